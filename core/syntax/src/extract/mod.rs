@@ -1,0 +1,267 @@
+//! Turns a query's matches into facts, in the same way for every language.
+//!
+//! This file records what the matches say of each node; its siblings read that record.
+
+mod declarations;
+mod extent;
+mod imports;
+mod locals;
+mod recovery;
+mod uses;
+
+use std::collections::BTreeMap;
+
+use crate::language::{Grammar, Language};
+use crate::query::{Capture, Mark, Match, Slot};
+use crate::tree::{NodeId, Tree};
+use crate::{FileFacts, Kind, RelationKind, Span, UseKind};
+
+/// How much of a text to read. Each depth includes those before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Depth {
+    Tokens,
+    Declarations,
+    Everything,
+}
+
+/// A tree with what its language's query says of it.
+pub(crate) struct Parsed<'a> {
+    pub source: &'a str,
+    pub tree: Tree,
+    pub grammar: tree_sitter::Language,
+    notes: Vec<Note>,
+    /// By name node.
+    declared: BTreeMap<NodeId, Declared>,
+    /// By name or pattern node.
+    bound: BTreeMap<NodeId, Bound>,
+    /// Docstrings, by the body that holds them.
+    docs: BTreeMap<NodeId, NodeId>,
+    calls: Vec<(NodeId, UseKind)>,
+    assigned: Vec<(NodeId, Evidence)>,
+    related: Vec<(NodeId, RelationKind)>,
+    imports: imports::Found,
+}
+
+impl<'a> Parsed<'a> {
+    /// Fails with the reason why the text was not parsed.
+    pub fn new(grammar: &Grammar, source: &'a str, depth: Depth) -> Result<Self, String> {
+        let language = grammar.language();
+        let tree = Tree::parse(&language, source)?;
+        let mut parsed = Parsed {
+            source,
+            notes: vec![Note::default(); tree.nodes.len()],
+            tree: Tree::default(),
+            grammar: language,
+            declared: BTreeMap::new(),
+            bound: BTreeMap::new(),
+            docs: BTreeMap::new(),
+            calls: Vec::new(),
+            assigned: Vec::new(),
+            related: Vec::new(),
+            imports: imports::Found::default(),
+        };
+        grammar.query().run(&tree, source, depth, |found| parsed.record(&tree, &found));
+        parsed.tree = tree;
+        parsed.demote_local_variables();
+        Ok(parsed)
+    }
+
+    pub fn facts(&self, language: &Language, in_test_file: bool, depth: Depth) -> FileFacts {
+        let (outline, evidence) = declarations::outline(self, language, in_test_file);
+        let mut facts = FileFacts { outline, ..FileFacts::default() };
+        if depth == Depth::Everything {
+            imports::add(self, &mut facts);
+            uses::add(self, &evidence, &mut facts);
+        }
+        facts
+    }
+
+    pub fn has(&self, node: NodeId, mark: Mark) -> bool {
+        self.notes[node as usize].marks & (1 << mark as u32) != 0
+    }
+
+    /// Whether this byte is outside comments and strings, or in code that a string interpolates.
+    pub fn is_code(&self, offset: u32) -> bool {
+        let node = self.tree.node_at(offset);
+        let mut outwards = std::iter::once(node).chain(self.tree.ancestors(node));
+        let is_text = |node| self.has(node, Mark::Comment) || self.has(node, Mark::String);
+        outwards
+            .find(|&node| is_text(node) || self.has(node, Mark::Code))
+            .is_none_or(|node| !is_text(node))
+    }
+
+    pub fn text(&self, node: NodeId) -> &'a str {
+        self.slice(self.tree[node].span)
+    }
+
+    pub fn slice(&self, span: Span) -> &'a str {
+        self.source.get(span.range()).unwrap_or_default()
+    }
+
+    /// A node's span without white space at its ends, which some grammars include.
+    fn trimmed(&self, node: NodeId) -> Span {
+        let (span, text) = (self.tree[node].span, self.text(node));
+        let start = span.start + (text.len() - text.trim_start().len()) as u32;
+        Span { start, end: start + text.trim().len() as u32 }
+    }
+
+    /// A node's span without the quotes or backticks around it.
+    fn unquoted(&self, node: NodeId) -> Span {
+        let span = self.trimmed(node);
+        match self.slice(span).as_bytes() {
+            [open @ (b'"' | b'\'' | b'`'), .., close] if open == close => {
+                Span { start: span.start + 1, end: span.end - 1 }
+            }
+            _ => span,
+        }
+    }
+
+    /// The node that an expression or type comes down to, and how many calls lie on the way: `c` and 1 for `(a.b.c())`.
+    fn head(&self, mut node: NodeId) -> (NodeId, usize) {
+        let mut calls = 0;
+        // Links between siblings could form a ring, in a query that is wrong.
+        for _ in 0..64 {
+            let note = &self.notes[node as usize];
+            let Some(inner) = note.inner else { break };
+            calls += usize::from(note.is_call);
+            node = inner.get();
+        }
+        (node, calls)
+    }
+
+    fn scope_of(&self, node: NodeId) -> Option<NodeId> {
+        self.tree.ancestors(node).find(|&ancestor| self.has(ancestor, Mark::Scope))
+    }
+
+    fn record(&mut self, tree: &Tree, found: &Match<'_>) {
+        for &(capture, node) in found.captures {
+            match capture {
+                Capture::Mark(mark) => self.notes[node as usize].marks |= 1 << mark as u32,
+                Capture::Relation(kind) => self.related.push((node, kind)),
+                Capture::Declare(kind) => self.declare(found, node, kind),
+                Capture::Slot(slot) => self.record_slot(tree, found, slot, node),
+                Capture::Scratch(_) => {}
+            }
+        }
+    }
+
+    fn record_slot(&mut self, tree: &Tree, found: &Match<'_>, slot: Slot, node: NodeId) {
+        let link = |slot| found.node(slot).and_then(Link::new);
+        let note = &mut self.notes[node as usize];
+        match slot {
+            Slot::Member => {
+                note.marks |= 1 << Mark::Identifier as u32 | 1 << Mark::Unshadowed as u32;
+                note.is_member = true;
+                note.object = link(Slot::Object).or(note.object);
+            }
+            Slot::Access => note.inner = link(Slot::Member),
+            Slot::Same => (note.inner, note.is_call) = (link(Slot::Inner), false),
+            Slot::Call | Slot::Construct | Slot::Macro => {
+                (note.inner, note.is_call) =
+                    (link(Slot::Callee).filter(|callee| callee.get() != node), true);
+                let kind = match slot {
+                    Slot::Call => UseKind::Call,
+                    Slot::Construct => UseKind::Construct,
+                    _ => UseKind::Macro,
+                };
+                self.calls.extend(found.node(Slot::Callee).map(|callee| (callee, kind)));
+            }
+            Slot::Parameter | Slot::Local | Slot::Hoisted => {
+                let bound = Bound { rank: found.rank, slot, evidence: Evidence::of(found) };
+                if self.bound.get(&node).is_none_or(|earlier| earlier.rank < found.rank) {
+                    self.bound.insert(node, bound);
+                }
+            }
+            Slot::Target => self.assigned.push((node, Evidence::of(found))),
+            Slot::Doc => self.docs.extend(found.node(Slot::Body).map(|body| (body, node))),
+            Slot::Import | Slot::Package | Slot::Prefix => {
+                self.imports.record(tree, self.source, found, slot, node)
+            }
+            _ => {}
+        }
+    }
+
+    fn declare(&mut self, found: &Match<'_>, node: NodeId, kind: Kind) {
+        let name = found.node(Slot::Name).or(found.node(Slot::Owner)).unwrap_or(node);
+        if self.declared.get(&name).is_some_and(|earlier| earlier.rank >= found.rank) {
+            return;
+        }
+        let declared = Declared {
+            rank: found.rank,
+            node,
+            kind,
+            fixed_name: found.setting(Slot::Name).map(str::to_owned),
+            body: found.node(Slot::Body),
+            parameters: found.node(Slot::Parameters),
+            owner: found.node(Slot::Owner),
+            evidence: Evidence::of(found),
+        };
+        self.declared.insert(name, declared);
+    }
+
+    /// One syntax declares a variable both at the top of a file and inside a function, where it is only a local.
+    fn demote_local_variables(&mut self) {
+        for (name, declared) in std::mem::take(&mut self.declared) {
+            if matches!(declared.kind, Kind::Variable | Kind::Constant)
+                && self.scope_of(declared.node).is_some()
+            {
+                let bound =
+                    Bound { rank: declared.rank, slot: Slot::Local, evidence: declared.evidence };
+                self.bound.entry(name).or_insert(bound);
+            } else {
+                self.bound.remove(&name);
+                self.declared.insert(name, declared);
+            }
+        }
+    }
+}
+
+/// A node other than the root.
+type Link = std::num::NonZero<NodeId>;
+
+#[derive(Clone, Copy, Default)]
+struct Note {
+    marks: u32,
+    /// The node that this one stands for.
+    inner: Option<Link>,
+    /// For a member, its receiver.
+    object: Option<Link>,
+    is_call: bool,
+    is_member: bool,
+}
+
+struct Declared {
+    rank: usize,
+    node: NodeId,
+    kind: Kind,
+    fixed_name: Option<String>,
+    body: Option<NodeId>,
+    parameters: Option<NodeId>,
+    owner: Option<NodeId>,
+    evidence: Evidence,
+}
+
+struct Bound {
+    rank: usize,
+    slot: Slot,
+    evidence: Evidence,
+}
+
+/// The nodes from which a [`crate::Typing`] is made.
+#[derive(Clone, Copy, Default)]
+struct Evidence {
+    declared: Option<NodeId>,
+    value: Option<NodeId>,
+    is_element: bool,
+}
+
+impl Evidence {
+    fn of(found: &Match<'_>) -> Self {
+        let elements = found.node(Slot::Elements);
+        Evidence {
+            declared: found.node(Slot::Type),
+            value: elements.or(found.node(Slot::Value)),
+            is_element: elements.is_some(),
+        }
+    }
+}

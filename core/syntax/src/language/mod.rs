@@ -1,0 +1,194 @@
+//! What Pillion knows about a language, and which language a path is in.
+
+mod table;
+
+use std::fmt;
+use std::sync::OnceLock;
+
+use crate::query::Query;
+
+/// One row of the language table.
+pub struct Language {
+    pub name: &'static str,
+    pub aliases: &'static [&'static str],
+    /// Without the dot.
+    pub extensions: &'static [&'static str],
+    pub file_names: &'static [&'static str],
+    pub family: Family,
+    /// Language servers, in order of preference.
+    pub servers: &'static [&'static str],
+    /// Formatters, in order of preference.
+    pub formatters: &'static [&'static str],
+    pub tests: TestConventions,
+    /// Extensions whose LSP `languageId` is not the language's name.
+    lsp_ids: &'static [(&'static str, &'static str)],
+    pub(crate) visibility: Visibility,
+    pub(crate) reader: Reader,
+}
+
+/// Languages of one family can refer to each other's declarations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Family {
+    Go,
+    JavaScript,
+    Python,
+    Rust,
+    Ruby,
+    Jvm,
+    C,
+    CSharp,
+    Php,
+    Swift,
+    Prose,
+}
+
+/// How a language's test runners recognise tests.
+#[derive(Debug)]
+pub struct TestConventions {
+    /// Patterns, with one `*`, for the name of a test file without its extension.
+    pub file_stems: &'static [&'static str],
+    /// Whether every file under a folder such as `tests` is test code.
+    pub by_folder: bool,
+    /// How the name of a test function in a test file starts.
+    pub name_prefixes: &'static [&'static str],
+    /// The last name of a decorator that makes a function a test.
+    pub decorators: &'static [&'static str],
+}
+
+impl Language {
+    pub fn all() -> &'static [Language] {
+        &table::LANGUAGES
+    }
+
+    /// By file name or extension. Either kind of slash separates folders.
+    pub fn of_path(path: &str) -> Option<&'static Language> {
+        let name = file_name(path);
+        let by_name = Self::all().iter().find(|language| language.file_names.contains(&name));
+        by_name.or_else(|| Self::with_extension(name.rsplit_once('.')?.1))
+    }
+
+    /// By name, alias or extension, in any case.
+    pub fn named(name: &str) -> Option<&'static Language> {
+        let name = name.trim().to_ascii_lowercase();
+        let by_name = Self::all()
+            .iter()
+            .find(|language| language.name == name || language.aliases.contains(&&*name));
+        by_name.or_else(|| Self::with_extension(&name))
+    }
+
+    /// The `languageId` with which to open this path in a language server.
+    pub fn lsp_id(&self, path: &str) -> &'static str {
+        let extension = path.rsplit('.').next().unwrap_or_default();
+        self.lsp_ids.iter().find(|(known, _)| *known == extension).map_or(self.name, |(_, id)| id)
+    }
+
+    fn with_extension(extension: &str) -> Option<&'static Language> {
+        Self::all().iter().find(|language| {
+            language.extensions.iter().any(|known| known.eq_ignore_ascii_case(extension))
+        })
+    }
+}
+
+impl PartialEq for Language {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Language {}
+
+impl fmt::Debug for Language {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.name)
+    }
+}
+
+/// Whether a path, relative to its workspace, holds tests or their support code.
+pub fn is_test_path(path: &str) -> bool {
+    let tests = Language::of_path(path).map(|language| &language.tests);
+    let name = file_name(path);
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    if tests.is_some_and(|tests| tests.file_stems.iter().any(|pattern| matches_stem(pattern, stem)))
+    {
+        return true;
+    }
+    let by_folder = tests.is_none_or(|tests| tests.by_folder);
+    let mut previous = "";
+    for folder in path[..path.len() - name.len()].split(['/', '\\']) {
+        // Below `src/main`, a folder named `test` is a package of the product.
+        if previous == "src" && folder == "main" {
+            return false;
+        }
+        let is_source_set = previous == "src" && is_test_source_set(folder);
+        if folder == "testdata" || by_folder && (is_source_set || is_test_folder(folder)) {
+            return true;
+        }
+        previous = folder;
+    }
+    false
+}
+
+/// Which declarations other files can see, where the query marks them neither `@public` nor `@private`.
+#[derive(Clone, Copy)]
+pub(crate) enum Visibility {
+    Public,
+    Private,
+    Capitalised,
+    UnlessUnderscore,
+}
+
+pub(crate) enum Reader {
+    Grammar(Grammar),
+    Headings,
+}
+
+/// A compiled-in grammar with its query, which is compiled when first needed.
+pub(crate) struct Grammar {
+    load: fn() -> tree_sitter::Language,
+    query_sources: &'static [&'static str],
+    query: OnceLock<Query>,
+}
+
+impl Grammar {
+    const fn new(
+        load: fn() -> tree_sitter::Language,
+        query_sources: &'static [&'static str],
+    ) -> Self {
+        Grammar { load, query_sources, query: OnceLock::new() }
+    }
+
+    pub(crate) fn language(&self) -> tree_sitter::Language {
+        (self.load)()
+    }
+
+    pub(crate) fn query(&self) -> &Query {
+        self.query.get_or_init(|| {
+            Query::new(&self.language(), &self.query_sources.concat())
+                .unwrap_or_else(|error| panic!("a built-in query is invalid: {error}"))
+        })
+    }
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+fn matches_stem(pattern: &str, stem: &str) -> bool {
+    match pattern.split_once('*') {
+        Some((prefix, suffix)) => {
+            stem.strip_prefix(prefix).is_some_and(|rest| rest.ends_with(suffix))
+        }
+        None => pattern == stem,
+    }
+}
+
+fn is_test_folder(folder: &str) -> bool {
+    matches!(folder, "test" | "tests" | "Tests" | "__tests__" | "spec")
+        || folder.ends_with(".Tests")
+}
+
+/// Gradle's `testDebug`, `androidTest`, `commonTest`.
+fn is_test_source_set(folder: &str) -> bool {
+    folder.contains("Test")
+        || folder.strip_prefix("test").is_some_and(|rest| rest.starts_with(char::is_uppercase))
+}

@@ -1,0 +1,211 @@
+//! Matches the patterns of a `.scm` query against a [`Tree`].
+//!
+//! The syntax is a subset of tree-sitter's, described in `queries/README.md`. tree-sitter's own engine analyses the
+//! whole parse table to compile a query, which every cold start would pay for, and tracks each open pattern at each
+//! node. Here a pattern is tried only at nodes of its root's kind.
+
+mod capture;
+mod parse;
+
+pub(crate) use capture::{Capture, Mark, Slot};
+
+use regex::Regex;
+
+use crate::extract::Depth;
+use crate::tree::{NodeId, Tree};
+
+pub(crate) struct Query {
+    patterns: Vec<Pattern>,
+    /// For each node kind, the patterns that can start there.
+    by_root_kind: Vec<Vec<usize>>,
+}
+
+/// One way in which a pattern fits the tree.
+pub(crate) struct Match<'a> {
+    /// The pattern's position in the query. Where two say different things of one name, the later wins.
+    pub rank: usize,
+    pub captures: &'a [(Capture, NodeId)],
+    settings: &'a [(Slot, String)],
+}
+
+impl<'a> Match<'a> {
+    pub fn node(&self, slot: Slot) -> Option<NodeId> {
+        self.captures
+            .iter()
+            .find(|(capture, _)| *capture == Capture::Slot(slot))
+            .map(|&(_, node)| node)
+    }
+
+    /// The text that `#set!` gives a slot.
+    pub fn setting(&self, slot: Slot) -> Option<&'a str> {
+        self.settings.iter().find(|(set, _)| *set == slot).map(|(_, text)| text.as_str())
+    }
+}
+
+impl Query {
+    pub fn new(language: &tree_sitter::Language, source: &str) -> Result<Query, String> {
+        let patterns = parse::patterns(language, source)?;
+        let mut by_root_kind = vec![Vec::new(); language.node_kind_count()];
+        for (index, pattern) in patterns.iter().enumerate() {
+            let mut roots = vec![&pattern.root];
+            while let Some(root) = roots.pop() {
+                match &root.test {
+                    Test::Kind(kind) if by_root_kind[*kind as usize].last() == Some(&index) => {}
+                    Test::Kind(kind) => by_root_kind[*kind as usize].push(index),
+                    Test::OneOf(choices) => roots.extend(choices),
+                    Test::Any | Test::Named => {
+                        return Err(format!("pattern {} starts with a wildcard", index + 1));
+                    }
+                }
+            }
+        }
+        Ok(Query { patterns, by_root_kind })
+    }
+
+    /// Reports every match, in the order of their root nodes.
+    pub fn run(&self, tree: &Tree, source: &str, depth: Depth, mut report: impl FnMut(Match<'_>)) {
+        let mut captures = Vec::new();
+        for node in tree.ids() {
+            for &rank in self.by_root_kind.get(tree[node].kind as usize).into_iter().flatten() {
+                let pattern = &self.patterns[rank];
+                if depth < pattern.depth {
+                    continue;
+                }
+                pattern.root.fit(tree, node, &mut captures, &mut |captures| {
+                    if pattern
+                        .predicates
+                        .iter()
+                        .all(|predicate| predicate.holds(tree, source, captures))
+                    {
+                        report(Match { rank, captures, settings: &pattern.settings });
+                    }
+                });
+            }
+        }
+    }
+}
+
+struct Pattern {
+    root: Step,
+    predicates: Vec<Predicate>,
+    settings: Vec<(Slot, String)>,
+    /// The least depth of reading that needs this pattern.
+    depth: Depth,
+}
+
+#[derive(Default)]
+struct Step {
+    test: Test,
+    field: Option<u16>,
+    captures: Vec<Capture>,
+    children: Vec<Step>,
+    absent_fields: Vec<u16>,
+    optional: bool,
+    /// Directly follows the step before it, or is the first child.
+    anchored: bool,
+    /// No named sibling follows it.
+    last: bool,
+    /// It is, or follows, a quoted token; so an anchor does not skip other tokens.
+    beside_token: bool,
+}
+
+#[derive(Default)]
+enum Test {
+    #[default]
+    Any,
+    Named,
+    Kind(u16),
+    OneOf(Vec<Step>),
+}
+
+type Captures = Vec<(Capture, NodeId)>;
+
+impl Step {
+    /// Calls `then` once for each way in which this step fits the node. Recursion is as deep as the pattern is long.
+    fn fit(
+        &self,
+        tree: &Tree,
+        id: NodeId,
+        captures: &mut Captures,
+        then: &mut dyn FnMut(&mut Captures),
+    ) {
+        let node = &tree[id];
+        let fits = match self.test {
+            Test::Kind(kind) => node.kind == kind,
+            Test::Named => node.named && !node.extra,
+            Test::Any | Test::OneOf(_) => true,
+        };
+        if !fits
+            || self.field.is_some_and(|field| field != node.field)
+            || self
+                .absent_fields
+                .iter()
+                .any(|&field| tree.children(id).any(|child| tree[child].field == field))
+            || self.last
+                && tree
+                    .children_from(node.parent, node.after)
+                    .any(|next| tree[next].named && !tree[next].extra)
+        {
+            return;
+        }
+        let before = captures.len();
+        for &capture in &self.captures {
+            captures.push((capture, id));
+        }
+        match &self.test {
+            Test::OneOf(choices) => {
+                choices.iter().for_each(|choice| choice.fit(tree, id, captures, then))
+            }
+            _ => fit_children(&self.children, tree, id, id + 1, captures, then),
+        }
+        captures.truncate(before);
+    }
+}
+
+fn fit_children(
+    steps: &[Step],
+    tree: &Tree,
+    parent: NodeId,
+    first: NodeId,
+    captures: &mut Captures,
+    then: &mut dyn FnMut(&mut Captures),
+) {
+    let Some((step, rest)) = steps.split_first() else { return then(captures) };
+    let mut found = false;
+    for child in tree.children_from(parent, first) {
+        step.fit(tree, child, captures, &mut |captures| {
+            found = true;
+            fit_children(rest, tree, parent, tree[child].after, captures, then);
+        });
+        if step.anchored && !tree[child].extra && (tree[child].named || step.beside_token) {
+            break;
+        }
+    }
+    if step.optional && !found {
+        fit_children(rest, tree, parent, first, captures, then);
+    }
+}
+
+struct Predicate {
+    capture: Capture,
+    test: TextTest,
+    negated: bool,
+}
+
+enum TextTest {
+    AnyOf(Vec<String>),
+    Matches(Regex),
+}
+
+impl Predicate {
+    fn holds(&self, tree: &Tree, source: &str, captures: &Captures) -> bool {
+        captures.iter().filter(|(capture, _)| *capture == self.capture).all(|&(_, node)| {
+            let text = source.get(tree[node].span.range()).unwrap_or_default();
+            let passes = match &self.test {
+                TextTest::AnyOf(words) => words.iter().any(|word| word == text),
+                TextTest::Matches(regex) => regex.is_match(text),
+            };
+            passes != self.negated
+        })
+    }
+}
