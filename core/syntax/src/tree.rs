@@ -66,6 +66,11 @@ impl Tree {
         Ok(Tree::flatten(&tree))
     }
 
+    /// How much of the text the parser could not read.
+    pub fn damage(&self) -> usize {
+        self.errors.iter().map(|&error| self[error].span.range().len() + 1).sum()
+    }
+
     pub fn ids(&self) -> std::ops::Range<NodeId> {
         0..self.nodes.len() as NodeId
     }

@@ -49,10 +49,14 @@ pub(super) fn outline(
             })
             .is_some()
         {}
-        let parent = open.last().map(|(index, _)| &declarations[*index]);
-        let qualify = |name: &str| {
-            open.last().map_or(name.to_owned(), |(_, outer)| format!("{outer}.{name}"))
-        };
+        // A field that a constructor's parameter declares belongs to the class.
+        let in_constructor =
+            open.last().is_some_and(|(index, _)| declarations[*index].kind == Kind::Constructor);
+        let outer =
+            open.iter().rev().nth(usize::from(in_constructor && declaration.kind == Kind::Field));
+        let parent = outer.map(|(index, _)| &declarations[*index]);
+        let qualify =
+            |name: &str| outer.map_or(name.to_owned(), |(_, outer)| format!("{outer}.{name}"));
         let for_members = match &owner {
             Some(owner) if declaration.kind == Kind::Impl => qualify(owner),
             Some(owner) => qualify(&format!("{owner}.{}", declaration.name)),
@@ -94,7 +98,7 @@ fn draft(
     declared: &Declared,
 ) -> Draft {
     let tree = &parsed.tree;
-    let Extent { span, outer, decorators } = extents.of(declared.node, name_node);
+    let Extent { span, outer, decorators } = extents.of(declared, name_node);
     // Where a body has no node of its own, the query gives its opening token.
     let body = declared.body.map(|body| {
         if tree[body].named {
@@ -103,6 +107,7 @@ fn draft(
             Span { start: tree[body].span.start, end: parsed.trimmed(tree[body].parent).end }
         }
     });
+    let body = body.map(|body| Span { end: body.end.min(span.end).max(body.start), ..body });
     let name_span = parsed.unquoted(if declared.kind == Kind::Impl {
         parsed.head(name_node).0
     } else {
@@ -116,6 +121,7 @@ fn draft(
         None if declared.kind == Kind::Impl => {
             signature.split(" where ").next().unwrap_or_default().to_owned()
         }
+        None if parsed.has(name_node, Mark::String) => unescape(parsed.slice(name_span)),
         None => one_line([parsed.slice(name_span)]),
     };
     let wrappers = || {
@@ -137,7 +143,11 @@ fn draft(
         body,
         signature,
         parameters: declared.parameters.map(|list| parameter_names(parsed, list)),
-        decorators: decorators.iter().map(|&node| decorator_text(parsed.text(node))).collect(),
+        decorators: decorators
+            .iter()
+            .map(|&node| decorator_text(parsed.text(node)))
+            .filter(|text| !text.is_empty())
+            .collect(),
         is_test: declared.kind == Kind::Test || parsed.has(declared.node, Mark::Test),
         ..Declaration::default()
     };
@@ -180,6 +190,14 @@ fn parameter_names(parsed: &Parsed<'_>, list: NodeId) -> String {
         .map(|name| parsed.text(name))
         .collect();
     names.join(", ")
+}
+
+/// A title as its test runner shows it.
+fn unescape(literal: &str) -> String {
+    let pieces = literal
+        .split("\\\\")
+        .map(|piece| piece.replace("\\'", "'").replace("\\\"", "\"").replace("\\`", "`"));
+    pieces.collect::<Vec<_>>().join("\\").replace(['\r', '\n'], " ")
 }
 
 fn decorator_text(text: &str) -> String {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Parsed;
+use super::{Declared, Parsed};
 use crate::Span;
 use crate::lines::one_line;
 use crate::query::Mark;
@@ -44,8 +44,8 @@ impl<'a> Extents<'a> {
     }
 
     /// `name` ends the search for decorators inside the node, so that those of its parameters are left out.
-    pub fn of(&self, node: NodeId, name: NodeId) -> Extent {
-        let (parsed, tree) = (self.parsed, &self.parsed.tree);
+    pub fn of(&self, declared: &Declared, name: NodeId) -> Extent {
+        let (parsed, tree, node) = (self.parsed, &self.parsed.tree, declared.node);
         let wraps_only_this =
             |wrapper: &NodeId| self.only_child.get(wrapper).is_some_and(Option::is_some);
         let outer = tree.ancestors(node).take_while(wraps_only_this).last().unwrap_or(node);
@@ -54,12 +54,29 @@ impl<'a> Extents<'a> {
         let earlier = std::iter::successors(tree.previous_sibling(outer), |&node| {
             tree.previous_sibling(node)
         });
-        for decorator in earlier
-            .filter(|&node| !tree[node].extra)
-            .take_while(|&node| parsed.has(node, Mark::Decorator))
+        let leads =
+            |&node: &NodeId| parsed.has(node, Mark::Decorator) || parsed.has(node, Mark::Leader);
+        for leader in earlier.filter(|&node| !tree[node].extra).take_while(leads) {
+            span.start = parsed.trimmed(leader).start;
+            decorators.extend(Some(leader).filter(|&node| parsed.has(node, Mark::Decorator)));
+        }
+        decorators.reverse();
+        let later = tree
+            .children_from(tree[outer].parent, tree[outer].after)
+            .filter(|&node| !tree[node].extra);
+        for last in later.take_while(|&node| parsed.has(node, Mark::Trailer)).chain(declared.end) {
+            span.end = span.end.max(parsed.trimmed(last).end);
+        }
+        // Some grammars put the comments that follow a declaration inside it.
+        while let Ok(index) =
+            self.comments.binary_search_by_key(&span.end, |(comment, _)| comment.end)
+            && let (comment, node) = self.comments[index]
+            && tree[node].extra
+            && comment.start > tree[name].span.start
+            && !is_indented_past(parsed.source, comment.start, span.start)
         {
-            span.start = parsed.trimmed(decorator).start;
-            decorators.insert(0, decorator);
+            span.end = span.start
+                + parsed.slice(Span { end: comment.start, ..span }).trim_end().len() as u32;
         }
         let mut inside = outer + 1;
         while inside < name {
@@ -118,4 +135,16 @@ impl<'a> Extents<'a> {
         line.truncate(line.trim_end_matches([' ', '{', '(', '[', ':', ';', '=', ',']).len());
         line
     }
+}
+
+/// Whether the line of `inner` is indented more than the line of `outer`.
+fn is_indented_past(source: &str, inner: u32, outer: u32) -> bool {
+    let indent = |offset: u32| {
+        let line = source
+            .get(..offset as usize)
+            .and_then(|before| before.rsplit('\n').next())
+            .unwrap_or_default();
+        line.len() - line.trim_start().len()
+    };
+    indent(inner) > indent(outer)
 }

@@ -33,7 +33,11 @@ impl<'a> Locals<'a> {
         let mut locals =
             Locals { all: Vec::new(), by_scope: FxHashMap::default(), names: FxHashSet::default() };
         for (&pattern, bound) in &parsed.bound {
-            let Some(scope) = parsed.scope_of(pattern) else { continue };
+            let Some(scope) =
+                parsed.scope_of(pattern).filter(|_| !parsed.declared.contains_key(&pattern))
+            else {
+                continue;
+            };
             let parts = [Some(pattern), bound.evidence.declared, bound.evidence.value];
             let end = parts
                 .into_iter()
@@ -43,7 +47,12 @@ impl<'a> Locals<'a> {
                 .unwrap_or_default();
             for name in names_in(parsed, pattern) {
                 let text = parsed.text(name);
-                if text == "_" || globals.contains(&(Some(scope), text)) {
+                let is_bound_alone = name != pattern && parsed.bound.contains_key(&name);
+                if is_bound_alone
+                    || text == "_"
+                    || parsed.has(name, Mark::This)
+                    || globals.contains(&(Some(scope), text))
+                {
                     continue;
                 }
                 let same_name = locals.by_scope.entry((scope, text)).or_default();
@@ -72,15 +81,15 @@ impl<'a> Locals<'a> {
         if !self.names.contains(text) {
             return None;
         }
-        let scopes =
-            parsed.tree.ancestors(node).filter(|&ancestor| parsed.has(ancestor, Mark::Scope));
-        scopes.filter_map(|scope| self.by_scope.get(&(scope, text))).find_map(|candidates| {
-            candidates
-                .iter()
-                .rev()
-                .copied()
-                .find(|&index| self.all[index as usize].visible_from <= start)
-        })
+        parsed.scopes(node).filter_map(|scope| self.by_scope.get(&(scope, text))).find_map(
+            |candidates| {
+                candidates
+                    .iter()
+                    .rev()
+                    .copied()
+                    .find(|&index| self.all[index as usize].visible_from <= start)
+            },
+        )
     }
 }
 

@@ -46,7 +46,14 @@ impl<'a> Parsed<'a> {
     /// Fails with the reason why the text was not parsed.
     pub fn new(grammar: &Grammar, source: &'a str, depth: Depth) -> Result<Self, String> {
         let language = grammar.language();
-        let tree = Tree::parse(&language, source)?;
+        let mut tree = Tree::parse(&language, source)?;
+        if !tree.errors.is_empty()
+            && let Some(masked) = grammar.without_blind_spots(source)
+            && let Ok(second) = Tree::parse(&language, &masked)
+            && second.damage() < tree.damage()
+        {
+            tree = second;
+        }
         let mut parsed = Parsed {
             source,
             notes: vec![Note::default(); tree.nodes.len()],
@@ -122,7 +129,7 @@ impl<'a> Parsed<'a> {
         // Links between siblings could form a ring, in a query that is wrong.
         for _ in 0..64 {
             let note = &self.notes[node as usize];
-            let Some(inner) = note.inner else { break };
+            let Some(inner) = note.inner.filter(|_| !self.has(node, Mark::Super)) else { break };
             calls += usize::from(note.is_call);
             node = inner.get();
         }
@@ -130,7 +137,14 @@ impl<'a> Parsed<'a> {
     }
 
     fn scope_of(&self, node: NodeId) -> Option<NodeId> {
-        self.tree.ancestors(node).find(|&ancestor| self.has(ancestor, Mark::Scope))
+        self.scopes(node).next()
+    }
+
+    /// From the innermost outwards.
+    fn scopes(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        self.tree.ancestors(node).filter(|&ancestor| {
+            self.has(ancestor, Mark::Scope) && !self.has(ancestor, Mark::NotScope)
+        })
     }
 
     fn record(&mut self, tree: &Tree, found: &Match<'_>) {
@@ -192,6 +206,7 @@ impl<'a> Parsed<'a> {
             kind,
             fixed_name: found.setting(Slot::Name).map(str::to_owned),
             body: found.node(Slot::Body),
+            end: found.node(Slot::End).or(found.node(Slot::Body)),
             parameters: found.node(Slot::Parameters),
             owner: found.node(Slot::Owner),
             evidence: Evidence::of(found),
@@ -202,14 +217,21 @@ impl<'a> Parsed<'a> {
     /// One syntax declares a variable both at the top of a file and inside a function, where it is only a local.
     fn demote_local_variables(&mut self) {
         for (name, declared) in std::mem::take(&mut self.declared) {
-            if matches!(declared.kind, Kind::Variable | Kind::Constant)
-                && self.scope_of(declared.node).is_some()
-            {
+            let is_variable = matches!(declared.kind, Kind::Variable | Kind::Constant);
+            let is_top_level_only = self.has(declared.node, Mark::TopLevel);
+            let is_local =
+                (is_variable || is_top_level_only) && self.scope_of(declared.node).is_some();
+            if is_local && is_top_level_only {
+                continue;
+            } else if is_local {
                 let bound =
                     Bound { rank: declared.rank, slot: Slot::Local, evidence: declared.evidence };
                 self.bound.entry(name).or_insert(bound);
             } else {
-                self.bound.remove(&name);
+                // A constructor's parameter can be a field as well.
+                if self.bound.get(&name).is_some_and(|bound| bound.slot != Slot::Parameter) {
+                    self.bound.remove(&name);
+                }
                 self.declared.insert(name, declared);
             }
         }
@@ -236,6 +258,8 @@ struct Declared {
     kind: Kind,
     fixed_name: Option<String>,
     body: Option<NodeId>,
+    /// Its last node, which can lie past `node`.
+    end: Option<NodeId>,
     parameters: Option<NodeId>,
     owner: Option<NodeId>,
     evidence: Evidence,

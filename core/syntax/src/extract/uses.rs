@@ -79,9 +79,9 @@ impl Reader<'_> {
             self.values[local.name as usize] = Value::Local(index as u32);
         }
         for (&name, declared) in &parsed.declared {
-            if declared.kind != Kind::Impl
+            if declared.kind.is_referable()
                 && declared.kind != Kind::Invocation
-                && declared.owner != Some(name)
+                && declared.fixed_name.is_none()
             {
                 self.values[name as usize] = Value::None;
             }
@@ -93,6 +93,8 @@ impl Reader<'_> {
                 continue;
             }
             let is_type = parsed.has(node, Mark::TypeName);
+            let can_be_local =
+                parsed.has(node, Mark::Either) || !is_type && !parsed.has(node, Mark::Unshadowed);
             if parsed.has(node, Mark::Ignore) {
                 ignored_until = tree[node].after;
             } else if parsed.has(node, Mark::This) {
@@ -100,14 +102,10 @@ impl Reader<'_> {
             } else if parsed.has(node, Mark::Super) {
                 self.values[node as usize] = Value::Super;
             } else if (is_type || parsed.has(node, Mark::Identifier))
-                && self.values[node as usize] == Value::Unknown
+                && self.is_unclaimed(node)
                 && !matches!(parsed.text(node), "" | "_")
             {
-                let local = if is_type || parsed.has(node, Mark::Unshadowed) {
-                    None
-                } else {
-                    locals.resolve(parsed, node)
-                };
+                let local = can_be_local.then(|| locals.resolve(parsed, node)).flatten();
                 let is_member = parsed.notes[node as usize].is_member;
                 let (kind, receiver) = match (local, kinds.get(&node)) {
                     (Some(local), Some(_)) => (UseKind::Invoke, Value::Local(local)),
@@ -143,6 +141,14 @@ impl Reader<'_> {
             }
         }
         nodes
+    }
+
+    /// A name that is declared or bound is not a use, unless it also names a member, as in `const { size } = cart`.
+    fn is_unclaimed(&self, node: NodeId) -> bool {
+        match self.values[node as usize] {
+            Value::Local(_) => self.parsed.notes[node as usize].is_member,
+            value => value == Value::Unknown,
+        }
     }
 
     /// The names that are called, constructed or applied as decorators.

@@ -5,6 +5,8 @@ mod table;
 use std::fmt;
 use std::sync::OnceLock;
 
+use regex::Regex;
+
 use crate::query::Query;
 
 /// One row of the language table.
@@ -147,14 +149,42 @@ pub(crate) struct Grammar {
     load: fn() -> tree_sitter::Language,
     query_sources: &'static [&'static str],
     query: OnceLock<Query>,
+    /// Matches, in its groups, valid code that the grammar cannot parse and that declares nothing.
+    blind_spots: Option<&'static str>,
+    blind_spot_regex: OnceLock<Regex>,
 }
 
 impl Grammar {
     const fn new(
         load: fn() -> tree_sitter::Language,
         query_sources: &'static [&'static str],
+        blind_spots: Option<&'static str>,
     ) -> Self {
-        Grammar { load, query_sources, query: OnceLock::new() }
+        Grammar {
+            load,
+            query_sources,
+            query: OnceLock::new(),
+            blind_spots,
+            blind_spot_regex: OnceLock::new(),
+        }
+    }
+
+    /// The text with spaces over the grammar's blind spots, if it has any. No offset moves.
+    pub(crate) fn without_blind_spots(&self, source: &str) -> Option<String> {
+        let pattern = self.blind_spots?;
+        let regex = self
+            .blind_spot_regex
+            .get_or_init(|| Regex::new(pattern).expect("a built-in pattern is valid"));
+        let mut masked = source.as_bytes().to_vec();
+        for spot in
+            regex.captures_iter(source).filter_map(|found| found.iter().skip(1).flatten().next())
+        {
+            masked[spot.range()]
+                .iter_mut()
+                .filter(|byte| **byte != b'\n')
+                .for_each(|byte| *byte = b' ');
+        }
+        String::from_utf8(masked).ok().filter(|masked| masked != source)
     }
 
     pub(crate) fn language(&self) -> tree_sitter::Language {

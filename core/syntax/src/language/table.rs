@@ -3,8 +3,9 @@
 use super::{Family, Grammar, Language, Reader, TestConventions, Visibility};
 
 macro_rules! grammar {
-    ($grammar:path, $($query:literal),+) => {
-        Reader::Grammar(Grammar::new(|| $grammar.into(), &[$(include_str!(concat!("../../queries/", $query, ".scm"))),+]))
+    ($grammar:path, $($query:literal),+) => { grammar!($grammar, $($query),+; None) };
+    ($grammar:path, $($query:literal),+; $blind_spots:expr) => {
+        Reader::Grammar(Grammar::new(|| $grammar.into(), &[$(include_str!(concat!("../../queries/", $query, ".scm"))),+], $blind_spots))
     };
 }
 
@@ -164,7 +165,7 @@ pub(super) static LANGUAGES: [Language; 16] = [
         tests: JVM_TESTS,
         lsp_ids: &[],
         visibility: Visibility::Public,
-        reader: grammar!(tree_sitter_kotlin_sg::LANGUAGE, "kotlin"),
+        reader: grammar!(tree_sitter_kotlin_sg::LANGUAGE, "kotlin"; Some(KOTLIN_BLIND_SPOTS)),
     },
     Language {
         name: "c",
@@ -266,6 +267,9 @@ pub(super) static LANGUAGES: [Language; 16] = [
         reader: Reader::Headings,
     },
 ];
+
+/// In `@Composable () -> Unit`, the grammar takes the parameter list for the annotation's arguments.
+const KOTLIN_BLIND_SPOTS: &str = r"(@\w+)[ \t]+\(";
 
 const JAVASCRIPT_SERVERS: &[&str] = &["typescript-language-server", "vtsls", "tsc"];
 

@@ -23,15 +23,20 @@ pub(crate) enum Mark {
     Code,
     Wrapper,
     Decorator,
+    Leader,
+    Trailer,
+    TopLevel,
     Public,
     Private,
     Test,
     Scope,
+    NotScope,
     Part,
     Global,
     Identifier,
     TypeName,
     Unshadowed,
+    Either,
     Ignore,
     This,
     Super,
@@ -43,6 +48,7 @@ pub(crate) enum Mark {
 pub(crate) enum Slot {
     Name,
     Body,
+    End,
     Parameters,
     Owner,
     Doc,
@@ -90,6 +96,12 @@ impl Capture {
             "code" => M(Mark::Code),
             "wrapper" => M(Mark::Wrapper),
             "decorator" => M(Mark::Decorator),
+            "leader" => M(Mark::Leader),
+            "trailer" => M(Mark::Trailer),
+            "top_level" => M(Mark::TopLevel),
+            "not_scope" => M(Mark::NotScope),
+            "either" => M(Mark::Either),
+            "end" => S(Slot::End),
             "public" => M(Mark::Public),
             "private" => M(Mark::Private),
             "test" => M(Mark::Test),
@@ -146,7 +158,15 @@ impl Capture {
             | Capture::Mark(
                 Mark::Standalone | Mark::Wrapper | Mark::Decorator | Mark::Public | Mark::Private,
             )
-            | Capture::Mark(Mark::Test | Mark::Scope | Mark::Part)
+            | Capture::Mark(
+                Mark::Leader
+                | Mark::Trailer
+                | Mark::TopLevel
+                | Mark::Test
+                | Mark::Scope
+                | Mark::NotScope
+                | Mark::Part,
+            )
             | Capture::Slot(Slot::Parameter | Slot::Doc | Slot::Same | Slot::Access) => {
                 Depth::Declarations
             }

@@ -114,7 +114,7 @@ impl<'a> Reader<'a> {
 
     fn predicate(&mut self) -> Result<(), String> {
         let name = self.word()?;
-        if !(self.eat("?") && self.eat("@") || self.eat("!")) {
+        if !((self.eat("?") || self.eat("!")) && self.eat("@")) {
             return Err(format!("`#{name}` needs a capture"));
         }
         let capture = self.capture()?;
