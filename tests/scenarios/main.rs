@@ -1,1 +1,17 @@
+//! Scenarios through the real binary. They are one test program, because linking is the slow part.
 
+#[macro_use]
+mod harness;
+
+mod activity;
+mod affected;
+mod commands;
+mod editors;
+mod edits;
+mod history;
+mod index;
+mod memory;
+mod reading;
+mod servers;
+mod sharing;
+mod spine;

@@ -1,1 +1,22 @@
+//! What every Pillion process shares: tool definitions, the daemon's wire format and client, and OS-specific code.
 
+pub mod client;
+pub mod connection;
+pub mod environment;
+pub mod os;
+pub mod places;
+pub mod root;
+pub mod session;
+pub mod suggest;
+pub mod tools;
+pub mod wire;
+
+pub use environment::Environment;
+
+/// The version of this build.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// A panic elsewhere leaves these maps and lists whole, so a poisoned lock is used as it is.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -1,0 +1,3 @@
+//! The tools for a symbol's commits, the event stream and local counts.
+
+tools! {}

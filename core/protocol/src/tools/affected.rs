@@ -1,0 +1,3 @@
+//! The tool that selects affected tests.
+
+tools! {}

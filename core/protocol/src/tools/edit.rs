@@ -1,0 +1,3 @@
+//! The tools that change code.
+
+tools! {}

@@ -1,0 +1,3 @@
+//! The tools for checkpoints and what changed.
+
+tools! {}

@@ -1,0 +1,3 @@
+//! The tools of paged memory.
+
+tools! {}

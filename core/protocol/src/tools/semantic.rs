@@ -1,0 +1,3 @@
+//! The tools that ask language servers.
+
+tools! {}

@@ -1,0 +1,3 @@
+//! The tools that run the project's commands.
+
+tools! {}

@@ -1,0 +1,120 @@
+//! One tool call, and the client that made it.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use parking_lot::Mutex;
+use pillion_protocol::wire::{Identity, Progress, Role};
+use pillion_protocol::{Environment, suggest};
+use serde_json::Value;
+
+use crate::document::Unreadable;
+use crate::parts::Parts;
+use crate::{Author, Document, Error, Result, Revision, WorkPath, Workspace};
+
+/// A connected agent, command line or editor.
+pub struct Caller {
+    pub identity: Identity,
+    /// Programs run for this caller get these variables, never the daemon's.
+    pub environment: Environment,
+    notices: Mutex<Vec<String>>,
+    state: Parts,
+}
+
+pub struct Call {
+    pub workspace: Arc<Workspace>,
+    pub caller: Arc<Caller>,
+    /// Repeated when the client retries after a reconnect.
+    pub id: String,
+    /// The revision when the call began.
+    pub revision: Revision,
+    pub cancellation: Cancellation,
+    pub(crate) tool: &'static str,
+    pub(crate) arguments: Value,
+    pub(crate) on_progress: Box<dyn Fn(Progress) + Send + Sync>,
+}
+
+/// Set when the client cancels the call or leaves.
+#[derive(Clone, Debug, Default)]
+pub struct Cancellation(Arc<AtomicBool>);
+
+impl Caller {
+    pub(crate) fn new(identity: Identity, environment: Environment) -> Caller {
+        Caller { identity, environment, notices: Mutex::default(), state: Parts::default() }
+    }
+
+    pub fn author(&self) -> Author {
+        let Identity { id, name, role } = self.identity.clone();
+        match role {
+            Role::Agent => Author::Agent { id, name },
+            Role::Person => Author::Person { name },
+        }
+    }
+
+    /// This connection's one `T`.
+    pub fn state<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
+        let Ok(state) = self.state.get_or_make(|| Ok::<T, Infallible>(T::default()));
+        state
+    }
+
+    /// Adds a line to this caller's next reply.
+    pub fn notify(&self, notice: String) {
+        self.notices.lock().push(notice);
+    }
+
+    pub(crate) fn take_notices(&self) -> Vec<String> {
+        std::mem::take(&mut self.notices.lock())
+    }
+}
+
+impl Call {
+    /// Confines a path that the caller gave.
+    pub fn path(&self, path: &str) -> Result<WorkPath> {
+        self.workspace.root.resolve(path)
+    }
+
+    /// Reads a file that the caller named. A miss suggests the nearest paths.
+    pub fn document(&self, path: &str) -> Result<Document> {
+        let path = self.path(path)?;
+        self.workspace.try_read(&path).map_err(|reason| match reason {
+            Unreadable::Missing => self.missing(&path),
+            reason => reason.into_error(&path),
+        })
+    }
+
+    /// The error for a path that does not exist.
+    pub fn missing(&self, path: &WorkPath) -> Error {
+        let files = self.workspace.files.all();
+        let same_name = files.iter().map(|(file, _)| file).filter(|file| file.file_name() == path.file_name());
+        let mut candidates: Vec<&str> = same_name.map(WorkPath::as_str).collect();
+        candidates.sort_by_key(|file| (!file.ends_with(path.as_str()), strsim::levenshtein(file, path.as_str())));
+        candidates.truncate(3);
+        if candidates.is_empty() {
+            candidates = suggest::nearest(path.as_str(), files.iter().map(|(file, _)| file.as_str()), 3);
+        }
+        Error::not_found(match candidates.is_empty() {
+            true => format!("{path} does not exist. `workspace_tree` lists the files."),
+            false => format!("{path} does not exist. Nearest: {}", candidates.join(", ")),
+        })
+    }
+
+    pub fn progress(&self, message: impl Into<String>, count: Option<(u64, u64)>) {
+        (self.on_progress)(Progress { message: message.into(), count });
+    }
+
+    /// Long work calls this between steps.
+    pub fn check_cancelled(&self) -> Result<()> {
+        if self.cancellation.is_cancelled() { Err(Error::cancelled("the call was cancelled.")) } else { Ok(()) }
+    }
+}
+
+impl Cancellation {
+    pub fn cancel(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}

@@ -1,0 +1,261 @@
+//! The inventory of files that are not ignored, brought up to date from a watcher or, failing that, a scan.
+
+mod walk;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use parking_lot::{Mutex, RwLock};
+use pillion_protocol::os::{Drained, FileStamp, Watcher};
+use serde::{Deserialize, Serialize};
+
+use crate::{ChangeKind, Digest, Root, WorkPath};
+
+const DEFAULT_MAX_WATCHES: usize = 50_000;
+
+/// Larger files are told apart by their stamp alone.
+const MAX_HASHED_BYTES: u64 = 4 << 20;
+
+/// How often the disk is scanned for the servers' sake when there is no watcher.
+const SCAN_INTERVAL: Duration = Duration::from_secs(3);
+
+pub struct Files {
+    root: Root,
+    /// Pillion's own state, which a user may have put under the root.
+    state_folder: Option<PathBuf>,
+    watching: Arc<Watching>,
+    entries: RwLock<BTreeMap<WorkPath, Entry>>,
+    unreadable: Mutex<BTreeSet<WorkPath>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Entry {
+    stamp: FileStamp,
+    /// Known once the file has changed, so that writing the same bytes again is no change.
+    digest: Option<Digest>,
+    /// Whether any later write is sure to move the stamp.
+    settled: bool,
+}
+
+/// What bringing the inventory up to date found.
+#[derive(Default)]
+pub(crate) struct Refreshed {
+    pub changes: Vec<(WorkPath, ChangeKind)>,
+    /// Every entry that differs from before, for the store.
+    pub entries: Vec<(WorkPath, Option<Entry>)>,
+}
+
+struct Watching {
+    watcher: Option<Watcher>,
+    limit: usize,
+    exhausted: AtomicBool,
+}
+
+impl Files {
+    pub(crate) fn new(root: Root, state_folder: &Path) -> Files {
+        let limit = std::env::var("PILLION_MAX_WATCHES").ok().and_then(|limit| limit.parse().ok());
+        let watcher = Watcher::new(root.as_path()).inspect_err(|error| tracing::warn!("no file watcher: {error}")).ok();
+        let watching = Watching { watcher, limit: limit.unwrap_or(DEFAULT_MAX_WATCHES), exhausted: false.into() };
+        let state_folder = dunce::canonicalize(state_folder).ok();
+        Files {
+            root,
+            state_folder,
+            watching: watching.into(),
+            entries: RwLock::default(),
+            unreadable: Mutex::default(),
+        }
+    }
+
+    /// The regular files on disk at or under `folder`, in order, as of the last sync.
+    pub fn under(&self, folder: &WorkPath) -> Vec<(WorkPath, FileStamp)> {
+        within(&self.entries.read(), folder).map(|(path, entry)| (path.clone(), entry.stamp)).collect()
+    }
+
+    pub fn all(&self) -> Vec<(WorkPath, FileStamp)> {
+        self.under(&WorkPath::default())
+    }
+
+    /// None for a file that is missing or ignored.
+    pub fn stamp(&self, path: &WorkPath) -> Option<FileStamp> {
+        self.entries.read().get(path).map(|entry| entry.stamp)
+    }
+
+    pub fn count(&self) -> usize {
+        self.entries.read().len()
+    }
+
+    /// Folders whose files are unknown, because they could not be read.
+    pub fn unreadable_folders(&self) -> Vec<WorkPath> {
+        self.unreadable.lock().iter().cloned().collect()
+    }
+
+    /// How many watches are held; None when every call scans instead.
+    pub fn watch_count(&self) -> Option<usize> {
+        self.watching.watcher().map(Watcher::watch_count)
+    }
+
+    /// Blocks until the disk may have changed.
+    pub(crate) fn wait(&self) {
+        match self.watching.watcher() {
+            Some(watcher) => watcher.wait(),
+            None => std::thread::sleep(SCAN_INTERVAL),
+        }
+    }
+
+    /// The first scan, compared with what an earlier daemon knew.
+    pub(crate) fn start(&self, known: BTreeMap<WorkPath, Entry>) -> Refreshed {
+        *self.entries.write() = known;
+        self.rescan(BTreeSet::from([WorkPath::default()]), BTreeSet::new())
+    }
+
+    /// Takes in every write that has finished.
+    pub(crate) fn refresh(&self) -> Refreshed {
+        let Some(Drained::Complete(paths)) = self.watching.watcher().map(Watcher::drain) else {
+            return self.rescan(BTreeSet::from([WorkPath::default()]), BTreeSet::new());
+        };
+        let (mut to_walk, mut known) = (BTreeSet::new(), BTreeSet::new());
+        for path in BTreeSet::from_iter(paths) {
+            let is_rule = path.file_name().and_then(|name| name.to_str()).is_some_and(walk::is_rule);
+            let Some(target) = self.root.relative(path.parent().filter(|_| is_rule).unwrap_or(&path)) else { continue };
+            if self.stamp(&target).is_some() && !path.is_dir() { &mut known } else { &mut to_walk }.insert(target);
+        }
+        self.rescan(to_walk, known)
+    }
+
+    /// `known` files need only a `stat`; `to_walk` may be new, ignored or folders.
+    fn rescan(&self, to_walk: BTreeSet<WorkPath>, known: BTreeSet<WorkPath>) -> Refreshed {
+        let mut found: BTreeMap<WorkPath, Option<FileStamp>> = BTreeMap::new();
+        found.extend(known.into_iter().map(|path| (path.clone(), stamp(&self.root.join(&path)))));
+        if !to_walk.is_empty() {
+            let listed = self.walk(&to_walk);
+            let entries = self.entries.read();
+            found.extend(
+                to_walk.iter().flat_map(|target| within(&entries, target)).map(|(path, _)| (path.clone(), None)),
+            );
+            found.extend(listed.into_iter().map(|(path, stamp)| (path, Some(stamp))));
+        }
+
+        let mut refreshed = Refreshed::default();
+        let entries = self.entries.read();
+        let is_first_sight = entries.is_empty();
+        for (path, stamp) in found {
+            let old = entries.get(&path).copied();
+            let new = stamp.map(|stamp| self.entry(&path, stamp, old, is_first_sight));
+            if old != new {
+                refreshed.changes.extend(self.kind_of_change(&path, old, new).map(|kind| (path.clone(), kind)));
+                refreshed.entries.push((path, new));
+            }
+        }
+        if !is_first_sight {
+            mark_unignored(&mut refreshed, &entries);
+        }
+        drop(entries);
+        let mut entries = self.entries.write();
+        for (path, entry) in &refreshed.entries {
+            match entry {
+                Some(entry) => entries.insert(path.clone(), *entry),
+                None => entries.remove(path),
+            };
+        }
+        refreshed
+    }
+
+    fn walk(&self, targets: &BTreeSet<WorkPath>) -> Vec<(WorkPath, FileStamp)> {
+        let watching = self.watching.clone();
+        let listing = walk::list(&self.root, targets, self.state_folder.clone(), move |folder| watching.add(folder));
+        let walked: BTreeSet<PathBuf> = targets.iter().map(|target| self.root.join(target)).collect();
+        let was_walked = |folder: &Path| folder.ancestors().any(|ancestor| walked.contains(ancestor));
+        if let Some(watcher) = &self.watching.watcher {
+            let is_in_use = self.watching.watcher().is_some();
+            watcher.retain(|folder| is_in_use && (listing.folders.contains(folder) || !was_walked(folder)));
+        }
+        let mut unreadable = self.unreadable.lock();
+        unreadable.retain(|folder| !was_walked(&self.root.join(folder)));
+        unreadable.extend(listing.unreadable);
+        listing.files
+    }
+
+    fn entry(&self, path: &WorkPath, stamp: FileStamp, old: Option<Entry>, is_first_sight: bool) -> Entry {
+        if let Some(old) = old.filter(|old| old.stamp == stamp && old.settled) {
+            return old;
+        }
+        let settled = is_settled(&stamp);
+        let needs_digest = stamp.size <= MAX_HASHED_BYTES && !(settled && is_first_sight);
+        let bytes = needs_digest.then(|| std::fs::read(self.root.join(path)).ok()).flatten();
+        Entry { stamp, digest: bytes.map(|bytes| Digest::of(&bytes)), settled }
+    }
+
+    fn kind_of_change(&self, path: &WorkPath, old: Option<Entry>, new: Option<Entry>) -> Option<ChangeKind> {
+        match (old, new) {
+            (Some(old), Some(new)) => {
+                let is_same = old.digest.zip(new.digest).map_or(old.stamp == new.stamp, |(old, new)| old == new);
+                (!is_same).then_some(ChangeKind::Modified)
+            }
+            (None, _) => Some(ChangeKind::Created),
+            (_, None) if stamp(&self.root.join(path)).is_some() => Some(ChangeKind::Ignored),
+            (_, None) => Some(ChangeKind::Deleted),
+        }
+    }
+}
+
+impl Watching {
+    fn watcher(&self) -> Option<&Watcher> {
+        self.watcher.as_ref().filter(|_| !self.exhausted.load(Ordering::Relaxed))
+    }
+
+    fn add(&self, folder: &Path) {
+        let Some(watcher) = self.watcher() else { return };
+        // A folder that is gone or unreadable has no files to miss.
+        let failed = watcher.watch(folder).is_err() && std::fs::read_dir(folder).is_ok();
+        if failed || watcher.watch_count() > self.limit {
+            tracing::warn!("out of file watches after {}; scanning instead", watcher.watch_count());
+            self.exhausted.store(true, Ordering::Relaxed);
+        }
+    }
+}
+
+/// Whether a file was last written long enough ago for the next write to get another time.
+pub fn is_settled(stamp: &FileStamp) -> bool {
+    let has_coarse_clock = stamp.changed_nanos % 1_000_000_000 == 0;
+    let tick = if has_coarse_clock { Duration::from_secs(2) } else { Duration::from_millis(20) };
+    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+    (now.as_nanos() as i64).abs_diff(stamp.changed_nanos) > tick.as_nanos() as u64
+}
+
+/// When an ignore file changed, a file that appears and is older than that change was not created now.
+fn mark_unignored(refreshed: &mut Refreshed, before: &BTreeMap<WorkPath, Entry>) {
+    let changed_rules: Vec<(WorkPath, i64)> = (refreshed.entries.iter())
+        .filter(|(path, _)| walk::is_rule(path.file_name()) && before.contains_key(path))
+        .filter_map(|(path, entry)| Some((path.parent()?, entry.map_or(i64::MAX, |entry| entry.stamp.changed_nanos))))
+        .collect();
+    if changed_rules.is_empty() {
+        return;
+    }
+    let written: BTreeMap<&WorkPath, i64> = refreshed
+        .entries
+        .iter()
+        .filter_map(|(path, entry)| Some((path, entry.as_ref()?.stamp.changed_nanos)))
+        .collect();
+    for (path, kind) in refreshed.changes.iter_mut().filter(|(_, kind)| *kind == ChangeKind::Created) {
+        if changed_rules.iter().any(|(folder, time)| path.is_within(folder) && written[path] <= *time) {
+            *kind = ChangeKind::Unignored;
+        }
+    }
+}
+
+fn stamp(file: &Path) -> Option<FileStamp> {
+    std::fs::symlink_metadata(file).ok().filter(|metadata| metadata.is_file()).map(|metadata| FileStamp::of(&metadata))
+}
+
+fn within<'a>(
+    entries: &'a BTreeMap<WorkPath, Entry>,
+    folder: &'a WorkPath,
+) -> impl Iterator<Item = (&'a WorkPath, &'a Entry)> {
+    (entries.range::<str, _>((Bound::Included(folder.as_str()), Bound::Unbounded)))
+        .take_while(|(path, _)| path.as_str().starts_with(folder.as_str()))
+        .filter(|(path, _)| path.is_within(folder))
+}

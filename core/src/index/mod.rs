@@ -1,0 +1,1 @@
+//! The facts of every source file, kept fresh and stored.

@@ -1,0 +1,63 @@
+//! Reads a configuration file as people save it: any encoding, with comments and trailing commas.
+
+use jsonc_parser::ParseOptions;
+use serde::de::DeserializeOwned;
+
+use crate::document::{Unreadable, read_text};
+use crate::{Error, Result, Root, Text};
+
+/// The first of several candidate files that exists.
+pub struct JsonFile {
+    pub path: &'static str,
+    pub text: Text,
+}
+
+impl JsonFile {
+    pub fn find(root: &Root, candidates: &[&'static str]) -> Result<Option<JsonFile>> {
+        for path in candidates {
+            match read_text(&root.join(&root.resolve(path)?)) {
+                Ok((text, _)) => return Ok(Some(JsonFile { path, text })),
+                Err(Unreadable::Missing) => {}
+                Err(reason) => return Err(reason.into_error(path)),
+            }
+        }
+        Ok(None)
+    }
+
+    /// An empty file gives the default. An error names the file and line.
+    pub fn parse<T: DeserializeOwned + Default>(&self) -> Result<T> {
+        let options = ParseOptions {
+            allow_loose_object_property_names: false,
+            allow_missing_commas: false,
+            allow_single_quoted_strings: false,
+            ..ParseOptions::default()
+        };
+        let parsed = jsonc_parser::parse_to_serde_value::<Option<T>>(&self.text, &options);
+        parsed.map(Option::unwrap_or_default).map_err(|error| {
+            let problem = error.kind().to_string();
+            // The library places a field that it does not know at the start of its object, or not at all.
+            let unknown = problem.strip_prefix("unknown field `").and_then(|rest| rest.split('`').next());
+            let key = unknown.and_then(|field| self.line_of(field, error.range().start));
+            self.error(key.unwrap_or(error.line_display()), &problem)
+        })
+    }
+
+    /// An error at the line where the string `value` stands.
+    pub fn error_at(&self, value: &str, problem: &str) -> Error {
+        self.error(self.line_of(value, 0).unwrap_or(1), problem)
+    }
+
+    fn line_of(&self, value: &str, from: usize) -> Option<usize> {
+        let quoted = serde_json::to_string(value).ok()?;
+        let after = self.text.get(from..)?.find(&quoted).map(|offset| from + offset);
+        Some(self.text.line_of(after.or_else(|| self.text.rfind(&quoted))?))
+    }
+
+    fn error(&self, line: usize, problem: &str) -> Error {
+        Error::configuration(format!(
+            "{}:{line}: {}. Fix that line and call again.",
+            self.path,
+            problem.trim_end_matches('.')
+        ))
+    }
+}

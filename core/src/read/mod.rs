@@ -1,0 +1,7 @@
+//! The tools that read code.
+
+use crate::tools::Handler;
+
+pub(crate) fn handlers() -> Vec<Handler> {
+    vec![]
+}

@@ -1,0 +1,7 @@
+//! The uses of a symbol.
+
+use crate::tools::Handler;
+
+pub(crate) fn handlers() -> Vec<Handler> {
+    vec![]
+}

@@ -1,0 +1,110 @@
+//! What all replies share: one value gives both text and JSON, and the first line says how far to trust it.
+
+pub mod page;
+mod tokens;
+
+use std::borrow::Cow;
+use std::fmt;
+
+pub use page::Page;
+use pillion_protocol::wire::{Outcome, Reply};
+use serde::Serialize;
+pub use tokens::estimate_tokens;
+
+/// A tool's typed reply. Its JSON is what it serializes to, with fields in camel case.
+pub trait Answer: Serialize {
+    /// Verdict first, never empty.
+    fn text(&self) -> String;
+
+    /// Whether the verdict is a failure, such as a failing test.
+    fn is_failure(&self) -> bool {
+        false
+    }
+
+    fn to_reply(&self) -> Reply {
+        let outcome = if self.is_failure() { Outcome::Failure } else { Outcome::Success };
+        let data = serde_json::to_value(self).unwrap_or_default();
+        Reply { text: self.text().trim_end_matches('\n').to_owned(), data, outcome }
+    }
+}
+
+/// Closes the first line, as `[structural · tree-sitter · complete]`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Provenance {
+    pub certainty: Certainty,
+    pub source: Cow<'static, str>,
+    pub completeness: Completeness,
+}
+
+/// From the most certain to the least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Certainty {
+    Exact,
+    Structural,
+    Approximate,
+    TextFallback,
+}
+
+/// From the most complete to the least, so that `max` gives the one to report.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Completeness {
+    Complete,
+    Cut,
+    ParseErrors,
+    MayBeIncomplete,
+}
+
+impl Provenance {
+    pub fn new(certainty: Certainty, source: impl Into<Cow<'static, str>>) -> Provenance {
+        Provenance { certainty, source: source.into(), completeness: Completeness::Complete }
+    }
+
+    /// Lowers the completeness to `completeness` when `applies`.
+    pub fn limited(mut self, applies: bool, completeness: Completeness) -> Provenance {
+        if applies {
+            self.completeness = self.completeness.max(completeness);
+        }
+        self
+    }
+}
+
+/// "1 file", "2 files".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// `text` cut to at most `limit` bytes, with an ellipsis where it was cut.
+pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
+    if text.len() <= limit { text.into() } else { format!("{}…", &text[..text.floor_char_boundary(limit)]).into() }
+}
+
+/// `7` or `7-9`.
+pub fn line_span(first: impl Into<u64>, last: impl Into<u64>) -> String {
+    let (first, last) = (first.into(), last.into());
+    if first == last { first.to_string() } else { format!("{first}-{last}") }
+}
+
+impl fmt::Display for Provenance {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "[{} · {} · {}]", self.certainty, self.source, self.completeness)
+    }
+}
+
+macro_rules! spelled {
+    ($type:ident { $($variant:ident = $words:literal),* }) => {
+        impl fmt::Display for $type {
+            fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                formatter.write_str(match self { $($type::$variant => $words),* })
+            }
+        }
+
+        impl Serialize for $type {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_str(self)
+            }
+        }
+    };
+}
+
+spelled!(Certainty { Exact = "exact", Structural = "structural", Approximate = "approximate", TextFallback = "text fallback" });
+spelled!(Completeness { Complete = "complete", Cut = "cut", ParseErrors = "parse errors", MayBeIncomplete = "may be incomplete" });

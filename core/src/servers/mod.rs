@@ -1,0 +1,3 @@
+//! What core needs from language servers.
+
+pub trait LanguageServers: Send + Sync {}

@@ -1,0 +1,1 @@
+//! Finds the declaration that a name means.

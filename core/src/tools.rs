@@ -1,0 +1,110 @@
+//! Runs a tool by name: arguments in, text and JSON out.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, LazyLock};
+
+use pillion_protocol::tools::{self, ToolRequest};
+use pillion_protocol::wire::{Outcome, Progress, Reply};
+use serde_json::Value;
+
+use crate::call::Cancellation;
+use crate::reply::{Answer, page};
+use crate::{Call, Caller, Error, ErrorKind, Result, Workspace};
+
+/// A call before it has begun.
+pub struct Invocation {
+    pub caller: Arc<Caller>,
+    pub id: String,
+    pub cancellation: Cancellation,
+    pub on_progress: Box<dyn Fn(Progress) + Send + Sync>,
+}
+
+/// Joins a tool's definition to the function that does its work.
+pub struct Handler {
+    name: &'static str,
+    run: Box<Run>,
+}
+
+type Run = dyn Fn(&Call) -> Result<Reply> + Send + Sync;
+
+static HANDLERS: LazyLock<Vec<Handler>> = LazyLock::new(|| {
+    use crate::{activity, affected, commands, diagnostics, edit, history, memory, read, references};
+    let reading = [read::handlers(), references::handlers(), diagnostics::handlers(), memory::handlers()];
+    let changing = [edit::handlers(), history::handlers(), commands::handlers(), affected::handlers()];
+    reading.into_iter().chain(changing).chain([activity::handlers()]).flatten().collect()
+});
+
+impl Handler {
+    pub fn new<Request: ToolRequest + 'static, A: Answer + 'static>(tool: fn(&Call, Request) -> Result<A>) -> Handler {
+        let run = move |call: &Call| Ok(tool(call, tools::parse(Request::NAME, call.arguments.clone())?)?.to_reply());
+        Handler { name: Request::NAME, run: Box::new(run) }
+    }
+}
+
+/// Blocks until the tool is done.
+pub fn call(workspace: &Arc<Workspace>, invocation: Invocation, tool: &str, arguments: Value) -> Reply {
+    let caller = invocation.caller.clone();
+    let mut reply = run(workspace, invocation, |call| {
+        let name = tools::named(tool)?.name;
+        let handler = HANDLERS.iter().find(|handler| handler.name == name);
+        let handler =
+            handler.ok_or_else(|| Error::usage(format!("`{name}` belongs to a connection, not the daemon.")))?;
+        call.tool = name;
+        call.arguments = page::with_earlier_arguments(workspace, name, arguments)?;
+        (handler.run)(call)
+    });
+    let notices = caller.take_notices();
+    if let Some(data) = reply.data.as_object_mut().filter(|_| !notices.is_empty()) {
+        notices.iter().for_each(|notice| reply.text += &format!("\nnotice: {notice}"));
+        data.insert("notices".to_owned(), notices.into());
+    }
+    reply
+}
+
+/// Does `work` on a workspace that is up to date. An error or a panic becomes a reply.
+pub fn run(workspace: &Arc<Workspace>, invocation: Invocation, work: impl FnOnce(&mut Call) -> Result<Reply>) -> Reply {
+    let Invocation { caller, id, cancellation, on_progress } = invocation;
+    let attempt = catch_unwind(AssertUnwindSafe(|| {
+        workspace.check_root()?;
+        let (revision, workspace) = (workspace.sync(), workspace.clone());
+        work(&mut Call { workspace, caller, id, revision, cancellation, tool: "", arguments: Value::Null, on_progress })
+    }));
+    let panicked =
+        |_| Err(Error::internal("Pillion hit a bug in this call. `pillion status` names the log to report."));
+    attempt.unwrap_or_else(panicked).unwrap_or_else(|error| {
+        let outcome = if error.kind == ErrorKind::Usage { Outcome::WrongUsage } else { Outcome::Failure };
+        Reply::error(outcome, error.kind.as_str(), error.message)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use pillion_protocol::places::Places;
+    use pillion_protocol::wire::{Identity, Role};
+
+    use super::*;
+
+    #[test]
+    fn every_listed_tool_has_a_handler() {
+        let has_handler = |name: &&str| HANDLERS.iter().any(|handler| handler.name == *name);
+        let without: Vec<&str> = tools::all().iter().map(|tool| tool.name).filter(|name| !has_handler(name)).collect();
+        assert_eq!(without, ["workspace", "more"], "only the connection's own tools");
+    }
+
+    #[test]
+    fn a_panic_becomes_an_error() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().to_owned();
+        let workspace =
+            Workspace::open(Places { root: path.clone(), shared_state: path.clone(), state: path }).unwrap();
+        let caller = workspace.connect(Identity::new("test", Role::Agent), Default::default());
+        let invocation = Invocation {
+            caller,
+            id: String::new(),
+            cancellation: Cancellation::default(),
+            on_progress: Box::new(drop),
+        };
+        let reply = run(&workspace, invocation, |_| panic!("on purpose"));
+        assert_eq!((reply.outcome, &reply.data["error"]["kind"]), (Outcome::Failure, &"internal".into()));
+    }
+}

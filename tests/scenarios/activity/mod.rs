@@ -1,0 +1,1 @@
+//! Commits, events and counts.

@@ -1,0 +1,1 @@
+//! Real editors through the proxy.

@@ -1,0 +1,1 @@
+//! Editors and agents on one server.

@@ -1,0 +1,1 @@
+//! The daemon, the bridge and the command line.
