@@ -1,7 +1,16 @@
-//! What servers and grammars say is wrong, and what an edit changed about that.
+//! Errors and warnings, each with proof of how fresh it is: on request, and around every edit.
+
+mod delta;
+mod dependents;
+mod findings;
+mod tool;
+mod tracking;
+
+pub use delta::{Baseline, Delta, FileChange, dry_run};
+pub use findings::{Checked, Coverage, Finding};
 
 use crate::tools::Handler;
 
 pub(crate) fn handlers() -> Vec<Handler> {
-    vec![]
+    vec![Handler::new(tool::diagnostics)]
 }

@@ -1,0 +1,160 @@
+//! Gathers checks from servers and grammars, and words what they found and how far they looked.
+
+use std::collections::{BTreeSet, HashSet};
+
+use pillion_syntax::Tier;
+use serde::Serialize;
+
+use crate::reply::{clip, count};
+use crate::servers::{self, Check, Diagnostic, Freshness, Scope, Severity};
+use crate::{Call, Text, WorkPath};
+
+/// The checker that finds syntax errors where no server runs.
+pub const GRAMMAR: &str = "tree-sitter";
+
+/// A diagnostic as a reply gives it.
+#[derive(Clone, Debug, Serialize)]
+pub struct Finding {
+    pub path: WorkPath,
+    #[serde(flatten)]
+    pub diagnostic: Diagnostic,
+    pub checker: String,
+    /// Its line, trimmed.
+    pub source: String,
+}
+
+/// Who checked, and what nobody did.
+#[derive(Clone, Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Coverage {
+    pub checked: Vec<Checked>,
+    /// Each a reason.
+    pub not_checked: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Checked {
+    pub by: String,
+    /// False when the server only published and then stayed quiet.
+    pub confirmed: bool,
+    /// How many it looked at; None for its whole project.
+    pub files: Option<usize>,
+}
+
+pub fn ask_servers(call: &Call, scope: &Scope<'_>) -> Vec<Check> {
+    match servers::of(call) {
+        Ok(servers) => servers.diagnostics(call, scope),
+        Err(why) => vec![Check::not_checked("", why)],
+    }
+}
+
+/// Whether a language's main server vouches for the file.
+pub fn is_vouched_for(checks: &[Check], path: &WorkPath) -> bool {
+    checks.iter().any(|check| !check.is_supplement && check.files.contains_key(path))
+}
+
+/// None for a file that no grammar reads.
+pub fn syntax_errors(path: &WorkPath, text: &Text) -> Option<Vec<Diagnostic>> {
+    let outline = pillion_syntax::outline(path.as_str(), text);
+    let errors = outline.errors.into_iter().map(|error| {
+        let start = error.span.start as usize;
+        let column = text.position_of(start).character as usize + 1;
+        Diagnostic { line: text.line_of(start), column, severity: Severity::Error, code: None, message: error.message }
+    });
+    (outline.tier == Tier::Grammar && outline.cut.is_none()).then(|| errors.collect())
+}
+
+/// Errors first, then by place. What two checkers both report is kept once.
+pub fn put_in_order(findings: &mut Vec<Finding>) {
+    let mut seen = HashSet::new();
+    let mut reported_by = Vec::new();
+    findings.retain(|finding| {
+        let Diagnostic { line, severity, code, message, .. } = &finding.diagnostic;
+        let key = (finding.path.clone(), *line, *severity, code.clone().unwrap_or_else(|| message.clone()));
+        if !reported_by.contains(&finding.checker) {
+            reported_by.push(finding.checker.clone());
+        }
+        let is_echo = |other: &String| *other != finding.checker && seen.contains(&(other.clone(), key.clone()));
+        let is_first = !reported_by.iter().any(is_echo);
+        if is_first {
+            seen.insert((finding.checker.clone(), key));
+        }
+        is_first
+    });
+    findings
+        .sort_by_cached_key(|finding| (finding.diagnostic.severity, finding.path.clone(), finding.diagnostic.clone()));
+}
+
+/// "2 errors, 1 warning", with `adjective` before each noun. Empty for none.
+pub fn tally(findings: &[Finding], adjective: &str) -> String {
+    let errors = findings.iter().filter(|finding| finding.is_error()).count();
+    let counts =
+        [(errors, "error"), (findings.len() - errors, "warning")].into_iter().filter(|(number, _)| *number > 0);
+    counts.map(|(number, noun)| count(number, &format!("{adjective}{noun}"))).collect::<Vec<_>>().join(", ")
+}
+
+impl Finding {
+    pub fn new(checker: &str, path: &WorkPath, text: &Text, diagnostic: &Diagnostic) -> Finding {
+        let source = clip(text.line(diagnostic.line).trim(), MAX_SOURCE_BYTES).into_owned();
+        Finding { path: path.clone(), diagnostic: diagnostic.clone(), checker: checker.to_owned(), source }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.diagnostic.severity == Severity::Error
+    }
+
+    /// The message's first line, and the rest on one line.
+    pub fn message(&self) -> (String, String) {
+        let mut lines = self.diagnostic.message.lines().map(str::trim).filter(|line| !line.is_empty());
+        let label = if self.is_error() { "" } else { "warning: " };
+        let headline = format!("{label}{}", clip(lines.next().unwrap_or_default(), MAX_MESSAGE_BYTES));
+        let details: String = lines.flat_map(|line| ["; ", line]).collect();
+        (headline, clip(&details, MAX_MESSAGE_BYTES).into_owned())
+    }
+}
+
+impl Coverage {
+    pub fn of(checks: &[Check]) -> Coverage {
+        let mut coverage = Coverage::default();
+        for check in checks {
+            match &check.freshness {
+                Freshness::NotChecked(why) => coverage.not_checked.push(why.clone()),
+                _ if check.files.is_empty() => {}
+                freshness => coverage.checked.push(Checked {
+                    by: check.checker.clone(),
+                    confirmed: *freshness == Freshness::Confirmed,
+                    files: (!check.is_project_wide).then_some(check.files.len()),
+                }),
+            }
+            coverage.not_checked.extend(check.gaps.iter().cloned());
+        }
+        let mut said = BTreeSet::new();
+        coverage.not_checked.retain(|why| said.insert(why.clone()));
+        coverage
+    }
+
+    /// Whether a server looked at anything.
+    pub fn has_server(&self) -> bool {
+        self.checked.iter().any(|checked| checked.by != GRAMMAR)
+    }
+
+    /// Whether servers proved that they saw everything.
+    pub fn is_confirmed(&self) -> bool {
+        self.not_checked.is_empty() && self.checked.iter().all(|checked| checked.confirmed)
+    }
+
+    /// `checked: …` and `not checked: …`, whichever apply.
+    pub fn lines(&self) -> Vec<String> {
+        let servers = self.checked.iter().filter(|checked| checked.by != GRAMMAR).map(|checked| {
+            let files = checked.files.map(|files| count(files, "file"));
+            let quiet = (!checked.confirmed).then(|| "unconfirmed: it only went quiet".to_owned());
+            let notes: Vec<String> = files.into_iter().chain(quiet).collect();
+            if notes.is_empty() { checked.by.clone() } else { format!("{} ({})", checked.by, notes.join("; ")) }
+        });
+        let parts = [("checked", servers.collect::<Vec<_>>().join(", ")), ("not checked", self.not_checked.join("; "))];
+        parts.into_iter().filter(|(_, list)| !list.is_empty()).map(|(label, list)| format!("{label}: {list}")).collect()
+    }
+}
+
+const MAX_SOURCE_BYTES: usize = 160;
+const MAX_MESSAGE_BYTES: usize = 300;

@@ -1,0 +1,86 @@
+//! What to check, and what one checker found.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::time::Instant;
+
+use serde::Serialize;
+
+use crate::{Text, WorkPath};
+
+pub struct Scope<'a> {
+    /// They choose the servers. One that does not exist counts as clean.
+    pub files: &'a [WorkPath],
+    /// Further files, for the servers that check only what they are asked about. Called only for those.
+    pub dependents: &'a (dyn Fn() -> &'a [WorkPath] + Sync),
+    /// Texts that stand in for files during this check alone; None for a file that is gone. No editor sees the outcome.
+    pub overlay: &'a [(WorkPath, Option<Text>)],
+    /// Whether the texts that matter are saved, so that checks which read the disk mean something.
+    pub is_saved: bool,
+    /// When the caller began to wait.
+    pub began: Instant,
+}
+
+/// One server's findings, or those of a compiler that it runs.
+#[derive(Clone, Debug)]
+pub struct Check {
+    /// Empty for files that have no server.
+    pub checker: String,
+    pub freshness: Freshness,
+    /// Each file that it vouches for, with its errors and warnings.
+    pub files: BTreeMap<WorkPath, Vec<Diagnostic>>,
+    /// It checked its whole project, so a file that is not listed is clean or outside that project.
+    pub is_project_wide: bool,
+    /// It only adds to a language's main server, so it alone does not make a file checked.
+    pub is_supplement: bool,
+    /// What it was asked about and left out, and why.
+    pub gaps: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Freshness {
+    /// The server showed that it had seen these texts.
+    Confirmed,
+    /// It published after it was sent them, then stayed quiet for a while.
+    Quiet,
+    /// Why not, as a clause.
+    NotChecked(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Diagnostic {
+    /// From 1.
+    pub line: usize,
+    /// From 1, in UTF-16 units.
+    pub column: usize,
+    pub severity: Severity,
+    pub code: Option<String>,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+impl Check {
+    pub fn new(checker: impl Into<String>, freshness: Freshness) -> Check {
+        let (checker, files, gaps) = (checker.into(), BTreeMap::new(), Vec::new());
+        Check { checker, freshness, files, is_project_wide: false, is_supplement: false, gaps }
+    }
+
+    pub fn not_checked(checker: impl Into<String>, why: impl fmt::Display) -> Check {
+        Check::new(checker, Freshness::NotChecked(why.to_string()))
+    }
+
+    pub fn ran(&self) -> bool {
+        !matches!(self.freshness, Freshness::NotChecked(_))
+    }
+
+    /// What it found in a file, if it looked there.
+    pub fn found_in(&self, path: &WorkPath) -> Option<&[Diagnostic]> {
+        self.files.get(path).map(Vec::as_slice).or(self.is_project_wide.then_some(&[]))
+    }
+}
