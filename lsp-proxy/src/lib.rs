@@ -1,1 +1,145 @@
+//! Shares language servers between editors and agents. It knows no MCP, and no tool's reply.
+//!
+//! An editor runs the [`shim`], which relays to a `connection` in the daemon. That joins an [`instance`] from the
+//! [`pool`], whose `multiplexer` decides what its server and each client hear. An agent sits at the same instance
+//! through a [`session`].
 
+mod agent;
+mod connection;
+mod editors;
+mod framing;
+pub mod hooks;
+pub mod instance;
+mod json;
+pub mod launch;
+mod link;
+mod message;
+mod multiplexer;
+mod open_documents;
+mod own_server;
+pub mod pool;
+pub mod session;
+pub mod shim;
+mod spelling;
+mod supervisor;
+mod transport;
+pub mod uri;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use pillion_core::document::read_text;
+use pillion_core::{Change, ChangeKind, Workspace};
+use pillion_protocol::os;
+use pillion_protocol::wire::{Hello, ServerStatus};
+use tokio::time::timeout;
+
+use crate::editors::Links;
+use crate::instance::{Instance, State};
+use crate::multiplexer::{Event, FileEvent};
+use crate::pool::Pool;
+use crate::supervisor::Order;
+
+/// The language servers and editors of one workspace.
+pub struct Proxy {
+    workspace: Arc<Workspace>,
+    pool: Arc<Pool>,
+    links: Arc<Links>,
+}
+
+/// How long `restart` waits to hear that a server is up again.
+const RESTART_TIME: Duration = Duration::from_secs(20);
+
+/// How long a frozen editor can hold up the daemon's exit.
+const FAREWELL_TIME: Duration = Duration::from_millis(500);
+
+impl Proxy {
+    /// Installs itself in the workspace. Call it inside a tokio runtime.
+    pub fn new(workspace: Arc<Workspace>) -> Arc<Proxy> {
+        let proxy = Arc::new(Proxy { workspace: workspace.clone(), pool: Pool::new(), links: Arc::default() });
+        let listener = Arc::downgrade(&proxy);
+        workspace.subscribe(move |change| listener.upgrade().into_iter().for_each(|proxy| proxy.files_changed(change)));
+        workspace.install_editors(proxy.links.clone());
+        agent::install(&workspace, proxy.pool.clone());
+        proxy
+    }
+
+    /// Returns when the editor has left.
+    pub async fn serve_editor(&self, hello: Hello, stream: os::Stream) {
+        connection::serve(self, hello, stream).await
+    }
+
+    pub fn status(&self) -> Vec<ServerStatus> {
+        let status = |instance: &Arc<Instance>| ServerStatus {
+            name: instance.launch().name(),
+            pid: instance.pid(),
+            state: match instance.state() {
+                State::Starting => "starting".to_owned(),
+                State::Running => "running".to_owned(),
+                State::Restarting(_) => "restarting".to_owned(),
+                State::Failed(reason) => format!("failed: {reason}"),
+                State::Retired => "stopped".to_owned(),
+            },
+            editors: instance.editors(),
+            command: instance.launch().command.clone(),
+            root: instance.launch().root.clone(),
+        };
+        self.pool.instances().iter().map(status).collect()
+    }
+
+    /// Gives every server, or those of one name, a new process, and returns their names. Editors stay attached.
+    pub async fn restart(&self, name: Option<&str>) -> Result<Vec<String>, String> {
+        let names =
+            |instances: &[Arc<Instance>]| instances.iter().map(|instance| instance.launch().name()).collect::<Vec<_>>();
+        let (chosen, others): (Vec<_>, Vec<_>) = self
+            .pool
+            .instances()
+            .into_iter()
+            .partition(|instance| name.is_none_or(|name| instance.launch().name() == name));
+        if let Some(name) = name.filter(|_| chosen.is_empty()) {
+            let running = if others.is_empty() { "none".to_owned() } else { names(&others).join(", ") };
+            return Err(format!("no server named `{name}` is running. Running: {running}."));
+        }
+        chosen.iter().for_each(|instance| instance.give(Order::Restart));
+        for instance in &chosen {
+            timeout(RESTART_TIME, instance.running()).await.unwrap_or(Ok(()))?;
+        }
+        Ok(names(&chosen))
+    }
+
+    /// Lets the editors go and ends every server. Unless it is `deliberate`, the editors start another daemon at once.
+    pub async fn shutdown(&self, deliberate: bool) {
+        let links = self.links.all();
+        for link in links.iter().filter(|_| deliberate) {
+            link.send(&message::notification(connection::STOPPED, "null"));
+        }
+        for link in links {
+            let _ = timeout(FAREWELL_TIME, link.outbox.flushed()).await;
+            link.outbox.close();
+        }
+        self.pool.shut_down().await;
+    }
+
+    /// Runs inside the workspace's sync, so a call that follows finds the servers already told.
+    fn files_changed(&self, change: &Change) {
+        let events = change.files.iter().filter_map(|(path, kind)| {
+            let change_type = match kind {
+                ChangeKind::Created | ChangeKind::Unignored => 1,
+                ChangeKind::Modified => 2,
+                ChangeKind::Deleted => 3,
+                ChangeKind::Buffer | ChangeKind::Ignored => return None,
+            };
+            Some(FileEvent { path: self.workspace.root.join(path), change_type })
+        });
+        let events: Vec<_> = events.collect();
+        for instance in self.pool.instances().into_iter().filter(|_| !events.is_empty()) {
+            let open = instance.open_documents();
+            for file in events.iter().map(|event| &event.path).filter(|file| open.contains(file)) {
+                if let Ok((text, _)) = read_text(file) {
+                    instance.handle(Event::DiskChanged { uri: uri::from_path(file), text: text.as_str().into() });
+                }
+            }
+            instance.handle(Event::FilesChanged(events.clone()));
+        }
+    }
+}

@@ -1,0 +1,230 @@
+//! Serves one editor connection in the daemon: shares its buffers with core, and passes the rest to its server.
+
+use std::borrow::Cow;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use pillion_core::buffers::{Buffer, Holder};
+use pillion_core::document::read_text;
+use pillion_protocol::os;
+use pillion_protocol::wire::{Hello, Purpose};
+use ropey::Rope;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tokio::io::AsyncRead;
+
+use crate::editors::EDIT_ID_PREFIX;
+use crate::framing::Frame;
+use crate::instance::{Instance, unique_number};
+use crate::launch::Launch;
+use crate::link::Link;
+use crate::message::{self, Kind, Message, code};
+use crate::multiplexer::{Abilities, ClientId, Event, TextEvent};
+use crate::open_documents::{self, DID_OPEN, Step};
+use crate::spelling::{self, Spellings};
+use crate::transport::{Inbox, Outbox};
+use crate::{Proxy, json, own_server, uri};
+
+/// What a shim asks for in its `Hello`. LSP follows, starting with `initialize`.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Attachment {
+    /// `None` for Pillion's own language server.
+    pub command: Option<Vec<String>>,
+}
+
+/// Tells a shim that `pillion stop` ends the daemon, so that it does not start another at once.
+pub const STOPPED: &str = "$/pillion/stopped";
+
+struct Connection<'a> {
+    proxy: &'a Proxy,
+    link: Arc<Link>,
+    server: Server,
+}
+
+enum Server {
+    Shared(Arc<Instance>),
+    Own(Outbox),
+}
+
+pub async fn serve(proxy: &Proxy, hello: Hello, stream: os::Stream) {
+    let (reader, writer) = tokio::io::split(stream);
+    let (mut inbox, outbox) = (Inbox::new(reader), Outbox::new(writer));
+    let Some(initialize) = next_body(&mut inbox).await.and_then(|body| Message::parse(body).ok()) else { return };
+    let mut connection = match Connection::open(proxy, hello, &initialize, outbox.clone()).await {
+        Ok(connection) => connection,
+        Err(reason) => {
+            outbox.send(&message::error(initialize.id(), code::REQUEST_FAILED, &reason));
+            // Closing now would look like a lost daemon.
+            while inbox.next().await.is_some() {}
+            return;
+        }
+    };
+    let relay = async {
+        while let Some(body) = next_body(&mut inbox).await {
+            if let Err(why) = connection.receive(body) {
+                outbox.send(&message::warning(&format!("Pillion ignored a message: {why}")));
+            }
+        }
+    };
+    tokio::select! {
+        () = relay => {}
+        () = outbox.closed() => {}
+    }
+}
+
+/// The shim has already dealt with anything that is not a message.
+async fn next_body(inbox: &mut Inbox<impl AsyncRead + Unpin>) -> Option<String> {
+    loop {
+        if let Frame::Body(body) = inbox.next().await? {
+            return Some(body);
+        }
+    }
+}
+
+impl<'a> Connection<'a> {
+    async fn open(
+        proxy: &'a Proxy,
+        hello: Hello,
+        initialize: &Message,
+        outbox: Outbox,
+    ) -> Result<Connection<'a>, String> {
+        let attachment = match hello.purpose {
+            Purpose::Editor(payload) if initialize.method() == "initialize" => serde_json::from_value(payload).ok(),
+            _ => None,
+        };
+        let Attachment { command } =
+            attachment.ok_or("the daemon does not understand this client; run `pillion stop`")?;
+        let (root, params) = (proxy.workspace.root.as_path(), initialize.params());
+        let folders = spelling::folders_of(params);
+        let mut spellings = Spellings::new(root, &folders);
+        let initialize = Message::parse(spellings.inward(initialize.text()).into_owned())?;
+
+        // One editor's connections name the same process.
+        let process = json::field(params, &["processId"]).unwrap_or(&hello.client.id);
+        let editor = BuildHasherDefault::<DefaultHasher>::default().hash_one((process, &hello.client.name));
+        let holder = Holder { connection: unique_number(), editor, name: hello.client.name.clone() };
+        let link = Arc::new(Link {
+            client: ClientId(holder.connection),
+            holder,
+            abilities: Abilities::of(&json::get::<Value>(params, &["capabilities"]).unwrap_or_default()),
+            outbox,
+            spellings: spellings.into(),
+            documents: Default::default(),
+            paths: Default::default(),
+            expectations: Default::default(),
+        });
+        let server = match command {
+            Some(command) => {
+                let folders: Vec<PathBuf> =
+                    folders.iter().filter_map(|folder| dunce::canonicalize(folder).ok()).collect();
+                let root = folders.first().map_or(root, PathBuf::as_path).to_owned();
+                let launch = Launch { command, root, environment: hello.environment, ..Launch::default() };
+                Server::Shared(proxy.pool.join(launch, &folders, &link, &initialize)?)
+            }
+            None => {
+                let caller = proxy.workspace.connect(hello.client, hello.environment);
+                Server::Own(own_server::start(proxy.workspace.clone(), caller, link.clone(), &initialize).await)
+            }
+        };
+        proxy.links.0.lock().insert(link.holder.connection, link.clone());
+        Ok(Connection { proxy, link, server })
+    }
+
+    fn receive(&mut self, body: String) -> Result<(), String> {
+        let mut spellings = self.link.spellings.lock();
+        let (message, original) = match spellings.inward(&body) {
+            Cow::Borrowed(_) => (Message::parse(body)?, None),
+            Cow::Owned(canonical) => (Message::parse(canonical)?, Some(body)),
+        };
+        if message.method() == DID_OPEN
+            && let Some(spelled) =
+                json::get(original.as_deref().unwrap_or(message.text()), &["params", "textDocument", "uri"])
+        {
+            spellings.prefer(spelled);
+        }
+        drop(spellings);
+
+        let step = open_documents::follow(&mut self.link.documents.lock(), &message)?;
+        match (step, &self.server) {
+            (Some((uri, step)), _) => self.document_step(uri, step, message),
+            _ if message.kind() == Kind::Response && message.id().starts_with(EDIT_ID_PREFIX) => {
+                self.link.note_answered(message)
+            }
+            _ if [open_documents::DID_SAVE, open_documents::DID_CLOSE].contains(&message.method()) => {}
+            (None, Server::Shared(instance)) => instance.handle(Event::Message { client: self.link.client, message }),
+            (None, Server::Own(server)) => server.send(message.text()),
+        }
+        Ok(())
+    }
+
+    /// Core hears first, so that whatever the server then says about a text, an agent can already read that text.
+    fn document_step(&self, uri: String, step: Step, message: Message) {
+        let (buffers, connection) = (&self.proxy.workspace.buffers, self.link.holder.connection);
+        let path = self.link.paths.lock().get(&uri).cloned();
+        let mut shown = None;
+        let event = match step {
+            Step::Opened { document, baseline } => {
+                let behind = self.opened(&uri, &document.language_id, &document.text, baseline);
+                let disk =
+                    uri::to_path(&uri).and_then(|file| read_text(&file).ok()).map(|(text, _)| text.as_str().into());
+                TextEvent::Opened {
+                    language_id: document.language_id,
+                    version: document.version,
+                    text: document.text,
+                    disk,
+                    behind,
+                }
+            }
+            Step::Changed(document) => {
+                path.inspect(|path| buffers.changed(connection, path, document.text.clone()));
+                shown = Some(document.text.clone());
+                TextEvent::Changed { version: document.version, text: document.text, message: Some(message) }
+            }
+            Step::Saved => {
+                path.inspect(|path| buffers.saved(connection, path));
+                TextEvent::Saved
+            }
+            Step::Closed => {
+                path.inspect(|path| buffers.closed(connection, path));
+                self.link.paths.lock().remove(&uri);
+                TextEvent::Closed
+            }
+        };
+        if let Server::Shared(instance) = &self.server {
+            instance.handle(Event::Text { client: self.link.client, uri: uri.clone(), event });
+        }
+        shown.inspect(|text| self.link.note_shown(&uri, text));
+    }
+
+    /// Tells whether the text has not been typed in since the editor last read or wrote the file.
+    fn opened(&self, uri: &str, language_id: &str, text: &Rope, baseline: Option<Rope>) -> bool {
+        let Some(file) = uri::to_path(uri) else { return false };
+        let buffer = match baseline {
+            Some(baseline) => Buffer::restore(text.clone(), baseline),
+            None => Buffer::open(&file, text.clone()),
+        };
+        let is_untouched = !buffer.is_typed_in();
+        if let Ok(path) = self.proxy.workspace.root.resolve(&file) {
+            self.proxy.workspace.buffers.opened(self.link.holder.clone(), &path, buffer);
+            self.link.paths.lock().insert(uri.to_owned(), path);
+        }
+        if let Server::Shared(instance) = &self.server {
+            instance.note_opened(file, language_id);
+            self.proxy.pool.retire_replaced_by(instance, language_id);
+        }
+        is_untouched
+    }
+}
+
+impl Drop for Connection<'_> {
+    fn drop(&mut self) {
+        self.proxy.links.0.lock().remove(&self.link.holder.connection);
+        self.proxy.workspace.buffers.left(self.link.holder.connection);
+        self.link.expectations.lock().clear();
+        self.link.outbox.close();
+        if let Server::Shared(instance) = &self.server {
+            instance.leave(self.link.client);
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! Carries core's edits and warnings to editors, and believes an edit only once the editor shows its result.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use pillion_core::buffers::{Editors, Holder};
+use pillion_core::text::TextEdit;
+use pillion_core::{Text, WorkPath};
+use ropey::Rope;
+use serde_json::{Value, json};
+
+use crate::instance::unique_number;
+use crate::link::{Expectation, Link, Sign};
+use crate::{json, message};
+
+/// Every editor connection, by number.
+#[derive(Default)]
+pub struct Links(pub Mutex<BTreeMap<u64, Arc<Link>>>);
+
+/// How the ids of this module's requests start, which tells their answers from those meant for a server.
+pub const EDIT_ID_PREFIX: &str = "\"edit-";
+
+/// eglot may ask the person first.
+const ANSWER_TIME: Duration = Duration::from_secs(15);
+
+/// Editors hold changes back for a moment: eglot for half a second.
+const REPORT_TIME: Duration = Duration::from_secs(4);
+
+impl Editors for Links {
+    fn apply(
+        &self,
+        holder: &Holder,
+        path: &WorkPath,
+        before: &Text,
+        edit: &TextEdit,
+        label: &str,
+    ) -> Result<(), String> {
+        let editor = &holder.name;
+        let (own, others): (Vec<_>, Vec<_>) =
+            self.of_editor(holder).into_iter().partition(|link| link.holder.connection == holder.connection);
+        let link = own.first().ok_or_else(|| format!("{editor} has left"))?;
+        let (uri, document) = link.document_at(path).ok_or_else(|| format!("{editor} has closed the file"))?;
+        if document.text != before.as_str() {
+            return Err(format!("the file was typed in, in {editor}, while the edit was made"));
+        }
+        if !link.abilities.has("/workspace/applyEdit") {
+            return Err(format!("{editor} does not take edits from a language server; save the file there first"));
+        }
+        let after = edit.apply(before);
+        if after == *before {
+            return Ok(());
+        }
+
+        let (id, after) = (format!("{EDIT_ID_PREFIX}{}\"", unique_number()), Rope::from(after.as_str()));
+        let watch = Watch::begin(link, &id, uri.clone(), &after);
+        let on_others =
+            others.iter().filter_map(|other| Some(Watch::begin(other, &id, other.document_at(path)?.0, &after)));
+        let on_others: Vec<_> = on_others.collect();
+        let edits = text_edits(before, edit);
+        let edit = if link.abilities.has("/workspace/workspaceEdit/documentChanges") {
+            json!({ "documentChanges": [{ "textDocument": { "uri": uri, "version": document.version }, "edits": edits }] })
+        } else {
+            json!({ "changes": { uri: edits } })
+        };
+        link.send(&message::request(&id, "workspace/applyEdit", json!({ "label": label, "edit": edit })));
+        watch.until_shown(editor)?;
+
+        // The editor reports the same change on its other connections, and a late report would pass for new typing.
+        let deadline = Instant::now() + REPORT_TIME / 4;
+        for watch in on_others {
+            let _ = watch.signs.recv_timeout(deadline.saturating_duration_since(Instant::now()));
+        }
+        Ok(())
+    }
+
+    fn warn(&self, holder: &Holder, text: &str) {
+        if let Some(link) = self.of_editor(holder).first() {
+            link.send(&message::warning(text));
+        }
+    }
+}
+
+impl Links {
+    pub fn all(&self) -> Vec<Arc<Link>> {
+        self.0.lock().values().cloned().collect()
+    }
+
+    fn of_editor(&self, holder: &Holder) -> Vec<Arc<Link>> {
+        self.all().into_iter().filter(|link| link.holder.editor == holder.editor).collect()
+    }
+}
+
+struct Watch<'a> {
+    link: &'a Link,
+    id: &'a str,
+    signs: mpsc::Receiver<Sign>,
+}
+
+impl<'a> Watch<'a> {
+    fn begin(link: &'a Link, id: &'a str, uri: String, text: &Rope) -> Watch<'a> {
+        let (listener, signs) = mpsc::channel();
+        link.expectations.lock().insert(id.to_owned(), Expectation { uri, text: text.clone(), listener });
+        Watch { link, id, signs }
+    }
+
+    /// `applied: true` proves nothing: Neovim says it after dropping an edit for a stale version.
+    fn until_shown(&self, editor: &str) -> Result<(), String> {
+        let mut is_answered = false;
+        loop {
+            match self.signs.recv_timeout(if is_answered { REPORT_TIME } else { ANSWER_TIME }) {
+                Ok(Sign::Shown) => return Ok(()),
+                Ok(Sign::Answered(answer)) if json::get(answer.result(), &["applied"]) == Some(true) => {
+                    is_answered = true
+                }
+                Ok(Sign::Answered(answer)) => {
+                    let why =
+                        answer.failure().map(|(_, why)| why).or_else(|| json::get(answer.result(), &["failureReason"]));
+                    return Err(format!(
+                        "{editor} declined the edit{}",
+                        why.map(|why| format!(": {why}")).unwrap_or_default()
+                    ));
+                }
+                Err(RecvTimeoutError::Disconnected) => return Err(format!("{editor} left before it showed the edit")),
+                Err(RecvTimeoutError::Timeout) if is_answered => {
+                    return Err(format!("{editor} did not show the edit, most likely because the person was typing"));
+                }
+                Err(RecvTimeoutError::Timeout) => {
+                    self.link.send(&message::notification("$/cancelRequest", format_args!(r#"{{"id":{}}}"#, self.id)));
+                    return Err(format!(
+                        "{editor} did not answer in {} s; if it is asking the person, it may still apply the edit",
+                        ANSWER_TIME.as_secs()
+                    ));
+                }
+            }
+        }
+    }
+}
+
+impl Drop for Watch<'_> {
+    fn drop(&mut self) {
+        self.link.expectations.lock().remove(self.id);
+    }
+}
+
+fn text_edits(before: &Text, edit: &TextEdit) -> Vec<Value> {
+    let edits = edit.splices().iter().map(|splice| {
+        let range =
+            json!({ "start": before.position_of(splice.range.start), "end": before.position_of(splice.range.end) });
+        json!({ "range": range, "newText": splice.text })
+    });
+    edits.collect()
+}

@@ -1,0 +1,97 @@
+//! How a server is started, and when two requests for one mean the same process.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use pillion_protocol::Environment;
+use serde_json::Value;
+
+#[derive(Clone, Debug, Default)]
+pub struct Launch {
+    /// The program, absolute or found in the `PATH` of `environment`, and its arguments.
+    pub command: Vec<String>,
+    /// The server's `rootUri` and working directory.
+    pub root: PathBuf,
+    pub environment: Environment,
+    pub initialization_options: Value,
+    /// Nested by section. Answers `workspace/configuration` where no editor does.
+    pub settings: Value,
+    /// LSP language ids. An agent's server retires when an editor brings another for one of these.
+    pub languages: Vec<String>,
+}
+
+/// Equal for launches that one process can serve.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Identity {
+    program: PathBuf,
+    /// Programs such as rustup act on the name that they are called by.
+    called_as: Option<OsString>,
+    arguments: Vec<String>,
+    root: PathBuf,
+    other_folders: Vec<PathBuf>,
+    toolchain: Vec<Option<String>>,
+}
+
+/// The variables that make the same program see other code.
+const TOOLCHAIN_VARIABLES: &[&str] = &[
+    "BUNDLE_GEMFILE",
+    "CARGO_BUILD_TARGET",
+    "CONDA_PREFIX",
+    "GOARCH",
+    "GOFLAGS",
+    "GOOS",
+    "GOROOT",
+    "GOTOOLCHAIN",
+    "GOWORK",
+    "JAVA_HOME",
+    "PYENV_VERSION",
+    "PYTHONPATH",
+    "RBENV_VERSION",
+    "RUSTUP_TOOLCHAIN",
+    "VIRTUAL_ENV",
+];
+
+impl Launch {
+    pub fn name(&self) -> String {
+        let program = Path::new(self.command.first().map_or("", String::as_str));
+        program.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    pub(crate) fn program(&self) -> Result<PathBuf, String> {
+        let name = self.command.first().ok_or("no server command was given")?;
+        which::which_in(name, self.environment.get("PATH"), &self.root).map_err(|_| {
+            format!(
+                "the language server `{name}` was not found, or is not a program. Install it, or give its full path."
+            )
+        })
+    }
+
+    /// The arguments, without the one that would make the server exit with the first editor.
+    pub(crate) fn arguments(&self) -> Vec<String> {
+        const WATCH_EDITOR: &str = "--clientProcessId";
+        let is_kept = |(previous, argument): &(&String, &String)| {
+            !argument.starts_with(WATCH_EDITOR) && *previous != WATCH_EDITOR
+        };
+        self.command
+            .iter()
+            .zip(self.command.iter().skip(1))
+            .filter(is_kept)
+            .map(|(_, argument)| argument.clone())
+            .collect()
+    }
+
+    pub(crate) fn identity(&self, folders: &[PathBuf]) -> Result<Identity, String> {
+        let program = self.program()?;
+        let mut other_folders: Vec<_> = folders.iter().filter(|folder| **folder != self.root).cloned().collect();
+        other_folders.sort();
+        other_folders.dedup();
+        Ok(Identity {
+            called_as: program.file_name().map(OsString::from),
+            program: dunce::canonicalize(&program).unwrap_or(program),
+            arguments: self.arguments(),
+            root: self.root.clone(),
+            other_folders,
+            toolchain: TOOLCHAIN_VARIABLES.iter().map(|name| self.environment.get(name).map(str::to_owned)).collect(),
+        })
+    }
+}

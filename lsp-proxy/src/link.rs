@@ -1,0 +1,69 @@
+//! The daemon's end of one editor connection: what can be said to it, and which texts it has shown.
+
+use std::collections::HashMap;
+use std::sync::mpsc;
+
+use parking_lot::Mutex;
+use pillion_core::WorkPath;
+use pillion_core::buffers::{Holder, same_text};
+use ropey::Rope;
+
+use crate::message::Message;
+use crate::multiplexer::{Abilities, ClientId};
+use crate::open_documents::{OpenDocument, OpenDocuments};
+use crate::spelling::Spellings;
+use crate::transport::Outbox;
+
+pub struct Link {
+    pub client: ClientId,
+    pub holder: Holder,
+    pub abilities: Abilities,
+    pub outbox: Outbox,
+    pub spellings: Mutex<Spellings>,
+    pub documents: Mutex<OpenDocuments>,
+    /// The workspace path of each open document that has one, by URI.
+    pub paths: Mutex<HashMap<String, WorkPath>>,
+    /// By the id of the request that should lead to them.
+    pub expectations: Mutex<HashMap<String, Expectation>>,
+}
+
+/// A text that an edit should make a document show. Dropping it tells the listener that it never will.
+pub struct Expectation {
+    pub uri: String,
+    pub text: Rope,
+    pub listener: mpsc::Sender<Sign>,
+}
+
+pub enum Sign {
+    Shown,
+    Answered(Message),
+}
+
+impl Link {
+    pub fn send(&self, message: &str) {
+        let message = self.spellings.lock().outward(message);
+        self.outbox.send(&message);
+    }
+
+    /// The URI and state of the editor's document for a file.
+    pub fn document_at(&self, path: &WorkPath) -> Option<(String, OpenDocument)> {
+        let uri = self.paths.lock().iter().find(|(_, open)| *open == path).map(|(uri, _)| uri.clone())?;
+        let document = self.documents.lock().get(&uri)?.clone();
+        Some((uri, document))
+    }
+
+    /// Every text is checked as it comes, since the person may type on at once.
+    pub fn note_shown(&self, uri: &str, text: &Rope) {
+        for expected in self.expectations.lock().values() {
+            if expected.uri == uri && same_text(&expected.text, text) {
+                let _ = expected.listener.send(Sign::Shown);
+            }
+        }
+    }
+
+    pub fn note_answered(&self, response: Message) {
+        if let Some(expected) = self.expectations.lock().get(response.id()) {
+            let _ = expected.listener.send(Sign::Answered(response));
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! Lets a workspace edit through only to an editor that has the texts that it was computed on.
+
+use serde_json::Value;
+
+use super::{ClientId, Multiplexer, Tick, reduce};
+use crate::{json, uri};
+
+impl Multiplexer {
+    /// The result of `method` with its edits made fit for `editor`, which asked at `since`. `None` if it holds no edits.
+    pub(super) fn translate_edits_in(
+        &self,
+        method: &str,
+        result: &str,
+        editor: ClientId,
+        since: Tick,
+    ) -> Option<Result<Value, String>> {
+        let translate_action = |action: &mut Value| match action.get_mut("edit") {
+            Some(edit) => self.translate_edit(edit, editor, since),
+            None => Ok(()),
+        };
+        match method {
+            "textDocument/rename"
+            | "workspace/willRenameFiles"
+            | "workspace/willCreateFiles"
+            | "workspace/willDeleteFiles" => {
+                let mut edit = json::parse(result)?;
+                Some(self.translate_edit(&mut edit, editor, since).map(|()| edit))
+            }
+            "codeAction/resolve" => {
+                let mut action = json::parse(result)?;
+                Some(translate_action(&mut action).map(|()| action))
+            }
+            "textDocument/codeAction" => {
+                let mut actions: Vec<Value> = json::parse(result)?;
+                actions.retain_mut(|action| translate_action(action).is_ok());
+                reduce::code_actions(&mut actions, &self.editors[&editor].abilities);
+                Some(Ok(actions.into()))
+            }
+            _ => None,
+        }
+    }
+
+    /// Puts the editor's own versions into `edit`, or says why it must not be applied there.
+    pub(super) fn translate_edit(&self, edit: &mut Value, editor: ClientId, since: Tick) -> Result<(), String> {
+        for uri in edit["changes"].as_object().into_iter().flat_map(|changes| changes.keys()) {
+            self.receivers_version(uri, None, editor, since)?;
+        }
+        for change in edit.get_mut("documentChanges").and_then(Value::as_array_mut).into_iter().flatten() {
+            let Some(document) = change.get_mut("textDocument") else { continue };
+            let Some(uri) = document["uri"].as_str() else { continue };
+            let version = document["version"].as_i64().and_then(|version| Tick::try_from(version).ok());
+            let own_version = self.receivers_version(uri, version, editor, since)?;
+            document["version"] = version.and(own_version).into();
+        }
+        reduce::workspace_edit(edit, &self.editors[&editor].abilities)
+    }
+
+    fn receivers_version(
+        &self,
+        uri: &str,
+        version: Option<Tick>,
+        editor: ClientId,
+        since: Tick,
+    ) -> Result<Option<i32>, String> {
+        let Some(document) = self.documents.get(&uri::normalize(uri)) else { return Ok(None) };
+        // With no version, the edit may be about any text that the server held since it was asked.
+        let candidates: Vec<_> = match version.and_then(|version| document.sent_as(version)) {
+            Some(sent) => vec![sent],
+            None => document.held_since(since).collect(),
+        };
+        let copy = document.copies.get(&editor);
+        let mut own_version = None;
+        for (sent, snapshot) in candidates {
+            own_version = copy.and_then(|copy| copy.version_of(snapshot, since.max(*sent)));
+            if own_version.is_none() && (copy.is_some() || !document.is_on_disk(snapshot)) {
+                let name = document.path.as_ref().map_or(uri.into(), |path| path.to_string_lossy());
+                return Err(format!(
+                    "the edit was computed on a text of {name} that this editor does not have: \
+                     reload it here, or save it in the other editor, and try again"
+                ));
+            }
+        }
+        Ok(own_version)
+    }
+}

@@ -1,0 +1,115 @@
+//! The servers of one workspace: one for each job, kept while somebody uses it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::runtime::Handle;
+use tokio::task::JoinSet;
+
+use crate::instance::{Instance, State};
+use crate::launch::Launch;
+use crate::link::Link;
+use crate::message::Message;
+use crate::multiplexer::is_declared;
+use crate::supervisor::{self, Order};
+
+pub struct Pool {
+    runtime: Handle,
+    instances: Mutex<Vec<Arc<Instance>>>,
+    /// `None` once the pool has shut down.
+    supervisors: Mutex<Option<JoinSet<()>>>,
+}
+
+/// How long a server stays warm after its last editor and its last request.
+const LINGER: Duration = Duration::from_secs(30 * 60);
+
+impl Pool {
+    /// All but the retired ones, oldest first.
+    pub fn instances(&self) -> Vec<Arc<Instance>> {
+        let mut instances = self.instances.lock();
+        instances.retain(|instance| instance.state() != State::Retired);
+        instances.clone()
+    }
+
+    /// Starts a server for an agent and returns at once, or gives the one that already does this job.
+    pub fn start(&self, launch: Launch) -> Result<Arc<Instance>, String> {
+        self.find_or_start(launch, &[], None)
+    }
+
+    pub fn runtime(&self) -> &Handle {
+        &self.runtime
+    }
+
+    pub(crate) fn new() -> Arc<Pool> {
+        let supervisors = Mutex::new(Some(JoinSet::new()));
+        let pool = Arc::new(Pool { runtime: Handle::current(), instances: Mutex::default(), supervisors });
+        let weak = Arc::downgrade(&pool);
+        tokio::spawn(async move {
+            while let Some(instances) = weak.upgrade().map(|pool| pool.instances()) {
+                instances.into_iter().filter(|instance| instance.idle_for() > LINGER).for_each(|idle| idle.retire());
+                tokio::time::sleep(LINGER / 10).await;
+            }
+        });
+        pool
+    }
+
+    pub(crate) fn join(
+        &self,
+        launch: Launch,
+        folders: &[PathBuf],
+        link: &Arc<Link>,
+        initialize: &Message,
+    ) -> Result<Arc<Instance>, String> {
+        self.find_or_start(launch, folders, Some((link, initialize)))
+    }
+
+    /// Retires the agents' servers whose job an editor's server now does. A linter does not replace one.
+    pub(crate) fn retire_replaced_by(&self, editors: &Instance, language_id: &str) {
+        if editors.initialize_result().is_some_and(|result| is_declared(&result["capabilities"]["referencesProvider"]))
+        {
+            let is_replaced = |other: &Arc<Instance>| {
+                let launch = other.launch();
+                launch.languages.iter().any(|served| served == language_id)
+                    && launch.root.starts_with(&editors.launch().root)
+            };
+            self.instances().into_iter().filter(is_replaced).for_each(|replaced| replaced.retire());
+        }
+    }
+
+    /// Returns when every server's process is gone.
+    pub(crate) async fn shut_down(&self) {
+        let supervisors = self.supervisors.lock().take();
+        self.instances().iter().for_each(|instance| instance.give(Order::Retire));
+        if let Some(mut supervisors) = supervisors {
+            while supervisors.join_next().await.is_some() {}
+        }
+    }
+
+    fn find_or_start(
+        &self,
+        launch: Launch,
+        folders: &[PathBuf],
+        editor: Option<(&Arc<Link>, &Message)>,
+    ) -> Result<Arc<Instance>, String> {
+        let identity = launch.identity(folders)?;
+        let admits = |instance: &Instance| match editor {
+            Some((link, initialize)) => instance.join(link, initialize),
+            None => instance.state() != State::Retired,
+        };
+        let mut instances = self.instances.lock();
+        if let Some(running) = instances.iter().find(|instance| instance.identity == identity && admits(instance)) {
+            return Ok(running.clone());
+        }
+        let mut supervisors = self.supervisors.lock();
+        let supervisors = supervisors.as_mut().ok_or("Pillion is shutting down")?;
+        while supervisors.try_join_next().is_some() {}
+        let (instance, orders) = Instance::new(launch, identity, editor.is_some(), self.runtime.clone());
+        // The editor is in before the process starts, so that the server is initialized with its options.
+        admits(&instance);
+        supervisors.spawn_on(supervisor::supervise(instance.clone(), orders), &self.runtime);
+        instances.push(instance.clone());
+        Ok(instance)
+    }
+}

@@ -1,0 +1,184 @@
+//! Runs an instance's server process, and runs it again after a crash.
+
+use std::collections::VecDeque;
+use std::io;
+use std::process::Stdio;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use pillion_protocol::os::ProcessGroup;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
+use tokio::process::{Child, ChildStderr, ChildStdout, Command};
+use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::task::JoinHandle;
+use tokio::time::{sleep, timeout};
+
+use crate::framing::Frame;
+use crate::instance::{Instance, State};
+use crate::launch::Launch;
+use crate::message::{self, Kind, Message};
+use crate::multiplexer::Event;
+use crate::transport::{Inbox, Outbox};
+
+#[derive(Debug)]
+pub enum Order {
+    Restart,
+    Retire,
+    Abandon(String),
+}
+
+/// After this many crashes, each within [`STEADY_AFTER`] of its start, the server is left down.
+const MAX_CRASHES: u32 = 5;
+const STEADY_AFTER: Duration = Duration::from_secs(60);
+const FIRST_BACK_OFF: Duration = Duration::from_millis(100);
+
+/// How long a server gets for each of `shutdown` and `exit`. Kotlin's never exits by itself.
+const GRACE: Duration = Duration::from_secs(1);
+
+const KEPT_STDERR_LINES: usize = 8;
+const MAX_STDERR_LINE_BYTES: u64 = 500;
+
+/// Returns when the instance has retired and its process is gone.
+pub async fn supervise(instance: Arc<Instance>, mut orders: UnboundedReceiver<Order>) {
+    let name = instance.launch().name();
+    let mut crashes = 0;
+    loop {
+        let started = Instant::now();
+        let mut order = match run(&instance, &mut orders).await {
+            Ok(order) => order,
+            Err(reason) => {
+                crashes = if started.elapsed() > STEADY_AFTER { 1 } else { crashes + 1 };
+                tracing::warn!("{reason}");
+                // A server that has never initialized is set up wrongly, and trying again would only delay the news.
+                if crashes >= MAX_CRASHES || instance.initialize_result().is_none() {
+                    Order::Abandon(reason)
+                } else {
+                    instance.server_stopped(State::Restarting(reason));
+                    tokio::select! {
+                        () = sleep(FIRST_BACK_OFF * 3u32.pow(crashes - 1)) => continue,
+                        order = orders.recv() => order.unwrap_or(Order::Retire),
+                    }
+                }
+            }
+        };
+        while let Order::Abandon(reason) = order {
+            instance.server_stopped(State::Failed(reason));
+            order = orders.recv().await.unwrap_or(Order::Retire);
+        }
+        if let Order::Retire = order {
+            return tracing::info!("{name} retired");
+        }
+        crashes = 0;
+    }
+}
+
+/// One life of the server: ends with the order that ended it, or with how it died.
+async fn run(instance: &Arc<Instance>, orders: &mut UnboundedReceiver<Order>) -> Result<Order, String> {
+    let name = instance.launch().name();
+    let mut process =
+        Process::spawn(instance.launch()).map_err(|cause| format!("{name} could not be started: {cause}"))?;
+    tracing::info!("started {name} as process {:?}", process.child.id());
+    instance.server_spawned(process.input.clone(), process.child.id());
+    loop {
+        tokio::select! {
+            biased;
+            order = orders.recv() => {
+                let order = order.unwrap_or(Order::Retire);
+                if let Order::Restart = order {
+                    instance.server_stopped(State::Restarting(format!("{name} was restarted")));
+                }
+                process.stop().await;
+                return Ok(order);
+            }
+            frame = process.output.next() => match frame {
+                Some(Frame::Body(body)) => match Message::parse(body) {
+                    Ok(message) => instance.handle(Event::ServerMessage(message)),
+                    Err(why) => tracing::warn!("{name}: {why}"),
+                },
+                Some(Frame::Junk(text) | Frame::Refused(text)) => tracing::info!("{name} on stdout: {}", text.trim()),
+                None => break,
+            },
+            // A child of the server may keep its stdout open.
+            _ = process.child.wait() => break,
+            () = process.input.closed() => break,
+        }
+    }
+    Err(format!("{name} {}", process.autopsy().await))
+}
+
+struct Process {
+    child: Child,
+    group: ProcessGroup,
+    input: Outbox,
+    output: Inbox<ChildStdout>,
+    stderr: Arc<Mutex<VecDeque<String>>>,
+    stderr_reader: JoinHandle<()>,
+}
+
+impl Process {
+    fn spawn(launch: &Launch) -> io::Result<Process> {
+        let group = ProcessGroup::new()?;
+        let mut command = Command::new(launch.program().map_err(io::Error::other)?);
+        command.args(launch.arguments()).current_dir(&launch.root).env_clear().envs(launch.environment.iter());
+        // Go trusts PWD over the working directory, and would report paths through the editor's symlink.
+        command.env("PWD", &launch.root).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        group.prepare(command.as_std_mut());
+        let mut child = command.spawn()?;
+        child.id().map(|pid| group.adopt(pid)).transpose()?;
+        let (Some(input), Some(output), Some(errors)) = (child.stdin.take(), child.stdout.take(), child.stderr.take())
+        else {
+            return Err(io::Error::other("its pipes are missing"));
+        };
+        let stderr = Arc::default();
+        let stderr_reader = tokio::spawn(keep_last_lines(launch.name(), errors, Arc::clone(&stderr)));
+        Ok(Process { child, group, input: Outbox::new(input), output: Inbox::new(output), stderr, stderr_reader })
+    }
+
+    async fn stop(mut self) {
+        self.input.send(&message::request(0, "shutdown", "null"));
+        let is_reply = |message: Message| message.kind() == Kind::Response && message.numeric_id() == Some(0);
+        let reply = async {
+            while let Some(frame) = self.output.next().await {
+                if matches!(frame, Frame::Body(body) if Message::parse(body.clone()).is_ok_and(is_reply)) {
+                    break;
+                }
+            }
+        };
+        let _ = timeout(GRACE, reply).await;
+        self.input.send(&message::notification("exit", "null"));
+        self.input.close();
+        let _ = timeout(GRACE, self.child.wait()).await;
+        self.group.kill();
+        let _ = timeout(GRACE, self.child.wait()).await;
+    }
+
+    /// How the server ended, and its last words.
+    async fn autopsy(mut self) -> String {
+        let end = match timeout(GRACE, self.child.wait()).await {
+            Ok(Ok(status)) => format!("exited ({status})"),
+            _ => "closed its input or output".to_owned(),
+        };
+        self.group.kill();
+        let _ = timeout(GRACE, &mut self.stderr_reader).await;
+        let lines = Vec::from(std::mem::take(&mut *self.stderr.lock()));
+        if lines.is_empty() { end } else { format!("{end}. Its last lines on stderr:\n{}", lines.join("\n")) }
+    }
+}
+
+async fn keep_last_lines(name: String, stderr: ChildStderr, kept: Arc<Mutex<VecDeque<String>>>) {
+    let mut stderr = BufReader::new(stderr);
+    let mut bytes = Vec::new();
+    while let Ok(1..) = (&mut stderr).take(MAX_STDERR_LINE_BYTES).read_until(b'\n', &mut bytes).await {
+        let line = String::from_utf8_lossy(&bytes).trim_end().to_owned();
+        bytes.clear();
+        if !line.is_empty() {
+            tracing::debug!("{name}: {line}");
+            let mut kept = kept.lock();
+            if kept.len() == KEPT_STDERR_LINES {
+                kept.pop_front();
+            }
+            kept.push_back(line);
+        }
+    }
+}
