@@ -132,7 +132,11 @@ fn draft(
         |mark| parsed.has(declared.node, mark) || wrappers().any(|node| parsed.has(node, mark));
     let declaration = Declaration {
         name,
-        kind: declared.kind,
+        // A variable or field with parameters is a prototype.
+        kind: match declared.kind {
+            Kind::Variable | Kind::Field if declared.parameters.is_some() => Kind::Function,
+            kind => kind,
+        },
         name_span: if name_node == declared.node && declared.fixed_name.is_some() {
             first_word(parsed, name_span)
         } else {
@@ -181,8 +185,17 @@ fn first_word(parsed: &Parsed<'_>, span: Span) -> Span {
 
 fn parameter_names(parsed: &Parsed<'_>, list: NodeId) -> String {
     let tree = &parsed.tree;
-    let is_own = |node: NodeId| parsed.scope_of(node).is_none_or(|scope| scope <= list);
-    let patterns = parsed.bound.range(list..tree[list].after);
+    let is_own = |node: NodeId| {
+        let mut within = tree.ancestors(node).take_while(|&outer| outer > list);
+        !within.any(|outer| parsed.has(outer, Mark::Scope) || tree[outer].kind == tree[list].kind)
+    };
+    // Where a list has no node of its own, the query gives its opening token.
+    let end = if tree[list].named {
+        Some(tree[list].after)
+    } else {
+        tree.children_from(tree[list].parent, list).find(|&node| parsed.text(node) == ")")
+    };
+    let patterns = parsed.bound.range(list..end.unwrap_or(list));
     let parameters =
         patterns.filter(|&(&node, bound)| bound.slot == Slot::Parameter && is_own(node));
     let names: Vec<_> = parameters

@@ -42,8 +42,8 @@ impl Found {
         match slot {
             Slot::Package => self.packages.push(text_of(node)),
             Slot::Prefix => {
-                self.prefixes
-                    .insert(tree[node].parent, text_of(node) + found.setting(slot).unwrap_or("."));
+                *self.prefixes.entry(tree[node].parent).or_default() +=
+                    &(text_of(node) + found.setting(slot).unwrap_or("."));
             }
             _ if self.items.get(&node).is_some_and(|(rank, _)| *rank >= found.rank) => {}
             _ => {
@@ -80,8 +80,8 @@ pub(super) fn add(parsed: &Parsed<'_>, facts: &mut FileFacts) {
                 (module, name)
             };
             (import.module, import.name) = (module.to_owned(), Some(name.to_owned()));
-        } else if import.module.ends_with("::") {
-            import.module.truncate(import.module.len() - 2);
+        } else if parsed.tree.ancestors(node).any(|group| prefixes.contains_key(&group)) {
+            import.module.truncate(import.module.trim_end_matches([':', '.']).len());
         }
         import.reexport = std::iter::once(node)
             .chain(parsed.tree.ancestors(node))

@@ -3,6 +3,7 @@
 //! This file records what the matches say of each node; its siblings read that record.
 
 mod declarations;
+mod declarators;
 mod extent;
 mod imports;
 mod locals;
@@ -11,6 +12,9 @@ mod uses;
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashMap;
+
+use self::declarators::Declarator;
 use crate::language::{Grammar, Language};
 use crate::query::{Capture, Mark, Match, Slot};
 use crate::tree::{NodeId, Tree};
@@ -36,6 +40,7 @@ pub(crate) struct Parsed<'a> {
     bound: BTreeMap<NodeId, Bound>,
     /// Docstrings, by the body that holds them.
     docs: BTreeMap<NodeId, NodeId>,
+    declarators: FxHashMap<NodeId, Declarator>,
     calls: Vec<(NodeId, UseKind)>,
     assigned: Vec<(NodeId, Evidence)>,
     related: Vec<(NodeId, RelationKind)>,
@@ -62,6 +67,7 @@ impl<'a> Parsed<'a> {
             declared: BTreeMap::new(),
             bound: BTreeMap::new(),
             docs: BTreeMap::new(),
+            declarators: FxHashMap::default(),
             calls: Vec::new(),
             assigned: Vec::new(),
             related: Vec::new(),
@@ -69,6 +75,7 @@ impl<'a> Parsed<'a> {
         };
         grammar.query().run(&tree, source, depth, |found| parsed.record(&tree, &found));
         parsed.tree = tree;
+        parsed.unwrap_declarators();
         parsed.demote_local_variables();
         Ok(parsed)
     }
@@ -112,13 +119,14 @@ impl<'a> Parsed<'a> {
         Span { start, end: start + text.trim().len() as u32 }
     }
 
-    /// A node's span without the quotes or backticks around it.
+    /// A node's span without the quotes or backticks around it, or the colon of a Ruby symbol.
     fn unquoted(&self, node: NodeId) -> Span {
         let span = self.trimmed(node);
         match self.slice(span).as_bytes() {
             [open @ (b'"' | b'\'' | b'`'), .., close] if open == close => {
                 Span { start: span.start + 1, end: span.end - 1 }
             }
+            [b':', ..] => Span { start: span.start + 1, ..span },
             _ => span,
         }
     }
@@ -185,6 +193,10 @@ impl<'a> Parsed<'a> {
                 if self.bound.get(&node).is_none_or(|earlier| earlier.rank < found.rank) {
                     self.bound.insert(node, bound);
                 }
+            }
+            Slot::Declarator => {
+                note.inner = link(Slot::Inner);
+                self.declarators.insert(node, Declarator::of(found));
             }
             Slot::Target => self.assigned.push((node, Evidence::of(found))),
             Slot::Doc => self.docs.extend(found.node(Slot::Body).map(|body| (body, node))),

@@ -178,7 +178,7 @@ pub(super) static LANGUAGES: [Language; 16] = [
         tests: C_TESTS,
         lsp_ids: &[],
         visibility: Visibility::Public,
-        reader: grammar!(tree_sitter_c::LANGUAGE, "c"),
+        reader: grammar!(tree_sitter_c::LANGUAGE, "c"; Some(C_BLIND_SPOTS)),
     },
     // A `.h` file can hold either language, and the C++ grammar reads both.
     Language {
@@ -192,7 +192,7 @@ pub(super) static LANGUAGES: [Language; 16] = [
         tests: C_TESTS,
         lsp_ids: &[],
         visibility: Visibility::Public,
-        reader: grammar!(tree_sitter_cpp::LANGUAGE, "c", "cpp"),
+        reader: grammar!(tree_sitter_cpp::LANGUAGE, "c", "cpp"; Some(C_BLIND_SPOTS)),
     },
     Language {
         name: "csharp",
@@ -270,6 +270,14 @@ pub(super) static LANGUAGES: [Language; 16] = [
 
 /// In `@Composable () -> Unit`, the grammar takes the parameter list for the annotation's arguments.
 const KOTLIN_BLIND_SPOTS: &str = r"(@\w+)[ \t]+\(";
+
+/// Macros that stand for attributes, and conditionals that split a statement.
+const C_BLIND_SPOTS: &str = r"(?mx)
+    \b(?:class|struct)\ +([A-Z][A-Z0-9_]+)\ +\w+\s*(?:final\b|[:{])     # class EXPORT Name {
+  | [\w)]\s+([A-Z]+_[A-Z0-9_]+(?:\([^()]*\))?)\s*[;{]                   # int count GUARDED_BY(mutex);
+  | ^(?:static\ |extern\ )?([A-Z_]+_[A-Z0-9_]+)\s+\w+[\s*&]+\w          # EXPORT int name(
+  | ^[\ \t]*(\#[\ \t]*(?:if|el|endif).*)
+";
 
 const JAVASCRIPT_SERVERS: &[&str] = &["typescript-language-server", "vtsls", "tsc"];
 

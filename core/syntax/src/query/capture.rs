@@ -68,6 +68,7 @@ pub(crate) enum Slot {
     Macro,
     Inner,
     Same,
+    Declarator,
     Package,
     Import,
     Module,
@@ -135,6 +136,7 @@ impl Capture {
             "construct" => S(Slot::Construct),
             "macro" => S(Slot::Macro),
             "inner" => S(Slot::Inner),
+            "declarator" => S(Slot::Declarator),
             "same" => S(Slot::Same),
             "package" => S(Slot::Package),
             "import" => S(Slot::Import),
@@ -167,9 +169,9 @@ impl Capture {
                 | Mark::NotScope
                 | Mark::Part,
             )
-            | Capture::Slot(Slot::Parameter | Slot::Doc | Slot::Same | Slot::Access) => {
-                Depth::Declarations
-            }
+            | Capture::Slot(
+                Slot::Parameter | Slot::Doc | Slot::Same | Slot::Declarator | Slot::Access,
+            ) => Depth::Declarations,
             _ => Depth::Everything,
         }
     }
