@@ -87,15 +87,30 @@
     (function_expression parameters: (_) @parameters body: (_) @body)
     (generator_function parameters: (_) @parameters body: (_) @body)
   ]) @declare.function
-[(function_expression name: (_) @ignore) (generator_function name: (_) @ignore) (class name: (_) @ignore)]
+(function_expression name: (_) @name parameters: (_) @parameters body: (_) @body) @declare.function
+(class name: (_) @name body: (_) @body) @declare.class
+(generator_function name: (_) @ignore)
 (assignment_expression
-  left: (member_expression object: [(identifier) @owner (member_expression object: (identifier) @owner property: (_) @_prototype)] property: (_) @name)
+  left: (member_expression object: (_) @_object property: (_) @name)
+  right: (function_expression parameters: (_) @parameters body: (_) @body)
+  (#not-eq? @_object "module")) @declare.function
+(assignment_expression
+  left: (member_expression
+    object: [(identifier) @owner (member_expression object: (identifier) @owner property: (_) @_prototype)]
+    property: (_) @name)
   right: [(arrow_function [parameter: (_) parameters: (_)] @parameters body: (_) @body) (function_expression parameters: (_) @parameters body: (_) @body)]
-  (#eq? @_prototype "prototype") (#not-any-of? @owner "exports" "module")) @declare.function @top_level @public
+  (#eq? @_prototype "prototype") (#not-any-of? @owner "exports" "module")) @declare.function @public
 (assignment_expression
   left: (member_expression object: (_) @_exports property: (_) @name)
   right: [(arrow_function [parameter: (_) parameters: (_)] @parameters body: (_) @body) (function_expression parameters: (_) @parameters body: (_) @body)]
-  (#any-of? @_exports "exports" "module.exports" "module")) @declare.function @public
+  (#any-of? @_exports "exports" "module.exports")) @declare.function @public
+(assignment_expression
+  left: (member_expression property: (_) @name @imported) @_exports
+  right: [(arrow_function [parameter: (_) parameters: (_)] @parameters body: (_) @body) (function_expression !name parameters: (_) @parameters body: (_) @body)]
+  (#eq? @_exports "module.exports") (#set! @alias "default")) @declare.function @public @import @reexport
+(assignment_expression
+  left: (member_expression) @_exports right: [(function_expression name: (_) @imported) (class name: (_) @imported)] @public
+  (#eq? @_exports "module.exports") (#set! @alias "default")) @import @reexport @wrapper
 (export_statement
   "default" @name
   value: [(arrow_function [parameter: (_) parameters: (_)] @parameters body: (_) @body) (function_expression parameters: (_) @parameters body: (_) @body)]
@@ -108,9 +123,8 @@
 (method_definition name: (_) @name parameters: (_) @parameters body: (_) @body) @declare.method
 (method_definition name: (private_property_identifier)) @private
 (class_static_block "static" @name body: (_) @body) @declare.hook
-(pair
-  key: [(property_identifier) (string)] @name
-  value: [(arrow_function [parameter: (_) parameters: (_)] @parameters body: (_) @body) (function_expression parameters: (_) @parameters body: (_) @body)])
+(pair key: [(property_identifier) (string)] @name value: (function_expression parameters: (_) @parameters body: (_) @body)) @declare.method
+(pair key: [(property_identifier) (string)] @name value: (arrow_function [parameter: (_) parameters: (_)] @parameters body: (_) @body))
   @declare.method @top_level
 
 ; Tests

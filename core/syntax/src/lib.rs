@@ -12,8 +12,8 @@ mod tokens;
 mod tree;
 
 pub use facts::{
-    Assignment, Binding, FACTS_VERSION, FileFacts, Import, Name, Names, Relation, RelationKind,
-    TypeRef, Typing, Use, UseKind, Value,
+    Assignment, Binding, FACTS_VERSION, FileFacts, Import, Name, Names, Relation, RelationKind, TypeRef, Typing, Use,
+    UseKind, Value,
 };
 pub use language::{Family, Language, TestConventions, is_test_path};
 pub use outline::{Declaration, Kind, Outline, Span, SyntaxError, Tier, UnknownKind};

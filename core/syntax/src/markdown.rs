@@ -14,8 +14,7 @@ pub(crate) fn outline(source: &str) -> Outline {
         let name = one_line([&source[title.range()]]);
         let parent = open.last().map(|&(index, _)| index);
         declarations.push(Declaration {
-            qualified: parent
-                .map_or(name.clone(), |index| format!("{}.{name}", declarations[index].qualified)),
+            qualified: parent.map_or(name.clone(), |index| format!("{}.{name}", declarations[index].qualified)),
             signature: format!("{} {name}", "#".repeat(level)),
             name,
             kind: Kind::Heading,
@@ -32,10 +31,8 @@ pub(crate) fn outline(source: &str) -> Outline {
     for declaration in &mut declarations {
         let span = declaration.span;
         declaration.full_span = span;
-        declaration.body = declaration
-            .body
-            .filter(|body| body.start < span.end)
-            .map(|body| Span { end: span.end, ..body });
+        declaration.body =
+            declaration.body.filter(|body| body.start < span.end).map(|body| Span { end: span.end, ..body });
         (declaration.start_line, declaration.end_line) = lines.of(span);
     }
     Outline { declarations, tier: Tier::Headings, errors: Vec::new(), cut: None }
@@ -73,16 +70,9 @@ fn headings(source: &str) -> Vec<Heading> {
             && text[level..].starts_with([' ', '\t'])
         {
             let rest = text[level..].trim_start();
-            let title = Some(rest.trim_end_matches('#'))
-                .filter(|open| open.ends_with(' '))
-                .unwrap_or(rest)
-                .trim_end();
+            let title = Some(rest.trim_end_matches('#')).filter(|open| open.ends_with(' ')).unwrap_or(rest).trim_end();
             let title_start = span.end as usize - rest.len();
-            headings.push(Heading {
-                level,
-                title: Span::from(title_start..title_start + title.len()),
-                whole: span,
-            });
+            headings.push(Heading { level, title: Span::from(title_start..title_start + title.len()), whole: span });
         } else if let Some(title) = above.filter(|_| is_only('=') || is_only('-')) {
             headings.push(Heading {
                 level: if is_only('=') { 1 } else { 2 },
@@ -90,8 +80,7 @@ fn headings(source: &str) -> Vec<Heading> {
                 whole: Span { end: span.end, ..title },
             });
         } else {
-            paragraph =
-                Some(span).filter(|_| starts_block && !text.starts_with(['-', '*', '>', '|', '<']));
+            paragraph = Some(span).filter(|_| starts_block && !text.starts_with(['-', '*', '>', '|', '<']));
             after_blank = false;
         }
     }

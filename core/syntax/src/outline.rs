@@ -21,8 +21,7 @@ pub struct Outline {
 impl Outline {
     /// The index of the innermost declaration whose span holds this byte.
     pub fn enclosing(&self, offset: u32) -> Option<u32> {
-        let started =
-            self.declarations.partition_point(|declaration| declaration.span.start <= offset);
+        let started = self.declarations.partition_point(|declaration| declaration.span.start <= offset);
         let last = started.checked_sub(1)? as u32;
         self.lineage(last).find(|&index| offset < self.declarations[index as usize].span.end)
     }
@@ -101,9 +100,7 @@ impl Declaration {
 }
 
 /// A range of bytes in a source text.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Span {
     pub start: u32,
     pub end: u32,
@@ -221,11 +218,7 @@ impl FromStr for Kind {
             "extension" => "impl",
             other => other,
         };
-        Kind::ALL
-            .iter()
-            .copied()
-            .find(|kind| kind.as_str() == name)
-            .ok_or_else(|| UnknownKind(text.to_owned()))
+        Kind::ALL.iter().copied().find(|kind| kind.as_str() == name).ok_or_else(|| UnknownKind(text.to_owned()))
     }
 }
 

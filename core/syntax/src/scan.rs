@@ -10,19 +10,7 @@ const MAX_NESTING: usize = 32;
 const KEYWORDS: &[(Kind, &[&str])] = &[
     (
         Kind::Function,
-        &[
-            "fn",
-            "func",
-            "fun",
-            "function",
-            "def",
-            "defp",
-            "sub",
-            "proc",
-            "procedure",
-            "subroutine",
-            "rpc",
-        ],
+        &["fn", "func", "fun", "function", "def", "defp", "sub", "proc", "procedure", "subroutine", "rpc"],
     ),
     (Kind::Class, &["class", "contract"]),
     (Kind::Struct, &["struct", "record", "message"]),
@@ -65,8 +53,8 @@ const MODIFIERS: &[&str] = &[
 ];
 
 pub(crate) fn outline(source: &str) -> Outline {
-    let cut = (source.len() > MAX_SOURCE_BYTES)
-        .then(|| format!("only the first {} MiB were read", MAX_SOURCE_BYTES >> 20));
+    let cut =
+        (source.len() > MAX_SOURCE_BYTES).then(|| format!("only the first {} MiB were read", MAX_SOURCE_BYTES >> 20));
     let source = &source[..source.floor_char_boundary(MAX_SOURCE_BYTES)];
     let mut declarations: Vec<Declaration> = Vec::new();
     // The declarations that the current line may still belong to, with their indentation.
@@ -78,20 +66,13 @@ pub(crate) fn outline(source: &str) -> Outline {
         }
         let indent = line.len() - line.trim_start().len();
         let span = Span::from(offset + indent..offset + indent + text.len());
-        let continues = text.starts_with(['{', '}', ')', ']'])
-            || text.split(|c| !is_word_character(c)).next() == Some("end");
-        while open
-            .pop_if(|&mut (_, outer)| indent < outer || indent == outer && !continues)
-            .is_some()
-        {}
+        let continues =
+            text.starts_with(['{', '}', ')', ']']) || text.split(|c| !is_word_character(c)).next() == Some("end");
+        while open.pop_if(|&mut (_, outer)| indent < outer || indent == outer && !continues).is_some() {}
         for &(index, _) in &open {
             declarations[index].span.end = span.end;
         }
-        let header = if text.len() <= MAX_LINE_BYTES && open.len() < MAX_NESTING {
-            header(text)
-        } else {
-            None
-        };
+        let header = if text.len() <= MAX_LINE_BYTES && open.len() < MAX_NESTING { header(text) } else { None };
         let Some(Header { kind, owner, name, name_offset }) = header else { continue };
         let parent = open.last().map(|&(index, _)| index);
         let owner = parent.map(|index| declarations[index].qualified.as_str()).or(owner);
@@ -126,9 +107,7 @@ struct Header<'a> {
 }
 
 fn header(line: &str) -> Option<Header<'_>> {
-    let keyword_kind = |word: &str| {
-        KEYWORDS.iter().find(|(_, words)| words.contains(&word)).map(|&(kind, _)| kind)
-    };
+    let keyword_kind = |word: &str| KEYWORDS.iter().find(|(_, words)| words.contains(&word)).map(|&(kind, _)| kind);
     let mut rest = line;
     let kind = loop {
         let Some((word, after)) = rest.split_once([' ', '\t']) else { return shell_function(line) };
@@ -145,36 +124,27 @@ fn header(line: &str) -> Option<Header<'_>> {
     };
     let mut owner = None;
     if kind == Kind::Function
-        && let Some((receiver, after)) =
-            rest.strip_prefix('(').and_then(|rest| rest.split_once(") "))
+        && let Some((receiver, after)) = rest.strip_prefix('(').and_then(|rest| rest.split_once(") "))
     {
         owner = receiver.split('[').next()?.rsplit([' ', '*']).next();
         rest = after;
     }
-    let path = &rest[..rest
-        .find(|character| !is_word_character(character) && !".:".contains(character))
-        .unwrap_or(rest.len())];
+    let path = &rest
+        [..rest.find(|character| !is_word_character(character) && !".:".contains(character)).unwrap_or(rest.len())];
     let path = path.trim_end_matches(':');
-    let name = if kind == Kind::Function {
-        path.rsplit(['.', ':']).next()?
-    } else {
-        path.split(':').next()?
-    };
+    let name = if kind == Kind::Function { path.rsplit(['.', ':']).next()? } else { path.split(':').next()? };
     // Prose goes on with more words; a declaration goes on with punctuation or one of a few keywords.
     let next = rest[path.len()..].split_whitespace().next().unwrap_or_default();
     let is_prose = next.starts_with(char::is_alphabetic)
-        && !["do", "extends", "implements", "struct", "interface", "where", "is", "with"]
-            .contains(&next);
-    let name_offset =
-        line.len() - rest.len() + if kind == Kind::Function { path.len() - name.len() } else { 0 };
+        && !["do", "extends", "implements", "struct", "interface", "where", "is", "with"].contains(&next);
+    let name_offset = line.len() - rest.len() + if kind == Kind::Function { path.len() - name.len() } else { 0 };
     (is_name(name) && !is_prose).then_some(Header { kind, owner, name, name_offset })
 }
 
 /// `name() {`
 fn shell_function(line: &str) -> Option<Header<'_>> {
     let name = line.strip_suffix('{')?.trim_end().strip_suffix("()")?.trim_end();
-    let is_one_word =
-        name.chars().all(|character| is_word_character(character) || character == '-');
+    let is_one_word = name.chars().all(|character| is_word_character(character) || character == '-');
     (is_name(name) && is_one_word && !KEYWORDS[0].1.contains(&name)).then_some(Header {
         kind: Kind::Function,
         owner: None,

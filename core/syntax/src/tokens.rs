@@ -71,20 +71,10 @@ impl<'a> Tokens<'a> {
         let line = |id: NodeId| {
             let node = &parsed.tree[id];
             let indent = " ".repeat(parsed.tree.ancestors(id).count());
-            let field = parsed
-                .grammar
-                .field_name_for_id(node.field)
-                .map_or(String::new(), |field| format!("{field}: "));
-            let kind = parsed
-                .grammar
-                .node_kind_for_id(node.kind)
-                .filter(|_| node.named)
-                .unwrap_or_default();
-            let text = if parsed.tree.is_leaf(id) {
-                format!(" {:?}", parsed.text(id))
-            } else {
-                String::new()
-            };
+            let field =
+                parsed.grammar.field_name_for_id(node.field).map_or(String::new(), |field| format!("{field}: "));
+            let kind = parsed.grammar.node_kind_for_id(node.kind).filter(|_| node.named).unwrap_or_default();
+            let text = if parsed.tree.is_leaf(id) { format!(" {:?}", parsed.text(id)) } else { String::new() };
             format!("{indent}{field}{kind}{text}\n")
         };
         parsed.tree.ids().map(line).collect()
@@ -103,11 +93,7 @@ fn hash_code(parsed: &Parsed<'_>, piece: Span, hasher: &mut DefaultHasher) {
     while node < tree.ids().end && tree[node].span.start < piece.end {
         let span = tree[node].span;
         let is_comment = parsed.has(node, Mark::Comment) && !parsed.has(node, Mark::Directive);
-        if !(is_comment
-            || tree.is_leaf(node)
-            || parsed.has(node, Mark::String)
-            || parsed.has(node, Mark::Comment))
-        {
+        if !(is_comment || tree.is_leaf(node) || parsed.has(node, Mark::String) || parsed.has(node, Mark::Comment)) {
             if node != 0 && piece.contains(span) {
                 open.push(node);
             }

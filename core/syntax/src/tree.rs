@@ -57,11 +57,7 @@ impl Tree {
         };
         let options = ParseOptions::new().progress_callback(&mut progress);
         let tree = parser
-            .parse_with_options(
-                &mut |offset, _| bytes.get(offset..).unwrap_or_default(),
-                None,
-                Some(options),
-            )
+            .parse_with_options(&mut |offset, _| bytes.get(offset..).unwrap_or_default(), None, Some(options))
             .ok_or_else(|| format!("parsing took over {MAX_PARSE_SECONDS} s"))?;
         Ok(Tree::flatten(&tree))
     }
@@ -80,11 +76,7 @@ impl Tree {
     }
 
     /// The children of `parent`, starting at `first`.
-    pub fn children_from(
-        &self,
-        parent: NodeId,
-        first: NodeId,
-    ) -> impl Iterator<Item = NodeId> + '_ {
+    pub fn children_from(&self, parent: NodeId, first: NodeId) -> impl Iterator<Item = NodeId> + '_ {
         let end = self[parent].after;
         let within = move |node: NodeId| (node < end).then_some(node);
         std::iter::successors(within(first), move |&child| within(self[child].after))
@@ -100,9 +92,7 @@ impl Tree {
         if before == parent {
             return None;
         }
-        std::iter::once(before)
-            .chain(self.ancestors(before))
-            .find(|&candidate| self[candidate].parent == parent)
+        std::iter::once(before).chain(self.ancestors(before)).find(|&candidate| self[candidate].parent == parent)
     }
 
     pub fn is_leaf(&self, node: NodeId) -> bool {
@@ -111,22 +101,14 @@ impl Tree {
 
     /// The innermost node that holds this byte.
     pub fn node_at(&self, offset: u32) -> NodeId {
-        let last = self.nodes.partition_point(|node| node.span.start <= offset).saturating_sub(1)
-            as NodeId;
-        std::iter::once(last)
-            .chain(self.ancestors(last))
-            .find(|&node| offset < self[node].span.end)
-            .unwrap_or(0)
+        let last = self.nodes.partition_point(|node| node.span.start <= offset).saturating_sub(1) as NodeId;
+        std::iter::once(last).chain(self.ancestors(last)).find(|&node| offset < self[node].span.end).unwrap_or(0)
     }
 
     fn flatten(parsed: &tree_sitter::Tree) -> Tree {
         let root = parsed.root_node();
         let has_errors = root.has_error();
-        let mut tree = Tree {
-            nodes: Vec::with_capacity(root.descendant_count()),
-            errors: Vec::new(),
-            cut: None,
-        };
+        let mut tree = Tree { nodes: Vec::with_capacity(root.descendant_count()), errors: Vec::new(), cut: None };
         let mut cursor = root.walk();
         let mut open: Vec<NodeId> = Vec::new();
         loop {

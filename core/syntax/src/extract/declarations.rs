@@ -21,55 +21,42 @@ pub(super) struct Draft {
 }
 
 /// The outline, and the evidence for the type of each of its declarations.
-pub(super) fn outline(
-    parsed: &Parsed<'_>,
-    language: &Language,
-    in_test_file: bool,
-) -> (Outline, Vec<Evidence>) {
+pub(super) fn outline(parsed: &Parsed<'_>, language: &Language, in_test_file: bool) -> (Outline, Vec<Evidence>) {
     let extents = Extents::new(parsed);
-    let named =
-        parsed.declared.iter().map(|(&name, declared)| draft(parsed, &extents, name, declared));
-    let mut drafts: Vec<Draft> =
-        named.filter(|draft| !matches!(&*draft.declaration.name, "" | "_")).collect();
+    let named = parsed.declared.iter().map(|(&name, declared)| draft(parsed, &extents, name, declared));
+    let mut drafts: Vec<Draft> = named.filter(|draft| !matches!(&*draft.declaration.name, "" | "_")).collect();
     recovery::mend(parsed, &mut drafts);
-    drafts.sort_by_key(|Draft { declaration, .. }| {
-        (declaration.span.start, Reverse(declaration.span.end))
-    });
+    drafts.sort_by_key(|Draft { declaration, .. }| (declaration.span.start, Reverse(declaration.span.end)));
 
     let lines = Lines::new(parsed.source);
     let mut declarations: Vec<Declaration> = Vec::with_capacity(drafts.len());
     let mut evidence = Vec::with_capacity(drafts.len());
+    // `const parse = function parse() {}` is one function.
+    drafts.dedup_by(|Draft { declaration: inner, .. }, Draft { declaration: outer, .. }| {
+        inner.body.is_some() && inner.body == outer.body && inner.name == outer.name
+    });
     // The declarations around the current one, each with the name that qualifies its members.
     let mut open: Vec<(usize, String)> = Vec::new();
     for Draft { mut declaration, owner, is_public, evidence: own_evidence } in drafts {
         let span = declaration.span;
         while open
-            .pop_if(|(index, _)| {
-                declarations[*index].span == span || !declarations[*index].span.contains(span)
-            })
+            .pop_if(|(index, _)| declarations[*index].span == span || !declarations[*index].span.contains(span))
             .is_some()
         {}
         // A field that a constructor's parameter declares belongs to the class.
-        let in_constructor =
-            open.last().is_some_and(|(index, _)| declarations[*index].kind == Kind::Constructor);
-        let outer =
-            open.iter().rev().nth(usize::from(in_constructor && declaration.kind == Kind::Field));
+        let in_constructor = open.last().is_some_and(|(index, _)| declarations[*index].kind == Kind::Constructor);
+        let outer = open.iter().rev().nth(usize::from(in_constructor && declaration.kind == Kind::Field));
         let parent = outer.map(|(index, _)| &declarations[*index]);
-        let qualify =
-            |name: &str| outer.map_or(name.to_owned(), |(_, outer)| format!("{outer}.{name}"));
+        let qualify = |name: &str| outer.map_or(name.to_owned(), |(_, outer)| format!("{outer}.{name}"));
         let for_members = match &owner {
             Some(owner) if declaration.kind == Kind::Impl => qualify(owner),
             Some(owner) => qualify(&format!("{owner}.{}", declaration.name)),
             None => qualify(&declaration.name),
         };
-        declaration.qualified = if declaration.kind == Kind::Impl {
-            qualify(&declaration.name)
-        } else {
-            for_members.clone()
-        };
+        declaration.qualified =
+            if declaration.kind == Kind::Impl { qualify(&declaration.name) } else { for_members.clone() };
         declaration.parent = open.last().map(|(index, _)| *index as u32);
-        let in_type =
-            parent.is_some_and(|parent| parent.kind.is_type() || parent.kind == Kind::Impl);
+        let in_type = parent.is_some_and(|parent| parent.kind.is_type() || parent.kind == Kind::Impl);
         if declaration.kind == Kind::Function && (in_type || owner.is_some()) {
             declaration.kind = Kind::Method;
         }
@@ -79,8 +66,7 @@ pub(super) fn outline(
             && is_public.unwrap_or_else(|| is_visible(language.visibility, &declaration.name));
         declaration.is_test |= !in_function && is_test(&language.tests, &declaration, in_test_file);
         let comment = extents.comment_above(span.start);
-        declaration.full_span =
-            Span { start: comment.map_or(span.start, |comment| comment.start), end: span.end };
+        declaration.full_span = Span { start: comment.map_or(span.start, |comment| comment.start), end: span.end };
         declaration.doc = declaration.doc.or(comment);
         (declaration.start_line, declaration.end_line) = lines.of(span);
         open.push((declarations.len(), for_members));
@@ -91,12 +77,7 @@ pub(super) fn outline(
     (Outline { declarations, tier: Tier::Grammar, errors, cut: parsed.tree.cut.clone() }, evidence)
 }
 
-fn draft(
-    parsed: &Parsed<'_>,
-    extents: &Extents<'_>,
-    name_node: NodeId,
-    declared: &Declared,
-) -> Draft {
+fn draft(parsed: &Parsed<'_>, extents: &Extents<'_>, name_node: NodeId, declared: &Declared) -> Draft {
     let tree = &parsed.tree;
     let Extent { span, outer, decorators } = extents.of(declared, name_node);
     // Where a body has no node of its own, the query gives its opening token.
@@ -108,28 +89,18 @@ fn draft(
         }
     });
     let body = body.map(|body| Span { end: body.end.min(span.end).max(body.start), ..body });
-    let name_span = parsed.unquoted(if declared.kind == Kind::Impl {
-        parsed.head(name_node).0
-    } else {
-        name_node
-    });
-    let header_end =
-        body.map_or_else(|| end_without_body(parsed, declared, span, name_span), |body| body.start);
+    let name_span = parsed.unquoted(if declared.kind == Kind::Impl { parsed.head(name_node).0 } else { name_node });
+    let header_end = body.map_or_else(|| end_without_body(parsed, declared, span, name_span), |body| body.start);
     let signature = extents.signature(Span { start: span.start, end: header_end }, &decorators);
     let name = match &declared.fixed_name {
         Some(name) => name.clone(),
-        None if declared.kind == Kind::Impl => {
-            signature.split(" where ").next().unwrap_or_default().to_owned()
-        }
+        None if declared.kind == Kind::Impl => signature.split(" where ").next().unwrap_or_default().to_owned(),
         None if parsed.has(name_node, Mark::String) => unescape(parsed.slice(name_span)),
         None => one_line([parsed.slice(name_span)]),
     };
-    let wrappers = || {
-        tree.ancestors(declared.node)
-            .take_while(|&node| node >= outer || parsed.has(node, Mark::Wrapper))
-    };
-    let marked =
-        |mark| parsed.has(declared.node, mark) || wrappers().any(|node| parsed.has(node, mark));
+    let wrappers =
+        || tree.ancestors(declared.node).take_while(|&node| node >= outer || parsed.has(node, Mark::Wrapper));
+    let marked = |mark| parsed.has(declared.node, mark) || wrappers().any(|node| parsed.has(node, mark));
     let declaration = Declaration {
         name,
         // A variable or field with parameters is a prototype.
@@ -158,21 +129,15 @@ fn draft(
     Draft {
         declaration,
         owner: declared.owner.map(|owner| one_line([parsed.text(parsed.head(owner).0)])),
-        is_public: if marked(Mark::Private) {
-            Some(false)
-        } else {
-            marked(Mark::Public).then_some(true)
-        },
+        is_public: if marked(Mark::Private) { Some(false) } else { marked(Mark::Public).then_some(true) },
         evidence: declared.evidence,
     }
 }
 
 /// With no body, a header runs to the end of the line on which its name, parameters and type end.
 fn end_without_body(parsed: &Parsed<'_>, declared: &Declared, span: Span, name: Span) -> u32 {
-    let parts =
-        [declared.parameters, declared.evidence.declared.filter(|_| declared.kind.is_callable())];
-    let start =
-        parts.into_iter().flatten().map(|node| parsed.tree[node].span.end).fold(name.end, u32::max);
+    let parts = [declared.parameters, declared.evidence.declared.filter(|_| declared.kind.is_callable())];
+    let start = parts.into_iter().flatten().map(|node| parsed.tree[node].span.end).fold(name.end, u32::max);
     let rest = parsed.slice(Span { start, end: span.end });
     rest.find('\n').map_or(span.end, |length| start + length as u32)
 }
@@ -196,20 +161,15 @@ fn parameter_names(parsed: &Parsed<'_>, list: NodeId) -> String {
         tree.children_from(tree[list].parent, list).find(|&node| parsed.text(node) == ")")
     };
     let patterns = parsed.bound.range(list..end.unwrap_or(list));
-    let parameters =
-        patterns.filter(|&(&node, bound)| bound.slot == Slot::Parameter && is_own(node));
-    let names: Vec<_> = parameters
-        .flat_map(|(&node, _)| locals::names_in(parsed, node))
-        .map(|name| parsed.text(name))
-        .collect();
+    let parameters = patterns.filter(|&(&node, bound)| bound.slot == Slot::Parameter && is_own(node));
+    let names: Vec<_> =
+        parameters.flat_map(|(&node, _)| locals::names_in(parsed, node)).map(|name| parsed.text(name)).collect();
     names.join(", ")
 }
 
 /// A title as its test runner shows it.
 fn unescape(literal: &str) -> String {
-    let pieces = literal
-        .split("\\\\")
-        .map(|piece| piece.replace("\\'", "'").replace("\\\"", "\"").replace("\\`", "`"));
+    let pieces = literal.split("\\\\").map(|piece| piece.replace("\\'", "'").replace("\\\"", "\"").replace("\\`", "`"));
     pieces.collect::<Vec<_>>().join("\\").replace(['\r', '\n'], " ")
 }
 
@@ -232,8 +192,7 @@ fn is_test(tests: &TestConventions, declaration: &Declaration, in_test_file: boo
         let path = decorator.split('(').next().unwrap_or_default();
         tests.decorators.contains(&path.rsplit(['.', ':', '\\']).next().unwrap_or_default())
     };
-    let has_test_name =
-        || tests.name_prefixes.iter().any(|prefix| declaration.name.starts_with(prefix));
+    let has_test_name = || tests.name_prefixes.iter().any(|prefix| declaration.name.starts_with(prefix));
     declaration.kind.is_callable()
         && (declaration.decorators.iter().any(is_test_decorator) || in_test_file && has_test_name())
 }

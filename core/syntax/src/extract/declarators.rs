@@ -34,14 +34,9 @@ impl Parsed<'_> {
         }
         let mut by_node: Vec<_> = std::mem::take(&mut self.declared).into_iter().collect();
         // `TEST(Suite, Name) {…}` is a test, and not also a function named `TEST`.
-        let tests: Vec<NodeId> = by_node
-            .iter()
-            .map(|(_, declared)| declared.node)
-            .filter(|&node| self.has(node, Mark::Test))
-            .collect();
-        by_node.retain(|(_, declared)| {
-            declared.owner.is_some() || tests.binary_search(&declared.node).is_err()
-        });
+        let tests: Vec<NodeId> =
+            by_node.iter().map(|(_, declared)| declared.node).filter(|&node| self.has(node, Mark::Test)).collect();
+        by_node.retain(|(_, declared)| declared.owner.is_some() || tests.binary_search(&declared.node).is_err());
         for (outer, mut declared) in by_node {
             let whole = if declared.kind.is_referable() {
                 self.declarator(outer)
@@ -63,9 +58,7 @@ impl Parsed<'_> {
     /// The inner layers' parameters and owner win: they are nearest to the name.
     fn declarator(&self, outer: NodeId) -> Declarator {
         let mut whole = Declarator { inner: outer, ..Declarator::default() };
-        while let Some(layer) =
-            self.declarators.get(&whole.inner).filter(|layer| layer.inner > whole.inner)
-        {
+        while let Some(layer) = self.declarators.get(&whole.inner).filter(|layer| layer.inner > whole.inner) {
             whole = Declarator {
                 inner: layer.inner,
                 parameters: layer.parameters.or(whole.parameters),

@@ -29,54 +29,41 @@ impl<'a> Extents<'a> {
         let mut only_child = FxHashMap::default();
         for declared in parsed.declared.values() {
             let mut child = declared.node;
-            for wrapper in tree.ancestors(child).take_while(|&node| parsed.has(node, Mark::Wrapper))
-            {
+            for wrapper in tree.ancestors(child).take_while(|&node| parsed.has(node, Mark::Wrapper)) {
                 let only = only_child.entry(wrapper).or_insert(Some(child));
                 *only = only.filter(|&only| only == child);
                 child = wrapper;
             }
         }
-        Extents {
-            parsed,
-            comments: comments.map(|node| (parsed.trimmed(node), node)).collect(),
-            only_child,
-        }
+        Extents { parsed, comments: comments.map(|node| (parsed.trimmed(node), node)).collect(), only_child }
     }
 
     /// `name` ends the search for decorators inside the node, so that those of its parameters are left out.
     pub fn of(&self, declared: &Declared, name: NodeId) -> Extent {
         let (parsed, tree, node) = (self.parsed, &self.parsed.tree, declared.node);
-        let wraps_only_this =
-            |wrapper: &NodeId| self.only_child.get(wrapper).is_some_and(Option::is_some);
+        let wraps_only_this = |wrapper: &NodeId| self.only_child.get(wrapper).is_some_and(Option::is_some);
         let outer = tree.ancestors(node).take_while(wraps_only_this).last().unwrap_or(node);
         let mut span = parsed.trimmed(outer);
         let mut decorators = Vec::new();
-        let earlier = std::iter::successors(tree.previous_sibling(outer), |&node| {
-            tree.previous_sibling(node)
-        });
-        let leads =
-            |&node: &NodeId| parsed.has(node, Mark::Decorator) || parsed.has(node, Mark::Leader);
+        let earlier = std::iter::successors(tree.previous_sibling(outer), |&node| tree.previous_sibling(node));
+        let leads = |&node: &NodeId| parsed.has(node, Mark::Decorator) || parsed.has(node, Mark::Leader);
         for leader in earlier.filter(|&node| !tree[node].extra).take_while(leads) {
             span.start = parsed.trimmed(leader).start;
             decorators.extend(Some(leader).filter(|&node| parsed.has(node, Mark::Decorator)));
         }
         decorators.reverse();
-        let later = tree
-            .children_from(tree[outer].parent, tree[outer].after)
-            .filter(|&node| !tree[node].extra);
+        let later = tree.children_from(tree[outer].parent, tree[outer].after).filter(|&node| !tree[node].extra);
         for last in later.take_while(|&node| parsed.has(node, Mark::Trailer)).chain(declared.end) {
             span.end = span.end.max(parsed.trimmed(last).end);
         }
         // Some grammars put the comments that follow a declaration inside it.
-        while let Ok(index) =
-            self.comments.binary_search_by_key(&span.end, |(comment, _)| comment.end)
+        while let Ok(index) = self.comments.binary_search_by_key(&span.end, |(comment, _)| comment.end)
             && let (comment, node) = self.comments[index]
             && tree[node].extra
             && comment.start > tree[name].span.start
             && !is_indented_past(parsed.source, comment.start, span.start)
         {
-            span.end = span.start
-                + parsed.slice(Span { end: comment.start, ..span }).trim_end().len() as u32;
+            span.end = span.start + parsed.slice(Span { end: comment.start, ..span }).trim_end().len() as u32;
         }
         let mut inside = outer + 1;
         while inside < name {
@@ -96,21 +83,13 @@ impl<'a> Extents<'a> {
         let before = self.comments.partition_point(|(span, _)| span.end <= start);
         let mut found: Option<Span> = None;
         for &(comment, node) in self.comments[..before].iter().rev() {
-            let gap = source
-                .get(comment.end as usize..found.map_or(start, |found| found.start) as usize)?;
-            let lead =
-                source.get(..comment.start as usize)?.trim_end_matches([' ', '\t', '\u{feff}']);
+            let gap = source.get(comment.end as usize..found.map_or(start, |found| found.start) as usize)?;
+            let lead = source.get(..comment.start as usize)?.trim_end_matches([' ', '\t', '\u{feff}']);
             let is_attached = gap.trim_start().is_empty() && gap.matches('\n').count() <= 1;
-            if !is_attached
-                || !(lead.is_empty() || lead.ends_with('\n'))
-                || self.parsed.has(node, Mark::Standalone)
-            {
+            if !is_attached || !(lead.is_empty() || lead.ends_with('\n')) || self.parsed.has(node, Mark::Standalone) {
                 break;
             }
-            found = Some(Span {
-                start: comment.start,
-                end: found.map_or(comment.end, |found| found.end),
-            });
+            found = Some(Span { start: comment.start, end: found.map_or(comment.end, |found| found.end) });
         }
         found
     }
@@ -118,12 +97,8 @@ impl<'a> Extents<'a> {
     /// The text of `header` on one line, without comments and decorators.
     pub fn signature(&self, header: Span, decorators: &[NodeId]) -> String {
         let first = self.comments.partition_point(|(span, _)| span.start < header.start);
-        let comments = self.comments[first..]
-            .iter()
-            .map(|&(span, _)| span)
-            .take_while(|span| span.start < header.end);
-        let mut holes: Vec<Span> =
-            comments.chain(decorators.iter().map(|&node| self.parsed.tree[node].span)).collect();
+        let comments = self.comments[first..].iter().map(|&(span, _)| span).take_while(|span| span.start < header.end);
+        let mut holes: Vec<Span> = comments.chain(decorators.iter().map(|&node| self.parsed.tree[node].span)).collect();
         holes.sort_unstable();
         holes.push(Span { start: header.end, end: header.end });
         let mut start = header.start;
@@ -140,10 +115,7 @@ impl<'a> Extents<'a> {
 /// Whether the line of `inner` is indented more than the line of `outer`.
 fn is_indented_past(source: &str, inner: u32, outer: u32) -> bool {
     let indent = |offset: u32| {
-        let line = source
-            .get(..offset as usize)
-            .and_then(|before| before.rsplit('\n').next())
-            .unwrap_or_default();
+        let line = source.get(..offset as usize).and_then(|before| before.rsplit('\n').next()).unwrap_or_default();
         line.len() - line.trim_start().len()
     };
     indent(inner) > indent(outer)

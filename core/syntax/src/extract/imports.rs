@@ -25,20 +25,12 @@ struct Item {
 }
 
 impl Found {
-    pub fn record(
-        &mut self,
-        tree: &Tree,
-        source: &str,
-        found: &Match<'_>,
-        slot: Slot,
-        node: NodeId,
-    ) {
+    pub fn record(&mut self, tree: &Tree, source: &str, found: &Match<'_>, slot: Slot, node: NodeId) {
         let text_of = |node: NodeId| {
             let text = source.get(tree[node].span.range()).unwrap_or_default();
             text.trim().trim_matches(['"', '\'', '<', '>']).replace(['`', '\n', '\r', '\t'], "")
         };
-        let text =
-            |slot| found.setting(slot).map(str::to_owned).or_else(|| found.node(slot).map(text_of));
+        let text = |slot| found.setting(slot).map(str::to_owned).or_else(|| found.node(slot).map(text_of));
         match slot {
             Slot::Package => self.packages.push(text_of(node)),
             Slot::Prefix => {
@@ -74,22 +66,15 @@ pub(super) fn add(parsed: &Parsed<'_>, facts: &mut FileFacts) {
         if item.is_path {
             let (module, name) = split_last(&import.module);
             // `a::b::{self}` imports `b`.
-            let (module, name) = if name == "self" && !module.is_empty() {
-                split_last(module)
-            } else {
-                (module, name)
-            };
+            let (module, name) = if name == "self" && !module.is_empty() { split_last(module) } else { (module, name) };
             (import.module, import.name) = (module.to_owned(), Some(name.to_owned()));
         } else if parsed.tree.ancestors(node).any(|group| prefixes.contains_key(&group)) {
             import.module.truncate(import.module.trim_end_matches([':', '.']).len());
         }
-        import.reexport = std::iter::once(node)
-            .chain(parsed.tree.ancestors(node))
-            .any(|node| parsed.has(node, Mark::Reexport));
-        import.within = facts
-            .outline
-            .enclosing(import.span.start)
-            .filter(|_| !import.module.is_empty() || item.is_path);
+        import.reexport =
+            std::iter::once(node).chain(parsed.tree.ancestors(node)).any(|node| parsed.has(node, Mark::Reexport));
+        import.within =
+            facts.outline.enclosing(import.span.start).filter(|_| !import.module.is_empty() || item.is_path);
         facts.imports.push(import);
     }
 }

@@ -28,23 +28,14 @@ impl<'a> Locals<'a> {
     pub fn new(parsed: &Parsed<'a>) -> Self {
         let tree = &parsed.tree;
         let marked_global = tree.ids().filter(|&node| parsed.has(node, Mark::Global));
-        let globals: FxHashSet<_> =
-            marked_global.map(|node| (parsed.scope_of(node), parsed.text(node))).collect();
-        let mut locals =
-            Locals { all: Vec::new(), by_scope: FxHashMap::default(), names: FxHashSet::default() };
+        let globals: FxHashSet<_> = marked_global.map(|node| (parsed.scope_of(node), parsed.text(node))).collect();
+        let mut locals = Locals { all: Vec::new(), by_scope: FxHashMap::default(), names: FxHashSet::default() };
         for (&pattern, bound) in &parsed.bound {
-            let Some(scope) =
-                parsed.scope_of(pattern).filter(|_| !parsed.declared.contains_key(&pattern))
-            else {
+            let Some(scope) = parsed.scope_of(pattern).filter(|_| !parsed.declared.contains_key(&pattern)) else {
                 continue;
             };
             let parts = [Some(pattern), bound.evidence.declared, bound.evidence.value];
-            let end = parts
-                .into_iter()
-                .flatten()
-                .map(|node| tree[node].span.end)
-                .max()
-                .unwrap_or_default();
+            let end = parts.into_iter().flatten().map(|node| tree[node].span.end).max().unwrap_or_default();
             for name in names_in(parsed, pattern) {
                 let text = parsed.text(name);
                 let is_bound_alone = name != pattern && parsed.bound.contains_key(&name);
@@ -81,15 +72,9 @@ impl<'a> Locals<'a> {
         if !self.names.contains(text) {
             return None;
         }
-        parsed.scopes(node).filter_map(|scope| self.by_scope.get(&(scope, text))).find_map(
-            |candidates| {
-                candidates
-                    .iter()
-                    .rev()
-                    .copied()
-                    .find(|&index| self.all[index as usize].visible_from <= start)
-            },
-        )
+        parsed.scopes(node).filter_map(|scope| self.by_scope.get(&(scope, text))).find_map(|candidates| {
+            candidates.iter().rev().copied().find(|&index| self.all[index as usize].visible_from <= start)
+        })
     }
 }
 
@@ -107,9 +92,7 @@ pub(super) fn names_in(parsed: &Parsed<'_>, pattern: NodeId) -> Vec<NodeId> {
         let is_name = tree.is_leaf(node) || tree[node].after == node + 2 && !tree[node + 1].named;
         if is_name
             && tree[node].named
-            && parsed
-                .text(node)
-                .starts_with(|first: char| first.is_alphabetic() || "_$`".contains(first))
+            && parsed.text(node).starts_with(|first: char| first.is_alphabetic() || "_$`".contains(first))
         {
             names.push(node);
         }

@@ -52,10 +52,9 @@ impl<'a> Parsed<'a> {
     pub fn new(grammar: &Grammar, source: &'a str, depth: Depth) -> Result<Self, String> {
         let language = grammar.language();
         let mut tree = Tree::parse(&language, source)?;
-        if !tree.errors.is_empty()
-            && let Some(masked) = grammar.without_blind_spots(source)
+        if let Some(masked) = grammar.without_blind_spots(source, !tree.errors.is_empty())
             && let Ok(second) = Tree::parse(&language, &masked)
-            && second.damage() < tree.damage()
+            && second.damage() <= tree.damage()
         {
             tree = second;
         }
@@ -99,9 +98,7 @@ impl<'a> Parsed<'a> {
         let node = self.tree.node_at(offset);
         let mut outwards = std::iter::once(node).chain(self.tree.ancestors(node));
         let is_text = |node| self.has(node, Mark::Comment) || self.has(node, Mark::String);
-        outwards
-            .find(|&node| is_text(node) || self.has(node, Mark::Code))
-            .is_none_or(|node| !is_text(node))
+        outwards.find(|&node| is_text(node) || self.has(node, Mark::Code)).is_none_or(|node| !is_text(node))
     }
 
     pub fn text(&self, node: NodeId) -> &'a str {
@@ -150,9 +147,9 @@ impl<'a> Parsed<'a> {
 
     /// From the innermost outwards.
     fn scopes(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
-        self.tree.ancestors(node).filter(|&ancestor| {
-            self.has(ancestor, Mark::Scope) && !self.has(ancestor, Mark::NotScope)
-        })
+        self.tree
+            .ancestors(node)
+            .filter(|&ancestor| self.has(ancestor, Mark::Scope) && !self.has(ancestor, Mark::NotScope))
     }
 
     fn record(&mut self, tree: &Tree, found: &Match<'_>) {
@@ -179,8 +176,7 @@ impl<'a> Parsed<'a> {
             Slot::Access => note.inner = link(Slot::Member),
             Slot::Same => (note.inner, note.is_call) = (link(Slot::Inner), false),
             Slot::Call | Slot::Construct | Slot::Macro => {
-                (note.inner, note.is_call) =
-                    (link(Slot::Callee).filter(|callee| callee.get() != node), true);
+                (note.inner, note.is_call) = (link(Slot::Callee).filter(|callee| callee.get() != node), true);
                 let kind = match slot {
                     Slot::Call => UseKind::Call,
                     Slot::Construct => UseKind::Construct,
@@ -200,9 +196,7 @@ impl<'a> Parsed<'a> {
             }
             Slot::Target => self.assigned.push((node, Evidence::of(found))),
             Slot::Doc => self.docs.extend(found.node(Slot::Body).map(|body| (body, node))),
-            Slot::Import | Slot::Package | Slot::Prefix => {
-                self.imports.record(tree, self.source, found, slot, node)
-            }
+            Slot::Import | Slot::Package | Slot::Prefix => self.imports.record(tree, self.source, found, slot, node),
             _ => {}
         }
     }
@@ -231,13 +225,11 @@ impl<'a> Parsed<'a> {
         for (name, declared) in std::mem::take(&mut self.declared) {
             let is_variable = matches!(declared.kind, Kind::Variable | Kind::Constant);
             let is_top_level_only = self.has(declared.node, Mark::TopLevel);
-            let is_local =
-                (is_variable || is_top_level_only) && self.scope_of(declared.node).is_some();
+            let is_local = (is_variable || is_top_level_only) && self.scope_of(declared.node).is_some();
             if is_local && is_top_level_only {
                 continue;
             } else if is_local {
-                let bound =
-                    Bound { rank: declared.rank, slot: Slot::Local, evidence: declared.evidence };
+                let bound = Bound { rank: declared.rank, slot: Slot::Local, evidence: declared.evidence };
                 self.bound.entry(name).or_insert(bound);
             } else {
                 // A constructor's parameter can be a field as well.

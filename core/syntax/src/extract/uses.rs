@@ -4,21 +4,14 @@ use rustc_hash::FxHashMap;
 
 use super::locals::Locals;
 use super::{Evidence, Parsed};
-use crate::query::Mark;
+use crate::query::{Mark, Slot};
 use crate::tree::NodeId;
-use crate::{
-    Assignment, Binding, FileFacts, Kind, Name, Names, Relation, TypeRef, Typing, Use, UseKind,
-    Value,
-};
+use crate::{Assignment, Binding, FileFacts, Kind, Name, Names, Relation, TypeRef, Typing, Use, UseKind, Value};
 
 pub(super) fn add(parsed: &Parsed<'_>, declarations: &[Evidence], facts: &mut FileFacts) {
     let tree = &parsed.tree;
     let mut locals = Locals::new(parsed);
-    let mut reader = Reader {
-        parsed,
-        values: vec![Value::Unknown; tree.nodes.len()],
-        interned: FxHashMap::default(),
-    };
+    let mut reader = Reader { parsed, values: vec![Value::Unknown; tree.nodes.len()], interned: FxHashMap::default() };
     let use_nodes = reader.read_names(&locals, facts);
     for (used, node) in facts.uses.iter_mut().zip(use_nodes) {
         if let Some(object) = parsed.notes[node as usize].object {
@@ -30,9 +23,7 @@ pub(super) fn add(parsed: &Parsed<'_>, declarations: &[Evidence], facts: &mut Fi
             Value::Local(index) if locals.all[index as usize].name != target => {
                 locals.all[index as usize].is_reassigned = true
             }
-            Value::Use(target)
-                if matches!(facts.uses[target as usize].receiver, Value::None | Value::This) =>
-            {
+            Value::Use(target) if matches!(facts.uses[target as usize].receiver, Value::None | Value::This) => {
                 facts.assignments.push(Assignment { target, typing: reader.typing(evidence) });
             }
             _ => {}
@@ -75,14 +66,15 @@ impl Reader<'_> {
     fn read_names(&mut self, locals: &Locals<'_>, facts: &mut FileFacts) -> Vec<NodeId> {
         let (parsed, tree) = (self.parsed, &self.parsed.tree);
         let kinds = self.kinds_from_context();
+        // The parameters of a prototype have no scope, so they are not locals; nor are they uses.
+        for (&name, _) in parsed.bound.iter().filter(|(_, bound)| bound.slot == Slot::Parameter) {
+            self.values[name as usize] = Value::None;
+        }
         for (index, local) in locals.all.iter().enumerate() {
             self.values[local.name as usize] = Value::Local(index as u32);
         }
         for (&name, declared) in &parsed.declared {
-            if declared.kind.is_referable()
-                && declared.kind != Kind::Invocation
-                && declared.fixed_name.is_none()
-            {
+            if declared.kind.is_referable() && declared.kind != Kind::Invocation && declared.fixed_name.is_none() {
                 self.values[name as usize] = Value::None;
             }
         }
@@ -93,8 +85,7 @@ impl Reader<'_> {
                 continue;
             }
             let is_type = parsed.has(node, Mark::TypeName);
-            let can_be_local =
-                parsed.has(node, Mark::Either) || !is_type && !parsed.has(node, Mark::Unshadowed);
+            let can_be_local = parsed.has(node, Mark::Either) || !is_type && !parsed.has(node, Mark::Unshadowed);
             if parsed.has(node, Mark::Ignore) {
                 ignored_until = tree[node].after;
             } else if parsed.has(node, Mark::This) {
@@ -121,22 +112,13 @@ impl Reader<'_> {
                         } else {
                             UseKind::Value
                         };
-                        (
-                            kind.copied().unwrap_or(plain),
-                            if is_member { Value::Unknown } else { Value::None },
-                        )
+                        (kind.copied().unwrap_or(plain), if is_member { Value::Unknown } else { Value::None })
                     }
                 };
                 let start = parsed.unquoted(node).start;
                 let name = self.intern(node, &mut facts.names);
                 self.values[node as usize] = Value::Use(facts.uses.len() as u32);
-                facts.uses.push(Use {
-                    name,
-                    kind,
-                    start,
-                    within: facts.outline.enclosing(start),
-                    receiver,
-                });
+                facts.uses.push(Use { name, kind, start, within: facts.outline.enclosing(start), receiver });
                 nodes.push(node);
             }
         }
@@ -164,9 +146,7 @@ impl Reader<'_> {
 
     fn value(&self, node: NodeId) -> Value {
         match self.parsed.head(node) {
-            (head, 0 | 1) if self.values[head as usize] != Value::None => {
-                self.values[head as usize]
-            }
+            (head, 0 | 1) if self.values[head as usize] != Value::None => self.values[head as usize],
             _ => Value::Unknown,
         }
     }

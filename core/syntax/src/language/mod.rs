@@ -72,9 +72,7 @@ impl Language {
     /// By name, alias or extension, in any case.
     pub fn named(name: &str) -> Option<&'static Language> {
         let name = name.trim().to_ascii_lowercase();
-        let by_name = Self::all()
-            .iter()
-            .find(|language| language.name == name || language.aliases.contains(&&*name));
+        let by_name = Self::all().iter().find(|language| language.name == name || language.aliases.contains(&&*name));
         by_name.or_else(|| Self::with_extension(&name))
     }
 
@@ -85,9 +83,9 @@ impl Language {
     }
 
     fn with_extension(extension: &str) -> Option<&'static Language> {
-        Self::all().iter().find(|language| {
-            language.extensions.iter().any(|known| known.eq_ignore_ascii_case(extension))
-        })
+        Self::all()
+            .iter()
+            .find(|language| language.extensions.iter().any(|known| known.eq_ignore_ascii_case(extension)))
     }
 }
 
@@ -110,8 +108,7 @@ pub fn is_test_path(path: &str) -> bool {
     let tests = Language::of_path(path).map(|language| &language.tests);
     let name = file_name(path);
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
-    if tests.is_some_and(|tests| tests.file_stems.iter().any(|pattern| matches_stem(pattern, stem)))
-    {
+    if tests.is_some_and(|tests| tests.file_stems.iter().any(|pattern| matches_stem(pattern, stem))) {
         return true;
     }
     let by_folder = tests.is_none_or(|tests| tests.by_folder);
@@ -149,40 +146,35 @@ pub(crate) struct Grammar {
     load: fn() -> tree_sitter::Language,
     query_sources: &'static [&'static str],
     query: OnceLock<Query>,
-    /// Matches, in its groups, valid code that the grammar cannot parse and that declares nothing.
-    blind_spots: Option<&'static str>,
+    blind_spots: Option<BlindSpots>,
     blind_spot_regex: OnceLock<Regex>,
+}
+
+/// Valid code that declares nothing and that a grammar cannot parse.
+#[derive(Clone, Copy)]
+struct BlindSpots {
+    /// Each group of this regular expression is such a spot.
+    pattern: &'static str,
+    /// The grammar skips code there without reporting an error.
+    are_silent: bool,
 }
 
 impl Grammar {
     const fn new(
         load: fn() -> tree_sitter::Language,
         query_sources: &'static [&'static str],
-        blind_spots: Option<&'static str>,
+        blind_spots: Option<BlindSpots>,
     ) -> Self {
-        Grammar {
-            load,
-            query_sources,
-            query: OnceLock::new(),
-            blind_spots,
-            blind_spot_regex: OnceLock::new(),
-        }
+        Grammar { load, query_sources, query: OnceLock::new(), blind_spots, blind_spot_regex: OnceLock::new() }
     }
 
-    /// The text with spaces over the grammar's blind spots, if it has any. No offset moves.
-    pub(crate) fn without_blind_spots(&self, source: &str) -> Option<String> {
-        let pattern = self.blind_spots?;
-        let regex = self
-            .blind_spot_regex
-            .get_or_init(|| Regex::new(pattern).expect("a built-in pattern is valid"));
+    /// The text with spaces over the grammar's blind spots, if they can be in the way. No offset moves.
+    pub(crate) fn without_blind_spots(&self, source: &str, has_errors: bool) -> Option<String> {
+        let pattern = self.blind_spots.filter(|spots| has_errors || spots.are_silent)?.pattern;
+        let regex = self.blind_spot_regex.get_or_init(|| Regex::new(pattern).expect("a built-in pattern is valid"));
         let mut masked = source.as_bytes().to_vec();
-        for spot in
-            regex.captures_iter(source).filter_map(|found| found.iter().skip(1).flatten().next())
-        {
-            masked[spot.range()]
-                .iter_mut()
-                .filter(|byte| **byte != b'\n')
-                .for_each(|byte| *byte = b' ');
+        for spot in regex.captures_iter(source).filter_map(|found| found.iter().skip(1).flatten().next()) {
+            masked[spot.range()].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
         }
         String::from_utf8(masked).ok().filter(|masked| masked != source)
     }
@@ -205,20 +197,16 @@ fn file_name(path: &str) -> &str {
 
 fn matches_stem(pattern: &str, stem: &str) -> bool {
     match pattern.split_once('*') {
-        Some((prefix, suffix)) => {
-            stem.strip_prefix(prefix).is_some_and(|rest| rest.ends_with(suffix))
-        }
+        Some((prefix, suffix)) => stem.strip_prefix(prefix).is_some_and(|rest| rest.ends_with(suffix)),
         None => pattern == stem,
     }
 }
 
 fn is_test_folder(folder: &str) -> bool {
-    matches!(folder, "test" | "tests" | "Tests" | "__tests__" | "spec")
-        || folder.ends_with(".Tests")
+    matches!(folder, "test" | "tests" | "Tests" | "__tests__" | "spec") || folder.ends_with(".Tests")
 }
 
 /// Gradle's `testDebug`, `androidTest`, `commonTest`.
 fn is_test_source_set(folder: &str) -> bool {
-    folder.contains("Test")
-        || folder.strip_prefix("test").is_some_and(|rest| rest.starts_with(char::is_uppercase))
+    folder.contains("Test") || folder.strip_prefix("test").is_some_and(|rest| rest.starts_with(char::is_uppercase))
 }

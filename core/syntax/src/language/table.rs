@@ -1,6 +1,6 @@
 //! The language table.
 
-use super::{Family, Grammar, Language, Reader, TestConventions, Visibility};
+use super::{BlindSpots, Family, Grammar, Language, Reader, TestConventions, Visibility};
 
 macro_rules! grammar {
     ($grammar:path, $($query:literal),+) => { grammar!($grammar, $($query),+; None) };
@@ -97,14 +97,7 @@ pub(super) static LANGUAGES: [Language; 16] = [
             file_stems: &["tests", "*_tests", "*_test"],
             by_folder: true,
             name_prefixes: &[],
-            decorators: &[
-                "test",
-                "rstest",
-                "test_case",
-                "quickcheck",
-                "proptest",
-                "wasm_bindgen_test",
-            ],
+            decorators: &["test", "rstest", "test_case", "quickcheck", "proptest", "wasm_bindgen_test"],
         },
         lsp_ids: &[],
         visibility: Visibility::Private,
@@ -210,7 +203,7 @@ pub(super) static LANGUAGES: [Language; 16] = [
         },
         lsp_ids: &[],
         visibility: Visibility::Private,
-        reader: grammar!(tree_sitter_c_sharp::LANGUAGE, "csharp"),
+        reader: grammar!(tree_sitter_c_sharp::LANGUAGE, "csharp"; Some(CSHARP_BLIND_SPOTS)),
     },
     Language {
         name: "php",
@@ -256,12 +249,7 @@ pub(super) static LANGUAGES: [Language; 16] = [
         family: Family::Prose,
         servers: &[],
         formatters: &["prettier"],
-        tests: TestConventions {
-            file_stems: &[],
-            by_folder: true,
-            name_prefixes: &[],
-            decorators: &[],
-        },
+        tests: TestConventions { file_stems: &[], by_folder: true, name_prefixes: &[], decorators: &[] },
         lsp_ids: &[],
         visibility: Visibility::Public,
         reader: Reader::Headings,
@@ -269,17 +257,24 @@ pub(super) static LANGUAGES: [Language; 16] = [
 ];
 
 /// In `@Composable () -> Unit`, the grammar takes the parameter list for the annotation's arguments.
-const KOTLIN_BLIND_SPOTS: &str = r"(@\w+)[ \t]+\(";
+const KOTLIN_BLIND_SPOTS: BlindSpots = BlindSpots { pattern: r"(@\w+)[ \t]+\(", are_silent: false };
+
+/// The grammar reads only one branch of a conditional.
+const CSHARP_BLIND_SPOTS: BlindSpots =
+    BlindSpots { pattern: r"(?m)^[ \t]*(#[ \t]*(?:if|el|endif).*)", are_silent: true };
 
 /// Macros that stand for attributes, and conditionals that split a statement.
-const C_BLIND_SPOTS: &str = r"(?mx)
+const C_BLIND_SPOTS: BlindSpots = BlindSpots {
+    pattern: r"(?mx)
     \b(?:class|struct)\ +([A-Z][A-Z0-9_]+)\ +\w+\s*(?:final\b|[:{])     # class EXPORT Name {
   | [\w)]\s+([A-Z]+_[A-Z0-9_]+(?:\([^()]*\))?)\s*[;{]                   # int count GUARDED_BY(mutex);
   | ^(?:static\ |extern\ )?([A-Z_]+_[A-Z0-9_]+)\s+\w+[\s*&]+\w          # EXPORT int name(
   | ^[\ \t]*(\#[\ \t]*(?:if|el|endif).*)
-";
+    ",
+    are_silent: false,
+};
 
-const JAVASCRIPT_SERVERS: &[&str] = &["typescript-language-server", "vtsls", "tsc"];
+const JAVASCRIPT_SERVERS: &[&str] = &["typescript-language-server", "vtsls", "typescript-7"];
 
 const JAVASCRIPT_TESTS: TestConventions = TestConventions {
     file_stems: &["*.test", "*.spec", "*.test-d", "*_test", "*-test", "test", "test-*"],
@@ -293,15 +288,7 @@ const JVM_TESTS: TestConventions = TestConventions {
     file_stems: &[],
     by_folder: true,
     name_prefixes: &["test"],
-    decorators: &[
-        "Test",
-        "ParameterizedTest",
-        "RepeatedTest",
-        "TestFactory",
-        "TestTemplate",
-        "Theory",
-        "Property",
-    ],
+    decorators: &["Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "TestTemplate", "Theory", "Property"],
 };
 
 const C_TESTS: TestConventions = TestConventions {

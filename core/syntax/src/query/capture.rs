@@ -153,25 +153,15 @@ impl Capture {
     /// The least depth of reading that needs a pattern with this capture.
     pub fn depth(self) -> Depth {
         match self {
-            Capture::Mark(Mark::Comment | Mark::Directive | Mark::String | Mark::Code) => {
-                Depth::Tokens
-            }
+            Capture::Mark(Mark::Comment | Mark::Directive | Mark::String | Mark::Code) => Depth::Tokens,
             Capture::Declare(_)
+            | Capture::Mark(Mark::Standalone | Mark::Wrapper | Mark::Decorator | Mark::Public | Mark::Private)
             | Capture::Mark(
-                Mark::Standalone | Mark::Wrapper | Mark::Decorator | Mark::Public | Mark::Private,
+                Mark::Leader | Mark::Trailer | Mark::TopLevel | Mark::Test | Mark::Scope | Mark::NotScope | Mark::Part,
             )
-            | Capture::Mark(
-                Mark::Leader
-                | Mark::Trailer
-                | Mark::TopLevel
-                | Mark::Test
-                | Mark::Scope
-                | Mark::NotScope
-                | Mark::Part,
-            )
-            | Capture::Slot(
-                Slot::Parameter | Slot::Doc | Slot::Same | Slot::Declarator | Slot::Access,
-            ) => Depth::Declarations,
+            | Capture::Slot(Slot::Parameter | Slot::Doc | Slot::Same | Slot::Declarator | Slot::Access) => {
+                Depth::Declarations
+            }
             _ => Depth::Everything,
         }
     }

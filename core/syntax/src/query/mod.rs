@@ -30,10 +30,7 @@ pub(crate) struct Match<'a> {
 
 impl<'a> Match<'a> {
     pub fn node(&self, slot: Slot) -> Option<NodeId> {
-        self.captures
-            .iter()
-            .find(|(capture, _)| *capture == Capture::Slot(slot))
-            .map(|&(_, node)| node)
+        self.captures.iter().find(|(capture, _)| *capture == Capture::Slot(slot)).map(|&(_, node)| node)
     }
 
     /// The text that `#set!` gives a slot.
@@ -72,11 +69,7 @@ impl Query {
                     continue;
                 }
                 pattern.root.fit(tree, node, &mut captures, &mut |captures| {
-                    if pattern
-                        .predicates
-                        .iter()
-                        .all(|predicate| predicate.holds(tree, source, captures))
-                    {
+                    if pattern.predicates.iter().all(|predicate| predicate.holds(tree, source, captures)) {
                         report(Match { rank, captures, settings: &pattern.settings });
                     }
                 });
@@ -122,13 +115,7 @@ type Captures = Vec<(Capture, NodeId)>;
 
 impl Step {
     /// Calls `then` once for each way in which this step fits the node. Recursion is as deep as the pattern is long.
-    fn fit(
-        &self,
-        tree: &Tree,
-        id: NodeId,
-        captures: &mut Captures,
-        then: &mut dyn FnMut(&mut Captures),
-    ) {
+    fn fit(&self, tree: &Tree, id: NodeId, captures: &mut Captures, then: &mut dyn FnMut(&mut Captures)) {
         let node = &tree[id];
         let fits = match self.test {
             Test::Kind(kind) => node.kind == kind,
@@ -137,14 +124,9 @@ impl Step {
         };
         if !fits
             || self.field.is_some_and(|field| field != node.field)
-            || self
-                .absent_fields
-                .iter()
-                .any(|&field| tree.children(id).any(|child| tree[child].field == field))
+            || self.absent_fields.iter().any(|&field| tree.children(id).any(|child| tree[child].field == field))
             || self.last
-                && tree
-                    .children_from(node.parent, node.after)
-                    .any(|next| tree[next].named && !tree[next].extra)
+                && tree.children_from(node.parent, node.after).any(|next| tree[next].named && !tree[next].extra)
         {
             return;
         }
@@ -153,9 +135,7 @@ impl Step {
             captures.push((capture, id));
         }
         match &self.test {
-            Test::OneOf(choices) => {
-                choices.iter().for_each(|choice| choice.fit(tree, id, captures, then))
-            }
+            Test::OneOf(choices) => choices.iter().for_each(|choice| choice.fit(tree, id, captures, then)),
             _ => fit_children(&self.children, tree, id, id + 1, captures, then),
         }
         captures.truncate(before);

@@ -5,10 +5,7 @@ use regex::Regex;
 use super::{Capture, Pattern, Predicate, Slot, Step, Test, TextTest};
 use crate::extract::Depth;
 
-pub(super) fn patterns(
-    language: &tree_sitter::Language,
-    source: &str,
-) -> Result<Vec<Pattern>, String> {
+pub(super) fn patterns(language: &tree_sitter::Language, source: &str) -> Result<Vec<Pattern>, String> {
     let mut reader = Reader {
         language,
         rest: source,
@@ -79,10 +76,7 @@ impl<'a> Reader<'a> {
             self.step()?
         } else {
             let word = self.word()?;
-            Step {
-                test: if word == "_" { Test::Named } else { self.kind(word, true)? },
-                ..Step::default()
-            }
+            Step { test: if word == "_" { Test::Named } else { self.kind(word, true)? }, ..Step::default() }
         };
         let (mut anchored, mut after_token) = (false, false);
         while !self.eat(")") {
@@ -97,13 +91,8 @@ impl<'a> Reader<'a> {
                 step.absent_fields.push(self.field(field)?);
             } else {
                 let child = self.step()?;
-                let beside_token =
-                    std::mem::replace(&mut after_token, child.beside_token) || child.beside_token;
-                step.children.push(Step {
-                    anchored: std::mem::take(&mut anchored),
-                    beside_token,
-                    ..child
-                });
+                let beside_token = std::mem::replace(&mut after_token, child.beside_token) || child.beside_token;
+                step.children.push(Step { anchored: std::mem::take(&mut anchored), beside_token, ..child });
             }
         }
         if let Some(child) = step.children.last_mut().filter(|_| anchored) {
@@ -124,9 +113,7 @@ impl<'a> Reader<'a> {
         }
         let test = match (name.trim_start_matches("not-"), capture) {
             ("eq" | "any-of", _) => TextTest::AnyOf(arguments),
-            ("match", _) => TextTest::Matches(
-                Regex::new(&arguments.concat()).map_err(|error| error.to_string())?,
-            ),
+            ("match", _) => TextTest::Matches(Regex::new(&arguments.concat()).map_err(|error| error.to_string())?),
             ("set", Capture::Slot(slot)) => {
                 self.settings.push((slot, arguments.concat()));
                 return Ok(());
@@ -157,10 +144,7 @@ impl<'a> Reader<'a> {
     }
 
     fn field(&self, name: &str) -> Result<u16, String> {
-        self.language
-            .field_id_for_name(name)
-            .map(u16::from)
-            .ok_or_else(|| format!("the grammar has no field `{name}`"))
+        self.language.field_id_for_name(name).map(u16::from).ok_or_else(|| format!("the grammar has no field `{name}`"))
     }
 
     fn string(&mut self) -> Result<String, String> {
@@ -182,11 +166,9 @@ impl<'a> Reader<'a> {
 
     fn word(&mut self) -> Result<&'a str, String> {
         let next = self.peek();
-        let is_part =
-            |character: char| character.is_alphanumeric() || matches!(character, '_' | '-' | '.');
-        let (word, rest) = self
-            .rest
-            .split_at(self.rest.find(|character| !is_part(character)).unwrap_or(self.rest.len()));
+        let is_part = |character: char| character.is_alphanumeric() || matches!(character, '_' | '-' | '.');
+        let (word, rest) =
+            self.rest.split_at(self.rest.find(|character| !is_part(character)).unwrap_or(self.rest.len()));
         self.rest = rest;
         if word.is_empty() { Err(format!("expected a name, found {next:?}")) } else { Ok(word) }
     }

@@ -30,19 +30,14 @@ fn line_endings_and_a_byte_order_mark_change_nothing() {
     for (name, source) in fixtures() {
         let saved = format!("\u{feff}{}", source.replace('\n', "\r\n"));
         let facts = analyze(&name, &saved);
-        assert_eq!(
-            render::facts(&facts, &saved),
-            render::facts(&analyze(&name, &source), &source),
-            "{name}"
-        );
+        assert_eq!(render::facts(&facts, &saved), render::facts(&analyze(&name, &source), &source), "{name}");
         check_spans(&name, &facts.outline, &saved);
     }
 }
 
 #[test]
 fn paths_and_names_find_their_language() {
-    let of_path =
-        |path| Language::of_path(path).map(|language| (language.name, language.lsp_id(path)));
+    let of_path = |path| Language::of_path(path).map(|language| (language.name, language.lsp_id(path)));
     assert_eq!(of_path("web/App.jsx"), Some(("javascript", "javascriptreact")));
     assert_eq!(of_path("web\\types.d.ts"), Some(("typescript", "typescript")));
     assert_eq!(of_path("Gemfile"), Some(("ruby", "ruby")));
@@ -54,18 +49,10 @@ fn paths_and_names_find_their_language() {
 
 #[test]
 fn test_paths_follow_each_language() {
-    for path in [
-        "a_test.go",
-        "src/a.spec.ts",
-        "tests/util.rs",
-        "pkg/conftest.py",
-        "app/src/testDemo/kotlin/A.kt",
-    ] {
+    for path in ["a_test.go", "src/a.spec.ts", "tests/util.rs", "pkg/conftest.py", "app/src/testDemo/kotlin/A.kt"] {
         assert!(is_test_path(path), "{path}");
     }
-    for path in
-        ["test/helper.go", "src/latest.py", "core/src/main/java/test/AbTest.java", "src/contest.ts"]
-    {
+    for path in ["test/helper.go", "src/latest.py", "core/src/main/java/test/AbTest.java", "src/contest.ts"] {
         assert!(!is_test_path(path), "{path}");
     }
 }
@@ -74,12 +61,7 @@ fn fixtures() -> Vec<(String, String)> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
     let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let mut fixtures: Vec<_> = paths
-        .map(|path| {
-            (
-                path.file_name().unwrap().to_string_lossy().into_owned(),
-                std::fs::read_to_string(&path).unwrap(),
-            )
-        })
+        .map(|path| (path.file_name().unwrap().to_string_lossy().into_owned(), std::fs::read_to_string(&path).unwrap()))
         .collect();
     fixtures.sort();
     fixtures
@@ -89,12 +71,7 @@ fn fixtures() -> Vec<(String, String)> {
 fn check_spans(name: &str, outline: &Outline, source: &str) {
     for (index, declaration) in outline.declarations.iter().enumerate() {
         let context = format!("{name}: {declaration:?}\n{source}");
-        let spans = [
-            Some(declaration.name_span),
-            Some(declaration.full_span),
-            declaration.body,
-            declaration.doc,
-        ];
+        let spans = [Some(declaration.name_span), Some(declaration.full_span), declaration.body, declaration.doc];
         assert!(spans.iter().flatten().all(|span| source.get(span.range()).is_some()), "{context}");
         let text = &source[declaration.span.range()];
         assert_eq!(text, text.trim(), "{context}");
@@ -102,10 +79,7 @@ fn check_spans(name: &str, outline: &Outline, source: &str) {
         assert!(declaration.body.is_none_or(|body| declaration.span.contains(body)), "{context}");
         if let Some(parent) = declaration.parent {
             assert!((parent as usize) < index, "{context}");
-            assert!(
-                outline.declarations[parent as usize].span.contains(declaration.span),
-                "{context}"
-            );
+            assert!(outline.declarations[parent as usize].span.contains(declaration.span), "{context}");
         }
     }
 }

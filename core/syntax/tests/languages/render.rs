@@ -9,24 +9,14 @@ pub fn facts(facts: &FileFacts, source: &str) -> String {
     lines.extend(facts.package.iter().map(|package| format!("package {package}")));
     for import in &facts.imports {
         let verb = if import.reexport { "export" } else { "import" };
-        let name = import
-            .name
-            .as_deref()
-            .or(import.wildcard.then_some("*"))
-            .map(|name| format!(" {name}"));
+        let name = import.name.as_deref().or(import.wildcard.then_some("*")).map(|name| format!(" {name}"));
         let alias = import.alias.as_ref().map(|alias| format!(" as {alias}"));
-        lines.push(format!(
-            "{verb} {:?}{}{}",
-            import.module,
-            name.unwrap_or_default(),
-            alias.unwrap_or_default()
-        ));
+        lines.push(format!("{verb} {:?}{}{}", import.module, name.unwrap_or_default(), alias.unwrap_or_default()));
     }
     lines.extend(contents(facts, None));
     for (index, declaration) in facts.outline.declarations.iter().enumerate() {
         lines.push(header(declaration, source));
-        let own =
-            facts.typings.get(index).map(|own| typing(facts, own)).filter(|own| !own.is_empty());
+        let own = facts.typings.get(index).map(|own| typing(facts, own)).filter(|own| !own.is_empty());
         lines.extend(own.map(|own| format!("    is{own}")));
         lines.extend(contents(facts, Some(index as u32)));
     }
@@ -38,33 +28,22 @@ fn header(declaration: &Declaration, source: &str) -> String {
     let mut line = format!("{kind} {qualified}");
     line.extend(declaration.parameters.iter().map(|parameters| format!("({parameters})")));
     line += &format!(" {start_line}-{end_line} `{signature}`");
-    let flags = [
-        (declaration.exported, " exported"),
-        (declaration.is_test, " test"),
-        (declaration.damaged, " damaged"),
-    ];
+    let flags =
+        [(declaration.exported, " exported"), (declaration.is_test, " test"), (declaration.damaged, " damaged")];
     line.extend(flags.iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| *flag));
     line.extend(declaration.decorators.iter().map(|decorator| format!(" @{decorator}")));
-    line.extend(
-        declaration.doc.map(|doc| format!(" doc {:?}", source[doc.range()].replace('\r', ""))),
-    );
+    line.extend(declaration.doc.map(|doc| format!(" doc {:?}", source[doc.range()].replace('\r', ""))));
     line
 }
 
 fn contents(facts: &FileFacts, within: Option<u32>) -> Vec<String> {
     let relations = facts.relations.iter().filter(|relation| Some(relation.declaration) == within);
-    let relations =
-        relations.map(|relation| format!("{:?} {}", relation.kind, value(facts, relation.target)));
+    let relations = relations.map(|relation| format!("{:?} {}", relation.kind, value(facts, relation.target)));
     let bindings = facts.bindings.iter().filter(|binding| binding.within == within);
-    let bindings = bindings
-        .map(|binding| format!("{}{}", &facts.names[binding.name], typing(facts, &binding.typing)));
-    let assignments = facts
-        .assignments
-        .iter()
-        .filter(|assigned| facts.uses[assigned.target as usize].within == within);
-    let assignments = assignments.map(|assigned| {
-        value(facts, Value::Use(assigned.target)) + &typing(facts, &assigned.typing)
-    });
+    let bindings = bindings.map(|binding| format!("{}{}", &facts.names[binding.name], typing(facts, &binding.typing)));
+    let assignments = facts.assignments.iter().filter(|assigned| facts.uses[assigned.target as usize].within == within);
+    let assignments =
+        assignments.map(|assigned| value(facts, Value::Use(assigned.target)) + &typing(facts, &assigned.typing));
     let uses = (0..).zip(&facts.uses).filter(|(_, used)| used.within == within);
     let uses = uses.map(|(index, _)| value(facts, Value::Use(index)));
     let groups: [(_, Vec<_>); 4] = [
@@ -81,17 +60,10 @@ fn contents(facts: &FileFacts, within: Option<u32>) -> Vec<String> {
 }
 
 fn typing(facts: &FileFacts, typing: &Typing) -> String {
-    let declared = typing
-        .declared
-        .map(|declared| format!(": {}", value(facts, declared.head)))
-        .unwrap_or_default();
+    let declared = typing.declared.map(|declared| format!(": {}", value(facts, declared.head))).unwrap_or_default();
     match typing.value {
         Value::None => declared,
-        initial => format!(
-            "{declared} {} {}",
-            if typing.is_element { "in" } else { "=" },
-            value(facts, initial)
-        ),
+        initial => format!("{declared} {} {}", if typing.is_element { "in" } else { "=" }, value(facts, initial)),
     }
 }
 

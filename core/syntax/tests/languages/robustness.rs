@@ -23,23 +23,14 @@ fn declarations_after_an_unclosed_block_are_recovered() {
     let sources = [
         ("a.go", "package a\nfunc first() {\n\tif x {\n}\n\nfunc second() {\n\tcall()\n}\n"),
         ("a.rs", "\nfn first() {\n    if x {\n}\n\nfn second() {\n    call();\n}\n"),
-        (
-            "a.ts",
-            "\nfunction first() {\n  if (x) {\n}\n\nexport function second() {\n  call();\n}\n",
-        ),
-        (
-            "a.py",
-            "\ndef first():\n    call(1,\n    x = 2\n\ndef second():\n    call()\n    call()\n",
-        ),
+        ("a.ts", "\nfunction first() {\n  if (x) {\n}\n\nexport function second() {\n  call();\n}\n"),
+        ("a.py", "\ndef first():\n    call(1,\n    x = 2\n\ndef second():\n    call()\n    call()\n"),
         ("a.kt", "\nfun first() {\n    if (x) {\n}\n\nfun second() {\n    call()\n}\n"),
     ];
     for (path, source) in sources {
         let outline = outline(path, source);
-        let found: Vec<_> = outline
-            .declarations
-            .iter()
-            .map(|it| (&*it.qualified, it.start_line, it.end_line))
-            .collect();
+        let found: Vec<_> =
+            outline.declarations.iter().map(|it| (&*it.qualified, it.start_line, it.end_line)).collect();
         assert_eq!(found, [("first", 2, 4), ("second", 6, 8)], "{path}");
         assert!(outline.declarations[0].damaged && !outline.errors.is_empty(), "{path}");
     }
@@ -47,11 +38,7 @@ fn declarations_after_an_unclosed_block_are_recovered() {
 
 #[test]
 fn deep_nesting_is_cut_and_the_rest_is_read() {
-    let source = format!(
-        "const deep = {}{};\nfunction after() {{}}\n",
-        "[\n".repeat(50_000),
-        "]\n".repeat(50_000)
-    );
+    let source = format!("const deep = {}{};\nfunction after() {{}}\n", "[\n".repeat(50_000), "]\n".repeat(50_000));
     let outline = analyze("a.js", &source).outline;
     assert_eq!(outline.cut.as_deref(), Some("nested more than 1000 deep"));
     assert_eq!(outline.declarations.last().unwrap().name, "after");
@@ -62,10 +49,7 @@ fn minified_and_huge_text_is_not_parsed() {
     let minified = outline("a.js", &"function a(){return 1};".repeat(2000));
     assert_eq!((minified.tier, minified.cut.as_deref()), (Tier::TextScan, Some("minified")));
 
-    let huge = outline(
-        "a.go",
-        &format!("func first() {{}}\n{}", format!("// {}\n", "x".repeat(500)).repeat(10_000)),
-    );
+    let huge = outline("a.go", &format!("func first() {{}}\n{}", format!("// {}\n", "x".repeat(500)).repeat(10_000)));
     assert_eq!((huge.tier, huge.cut.as_deref()), (Tier::TextScan, Some("larger than 4 MiB")));
     assert_eq!(huge.declarations[0].name, "first");
 }
