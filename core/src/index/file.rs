@@ -1,0 +1,156 @@
+//! One file of the index: a small summary that stays in memory, and its facts on demand.
+
+use std::collections::BTreeSet;
+use std::hash::BuildHasher;
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+use pillion_protocol::os::FileStamp;
+use pillion_syntax::{FileFacts, Kind, Language, Outline};
+use serde::{Deserialize, Serialize};
+
+use super::cache::FactCache;
+use crate::{Digest, Text, WorkPath};
+
+pub struct IndexedFile {
+    pub path: WorkPath,
+    /// Of the text that the facts describe.
+    pub digest: Digest,
+    pub language: Option<&'static Language>,
+    record: Record,
+    facts: Facts,
+}
+
+/// What the manifest keeps of a file.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Record {
+    /// None where the same stamp would not prove the same text.
+    pub stamp: Option<FileStamp>,
+    pub digest: Digest,
+    pub summary: Summary,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Summary {
+    /// The distinct declared names, one a line.
+    declared: String,
+    declaration_count: u32,
+    /// Hashes of the names that it uses, binds or imports.
+    pub mentioned: Vec<u32>,
+    package: Option<String>,
+    /// One a line: the module, a tab, and the imported name if there is one.
+    imports: String,
+    /// Why some or all of it was not parsed.
+    pub skipped: Option<String>,
+    pub is_unread: bool,
+}
+
+enum Facts {
+    Held(Arc<FileFacts>),
+    Stored(Arc<FactCache>, Mutex<Weak<FileFacts>>),
+}
+
+impl IndexedFile {
+    /// Parses a text that is not to be stored, such as an unsaved or an old one.
+    pub fn of_text(path: WorkPath, text: &Text) -> IndexedFile {
+        let facts = pillion_syntax::analyze(path.as_str(), text);
+        let record = Record { stamp: None, digest: text.digest(), summary: Summary::of(&facts) };
+        IndexedFile::new(path, record, Facts::Held(Arc::new(facts)))
+    }
+
+    /// Recently used facts stay decoded.
+    pub fn facts(&self) -> Arc<FileFacts> {
+        match &self.facts {
+            Facts::Held(facts) => facts.clone(),
+            Facts::Stored(..) if self.record.summary.is_unread => Arc::default(),
+            Facts::Stored(cache, decoded) => {
+                let mut decoded = decoded.lock();
+                decoded.upgrade().unwrap_or_else(|| {
+                    let facts = cache.facts(&self.path, self.digest);
+                    *decoded = Arc::downgrade(&facts);
+                    facts
+                })
+            }
+        }
+    }
+
+    /// For a pass over many files: it decodes nothing else, and keeps nothing.
+    pub fn outline(&self) -> Outline {
+        match &self.facts {
+            _ if self.declaration_count() == 0 && self.language.is_none() => Some(Outline::default()),
+            Facts::Stored(cache, _) => cache.outline(&self.path, self.digest),
+            Facts::Held(_) => None,
+        }
+        .unwrap_or_else(|| self.facts().outline.clone())
+    }
+
+    pub fn declared_names(&self) -> impl Iterator<Item = &str> {
+        self.record.summary.declared.lines()
+    }
+
+    pub fn declaration_count(&self) -> usize {
+        self.record.summary.declaration_count as usize
+    }
+
+    pub fn package(&self) -> Option<&str> {
+        self.record.summary.package.as_deref()
+    }
+
+    /// Each import's module and name, as written.
+    pub fn imports(&self) -> impl Iterator<Item = (&str, Option<&str>)> {
+        let imports = self.record.summary.imports.lines().filter_map(|line| line.split_once('\t'));
+        imports.map(|(module, name)| (module, Some(name).filter(|name| !name.is_empty())))
+    }
+
+    /// Why some or all of it was not parsed.
+    pub fn skip_reason(&self) -> Option<&str> {
+        self.record.summary.skipped.as_deref()
+    }
+
+    pub(super) fn stored(path: WorkPath, record: Record, cache: &Arc<FactCache>) -> IndexedFile {
+        IndexedFile::new(path, record, Facts::Stored(cache.clone(), Mutex::default()))
+    }
+
+    pub(super) fn record(&self) -> &Record {
+        &self.record
+    }
+
+    fn new(path: WorkPath, record: Record, facts: Facts) -> IndexedFile {
+        IndexedFile { language: Language::of_path(path.as_str()), path, digest: record.digest, record, facts }
+    }
+}
+
+impl Summary {
+    pub fn of(facts: &FileFacts) -> Summary {
+        let declarations = &facts.outline.declarations;
+        let named = declarations.iter().filter(|declaration| declaration.kind != Kind::Impl);
+        let declared: BTreeSet<&str> = named.map(|declaration| declaration.name.as_str()).collect();
+        let imported = facts.imports.iter().flat_map(|import| [&import.name, &import.alias]).flatten();
+        let owners = declarations.iter().filter_map(|declaration| declaration.owner()?.rsplit('.').next());
+        let names = facts.names.iter().chain(imported.map(String::as_str)).chain(owners);
+        let mut mentioned: Vec<u32> = names.map(hash_name).collect();
+        mentioned.sort_unstable();
+        mentioned.dedup();
+        mentioned.shrink_to_fit();
+        let imports = facts.imports.iter().map(|import| [&import.module, "\t", import.name.as_deref().unwrap_or("")]);
+        Summary {
+            declared: Vec::from_iter(declared).join("\n"),
+            declaration_count: declarations.len() as u32,
+            mentioned,
+            package: facts.package.clone(),
+            imports: imports.map(|parts| parts.concat()).collect::<Vec<_>>().join("\n"),
+            skipped: facts.outline.cut.clone(),
+            is_unread: false,
+        }
+    }
+
+    pub fn unread(reason: String) -> Summary {
+        Summary { skipped: Some(reason), is_unread: true, ..Summary::default() }
+    }
+}
+
+/// These hashes are stored, so [`super::cache::version`] covers this function.
+pub(super) fn hash_name(name: &str) -> u32 {
+    let hash = rustc_hash::FxBuildHasher.hash_one(name);
+    (hash ^ (hash >> 32)) as u32
+}
