@@ -1,0 +1,152 @@
+//! Asks where a name is used or defined, and what it is.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::time::Instant;
+
+use pillion_core::servers::{Asked, Location, Lookup, Spot, Unanswered};
+use pillion_core::text::Position;
+use pillion_core::{Text, WorkPath};
+use serde_json::{Value, json};
+
+use super::errand::Errand;
+use super::visit::Visit;
+use crate::uri;
+
+pub fn locations(errand: &Errand<'_>, spot: &Spot, lookup: Lookup) -> Asked<Vec<Location>> {
+    let (method, capability, what) = match lookup {
+        Lookup::References => ("textDocument/references", "/referencesProvider", "references"),
+        Lookup::Definition => (DEFINITION, "/definitionProvider", "definitions"),
+        Lookup::Implementations => ("textDocument/implementation", "/implementationProvider", "implementations"),
+    };
+    let mut params = position_params(errand, spot);
+    if lookup == Lookup::References {
+        params["context"] = json!({ "includeDeclaration": true });
+    }
+    errand.ask(&spot.path, |visit| {
+        visit.require(capability, what)?;
+        visit.hold(&spot.path, &spot.text);
+        loop {
+            let answer = visit.ask(&spot.path, method, &params)?;
+            if let Some(locations) = convert(visit, &answer.result, &mut Texts::new()) {
+                return Ok(locations);
+            }
+        }
+    })
+}
+
+pub fn definitions(errand: &Errand<'_>, beside: &WorkPath, spots: &[Spot]) -> Asked<Vec<Vec<Location>>> {
+    errand.ask(beside, |visit| {
+        visit.require("/definitionProvider", "definitions")?;
+        visit.open(beside);
+        visit.await_ready(beside)?;
+        let (deadline, mut borrowed, mut texts) = (errand.within_one(8), Vec::new(), Texts::new());
+        let found = spots.iter().map_while(|spot| {
+            if !visit.territory.holds(&spot.path, &errand.file(&spot.path)) {
+                return Some(Vec::new());
+            }
+            let is_open = visit.documents().contains_key(&spot.path);
+            if is_open || !visit.seat.server().answers_for_closed_files {
+                borrowed.extend((!is_open).then(|| spot.path.clone()));
+                visit.hold(&spot.path, &spot.text);
+            }
+            definition(visit, spot, deadline, &mut texts)
+        });
+        let found = found.collect();
+        // An open file can change what the server counts as its project.
+        borrowed.iter().for_each(|path| visit.close(path));
+        Ok(found)
+    })
+}
+
+pub fn hover(errand: &Errand<'_>, spot: &Spot) -> Asked<String> {
+    errand.ask(&spot.path, |visit| {
+        visit.require("/hoverProvider", "types and documentation")?;
+        visit.hold(&spot.path, &spot.text);
+        Ok(markdown(&visit.ask(&spot.path, "textDocument/hover", &position_params(errand, spot))?.result["contents"]))
+    })
+}
+
+pub fn position_params(errand: &Errand<'_>, spot: &Spot) -> Value {
+    json!({ "textDocument": { "uri": errand.uri(&spot.path) }, "position": spot.text.position_of(spot.offset) })
+}
+
+/// The bytes of an LSP range.
+pub fn bytes_of(range: &Value, text: &Text) -> Option<Range<usize>> {
+    let offset = |position: &Value| {
+        // Some servers say "the end" with a number too large for the protocol.
+        let number = |field: &str| position[field].as_u64().map(|number| number.try_into().unwrap_or(u32::MAX));
+        Some(text.offset_of(Position { line: number("line")?, character: number("character")? }))
+    };
+    Some(offset(&range["start"])?..offset(&range["end"])?).filter(|range| range.start <= range.end)
+}
+
+const DEFINITION: &str = "textDocument/definition";
+
+/// By URI.
+type Texts = HashMap<String, Source>;
+
+enum Source {
+    Inside(WorkPath, Text),
+    Outside(String),
+    /// The server has not noticed yet that the file is gone.
+    Gone,
+}
+
+/// None when time is up or the server is gone.
+fn definition(visit: &mut Visit<'_>, spot: &Spot, deadline: Instant, texts: &mut Texts) -> Option<Vec<Location>> {
+    while Instant::now() < deadline {
+        match visit.request_by(deadline, DEFINITION, position_params(visit.errand, spot)) {
+            Ok(answer) => match convert(visit, &answer.result, texts) {
+                Some(locations) => return Some(locations),
+                None => continue,
+            },
+            // As gopls does for a file that is in none of its builds.
+            Err(Unanswered::Declined(_)) => return Some(Vec::new()),
+            Err(_) => break,
+        }
+    }
+    None
+}
+
+/// Takes a location, a list of them, or a list of links. None when the question must be asked again.
+fn convert(visit: &mut Visit<'_>, result: &Value, texts: &mut Texts) -> Option<Vec<Location>> {
+    let (mut locations, mut is_sound) = (Vec::new(), true);
+    for item in result.as_array().map_or(std::slice::from_ref(result), Vec::as_slice) {
+        let Some(address) = item["uri"].as_str().or(item["targetUri"].as_str()) else { continue };
+        let range = item.get("range").unwrap_or(&item["targetSelectionRange"]);
+        if !texts.contains_key(address) {
+            let Some(source) = source(visit, address) else {
+                is_sound = false;
+                continue;
+            };
+            texts.insert(address.to_owned(), source);
+        }
+        locations.extend(match &texts[address] {
+            Source::Inside(path, text) => {
+                bytes_of(range, text).map(|range| Location::Inside { path: path.clone(), text: text.clone(), range })
+            }
+            Source::Outside(file) => range["start"]["line"]
+                .as_u64()
+                .map(|line| Location::Outside { file: file.clone(), line: line as usize + 1 }),
+            Source::Gone => None,
+        });
+    }
+    is_sound.then_some(locations)
+}
+
+fn source(visit: &mut Visit<'_>, address: &str) -> Option<Source> {
+    let Some(file) = uri::to_path(address) else { return Some(Source::Outside(address.to_owned())) };
+    let Some(path) = visit.errand.path(&file) else { return Some(Source::Outside(file.display().to_string())) };
+    visit.text_of(&path).map_or(Some(Source::Gone), |text| Some(Source::Inside(path, text?)))
+}
+
+/// Takes markup, a marked string, or a list of them.
+fn markdown(contents: &Value) -> String {
+    let text = contents.as_str().or(contents["value"].as_str()).unwrap_or_default().trim();
+    match (contents.as_array(), contents["language"].as_str()) {
+        (Some(parts), _) => parts.iter().map(markdown).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n"),
+        (None, Some(language)) => format!("```{language}\n{text}\n```"),
+        (None, None) => text.to_owned(),
+    }
+}

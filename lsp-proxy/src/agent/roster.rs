@@ -1,0 +1,192 @@
+//! Which servers serve a file: all that already run for it, and one is started only when none does.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use pillion_core::servers::{Availability, Unanswered};
+use pillion_core::{Change, ChangeKind, Root, WorkPath};
+use pillion_syntax::Language;
+use rustc_hash::FxHashMap;
+
+use super::discovery;
+use super::errand::Errand;
+use super::monitor::Prompt;
+use super::seat::{Seat, extension};
+use super::table::Server;
+use crate::instance::State;
+use crate::pool::Pool;
+
+pub struct Roster {
+    pub pool: Arc<Pool>,
+    root: Root,
+    seats: Mutex<Vec<Arc<Seat>>>,
+    /// When each file last changed.
+    changed: Mutex<FxHashMap<WorkPath, Instant>>,
+}
+
+#[derive(Clone)]
+pub struct Chosen {
+    /// Main servers first, and of those the one that sees the most.
+    pub seats: Vec<Arc<Seat>>,
+    /// Why there is no main server among them.
+    pub lack: Option<Unanswered>,
+}
+
+impl Roster {
+    pub fn new(pool: Arc<Pool>, root: Root) -> Roster {
+        Roster { pool, root, seats: Mutex::default(), changed: Mutex::default() }
+    }
+
+    pub fn note(&self, change: &Change) {
+        let now = Instant::now();
+        self.changed.lock().extend(change.files.iter().map(|(path, _)| (path.clone(), now)));
+        // While the agent has a file open, it goes on existing for the server, and so for every editor.
+        let seats = self.seats.lock().clone();
+        for (path, _) in change.files.iter().filter(|(_, kind)| *kind == ChangeKind::Deleted) {
+            seats.iter().for_each(|seat| seat.session.close(&self.root.join(path)));
+        }
+    }
+
+    /// The latest first.
+    pub fn changed_since(&self, since: Instant) -> Vec<WorkPath> {
+        let changed = self.changed.lock();
+        let mut later: Vec<_> = changed.iter().filter(|(_, when)| **when >= since).collect();
+        later.sort_by_key(|(path, when)| (std::cmp::Reverse(**when), *path));
+        later.into_iter().map(|(path, _)| path.clone()).collect()
+    }
+
+    pub fn choose(&self, errand: &Errand<'_>, path: &WorkPath) -> Chosen {
+        let mut seats = self.running_for(errand, path);
+        seats.retain(|seat| !retire_if_useless(errand, seat));
+        let candidates = candidates(errand, path);
+        let mut lack = None;
+        if !seats.iter().any(|seat| seat.is_main()) {
+            match self.start_first(errand, path, candidates.iter().filter(|server| !server.linter)) {
+                Some(Ok(seat)) => seats.insert(0, seat),
+                Some(Err(why)) => lack = Some(why),
+                None if candidates.is_empty() && !seats.is_empty() => {}
+                None => lack = Some(absence(errand, path, &candidates)),
+            }
+        }
+        for linter in candidates.iter().filter(|server| server.linter) {
+            if !seats.iter().any(|seat| seat.name() == linter.name) {
+                seats.extend(self.start_first(errand, path, [linter]).and_then(Result::ok));
+            }
+        }
+        Chosen { seats, lack }
+    }
+
+    /// Starts the next of the language's servers, for something that the running ones decline.
+    pub fn start_another(&self, errand: &Errand<'_>, path: &WorkPath, tried: &[String]) -> Option<Arc<Seat>> {
+        let candidates = candidates(errand, path);
+        let untried = candidates.iter().filter(|server| !server.linter && !tried.contains(&server.name));
+        self.start_first(errand, path, untried)?.ok()
+    }
+
+    pub fn availability(&self, errand: &Errand<'_>, path: &WorkPath) -> Result<Vec<Availability>, Unanswered> {
+        let (seats, candidates) = (self.running_for(errand, path), candidates(errand, path));
+        let mut available: Vec<_> =
+            seats.iter().map(|seat| Availability { server: seat.name().to_owned(), is_running: true }).collect();
+        if !seats.iter().any(|seat| seat.is_main()) {
+            let mut installed = candidates.iter().filter(|server| command(errand, server, path).is_some());
+            available
+                .extend(installed.next().map(|server| Availability { server: server.name.clone(), is_running: false }));
+        }
+        if available.is_empty() { Err(absence(errand, path, &candidates)) } else { Ok(available) }
+    }
+
+    fn running_for(&self, errand: &Errand<'_>, path: &WorkPath) -> Vec<Arc<Seat>> {
+        let mut seats = self.seats();
+        seats.retain(|seat| seat.territory().holds(path, &errand.file(path)));
+        seats.sort_by_key(|seat| (!seat.is_main(), seat.instance.launch().root.components().count()));
+        seats
+    }
+
+    fn seats(&self) -> Vec<Arc<Seat>> {
+        let mut seats = self.seats.lock();
+        let seated =
+            |instance| seats.iter().find(|seat| Arc::ptr_eq(&seat.instance, &instance)).cloned().ok_or(instance);
+        let current = self.pool.instances().into_iter().map(seated);
+        *seats = current.filter_map(|seat| seat.map_or_else(|new| Seat::new(new).map(Arc::new), Some)).collect();
+        seats.clone()
+    }
+
+    /// None when none of them is installed.
+    fn start_first<'a>(
+        &self,
+        errand: &Errand<'_>,
+        path: &WorkPath,
+        servers: impl IntoIterator<Item = &'a Arc<Server>>,
+    ) -> Option<Result<Arc<Seat>, Unanswered>> {
+        let (server, command) =
+            servers.into_iter().find_map(|server| Some((server, command(errand, server, path)?)))?;
+        let discovery = errand.discovery();
+        let root = discovery.server_root(server, errand.file(path).parent()?);
+        let state = discovery::state_folder(errand.call.workspace.state_folder(), server, &root);
+        let mut launch = discovery.launch(server, command, root, &state);
+        launch.languages = language_ids(errand, server, path);
+        let failed =
+            |why: &str| Unanswered::Failed(format!("{} did not start: {}", server.name, why.trim_end_matches('.')));
+        Some(self.pool.start(launch).map_err(|why| failed(&why)).and_then(|instance| {
+            let seat = self.seats().into_iter().find(|seat| Arc::ptr_eq(&seat.instance, &instance));
+            let seat = seat.ok_or_else(|| failed("it was stopped"))?;
+            seat.adopt(errand, server);
+            Ok(seat)
+        }))
+    }
+}
+
+/// A server that failed is tried afresh after this long.
+const FAILURE_STANDS: Duration = Duration::from_secs(30);
+
+fn may_start(errand: &Errand<'_>) -> bool {
+    errand.call.caller.environment.get("PILLION_SERVERS") != Some("0")
+}
+
+fn candidates(errand: &Errand<'_>, path: &WorkPath) -> Vec<Arc<Server>> {
+    errand.discovery().candidates(Language::of_path(path.as_str()), extension(path))
+}
+
+fn command(errand: &Errand<'_>, server: &Server, path: &WorkPath) -> Option<Vec<String>> {
+    let file = Some(errand.file(path)).filter(|_| may_start(errand))?;
+    errand.discovery().command(server, file.parent()?)
+}
+
+fn absence(errand: &Errand<'_>, path: &WorkPath, candidates: &[Arc<Server>]) -> Unanswered {
+    let subject = match (Language::of_path(path.as_str()), extension(path)) {
+        (Some(language), _) => language.name.to_owned(),
+        (None, "") => path.file_name().to_owned(),
+        (None, extension) => format!(".{extension} files"),
+    };
+    Unanswered::Absent(match may_start(errand) || candidates.is_empty() {
+        true => errand.discovery().absence(&subject, candidates, &errand.file(&path.parent().unwrap_or_default())),
+        false => "no language server runs (PILLION_SERVERS=0)".to_owned(),
+    })
+}
+
+/// The ids of the languages that an editor could bring its own server for, in place of this one.
+fn language_ids(errand: &Errand<'_>, server: &Server, path: &WorkPath) -> Vec<String> {
+    let paths = errand
+        .discovery()
+        .extensions_of(server)
+        .into_iter()
+        .filter_map(|extension| WorkPath::new(&format!("_.{extension}")));
+    let mut ids: Vec<String> = paths.chain([path.clone()]).map(|path| super::seat::usual_language_id(&path)).collect();
+    ids.sort();
+    ids.dedup();
+    if server.linter { Vec::new() } else { ids }
+}
+
+/// Makes way for a new process where the agent's own has failed, or was refused something that this caller allows.
+fn retire_if_useless(errand: &Errand<'_>, seat: &Seat) -> bool {
+    let allows =
+        seat.server().consent.as_ref().is_some_and(|consent| errand.call.caller.environment.is_on(&consent.variable));
+    let is_useless = seat.is_broken()
+        || allows && seat.monitor.status(|status| status.prompt == Prompt::Declined)
+        || matches!(seat.instance.state(), State::Failed(_)) && seat.monitor.created.elapsed() > FAILURE_STANDS;
+    if is_useless {
+        seat.instance.retire();
+    }
+    is_useless && seat.instance.state() == State::Retired
+}

@@ -1,0 +1,63 @@
+//! Talks to the tsserver behind typescript-language-server or vtsls, which answers what those only publish.
+
+use std::time::Instant;
+
+use pillion_core::WorkPath;
+use pillion_core::servers::Unanswered;
+use serde_json::{Value, json};
+
+use super::seat::Seat;
+use super::table::Proof;
+use super::visit::Visit;
+
+pub fn is_reachable(seat: &Seat) -> bool {
+    matches!(seat.server().proof, Proof::Tsserver) && seat.offers_command(COMMAND)
+}
+
+/// Returns once tsserver has loaded the file's project. When tsserver is dead, its wrapper answers everything with
+/// nothing, which only this tells from a true answer.
+pub fn confirm_alive(visit: &Visit<'_>, path: &WorkPath, deadline: Instant) -> Result<(), Unanswered> {
+    if !is_reachable(visit.seat) || !visit.documents().contains_key(path) {
+        return Ok(());
+    }
+    request(visit, "projectInfo", path, deadline).map(drop)
+}
+
+/// The file's diagnostics, in LSP's form.
+pub fn diagnostics(visit: &Visit<'_>, path: &WorkPath) -> Result<Vec<Value>, Unanswered> {
+    let position = |place: &Value| {
+        let from_zero = |field: &str| place[field].as_u64().unwrap_or(1).saturating_sub(1);
+        json!({ "line": from_zero("line"), "character": from_zero("offset") })
+    };
+    let mut diagnostics = Vec::new();
+    for command in ["syntacticDiagnosticsSync", "semanticDiagnosticsSync"] {
+        let body = request(visit, command, path, visit.errand.deadline)?;
+        diagnostics.extend(body.as_array().into_iter().flatten().map(|found| {
+            let severity =
+                ["error", "warning"].iter().position(|name| found["category"] == *name).map_or(4, |at| at + 1);
+            let range = json!({ "start": position(&found["start"]), "end": position(&found["end"]) });
+            json!({ "range": range, "severity": severity, "code": found["code"], "message": found["text"] })
+        }));
+    }
+    Ok(diagnostics)
+}
+
+const COMMAND: &str = "typescript.tsserverRequest";
+
+fn request(visit: &Visit<'_>, command: &str, path: &WorkPath, deadline: Instant) -> Result<Value, Unanswered> {
+    let arguments = json!([command, { "file": visit.errand.file(path), "needFileNameList": false }]);
+    let params = json!({ "command": COMMAND, "arguments": arguments });
+    let mut response = visit.request_by(deadline, "workspace/executeCommand", params)?.result;
+    let name = visit.seat.name();
+    visit.seat.set_broken(response["type"] == "noServer");
+    match response["type"].as_str() {
+        Some("response") if response["success"] != false => Ok(response["body"].take()),
+        Some("noServer") if visit.seat.instance.editors() > 0 => {
+            Err(Unanswered::Failed(format!("the tsserver of {name} has died (run `pillion restart`)")))
+        }
+        Some("noServer") => {
+            Err(Unanswered::NotReady(format!("the tsserver of {name} has died; the next call starts another")))
+        }
+        _ => Err(Unanswered::Failed(format!("the tsserver of {name} did not answer `{command}`"))),
+    }
+}

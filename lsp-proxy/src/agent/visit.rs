@@ -1,0 +1,332 @@
+//! One call's turn at a server: bringing it up to date with the workspace, waiting until it is ready, and asking it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use parking_lot::MutexGuard;
+use pillion_core::servers::Unanswered;
+use pillion_core::text::Encoding;
+use pillion_core::{Text, WorkPath};
+use serde_json::Value;
+
+use super::errand::Errand;
+use super::monitor::Prompt;
+use super::seat::{Held, HeldDocument, Seat, Territory};
+use super::{discovery, published, tsserver};
+use crate::instance::State;
+use crate::session::{Answer, RequestError, Session};
+
+pub struct Visit<'a> {
+    pub errand: &'a Errand<'a>,
+    pub seat: &'a Seat,
+    pub territory: Territory,
+    /// The monitor's clock when the visit began.
+    pub arrival: u64,
+    /// The monitor's clock just before the last send that changed what the server knows.
+    pub last_change: Option<u64>,
+    held: MutexGuard<'a, Held>,
+    began: Instant,
+    /// Opened or changed on arrival, and perhaps not yet read by the server.
+    arrived: Vec<WorkPath>,
+    dry_run: Option<DryRun>,
+    doubt: Option<String>,
+}
+
+struct DryRun {
+    session: Session,
+    documents: BTreeMap<WorkPath, HeldDocument>,
+}
+
+impl<'a> Visit<'a> {
+    /// Returns once the server runs and has been told of every change.
+    pub fn begin(errand: &'a Errand<'a>, seat: &'a Seat) -> Result<Visit<'a>, Unanswered> {
+        let name = seat.name();
+        match errand.wait(start_deadline(errand, seat), || format!("{name}: starting"), seat.instance.running()) {
+            Some(outcome) => outcome.map_err(|why| stopped(name, &why))?,
+            None => {
+                seat.was_slow.store(true, Ordering::Relaxed);
+                return Err(match seat.instance.state() {
+                    State::Restarting(why) => stopped(name, &why),
+                    _ => Unanswered::NotReady(format!("{name} is still starting")),
+                });
+            }
+        }
+        let held = loop {
+            match seat.held.try_lock_for(Duration::from_millis(100)) {
+                Some(held) => break held,
+                None if Instant::now() < errand.deadline && !errand.call.cancellation.is_cancelled() => {}
+                None => return Err(Unanswered::NotReady(format!("{name} is busy with another call"))),
+            }
+        };
+        let (territory, began, arrived) = (seat.territory(), Instant::now(), Vec::new());
+        let arrival = seat.monitor.status(|status| status.clock);
+        let mut visit = Visit {
+            errand,
+            seat,
+            territory,
+            arrival,
+            last_change: None,
+            held,
+            began,
+            arrived,
+            dry_run: None,
+            doubt: None,
+        };
+        visit.catch_up();
+        Ok(visit)
+    }
+
+    /// Waits until the server has loaded the project of `anchor`, which must be open.
+    pub fn await_ready(&mut self, anchor: &WorkPath) -> Result<(), Unanswered> {
+        let deadline = start_deadline(self.errand, self.seat);
+        let outcome = self.await_loaded(anchor, deadline);
+        self.seat.was_slow.store(matches!(outcome, Err(Unanswered::NotReady(_))), Ordering::Relaxed);
+        outcome
+    }
+
+    /// Asks about an open file once the server is ready, and again if it has begun to load meanwhile.
+    pub fn ask(&mut self, anchor: &WorkPath, method: &str, params: &Value) -> Result<Answer, Unanswered> {
+        loop {
+            self.await_ready(anchor)?;
+            if self.seat.server().indexes_when_checked {
+                let unread = std::mem::take(&mut self.arrived);
+                if published::await_heard(self, &unread, self.errand.deadline)? < unread.len() {
+                    self.doubt = Some(format!("{} has not read every changed file yet", self.seat.name()));
+                }
+                self.await_ready(anchor)?;
+            }
+            let answer = self.request(method, params.clone())?;
+            tsserver::confirm_alive(self, anchor, self.errand.deadline)?;
+            if self.loading().is_none() {
+                return Ok(answer);
+            }
+        }
+    }
+
+    pub fn request(&self, method: &str, params: Value) -> Result<Answer, Unanswered> {
+        self.request_by(self.errand.deadline, method, params)
+    }
+
+    pub fn request_by(&self, deadline: Instant, method: &str, params: Value) -> Result<Answer, Unanswered> {
+        let name = self.seat.name();
+        match self.errand.wait(deadline, || self.doing(), self.session().request(method, params)) {
+            Some(Ok(answer)) => Ok(answer),
+            Some(Err(RequestError::Server { message, .. })) => {
+                let message = message.lines().next().unwrap_or_default().trim_end_matches('.');
+                Err(Unanswered::Declined(format!("{name} answered: {message}")))
+            }
+            Some(Err(RequestError::Stopped(why))) => Err(stopped(name, &why)),
+            Some(Err(RequestError::Preempted)) => Err(preempted(name)),
+            None => Err(self.not_ready("did not answer in time")),
+        }
+    }
+
+    /// Fails unless the server advertised the capability: some exit on a method that they do not know.
+    pub fn require(&self, capability: &str, what: &str) -> Result<(), Unanswered> {
+        let lacks = || Unanswered::Absent(format!("{} does not offer {what}", self.seat.name()));
+        self.seat.offers(capability).then_some(()).ok_or_else(lacks)
+    }
+
+    /// Opens the file as the agent sees it. False when it has no text.
+    pub fn open(&mut self, path: &WorkPath) -> bool {
+        let used = self.began;
+        if let Some(document) = self.documents_mut().get_mut(path) {
+            document.used = used;
+            return true;
+        }
+        let Ok(document) = self.errand.call.workspace.try_read(path) else { return false };
+        self.send(path, document.text);
+        true
+    }
+
+    /// Gives the server this very text, which offsets were computed on.
+    pub fn hold(&mut self, path: &WorkPath, text: &Text) {
+        let used = self.began;
+        match self.documents_mut().get_mut(path) {
+            Some(document) if document.text == *text => document.used = used,
+            Some(_) => self.change(path, text.clone()),
+            None => self.send(path, text.clone()),
+        }
+    }
+
+    pub fn close(&mut self, path: &WorkPath) {
+        self.documents_mut().remove(path);
+        self.arrived.retain(|arrived| arrived != path);
+        self.session().close(&self.errand.file(path));
+    }
+
+    /// The text that the server has of a file. `Ok(None)` when it may have read the file otherwise than Pillion does:
+    /// the file is now open, and the question must be asked again.
+    pub fn text_of(&mut self, path: &WorkPath) -> pillion_core::Result<Option<Text>> {
+        if let Some(document) = self.documents().get(path) {
+            return Ok(Some(document.text.clone()));
+        }
+        let document = self.errand.call.workspace.read(path)?;
+        let is_alike = document.encoding == Encoding::Utf8 && !document.is_unsaved();
+        if is_alike || !self.territory.holds(path, &self.errand.file(path)) {
+            return Ok(Some(document.text));
+        }
+        self.change(path, document.text);
+        Ok(None)
+    }
+
+    /// From here to the end of the visit, the server sees these texts and no editor sees its diagnostics.
+    pub fn overlay(&mut self, texts: &[(WorkPath, Text)]) -> Result<(), Unanswered> {
+        let session = self.seat.instance.attach();
+        if !session.begin_dry_run() {
+            return Err(preempted(self.seat.name()));
+        }
+        self.held.documents.values_mut().for_each(|document| document.published_at = None);
+        self.dry_run = Some(DryRun { session, documents: BTreeMap::new() });
+        let is_kept = |path: &WorkPath| !texts.iter().any(|(overlaid, _)| overlaid == path);
+        let kept = self.held.documents.iter().filter(|(path, _)| is_kept(path));
+        for (path, text) in kept.map(|(path, document)| (path.clone(), document.text.clone())).collect::<Vec<_>>() {
+            self.send(&path, text);
+        }
+        texts.iter().for_each(|(path, text)| self.change(path, text.clone()));
+        Ok(())
+    }
+
+    pub fn was_preempted(&self) -> bool {
+        self.dry_run.as_ref().is_some_and(|dry_run| dry_run.session.preempted())
+    }
+
+    pub fn session(&self) -> &Session {
+        self.dry_run.as_ref().map_or(&self.seat.session, |dry_run| &dry_run.session)
+    }
+
+    pub fn documents(&self) -> &BTreeMap<WorkPath, HeldDocument> {
+        self.dry_run.as_ref().map_or(&self.held.documents, |dry_run| &dry_run.documents)
+    }
+
+    pub fn documents_mut(&mut self) -> &mut BTreeMap<WorkPath, HeldDocument> {
+        self.dry_run.as_mut().map_or(&mut self.held.documents, |dry_run| &mut dry_run.documents)
+    }
+
+    /// Why this visit's answers may be partial.
+    pub fn doubt(&self) -> Option<String> {
+        let trouble = self.seat.monitor.status(|status| status.trouble.clone());
+        self.doubt.clone().or(trouble.map(|trouble| format!("{} reports: {trouble}", self.seat.name())))
+    }
+
+    pub fn loading(&self) -> Option<String> {
+        self.seat.monitor.status(|status| self.seat.monitor.loading(status))
+    }
+
+    /// For a progress report.
+    pub fn doing(&self) -> String {
+        format!("{}: {}", self.seat.name(), self.loading().unwrap_or_else(|| "working".to_owned()))
+    }
+
+    pub fn not_ready(&self, otherwise: &str) -> Unanswered {
+        let state = self.loading().map_or_else(|| otherwise.to_owned(), |loading| format!("is not ready ({loading})"));
+        Unanswered::NotReady(format!("{} {state}", self.seat.name()))
+    }
+
+    fn await_loaded(&mut self, anchor: &WorkPath, deadline: Instant) -> Result<(), Unanswered> {
+        let (monitor, name) = (&self.seat.monitor, self.seat.name());
+        tsserver::confirm_alive(self, anchor, deadline)?;
+        // Some of what ends the wait is only the passing of time, which wakes nobody.
+        let loaded = async {
+            loop {
+                let until = monitor.until(|status| monitor.loading(status).is_none());
+                if let Ok(outcome) = tokio::time::timeout(Duration::from_millis(50), until).await {
+                    break outcome;
+                }
+            }
+        };
+        let outcome = self.errand.wait(deadline, || self.doing(), loaded);
+        outcome.ok_or_else(|| self.not_ready("is not ready"))?.map_err(|why| stopped(name, &why))?;
+        match &self.seat.server().consent {
+            Some(consent) if monitor.status(|status| status.prompt == Prompt::Declined) => Err(Unanswered::Absent(
+                format!("{name} has not imported the build, which runs its tool (set {}=1)", consent.variable),
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// Being told of a change is not having read it, so files that changed are opened with their new text.
+    fn catch_up(&mut self) {
+        let (workspace, server) = (&self.errand.call.workspace, self.seat.server());
+        let root = &self.seat.instance.launch().root;
+        if server.copied.is_some() && !self.seat.instance.started_by_editor() {
+            discovery::refresh_copy(server, root, &discovery::state_folder(workspace.state_folder(), server, root));
+        }
+        let since = std::mem::replace(&mut self.held.caught_up, self.began);
+        let mut changed = self.errand.roster.changed_since(since);
+        changed
+            .retain(|path| self.documents().contains_key(path) || self.territory.holds(path, &self.errand.file(path)));
+        let (mut open, mut closed): (Vec<_>, Vec<_>) =
+            changed.into_iter().partition(|path| self.documents().contains_key(path));
+        let most = if server.misses_disk_changes { MOST_OPENED } else { MOST_KEPT_OPEN };
+        if closed.len() > most && server.misses_disk_changes {
+            self.doubt =
+                Some(format!("{} files changed at once, and {} may not have read them all", closed.len(), server.name));
+        }
+        closed.truncate(most);
+        // Nothing announces a change to an ignored file.
+        open.extend(self.documents().keys().filter(|path| workspace.files.stamp(path).is_none()).cloned());
+        let unsaved = workspace.unsaved().into_iter().map(|document| document.path);
+        open.extend(unsaved.filter(|path| self.territory.holds(path, &self.errand.file(path))));
+
+        for path in open.into_iter().chain(closed).collect::<BTreeSet<_>>() {
+            match workspace.try_read(&path) {
+                Ok(document) => self.change(&path, document.text),
+                Err(_) => {
+                    if server.misses_disk_changes {
+                        // Such a server looks at the disk again when a file is closed.
+                        self.change(&path, Text::default());
+                    }
+                    self.close(&path);
+                }
+            }
+        }
+    }
+
+    fn change(&mut self, path: &WorkPath, text: Text) {
+        let before = self.seat.monitor.status(|status| status.clock);
+        self.send(path, text);
+        if self.seat.monitor.status(|status| status.was_sent_after(&self.errand.file(path), before)) {
+            self.last_change = Some(before);
+        }
+    }
+
+    fn send(&mut self, path: &WorkPath, text: Text) {
+        self.session().set_text(&self.errand.file(path), &self.territory.language_id(path), &text);
+        let (used, old) = (self.began, self.documents().get(path).filter(|old| old.text == text));
+        let published_at = old.and_then(|old| old.published_at);
+        self.documents_mut().insert(path.clone(), HeldDocument { text, used, published_at });
+        self.arrived.push(path.clone());
+    }
+}
+
+impl Drop for Visit<'_> {
+    fn drop(&mut self) {
+        self.dry_run = None;
+        let mut by_age: Vec<_> = self.held.documents.iter().map(|(path, held)| (held.used, path.clone())).collect();
+        by_age.sort();
+        by_age.truncate(by_age.len().saturating_sub(MOST_KEPT_OPEN));
+        // What this visit used stays, because the check after an edit wants the same files as the one before it.
+        by_age.retain(|(used, _)| *used < self.began);
+        by_age.iter().for_each(|(_, path)| self.close(path));
+    }
+}
+
+/// The most files that one call opens in a server.
+pub const MOST_OPENED: usize = 200;
+const MOST_KEPT_OPEN: usize = 48;
+
+pub fn stopped(name: &str, why: &str) -> Unanswered {
+    let why: Vec<&str> = why.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    Unanswered::Failed(format!("{name} stopped: {}", why.join(" | ").trim_end_matches('.')))
+}
+
+pub fn preempted(name: &str) -> Unanswered {
+    Unanswered::NotReady(format!("an editor needed {name} during the dry run"))
+}
+
+/// A server that takes minutes to load would otherwise hold up every call for the whole wait.
+fn start_deadline(errand: &Errand<'_>, seat: &Seat) -> Instant {
+    if seat.was_slow.load(Ordering::Relaxed) && !errand.insists { errand.within_one(10) } else { errand.deadline }
+}
