@@ -1,1 +1,8 @@
-fn main() {}
+//! The `pillion` binary: the command line, and the daemon that it starts.
+
+mod cli;
+mod daemon;
+
+fn main() -> std::process::ExitCode {
+    cli::run()
+}

@@ -24,6 +24,7 @@ pub mod read;
 pub mod references;
 pub mod reply;
 pub mod revision;
+pub mod search;
 pub mod servers;
 pub mod store;
 pub mod symbol;

@@ -1,1 +1,117 @@
+//! The MCP server. It answers the handshake and `tools/list` alone, and forwards calls to the daemon.
 
+mod listing;
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use pillion_protocol::session::Session;
+use pillion_protocol::tools::Profile;
+use pillion_protocol::wire::{Identity, Progress, Reply, Role};
+use pillion_protocol::{Environment, VERSION};
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
+    PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig,
+};
+use rmcp::service::{NotificationContext, RequestContext, ServerInitializeError};
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+
+pub struct Options {
+    /// With no usable root the bridge still connects, since a host shows the agent nothing of a failed start,
+    /// and gives this reason for each call.
+    pub root: Result<PathBuf, String>,
+    pub profile: Profile,
+    pub environment: Environment,
+    /// The project's own words to the agent.
+    pub notes: Option<String>,
+}
+
+struct Bridge {
+    options: Options,
+    session: OnceLock<Arc<Session>>,
+}
+
+/// Serves MCP on stdin and stdout until the host closes them.
+pub async fn serve_stdio(options: Options) -> Result<(), String> {
+    match (Bridge { options, session: OnceLock::new() }).serve(rmcp::transport::stdio()).await {
+        Ok(service) => service.waiting().await.map(drop).map_err(|error| error.to_string()),
+        Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+        Err(error) => Err(format!("the MCP handshake failed: {error}. `pillion mcp` is for an agent's host to start.")),
+    }
+}
+
+impl Bridge {
+    fn session(&self, host: Option<Implementation>) -> Result<Arc<Session>, String> {
+        let Options { root, profile, environment, .. } = &self.options;
+        let root = root.as_ref()?;
+        let open = || {
+            let identity = Identity::new(host.map_or_else(|| "mcp".to_owned(), |host| host.name), Role::Agent);
+            Arc::new(Session::new(root.clone(), identity, environment.clone(), profile.clone()))
+        };
+        Ok(self.session.get_or_init(open).clone())
+    }
+
+    async fn forward(&self, request: CallToolRequestParams, context: RequestContext<RoleServer>) -> Reply {
+        let session = match self.session(context.client_info()) {
+            Ok(session) => session,
+            Err(reason) => return Reply::failure(reason),
+        };
+        let (sender, mut updates) = tokio::sync::mpsc::unbounded_channel::<Progress>();
+        // On a task of its own, a panic becomes a reply. rmcp would send none.
+        let mut call = tokio::spawn(async move {
+            let arguments = request.arguments.unwrap_or_default().into();
+            session.call(&request.name, arguments, &move |update| drop(sender.send(update))).await
+        });
+        // MCP asks for a number that rises with every notification, which a call with several phases lacks.
+        let mut updates_sent = 0.0;
+        loop {
+            tokio::select! {
+                biased;
+                () = context.ct.cancelled() => {
+                    call.abort();
+                    return Reply::failure("the call was cancelled.");
+                }
+                reply = &mut call => return reply.unwrap_or_else(|_| Reply::failure("Pillion hit a bug in this call.")),
+                Some(update) = updates.recv() => if let Some(token) = context.meta.get_progress_token() {
+                    updates_sent += 1.0;
+                    let count = update.count.map(|(done, total)| format!(" ({done}/{total})")).unwrap_or_default();
+                    let progress = ProgressNotificationParam::new(token, updates_sent);
+                    let _ = context.peer.notify_progress(progress.with_message(update.message + &count)).await;
+                },
+            }
+        }
+    }
+}
+
+impl ServerHandler for Bridge {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("pillion", VERSION))
+            .with_instructions(listing::instructions(&self.options.profile, self.options.notes.as_deref()))
+    }
+
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        if let Ok(session) = self.session(context.peer.peer_info().map(|host| host.client_info.clone())) {
+            tokio::spawn(async move { session.warm().await });
+        }
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(listing::tools(&self.options.profile)))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let reply = self.forward(request, context).await;
+        // Text alone: some hosts ignore structured content, and others would show the model both.
+        let result = if reply.is_error() { CallToolResult::error } else { CallToolResult::success };
+        Ok(result(vec![ContentBlock::text(reply.text)]).into())
+    }
+}

@@ -114,7 +114,9 @@ impl Files {
 
     /// Takes in every write that has finished.
     pub(crate) fn refresh(&self) -> Refreshed {
-        let Some(Drained::Complete(paths)) = self.watching.watcher().map(Watcher::drain) else {
+        // With no watch at all, the root was deleted or moved, and may be back.
+        let drained = self.watching.watcher().map(Watcher::drain).filter(|_| self.watch_count() != Some(0));
+        let Some(Drained::Complete(paths)) = drained else {
             return self.rescan(BTreeSet::from([WorkPath::default()]), BTreeSet::new());
         };
         let (mut to_walk, mut known) = (BTreeSet::new(), BTreeSet::new());

@@ -1,7 +1,39 @@
 //! The tools that read code.
 
+mod excerpt;
+mod find;
+mod grep;
+mod outline;
+mod range;
+mod source;
+mod tree;
+
 use crate::tools::Handler;
 
+/// The most queries or ranges in one call.
+const MAX_TARGETS: usize = 100;
+
 pub(crate) fn handlers() -> Vec<Handler> {
-    vec![]
+    vec![
+        Handler::new(grep::grep),
+        Handler::new(range::read_range),
+        Handler::new(find::find),
+        Handler::new(outline::outline),
+        Handler::new(tree::workspace_tree),
+    ]
+}
+
+/// A tool's `query` and `queries` as one list.
+fn queries(query: Option<String>, queries: Vec<String>) -> crate::Result<Vec<String>> {
+    let queries: Vec<String> = query.into_iter().chain(queries).filter(|query| !query.is_empty()).collect();
+    match queries.len() {
+        0 => Err(crate::Error::usage("give `query`, or `queries` for several.")),
+        1..=MAX_TARGETS => Ok(queries),
+        _ => Err(crate::Error::limit(format!("one call takes at most {MAX_TARGETS} queries. Split them."))),
+    }
+}
+
+/// An argument that a host filled with an empty string was left out.
+fn given(argument: &Option<String>) -> Option<&str> {
+    argument.as_deref().map(str::trim).filter(|text| !text.is_empty())
 }

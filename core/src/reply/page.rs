@@ -88,11 +88,7 @@ impl Call {
             let text = render((end > offset).then(|| &items[end - 1]), &items[end]) + "\n";
             lines += text.matches('\n').count();
             tokens += estimate_tokens(&text);
-            let fits = match paging.budget.filter(|budget| *budget > 0) {
-                Some(budget) => tokens <= budget.min(MAX_BUDGET),
-                None => body.len() + text.len() <= DEFAULT_BYTES && lines <= DEFAULT_LINES,
-            };
-            if !fits && end > offset {
+            if end > offset && !within(paging, body.len() + text.len(), lines, tokens) {
                 break;
             }
             body += &text;
@@ -121,6 +117,18 @@ impl<T> Page<T> {
             }
             None => self.body.clone(),
         }
+    }
+}
+
+/// Whether `text` alone would fit on a page.
+pub fn fits(paging: &Paging, text: &str) -> bool {
+    within(paging, text.len(), text.lines().count() + 1, FRAME_TOKENS + estimate_tokens(text))
+}
+
+fn within(paging: &Paging, bytes: usize, lines: usize, tokens: usize) -> bool {
+    match paging.budget.filter(|budget| *budget > 0) {
+        Some(budget) => tokens <= budget.min(MAX_BUDGET),
+        None => bytes <= DEFAULT_BYTES && lines <= DEFAULT_LINES,
     }
 }
 

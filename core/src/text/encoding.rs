@@ -41,6 +41,11 @@ impl Encoding {
         })
     }
 
+    /// The text, if these bytes need no decoding.
+    pub fn as_plain_utf8(bytes: &[u8]) -> Option<&str> {
+        str::from_utf8(bytes).ok().filter(|_| !bytes.starts_with(UTF8_MARK) && utf16_layout(bytes).is_none())
+    }
+
     /// Whether a file that starts with these bytes is binary.
     pub fn is_binary(start: &[u8]) -> bool {
         start[..start.len().min(SNIFF_BYTES)].contains(&0) && utf16_layout(start).is_none()

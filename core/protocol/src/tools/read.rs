@@ -4,6 +4,20 @@ use serde_json::Value;
 
 use super::common::{Paging, SymbolArguments};
 
+arguments! {
+    /// Lines of one file.
+    LineRange {
+        /// The file.
+        path: Option<String>,
+        /// `280-400`, `280-` or `280`. The whole file when left out.
+        lines: Option<String> = [hint("280-400")],
+        /// The first line, in place of `lines`.
+        start_line: Option<usize> = [rare()],
+        /// The last line, in place of `lines`.
+        end_line: Option<usize> = [rare()],
+    }
+}
+
 tools! {
     /// Search text. Hits are grouped under their enclosing symbol with its line range, declarations first.
     ///
@@ -34,14 +48,7 @@ tools! {
     ///
     /// The reply gives the revision and each file's digest, for an edit's `expectedRevision` and `expectedDigest`.
     ReadRange = "read_range", Reads {
-        /// The file.
-        path: Option<String>,
-        /// `280-400`, `280-` or `280`. The whole file when left out.
-        lines: Option<String> = [hint("280-400")],
-        /// The first line, in place of `lines`.
-        start_line: Option<usize> = [rare()],
-        /// The last line, in place of `lines`.
-        end_line: Option<usize> = [rare()],
+        range: LineRange,
         /// Several reads: each `path:10-40`, or an object with the arguments above.
         ranges: Vec<Value> = [hint("a.go:10-40")],
         paging: Paging,

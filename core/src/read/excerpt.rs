@@ -1,0 +1,129 @@
+//! Runs of source lines under headings, cut to a reply's budget.
+
+use pillion_protocol::tools::common::Paging;
+use serde::Serialize;
+
+use crate::reply::{clip, line_span, page};
+use crate::{Call, Document, Result, Text};
+
+/// Longer lines are cut, unless the budget allows more.
+const LINE_BYTES: usize = 2_000;
+
+/// Lines of one file. They carry no numbers, which would cost a fifth more and spoil them for copying into an edit.
+#[derive(Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Excerpt {
+    pub path: String,
+    pub start_line: usize,
+    pub end_line: usize,
+    pub total_lines: usize,
+    pub digest: String,
+    pub unsaved: bool,
+    /// The lines that this reply shows.
+    pub text: String,
+    #[serde(skip)]
+    mark: Option<String>,
+    #[serde(skip)]
+    source: Text,
+}
+
+/// What a reply prints for one target.
+pub struct Section<T> {
+    pub item: T,
+    pub heading: Option<String>,
+    pub excerpt: Option<Excerpt>,
+    /// Printed after the last line.
+    pub trailer: Option<String>,
+    /// Move it to the next page rather than split it, unless it is larger than any page.
+    pub keep_whole: bool,
+}
+
+/// The sections that reach into this page, with their excerpts narrowed to the lines shown.
+pub struct Shown<T> {
+    pub sections: Vec<(T, Option<Excerpt>)>,
+    pub text: String,
+    pub handle: Option<String>,
+    pub is_cut: bool,
+}
+
+/// Lines of a section that stay together; `first > last` for a section without any.
+struct Piece {
+    section: usize,
+    first: usize,
+    last: usize,
+}
+
+impl Excerpt {
+    pub fn new(label: String, document: &Document, start_line: usize, end_line: usize) -> Excerpt {
+        let total_lines = document.text.line_count();
+        Excerpt {
+            path: label,
+            start_line,
+            end_line: end_line.min(total_lines),
+            total_lines,
+            digest: document.text.digest().short(),
+            unsaved: document.is_unsaved(),
+            text: String::new(),
+            mark: document.mark(),
+            source: document.text.clone(),
+        }
+    }
+
+    /// `path:10-40`.
+    pub fn place(&self) -> String {
+        match self.total_lines {
+            0 => format!("{} (empty)", self.path),
+            _ => format!("{}:{}", self.path, line_span(self.start_line as u64, self.end_line as u64)),
+        }
+    }
+
+    /// `#1a2b3c4d`, and whether the text is unsaved.
+    pub fn version(&self) -> String {
+        format!("#{}{}", self.digest, self.mark.as_ref().map(|mark| format!(" ({mark})")).unwrap_or_default())
+    }
+
+    fn lines(&self, first: usize, last: usize, line_bytes: usize) -> impl Iterator<Item = String> {
+        (first..=last).map(move |number| match self.source.line(number) {
+            line if line.len() <= line_bytes => line.to_owned(),
+            line => format!("{} [cut: line {number} has {} bytes]", clip(line, line_bytes), line.len()),
+        })
+    }
+}
+
+pub fn show<T>(call: &Call, paging: &Paging, sections: Vec<Section<T>>, noun: &str) -> Result<Shown<T>> {
+    let line_bytes = paging.budget.unwrap_or(0).saturating_mul(2).max(LINE_BYTES);
+    let mut pieces = Vec::new();
+    for (section, Section { excerpt, keep_whole, .. }) in sections.iter().enumerate() {
+        let (first, last) = excerpt.as_ref().map_or((1, 0), |excerpt| (excerpt.start_line, excerpt.end_line));
+        let fits = |excerpt: &Excerpt| page::fits(paging, &excerpt.source[excerpt.source.line_range(first, last)]);
+        if first > last || (*keep_whole && excerpt.as_ref().is_some_and(fits)) {
+            pieces.push(Piece { section, first, last });
+        } else {
+            pieces.extend((first..=last).map(|line| Piece { section, first: line, last: line }));
+        }
+    }
+    let page = call.page(paging, pieces, |previous, piece| {
+        let Section { heading, excerpt, trailer, .. } = &sections[piece.section];
+        let resumed = excerpt.as_ref().filter(|excerpt| piece.first > excerpt.start_line);
+        let from = resumed.map(|_| format!(", from line {}", piece.first)).unwrap_or_default();
+        let heading = heading.as_ref().filter(|_| previous.is_none_or(|previous| previous.section != piece.section));
+        let mut lines: Vec<String> = heading.map(|heading| format!("{heading}{from}")).into_iter().collect();
+        lines.extend(excerpt.iter().flat_map(|excerpt| excerpt.lines(piece.first, piece.last, line_bytes)));
+        lines.extend(trailer.clone().filter(|_| excerpt.as_ref().is_none_or(|excerpt| excerpt.end_line == piece.last)));
+        lines.join("\n")
+    })?;
+
+    let mut shown = Shown { sections: Vec::new(), text: page.text(noun), handle: page.handle.clone(), is_cut: page.is_cut() };
+    let mut runs = page.items.chunk_by(|a, b| a.section == b.section).peekable();
+    for (index, Section { item, mut excerpt, .. }) in sections.into_iter().enumerate() {
+        let Some(run) = runs.next_if(|run| run[0].section == index) else { continue };
+        if let Some(excerpt) = &mut excerpt {
+            let (first, last) = (run[0].first, run[run.len() - 1].last);
+            shown.is_cut |= (first..=last).any(|number| excerpt.source.line(number).len() > line_bytes);
+            excerpt.text = excerpt.lines(first, last, line_bytes).collect::<Vec<_>>().join("\n");
+            (excerpt.start_line, excerpt.end_line) = (first, last);
+        }
+        shown.sections.push((item, excerpt));
+    }
+    Ok(shown)
+}

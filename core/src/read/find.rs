@@ -1,0 +1,140 @@
+//! `find`: declarations by name, with their bodies.
+
+use std::collections::HashSet;
+
+use pillion_protocol::tools::read::Find;
+use pillion_syntax::{Kind, is_test_path};
+use serde::Serialize;
+
+use super::excerpt::{self, Excerpt, Section};
+use super::{given, source};
+use crate::reply::{Answer, Completeness, Provenance, clip, count, line_span};
+use crate::search::skipped_line;
+use crate::symbol::{self, Query, Symbol};
+use crate::{Call, Error, Result, Revision};
+
+/// A name with more declarations than this is probably not the name of the one wanted, so they come as signatures.
+const BODIES_FOR_A_NAME: usize = 3;
+
+#[derive(Serialize)]
+pub struct Declarations {
+    revision: Revision,
+    provenance: Provenance,
+    total: usize,
+    declarations: Vec<Found>,
+    /// What to make of each query that found nothing.
+    misses: Vec<String>,
+    skipped: Vec<String>,
+    #[serde(rename = "continue")]
+    handle: Option<String>,
+    #[serde(skip)]
+    over_limit: usize,
+    #[serde(skip)]
+    body: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Found {
+    id: String,
+    path: String,
+    name: String,
+    kind: &'static str,
+    signature: String,
+    start_line: usize,
+    end_line: usize,
+    pub body: Option<Excerpt>,
+}
+
+pub fn find(call: &Call, request: Find) -> Result<Declarations> {
+    let kind = given(&request.kind).map(str::parse::<Kind>).transpose().map_err(|error| Error::usage(format!("{error}.")))?;
+    let outside = given(&request.dependency).map(|name| source::dependency(call, name)).transpose()?;
+    let (mut symbols, mut misses, mut skipped, mut over_limit) = (Vec::new(), Vec::new(), Vec::new(), 0);
+    for text in super::queries(request.query, request.queries)? {
+        let query = Query { kind, ..Query::parse(call, &text, given(&request.path))? };
+        let mut lookup = match symbol::lookup(call, outside.as_ref(), &query) {
+            Ok(lookup) if !lookup.symbols.is_empty() => lookup,
+            Ok(_) => {
+                misses.push(symbol::miss(call, outside.as_ref(), &query));
+                continue;
+            }
+            Err(error) => {
+                misses.push(error);
+                continue;
+            }
+        };
+        let limit = request.limit.filter(|limit| *limit > 0).unwrap_or(usize::MAX);
+        over_limit += lookup.symbols.len().saturating_sub(limit);
+        lookup.symbols.truncate(limit);
+        let is_listing = request.limit.is_none() && lookup.symbols.len() > BODIES_FOR_A_NAME;
+        let max_lines = request.max_lines.unwrap_or(if is_listing { 0 } else { usize::MAX });
+        symbols.extend(lookup.symbols.into_iter().map(|symbol| (symbol, max_lines)));
+        skipped = lookup.skipped;
+    }
+    let messages: Vec<String> = misses.iter().map(Error::to_string).collect();
+    if symbols.is_empty() {
+        return Err(Error { message: messages.join("\n"), ..misses.swap_remove(0) });
+    }
+    let mut seen = HashSet::new();
+    symbols.retain(|(symbol, _)| seen.insert((symbol.path().clone(), symbol.index)));
+
+    let label = |symbol: &Symbol| outside.as_ref().map_or(symbol.path().to_string(), |corpus| corpus.label(symbol.path()));
+    let sections = symbols.iter().map(|(symbol, max_lines)| section(symbol, label(symbol), *max_lines)).collect();
+    let shown = excerpt::show(call, &request.paging, sections, "item")?;
+    let provenance = symbol::provenance(symbols.iter().map(|(symbol, _)| symbol.outline.as_ref()))
+        .limited(shown.is_cut || over_limit > 0, Completeness::Cut)
+        .limited(!skipped.is_empty(), Completeness::MayBeIncomplete);
+    Ok(Declarations {
+        revision: call.revision,
+        provenance,
+        total: symbols.len() + over_limit,
+        declarations: shown.sections.into_iter().map(|(found, body)| Found { body, ..found }).collect(),
+        misses: messages,
+        skipped,
+        handle: shown.handle,
+        over_limit,
+        body: shown.text,
+    })
+}
+
+/// A declaration with at most `max_lines` of its text, or with 0 its signature on one line.
+pub fn section(symbol: &Symbol, label: String, max_lines: usize) -> Section<Found> {
+    let (declaration, (start_line, end_line)) = (symbol.declaration(), symbol.lines());
+    let place = format!("{label}:{}", line_span(start_line as u64, end_line as u64));
+    let test = if is_test_path(symbol.path().as_str()) { " (test)" } else { "" };
+    let item = Found {
+        id: symbol.id().replacen(symbol.path().as_str(), &label, 1),
+        path: label.clone(),
+        name: declaration.qualified.clone(),
+        kind: declaration.kind.as_str(),
+        signature: declaration.signature.clone(),
+        start_line,
+        end_line,
+        body: None,
+    };
+    if max_lines == 0 {
+        let mark = symbol.document.mark().map(|mark| format!(" ({mark})")).unwrap_or_default();
+        let owner = declaration.owner().filter(|owner| !item.signature.contains(owner)).map(|owner| format!(" in {owner}"));
+        let heading = format!("{place}{test}{mark}{} {}", owner.unwrap_or_default(), clip(&item.signature, 200));
+        return Section { item, heading: Some(heading), excerpt: None, trailer: None, keep_whole: true };
+    }
+    let last_shown = end_line.min(start_line.saturating_add(max_lines - 1));
+    let excerpt = Excerpt::new(label, &symbol.document, start_line, last_shown);
+    let heading = format!("== {place} {}{test} {}", item.name, excerpt.version());
+    let trailer = (last_shown < end_line).then(|| format!("… cut at maxLines; the rest is {}-{end_line}", last_shown + 1));
+    Section { item, heading: Some(heading), excerpt: Some(excerpt), trailer, keep_whole: true }
+}
+
+impl Answer for Declarations {
+    fn text(&self) -> String {
+        let mut verdict = count(self.total, "declaration");
+        if self.over_limit > 0 {
+            verdict += &format!(", {} past the limit", self.over_limit);
+        }
+        if !self.misses.is_empty() {
+            verdict += &format!(", {} not found", count(self.misses.len(), "name"));
+        }
+        let misses: String = self.misses.iter().map(|miss| format!("{miss}\n")).collect();
+        format!("{verdict} {} {}\n{misses}{}{}", self.revision, self.provenance, skipped_line(&self.skipped), self.body)
+    }
+}

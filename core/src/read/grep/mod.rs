@@ -1,0 +1,237 @@
+//! `grep`: text search whose hits come with their enclosing symbols.
+
+mod matcher;
+mod scope;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use matcher::Matcher;
+use pillion_protocol::tools::read::Grep;
+use pillion_syntax::{Kind, Outline, Tier, is_test_path};
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::reply::{Answer, Certainty, Completeness, Page, Provenance, count, line_span};
+use crate::search::{Corpus, skipped_line};
+use crate::{Call, Document, Result, symbol};
+
+const MAX_CONTEXT: usize = 50;
+const LINE_BYTES: usize = 200;
+
+/// Past these the total stays true, but further hits are not listed, and further files not parsed for their symbols.
+const LISTED_HITS: usize = 5_000;
+const PARSED_BYTES: usize = 4 << 20;
+
+#[derive(Serialize)]
+pub struct Hits {
+    total: usize,
+    files: usize,
+    searched: usize,
+    provenance: Provenance,
+    skipped: Vec<String>,
+    hits: Page<Hit>,
+    #[serde(skip)]
+    advice: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Hit {
+    #[serde(flatten)]
+    file: Arc<File>,
+    line: usize,
+    text: String,
+    symbol: Option<Enclosing>,
+    /// Whether the match is the name of `symbol`.
+    declaration: bool,
+    before: Vec<String>,
+    after: Vec<String>,
+}
+
+#[derive(PartialEq, Serialize)]
+struct File {
+    path: String,
+    test: bool,
+    unsaved: Option<String>,
+}
+
+#[derive(PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Enclosing {
+    name: String,
+    start_line: u32,
+    end_line: u32,
+}
+
+struct Matched {
+    document: Document,
+    total: usize,
+    matches: Vec<Range<usize>>,
+    outline: Option<Arc<Outline>>,
+}
+
+pub fn grep(call: &Call, request: Grep) -> Result<Hits> {
+    let queries = super::queries(request.query.clone(), request.queries.clone())?;
+    let matcher = Matcher::new(&queries, request.regex, request.ignore_case)?;
+    let corpus = scope::corpus(call, &request)?;
+    let found = corpus.search(call, &matcher.pattern, |document| {
+        let mut all = matcher.matches(&document.text);
+        let matches: Vec<Range<usize>> = all.by_ref().take(LISTED_HITS).collect();
+        let total = matches.len() + all.count();
+        (total > 0).then_some(Matched { document, total, matches, outline: None })
+    })?;
+    let (mut files, context) = (found.matches, request.context.unwrap_or(0).min(MAX_CONTEXT));
+    let (total, file_count) = (files.iter().map(|file| file.total).sum(), files.len());
+    order(call, &mut files);
+
+    let hits = files.iter().flat_map(|file| file.hits(&corpus, context)).take(LISTED_HITS).collect();
+    let limit = request.limit.filter(|limit| *limit > 0).unwrap_or(usize::MAX);
+    let hits = call.page_of_at_most(limit, &request.paging, hits, render)?;
+    let advice = match total {
+        0 if !request.regex && queries.iter().any(|query| looks_like_regex(query)) => {
+            Some("The query was taken as plain text; set `regex` if it is a pattern.".to_owned())
+        }
+        total if total > hits.total => Some(format!("Only the first {LISTED_HITS} are listed; narrow them with `glob`.")),
+        _ => None,
+    };
+    let provenance = Provenance::new(Certainty::Exact, "text")
+        .limited(hits.items.len() < total, Completeness::Cut)
+        .limited(!found.skipped.is_empty(), Completeness::MayBeIncomplete);
+    Ok(Hits { total, files: file_count, searched: found.searched, provenance, skipped: found.skipped, hits, advice })
+}
+
+/// Gives files their outlines, and puts first those that declare what matched, and tests last.
+fn order(call: &Call, files: &mut [Matched]) {
+    files.sort_by_cached_key(|file| is_test_path(file.document.path.as_str()));
+    let mut bytes = 0;
+    let within_bound = files.iter().take_while(|file| {
+        bytes += file.document.text.len();
+        bytes <= PARSED_BYTES
+    });
+    let parsed = within_bound.count();
+    files[..parsed].par_iter_mut().for_each(|file| {
+        file.outline = Some(symbol::outline_of(call, &file.document)).filter(|outline| outline.tier != Tier::TextScan);
+    });
+    files.sort_by_cached_key(|file| {
+        let best = file.matches.iter().filter_map(|found| file.declared_by(found)).map(|(_, is_whole)| is_whole).max();
+        let is_prose = file.outline.as_ref().is_none_or(|outline| outline.tier != Tier::Grammar);
+        let is_test = is_test_path(file.document.path.as_str());
+        // A test that only has the query in its name is not what was looked for.
+        (std::cmp::Reverse(best.filter(|is_whole| *is_whole || !is_test)), is_test, is_prose)
+    });
+}
+
+impl Matched {
+    /// The declaration whose name a match touches, and whether it covers all of that name.
+    fn declared_by(&self, found: &Range<usize>) -> Option<(u32, bool)> {
+        let outline = self.outline.as_ref()?;
+        let covered = [found.start, found.end.saturating_sub(1), found.start.midpoint(found.end)];
+        let mut candidates = covered.into_iter().filter_map(|offset| outline.enclosing(offset as u32));
+        candidates.find_map(|index| {
+            let declaration = &outline.declarations[index as usize];
+            let name = declaration.name_span.range();
+            let is_touched = declaration.kind.is_referable() && name.start < found.end && found.start < name.end;
+            is_touched.then_some((index, found.start <= name.start && name.end <= found.end))
+        })
+    }
+
+    fn hits(&self, corpus: &Corpus, context: usize) -> Vec<Hit> {
+        let Document { path, text, .. } = &self.document;
+        let file = Arc::new(File { path: corpus.label(path), test: is_test_path(path.as_str()), unsaved: self.document.mark() });
+        let lines: Vec<usize> = self.matches.iter().map(|found| text.line_of(found.start)).collect();
+        let surrounding = |numbers: Range<usize>| numbers.map(|number| around(text.line(number), 0)).collect();
+        let mut shown_to = 0;
+        let hit = |(position, found): (usize, &Range<usize>)| {
+            let line = lines[position];
+            let declared = self.declared_by(found).map(|(index, _)| index);
+            let first = line.saturating_sub(context).max(shown_to + 1);
+            let next_hit = lines.get(position + 1).copied().unwrap_or(text.line_count() + 1);
+            shown_to = (line + context).max(text.line_of(found.end.max(1) - 1)).min(next_hit - 1);
+            let whole = around(text.line(line), found.start - text.line_range(line, line).start);
+            Hit {
+                file: file.clone(),
+                line,
+                text: if context == 0 { whole.trim().to_owned() } else { whole },
+                symbol: self.enclosing(found, declared),
+                declaration: declared.is_some(),
+                before: surrounding(first..line),
+                after: surrounding(line + 1..shown_to + 1),
+            }
+        };
+        let mut hits: Vec<Hit> = self.matches.iter().enumerate().map(hit).collect();
+        if context == 0 {
+            // A declaration takes the hits inside it along.
+            let declared: Vec<u32> = hits.iter().filter(|hit| hit.declaration).filter_map(Hit::group).collect();
+            hits.sort_by_key(|hit| hit.group().is_none_or(|group| declared.binary_search(&group).is_err()));
+        }
+        hits
+    }
+
+    fn enclosing(&self, found: &Range<usize>, declared: Option<u32>) -> Option<Enclosing> {
+        let outline = self.outline.as_ref()?;
+        let innermost = declared.or_else(|| outline.enclosing(found.start as u32))?;
+        let mut lineage = outline.lineage(innermost).map(|index| &outline.declarations[index as usize]);
+        // A field or a one-line declaration is all on show already, so the symbol around it says more.
+        let declaration = lineage.find(|declaration| {
+            let is_minor = matches!(declaration.kind, Kind::Field | Kind::Variant);
+            declaration.end_line > declaration.start_line && !is_minor
+        })?;
+        let name = if declaration.kind.is_referable() { &declaration.qualified } else { &declaration.name };
+        Some(Enclosing { name: name.clone(), start_line: declaration.start_line, end_line: declaration.end_line })
+    }
+}
+
+impl Hit {
+    fn group(&self) -> Option<u32> {
+        Some(self.symbol.as_ref().map_or(self.line as u32, |symbol| symbol.start_line))
+    }
+}
+
+fn render(previous: Option<&Hit>, hit: &Hit) -> String {
+    let mut lines = Vec::new();
+    let previous = previous.filter(|previous| Arc::ptr_eq(&previous.file, &hit.file));
+    if previous.is_none() {
+        let File { path, test, unsaved } = hit.file.as_ref();
+        let marks: Vec<&str> = test.then_some("test").into_iter().chain(unsaved.as_deref()).collect();
+        lines.push(if marks.is_empty() { path.clone() } else { format!("{path} ({})", marks.join(", ")) });
+    }
+    let mut number = format!("{}{}", if hit.symbol.is_some() { " " } else { "" }, hit.line);
+    if let Some(symbol) = hit.symbol.as_ref().filter(|_| previous.is_none_or(|previous| previous.symbol != hit.symbol)) {
+        let span = line_span(symbol.start_line, symbol.end_line);
+        let shows_name = symbol.name.split('.').all(|part| hit.text.contains(part));
+        if symbol.start_line as usize == hit.line && shows_name && hit.before.is_empty() {
+            number = span;
+        } else {
+            lines.push(format!("in {} {span}", symbol.name));
+        }
+    }
+    let first = hit.line - hit.before.len();
+    lines.extend((first..).zip(&hit.before).map(|(number, text)| format!(" {number}- {text}")));
+    lines.push(format!("{number}: {}", hit.text));
+    lines.extend((hit.line + 1..).zip(&hit.after).map(|(number, text)| format!(" {number}- {text}")));
+    lines.join("\n")
+}
+
+/// A line, or of a long one the part around `column`.
+fn around(line: &str, column: usize) -> String {
+    if line.len() <= LINE_BYTES {
+        return line.to_owned();
+    }
+    let start = line.floor_char_boundary(if column < LINE_BYTES * 2 / 3 { 0 } else { column - LINE_BYTES / 3 });
+    format!("{}{}", if start > 0 { "…" } else { "" }, crate::reply::clip(&line[start..], LINE_BYTES))
+}
+
+fn looks_like_regex(query: &str) -> bool {
+    query.starts_with('^') || query.ends_with('$') || ["|", ".*", ".+", "\\", "[^"].iter().any(|sign| query.contains(sign))
+}
+
+impl Answer for Hits {
+    fn text(&self) -> String {
+        let verdict = match self.total {
+            0 => format!("0 hits in the {} searched", count(self.searched, "file")),
+            total => format!("{} in {}", count(total, "hit"), count(self.files, "file")),
+        };
+        let advice = self.advice.as_ref().map(|advice| format!("{advice}\n")).unwrap_or_default();
+        format!("{verdict} {}\n{advice}{}{}", self.provenance, skipped_line(&self.skipped), self.hits.text("hit"))
+    }
+}

@@ -1,0 +1,72 @@
+//! Which files `grep` searches.
+
+use pillion_protocol::tools::read::Grep;
+
+use crate::project::Patterns;
+use crate::read::{given, source};
+use crate::search::Corpus;
+use crate::{Call, Error, Result, WorkPath};
+
+/// Files named by paths and by patterns.
+struct Selection {
+    paths: Vec<WorkPath>,
+    patterns: Patterns,
+}
+
+pub fn corpus(call: &Call, request: &Grep) -> Result<Corpus> {
+    let mut corpus = match given(&request.dependency) {
+        Some(name) => source::dependency(call, name)?.listed(&WorkPath::default()),
+        None => Corpus::workspace(call)?,
+    };
+    let (mut included, mut excluded) = (split(&request.glob), split(&request.exclude));
+    excluded.extend(included.extract_if(.., |pattern| pattern.starts_with('!')).map(|pattern| &pattern[1..]));
+    if !included.is_empty() {
+        let selection = Selection::new(&corpus, &included)?;
+        corpus.retain(|path| selection.holds(path));
+        // A path that is ignored as a whole is searched all the same, since it was asked for.
+        for folder in &selection.paths {
+            if !corpus.paths().any(|path| path.is_within(folder)) {
+                corpus = corpus.listed(folder);
+            }
+        }
+        if corpus.paths().len() == 0 {
+            return Err(match included.as_slice() {
+                [path] if !path.contains(['*', '?', '[', '{']) => call.missing(&corpus.root().resolve(path)?),
+                _ => Error::not_found(format!("no file matches {}. `workspace_tree` lists the files.", included.join(","))),
+            });
+        }
+    }
+    let selection = Selection::new(&corpus, &excluded)?;
+    corpus.retain(|path| !selection.holds(path));
+    Ok(corpus)
+}
+
+impl Selection {
+    /// An existing path is taken as it is, so that `app/[id]/page.ts` is no pattern.
+    fn new(corpus: &Corpus, entries: &[&str]) -> Result<Selection> {
+        let (mut paths, mut patterns) = (Vec::new(), Vec::new());
+        for entry in entries {
+            match corpus.root().resolve(entry) {
+                Ok(path) if corpus.root().join(&path).exists() => paths.push(path),
+                Err(error) if !entry.contains('*') => return Err(error),
+                _ => patterns.push(*entry),
+            }
+        }
+        let malformed = |(pattern, reason)| Error::usage(format!("`{pattern}` is not a file pattern ({reason}). Write src/**/*.go."));
+        Ok(Selection { paths, patterns: Patterns::new(patterns).map_err(malformed)? })
+    }
+
+    fn holds(&self, file: &WorkPath) -> bool {
+        self.paths.iter().any(|path| file.is_within(path)) || self.patterns.matches(file)
+    }
+}
+
+/// Splits at the commas that are not inside braces.
+fn split(patterns: &Option<String>) -> Vec<&str> {
+    let mut depth = 0;
+    let parts = given(patterns).unwrap_or_default().split(|character| {
+        depth += i32::from(character == '{') - i32::from(character == '}');
+        character == ',' && depth <= 0
+    });
+    parts.map(str::trim).filter(|part| !part.is_empty()).collect()
+}

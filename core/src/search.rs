@@ -1,0 +1,171 @@
+//! Finds the files whose text, as the agent sees it, matches a pattern.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use regex::Regex;
+
+use crate::document::{MAX_FILE_BYTES, Unreadable, read_bytes, read_text};
+use crate::reply::count;
+use crate::text::Encoding;
+use crate::{Call, Document, Error, Result, Root, WorkPath, Workspace};
+
+/// Files to search: the workspace's, or a read-only tree such as a dependency's.
+#[derive(Clone)]
+pub struct Corpus {
+    root: Root,
+    /// None outside the workspace, where no buffer counts.
+    workspace: Option<Arc<Workspace>>,
+    /// What stands before each path in a reply.
+    prefix: String,
+    /// In order, each with its size.
+    files: Vec<(WorkPath, u64)>,
+}
+
+pub struct Found<T> {
+    /// In the order of their paths.
+    pub matches: Vec<T>,
+    pub searched: usize,
+    /// The files and folders that could hold a match but were not read, each with the reason.
+    pub skipped: Vec<String>,
+}
+
+/// The workspace's files that hold `literal`.
+pub fn files_containing(call: &Call, literal: &str) -> Result<Vec<Document>> {
+    Ok(Corpus::workspace(call)?.search(call, &literal_pattern(literal)?, Some)?.matches)
+}
+
+pub fn literal_pattern(literal: &str) -> Result<Regex> {
+    Regex::new(&regex::escape(literal)).map_err(|_| Error::limit("the text to find is too long. Use a part of it."))
+}
+
+impl Corpus {
+    /// Every file that is neither ignored nor generated, including those that exist only in a buffer.
+    pub fn workspace(call: &Call) -> Result<Corpus> {
+        let (workspace, project) = (&call.workspace, call.workspace.project()?);
+        let mut files: Vec<(WorkPath, u64)> = workspace.files.all().into_iter().map(|(path, stamp)| (path, stamp.size)).collect();
+        let never_saved = |document: &Document| !workspace.root.join(&document.path).exists();
+        files.extend(workspace.unsaved().into_iter().filter(never_saved).map(|document| (document.path, 0)));
+        files.sort();
+        files.retain(|(path, _)| !project.hides(path));
+        Ok(Corpus { files, ..Corpus::of_files(call, []) })
+    }
+
+    /// Just these files of the workspace, ignored or not.
+    pub fn of_files(call: &Call, paths: impl IntoIterator<Item = WorkPath>) -> Corpus {
+        let files = BTreeSet::from_iter(paths).into_iter().map(|path| (path, 0)).collect();
+        Corpus { root: call.workspace.root.clone(), workspace: Some(call.workspace.clone()), prefix: String::new(), files }
+    }
+
+    /// A tree outside the workspace. Its files are not listed until [`Corpus::listed`].
+    pub fn outside(root: Root, prefix: String) -> Corpus {
+        Corpus { root, workspace: None, prefix, files: Vec::new() }
+    }
+
+    /// Adds every file at or under `folder`, whatever ignore rules say of it.
+    pub fn listed(mut self, folder: &WorkPath) -> Corpus {
+        let mut walk = ignore::WalkBuilder::new(self.root.join(folder));
+        walk.standard_filters(false).filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != "node_modules");
+        let files = walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
+        self.files.extend(files.filter_map(|file| Some((self.root.relative(file.path())?, file.metadata().ok()?.len()))));
+        self.files.sort_by(|a, b| a.0.cmp(&b.0));
+        self.files.dedup_by(|a, b| a.0 == b.0);
+        self
+    }
+
+    pub fn root(&self) -> &Root {
+        &self.root
+    }
+
+    pub fn is_workspace(&self) -> bool {
+        self.workspace.is_some()
+    }
+
+    pub fn paths(&self) -> impl ExactSizeIterator<Item = &WorkPath> {
+        self.files.iter().map(|(path, _)| path)
+    }
+
+    pub fn retain(&mut self, keep: impl Fn(&WorkPath) -> bool) {
+        self.files.retain(|(path, _)| keep(path));
+    }
+
+    /// A path as replies spell it.
+    pub fn label(&self, path: &WorkPath) -> String {
+        format!("{}{path}", self.prefix)
+    }
+
+    pub fn read(&self, path: &WorkPath) -> Result<Document, Unreadable> {
+        match &self.workspace {
+            Some(workspace) => workspace.try_read(path),
+            None => {
+                let (text, encoding) = read_text(&self.root.join(path))?;
+                Ok(Document { path: path.clone(), text, encoding, buffer: None })
+            }
+        }
+    }
+
+    /// Runs `inspect` on each file that `pattern` matches, in parallel, and keeps what it returns.
+    pub fn search<T: Send>(
+        &self,
+        call: &Call,
+        pattern: &Regex,
+        inspect: impl Fn(Document) -> Option<T> + Sync,
+    ) -> Result<Found<T>> {
+        let open = BTreeSet::from_iter(self.workspace.iter().flat_map(|workspace| workspace.buffers.paths()));
+        let look = |(bytes, pattern): &mut (Vec<u8>, Regex), (path, size): &(WorkPath, u64)| {
+            if call.cancellation.is_cancelled() {
+                return None;
+            }
+            let document = match open.contains(path) || *size == 0 {
+                true => self.read(path).map(|document| Some(document).filter(|document| pattern.is_match(&document.text))),
+                false => self.read_if_matching(path, *size, pattern, bytes),
+            };
+            match document {
+                Ok(document) => document.and_then(&inspect).map(Ok),
+                Err(Unreadable::TooLarge(_)) => Some(Err(format!("{} (over {} MiB)", self.label(path), MAX_FILE_BYTES >> 20))),
+                Err(Unreadable::Io(cause)) => Some(Err(format!("{} ({})", self.label(path), cause.kind()))),
+                Err(Unreadable::Binary | Unreadable::Missing | Unreadable::Folder | Unreadable::Special) => None,
+            }
+        };
+        let results: Vec<Result<T, String>> =
+            self.files.par_iter().with_min_len(16).map_init(|| (Vec::new(), pattern.clone()), look).flatten().collect();
+        call.check_cancelled()?;
+
+        let mut found = Found { matches: Vec::new(), searched: self.files.len(), skipped: Vec::new() };
+        for result in results {
+            match result {
+                Ok(item) => found.matches.push(item),
+                Err(reason) => found.skipped.push(reason),
+            }
+        }
+        let folders = self.workspace.iter().flat_map(|workspace| workspace.files.unreadable_folders());
+        found.skipped.extend(folders.map(|folder| format!("{folder}/ (unreadable)")));
+        Ok(found)
+    }
+
+    /// Most files are UTF-8 and do not match, so those are searched in a reused buffer without being decoded.
+    fn read_if_matching(
+        &self,
+        path: &WorkPath,
+        size: u64,
+        pattern: &Regex,
+        bytes: &mut Vec<u8>,
+    ) -> Result<Option<Document>, Unreadable> {
+        read_bytes(&self.root.join(path), size, bytes)?;
+        if Encoding::as_plain_utf8(bytes).is_some_and(|text| !pattern.is_match(text)) {
+            return Ok(None);
+        }
+        let (text, encoding) = Encoding::decode(bytes.clone()).ok_or(Unreadable::Binary)?;
+        Ok(pattern.is_match(&text).then(|| Document { path: path.clone(), text, encoding, buffer: None }))
+    }
+}
+
+/// The line that tells of [`Found::skipped`], with its newline; empty when nothing was.
+pub fn skipped_line(skipped: &[String]) -> String {
+    match skipped.len() {
+        0 => String::new(),
+        1..=3 => format!("not searched: {}\n", skipped.join(", ")),
+        total => format!("not searched: {} and {}\n", skipped[..3].join(", "), count(total - 3, "other")),
+    }
+}

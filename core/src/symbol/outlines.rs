@@ -1,0 +1,51 @@
+//! Outlines of texts, parsed once while they are in use.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use pillion_syntax::{Outline, Tier};
+
+use crate::reply::{Certainty, Completeness, Provenance};
+use crate::{Call, Digest, Document, Part, Result, WorkPath, Workspace};
+
+const KEPT_OUTLINES: usize = 128;
+
+#[derive(Default)]
+struct Recent(Mutex<VecDeque<((WorkPath, Digest), Arc<Outline>)>>);
+
+/// The outline of exactly this document's text.
+pub fn outline_of(call: &Call, document: &Document) -> Arc<Outline> {
+    let key = (document.path.clone(), document.text.digest());
+    let recent = call.workspace.part::<Recent>().unwrap_or_default();
+    if let Some((_, outline)) = recent.0.lock().iter().find(|(known, _)| *known == key) {
+        return outline.clone();
+    }
+    let outline = Arc::new(pillion_syntax::outline(document.path.as_str(), &document.text));
+    let mut recent = recent.0.lock();
+    recent.truncate(KEPT_OUTLINES - 1);
+    recent.push_front((key, outline.clone()));
+    outline
+}
+
+/// How far an answer that comes from these outlines can be trusted: as far as the weakest of them.
+pub fn provenance<'a>(outlines: impl IntoIterator<Item = &'a Outline>) -> Provenance {
+    let mut provenance = Provenance::new(Certainty::Structural, "tree-sitter");
+    for (index, outline) in outlines.into_iter().enumerate() {
+        match outline.tier {
+            Tier::TextScan => (provenance.certainty, provenance.source) = (Certainty::TextFallback, "text scan".into()),
+            Tier::Headings if index == 0 => provenance.source = "headings".into(),
+            Tier::Headings | Tier::Grammar => {}
+        }
+        provenance = provenance
+            .limited(!outline.errors.is_empty(), Completeness::ParseErrors)
+            .limited(outline.cut.is_some() || outline.tier == Tier::TextScan, Completeness::MayBeIncomplete);
+    }
+    provenance
+}
+
+impl Part for Recent {
+    fn open(_: &Arc<Workspace>) -> Result<Recent> {
+        Ok(Recent::default())
+    }
+}

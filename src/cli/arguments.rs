@@ -1,0 +1,58 @@
+//! The command line's commands and flags.
+
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand};
+use pillion_protocol::tools::Profile;
+
+use super::shortcuts::Shortcut;
+
+/// Gives coding agents the editor's language servers, a symbol index and checkpoints.
+#[derive(Parser)]
+#[command(name = "pillion", version, after_help = EXAMPLES)]
+pub struct Arguments {
+    /// The workspace [default: PILLION_ROOT, else the worktree around the current directory]
+    #[arg(short = 'C', long, global = true, value_name = "DIR")]
+    pub root: Option<PathBuf>,
+    /// Print JSON (also PILLION_JSON=1)
+    #[arg(long, global = true)]
+    pub json: bool,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Serve MCP on stdio, for an agent's host
+    Mcp {
+        /// Which tools to list: core, beside, all, or names separated by commas
+        #[arg(long, default_value = "core", value_name = "PROFILE")]
+        tools: Profile,
+    },
+    /// Call any tool; `pillion call more` lists them
+    Call {
+        tool: String,
+        /// A JSON object, or - to read it from stdin
+        #[arg(value_name = "JSON")]
+        arguments: Option<String>,
+    },
+    #[command(flatten)]
+    Shortcut(Shortcut),
+    /// Show the daemon, its servers and its clients, without starting it
+    Status {
+        #[arg(short, long)]
+        verbose: bool,
+    },
+    /// End the daemon and its servers
+    Stop,
+    /// Restart one language server, or the daemon with all of them
+    Restart { server: Option<String> },
+    #[command(hide = true)]
+    Daemon,
+}
+
+const EXAMPLES: &str = "Examples:
+  pillion find Command.Find            a declaration with its body
+  pillion references Command.Find      every use of it
+  pillion call outline '{\"path\":\"main.go\"}'
+  pillion lsp -- gopls                 in an editor's settings, in place of gopls";

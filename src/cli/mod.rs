@@ -1,0 +1,129 @@
+//! Runs one command of the command line.
+
+mod arguments;
+mod control;
+mod output;
+mod shortcuts;
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use arguments::{Arguments, Command};
+use clap::Parser;
+use output::{Format, ProgressLine};
+use pillion_core::Root;
+use pillion_core::project::Project;
+use pillion_core::text::Encoding;
+use pillion_protocol::Environment;
+use pillion_protocol::places::Places;
+use pillion_protocol::root::{self, RootError};
+use pillion_protocol::session::Session;
+use pillion_protocol::tools::Profile;
+use pillion_protocol::wire::{Action, Identity, MAX_MESSAGE_BYTES, Reply, Role};
+use serde_json::Value;
+
+struct Context {
+    root: PathBuf,
+    environment: Environment,
+}
+
+pub fn run() -> ExitCode {
+    let Arguments { root: flag, json, command } = Arguments::parse();
+    let environment = Environment::current();
+    let here = std::env::current_dir().and_then(dunce::canonicalize).unwrap_or_else(|_| ".".into());
+    let root = root::choose(flag.as_deref(), &environment, &here);
+    let format = match &command {
+        _ if !json && !environment.is_on("PILLION_JSON") => Format::Text,
+        Command::Call { .. } | Command::Shortcut(_) => Format::Envelope,
+        _ => Format::Data,
+    };
+    let context = match (root, &command) {
+        (root, Command::Mcp { tools }) => return serve_mcp(root, tools.clone(), environment),
+        (Ok(root), _) => Context { root, environment },
+        (Err(error), _) => return output::print(&Reply::wrong_usage(error), format),
+    };
+    // With -C, paths are read as if Pillion had been started in that folder.
+    let folder = here.strip_prefix(&context.root).ok().filter(|_| flag.is_none()).unwrap_or(Path::new(""));
+    let reply = match command {
+        Command::Mcp { .. } => unreachable!("served above"),
+        Command::Daemon => return crate::daemon::run(&context.root, &context.environment),
+        Command::Call { tool, arguments } => read_arguments(arguments).map(|json| block_on(context.call(&tool, json))),
+        Command::Shortcut(shortcut) => {
+            let (tool, arguments) = shortcut.into_call(folder);
+            Ok(block_on(context.call(tool, arguments)))
+        }
+        Command::Status { verbose } => block_on(control::status(&context, verbose)),
+        Command::Stop => block_on(control::stop(&context)),
+        Command::Restart { server } => block_on(control::restart(&context, server)),
+    };
+    output::print(&reply.unwrap_or_else(|refusal| refusal), format)
+}
+
+impl Context {
+    async fn call(&self, tool: &str, arguments: Value) -> Reply {
+        let line = ProgressLine::new();
+        self.session().call(tool, arguments, &|progress| line.show(progress)).await
+    }
+
+    async fn request(&self, action: Action) -> Reply {
+        let line = ProgressLine::new();
+        self.session().request(action, &|progress| line.show(progress)).await
+    }
+
+    fn session(&self) -> Session {
+        // The command line lists no tools, so `more` names them all.
+        Session::new(self.root.clone(), identity(), self.environment.clone(), Profile::Named(Vec::new()))
+    }
+
+    fn places(&self) -> Result<Places, Reply> {
+        Places::of(&self.root, &self.environment).map_err(Reply::failure)
+    }
+}
+
+fn identity() -> Identity {
+    Identity::new("command line", Role::Person)
+}
+
+fn serve_mcp(root: Result<PathBuf, RootError>, profile: Profile, environment: Environment) -> ExitCode {
+    match &root {
+        Ok(root) => eprintln!("pillion: workspace {}", root.display()),
+        Err(error @ RootError::TooWide(_)) => eprintln!("error: {error}"),
+        Err(error) => return output::print(&Reply::wrong_usage(error), Format::Text),
+    }
+    // A fault in the project's file is reported by the first call that needs it.
+    let notes = root.as_ref().ok().and_then(|root| Project::load(&Root::new(root).ok()?).ok()?.notes.clone());
+    let options = pillion_mcp_bridge::Options { root: root.map_err(|error| error.to_string()), profile, environment, notes };
+    match block_on(pillion_mcp_bridge::serve_stdio(options)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(reason) => output::print(&Reply::failure(reason), Format::Text),
+    }
+}
+
+fn read_arguments(arguments: Option<String>) -> Result<Value, Reply> {
+    let mut text = arguments.unwrap_or_default();
+    if text == "-" {
+        let mut bytes = Vec::new();
+        std::io::stdin().take(MAX_MESSAGE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(Reply::failure)?;
+        if bytes.len() > MAX_MESSAGE_BYTES {
+            let limit = MAX_MESSAGE_BYTES >> 20;
+            return Err(Reply::wrong_usage(format!("the arguments are over {limit} MiB. Send them in smaller parts.")));
+        }
+        // PowerShell pipes UTF-16, or UTF-8 with a mark.
+        let (decoded, _) = Encoding::decode(bytes).ok_or_else(|| Reply::wrong_usage("stdin is binary. Send JSON."))?;
+        text = decoded.to_string();
+    }
+    if text.trim().is_empty() {
+        return Ok(Value::Null);
+    }
+    let advice = r#"Pass an object, such as '{"path":"main.go"}', or - to read it from stdin."#;
+    serde_json::from_str(&text).map_err(|error| Reply::wrong_usage(format!("the arguments are not JSON: {error}. {advice}")))
+}
+
+fn block_on<T>(work: impl Future<Output = T>) -> T {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().expect("a runtime can be made");
+    let result = runtime.block_on(work);
+    // A read of stdin cannot be cancelled, and must not keep the process alive.
+    runtime.shutdown_background();
+    result
+}

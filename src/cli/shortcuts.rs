@@ -1,0 +1,195 @@
+//! The tools that have commands of their own, with ordinary arguments.
+
+use std::path::Path;
+
+use clap::{Args, Subcommand};
+use serde_json::{Value, json};
+
+#[derive(Subcommand)]
+pub enum Shortcut {
+    /// Print declarations by name, with their bodies
+    Find {
+        #[arg(required = true, value_name = "SYMBOL")]
+        queries: Vec<String>,
+        /// Only this kind, such as function or class
+        #[arg(long)]
+        kind: Option<String>,
+        /// Only in this file or folder
+        #[arg(long)]
+        path: Option<String>,
+        /// The most declarations for each name
+        #[arg(long)]
+        limit: Option<usize>,
+        /// The most lines of each body; 0 prints signatures
+        #[arg(long)]
+        max_lines: Option<usize>,
+        /// Look in this dependency instead
+        #[arg(long)]
+        dependency: Option<String>,
+        #[command(flatten)]
+        paging: Paging,
+    },
+    /// Search text, with each hit under its enclosing symbol
+    Grep {
+        query: String,
+        /// Only these files or folders
+        paths: Vec<String>,
+        /// Read the query as a regular expression
+        #[arg(short = 'E', long)]
+        regex: bool,
+        #[arg(short, long)]
+        ignore_case: bool,
+        /// Only files that match this pattern
+        #[arg(short, long, conflicts_with = "paths")]
+        glob: Vec<String>,
+        /// Leave out files that match this pattern
+        #[arg(long)]
+        exclude: Vec<String>,
+        /// Lines to show around each hit
+        #[arg(long)]
+        context: Option<usize>,
+        /// The most hits to show
+        #[arg(long)]
+        limit: Option<usize>,
+        /// Search this dependency instead
+        #[arg(long)]
+        dependency: Option<String>,
+        #[command(flatten)]
+        paging: Paging,
+    },
+    /// List a file's declarations
+    Outline {
+        path: String,
+        #[command(flatten)]
+        paging: Paging,
+    },
+    /// List the uses of a symbol
+    References {
+        symbol: String,
+        /// all, callers, callees, implementations or definition
+        #[arg(long)]
+        kind: Option<String>,
+        /// The file or folder that declares it
+        #[arg(long)]
+        path: Option<String>,
+        #[command(flatten)]
+        paging: Paging,
+    },
+    /// List errors and warnings
+    Diagnostics {
+        path: Option<String>,
+        /// Only what appeared since this was last asked
+        #[arg(long)]
+        new: bool,
+        #[command(flatten)]
+        paging: Paging,
+    },
+    /// List the files and symbols that changed, and who changed them
+    Changes {
+        /// A revision, a checkpoint or a git ref
+        since: Option<String>,
+        /// Only this file or folder
+        #[arg(long)]
+        target: Option<String>,
+        #[command(flatten)]
+        paging: Paging,
+    },
+    /// Print what changed as a diff, untracked files included
+    Diff {
+        /// A revision, a checkpoint or a git ref
+        since: Option<String>,
+        /// Only this file or folder
+        #[arg(long)]
+        target: Option<String>,
+        #[command(flatten)]
+        paging: Paging,
+    },
+    /// Record a point to come back to
+    Checkpoint { note: Vec<String> },
+    /// Go back to a checkpoint or a revision; with none, list them
+    Revert {
+        checkpoint: Option<String>,
+        /// mine (what was written through Pillion) or all
+        #[arg(long)]
+        scope: Option<String>,
+        /// Undo just that revision
+        #[arg(long)]
+        only: bool,
+        /// Only this file or folder
+        #[arg(long = "path")]
+        paths: Vec<String>,
+        #[arg(long)]
+        force: bool,
+        /// Show what would change
+        #[arg(long)]
+        dry_run: bool,
+    },
+}
+
+#[derive(Args)]
+pub struct Paging {
+    /// The most tokens to print
+    #[arg(long, value_name = "TOKENS")]
+    budget: Option<usize>,
+    /// Go on from a reply that was cut
+    #[arg(long = "continue", value_name = "HANDLE")]
+    resume: Option<String>,
+}
+
+impl Shortcut {
+    /// The tool and its arguments. `folder` is where the user stands, relative to the root.
+    pub fn into_call(self, folder: &Path) -> (&'static str, Value) {
+        let here = |path: String| match path.starts_with("dep:") {
+            true => path,
+            false => folder.join(path).to_string_lossy().into_owned(),
+        };
+        match self {
+            Shortcut::Find { queries, kind, path, limit, max_lines, dependency, paging } => {
+                let path = if dependency.is_some() { path } else { path.map(here) };
+                let arguments = json!({
+                    "queries": queries, "kind": kind, "path": path, "limit": limit, "maxLines": max_lines,
+                    "dependency": dependency,
+                });
+                ("find", paging.added_to(arguments))
+            }
+            Shortcut::Grep { query, paths, regex, ignore_case, mut glob, exclude, context, limit, dependency, paging } => {
+                glob.extend(paths.into_iter().map(|path| if dependency.is_some() { path } else { here(path) }));
+                let arguments = json!({
+                    "query": query, "regex": regex, "ignoreCase": ignore_case, "glob": glob.join(","),
+                    "exclude": exclude.join(","), "context": context, "limit": limit, "dependency": dependency,
+                });
+                ("grep", paging.added_to(arguments))
+            }
+            Shortcut::Outline { path, paging } => ("outline", paging.added_to(json!({ "path": here(path) }))),
+            Shortcut::References { symbol, kind, path, paging } => {
+                ("references", paging.added_to(json!({ "symbol": symbol, "kind": kind, "path": path.map(here) })))
+            }
+            Shortcut::Diagnostics { path, new, paging } => {
+                ("diagnostics", paging.added_to(json!({ "path": path.map(here), "new": new })))
+            }
+            Shortcut::Changes { since, target, paging } => {
+                ("changes", paging.added_to(json!({ "since": since, "target": target.map(here) })))
+            }
+            Shortcut::Diff { since, target, paging } => {
+                ("diff", paging.added_to(json!({ "since": since, "target": target.map(here) })))
+            }
+            Shortcut::Checkpoint { note } => ("checkpoint", json!({ "note": (!note.is_empty()).then(|| note.join(" ")) })),
+            Shortcut::Revert { checkpoint, scope, only, paths, force, dry_run } => {
+                let paths: Vec<String> = paths.into_iter().map(here).collect();
+                let arguments = json!({
+                    "checkpointId": checkpoint, "scope": scope, "only": only, "paths": paths, "force": force,
+                    "dryRun": dry_run,
+                });
+                ("revert", arguments)
+            }
+        }
+    }
+}
+
+impl Paging {
+    fn added_to(self, mut arguments: Value) -> Value {
+        arguments["budget"] = self.budget.into();
+        arguments["continue"] = self.resume.into();
+        arguments
+    }
+}

@@ -1,0 +1,118 @@
+//! Accepts clients, settles versions with each, and keeps the list of who is attached.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use pillion_protocol::wire::{self, Greeting, Hello, Purpose, Role, WIRE_VERSION, Welcome};
+use pillion_protocol::{VERSION, os};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tokio::sync::watch;
+
+use super::{Daemon, Departure, requests};
+
+const MAX_CLIENTS: usize = 256;
+const HELLO_TIMEOUT: Duration = Duration::from_secs(20);
+
+#[derive(Default)]
+pub struct Clients(watch::Sender<BTreeMap<u64, Attached>>);
+
+#[derive(Clone, Serialize)]
+pub struct Attached {
+    pub name: String,
+    pub kind: &'static str,
+    #[serde(skip)]
+    pub id: String,
+}
+
+struct Attendance<'a>(&'a Clients, u64);
+
+/// Never returns; dropping it closes the socket.
+pub async fn accept(daemon: &Arc<Daemon>, mut listener: os::Listener) {
+    for number in 0.. {
+        match listener.accept().await {
+            Ok(stream) => drop(tokio::spawn(serve(daemon.clone(), number, stream))),
+            Err(error) => {
+                // Out of descriptors, most likely, which a leaving client mends.
+                tracing::warn!("could not accept a client: {error}");
+                tokio::time::sleep(Duration::from_millis(200)).await;
+            }
+        }
+    }
+}
+
+impl Clients {
+    /// Everyone but the client that asks.
+    pub fn besides(&self, id: &str) -> Vec<Attached> {
+        self.0.borrow().values().filter(|client| client.id != id).cloned().collect()
+    }
+
+    /// Completes once nobody has been attached for `time`.
+    pub async fn none_for(&self, time: Duration) {
+        let mut clients = self.0.subscribe();
+        loop {
+            let _ = clients.wait_for(BTreeMap::is_empty).await;
+            if tokio::time::timeout(time, clients.changed()).await.is_err() {
+                return;
+            }
+        }
+    }
+
+    fn attach(&self, number: u64, hello: &Hello) -> Attendance<'_> {
+        let kind = match (&hello.purpose, hello.client.role) {
+            (Purpose::Editor(_), _) => "editor",
+            (_, Role::Agent) => "agent",
+            (_, Role::Person) => "person",
+        };
+        let client = Attached { name: hello.client.name.clone(), kind, id: hello.client.id.clone() };
+        self.0.send_modify(|clients| drop(clients.insert(number, client)));
+        Attendance(self, number)
+    }
+}
+
+impl Drop for Attendance<'_> {
+    fn drop(&mut self) {
+        self.0.0.send_modify(|clients| drop(clients.remove(&self.1)));
+    }
+}
+
+async fn serve(daemon: Arc<Daemon>, number: u64, mut stream: os::Stream) {
+    let greeted = match tokio::time::timeout(HELLO_TIMEOUT, wire::receive(&mut stream)).await {
+        Ok(Ok(Some(message))) => greet(&daemon, message),
+        Ok(Err(error)) => Err(Welcome::Refused(format!("its first message is malformed: {error}."))),
+        Ok(Ok(None)) | Err(_) => return,
+    };
+    let hello = match greeted {
+        Ok(hello) => hello,
+        Err(refusal) => return drop(wire::send(&mut stream, &refusal).await),
+    };
+    let _attendance = daemon.clients.attach(number, &hello);
+    if wire::send(&mut stream, &Welcome::Accepted { version: VERSION.to_owned(), pid: std::process::id() }).await.is_err() {
+        return;
+    }
+    match hello.purpose {
+        Purpose::Requests => requests::serve(&daemon, hello, stream).await,
+        Purpose::Editor(_) | Purpose::Retire => {}
+    }
+}
+
+/// The version is read on its own first, since the rest of another release's hello may not parse.
+fn greet(daemon: &Daemon, message: Value) -> Result<Hello, Welcome> {
+    let malformed = |error: serde_json::Error| Welcome::Refused(format!("its first message is not a hello: {error}."));
+    let greeting = Greeting::deserialize(&message).map_err(malformed)?;
+    if greeting.is_newer() {
+        if matches!(Purpose::deserialize(&message["purpose"]), Ok(Purpose::Retire)) {
+            daemon.depart(Departure::Replaced);
+        }
+        return Err(Welcome::Outdated { version: VERSION.to_owned() });
+    }
+    if greeting.wire != WIRE_VERSION {
+        let theirs = greeting.version;
+        return Err(Welcome::Refused(format!("it is Pillion {VERSION}, and this client is {theirs}. Restart the client.")));
+    }
+    if daemon.clients.0.borrow().len() >= MAX_CLIENTS {
+        return Err(Welcome::Refused(format!("it has {MAX_CLIENTS} clients, which is its limit. Close some.")));
+    }
+    serde_json::from_value(message).map_err(malformed)
+}

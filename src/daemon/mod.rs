@@ -1,0 +1,122 @@
+//! The daemon's life: it takes the worktree's lock, serves clients, and leaves when idle or told to.
+
+mod clients;
+mod log;
+mod requests;
+mod status;
+
+use std::fs::{File, TryLockError};
+use std::io::Write;
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use clients::Clients;
+use pillion_core::Workspace;
+use pillion_protocol::client::READY_LINE;
+use pillion_protocol::places::{self, Places};
+use pillion_protocol::{Environment, VERSION, os};
+use tokio::sync::watch;
+
+/// How long a write in progress and the servers each get to finish.
+pub const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(5);
+
+const DEFAULT_IDLE_TIME: Duration = Duration::from_secs(30 * 60);
+
+struct Daemon {
+    places: Places,
+    workspace: Arc<Workspace>,
+    clients: Clients,
+    departure: watch::Sender<Option<Departure>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Departure {
+    /// Clients start another daemon only when they next need one.
+    Stopped,
+    /// Clients carry on with the next daemon.
+    Replaced,
+    Idle,
+}
+
+/// Prints one line for the client that started it: [`READY_LINE`], or why it cannot run.
+pub fn run(root: &Path, environment: &Environment) -> ExitCode {
+    let Err(reason) = serve(root, environment);
+    tracing::error!("could not start: {reason}");
+    let _ = writeln!(std::io::stdout(), "{}", reason.to_string().replace('\n', " "));
+    ExitCode::FAILURE
+}
+
+fn serve(root: &Path, environment: &Environment) -> Result<std::convert::Infallible, Box<dyn std::error::Error>> {
+    let places = Places::of(root, environment)?;
+    os::create_private_folder(&places.state)?;
+    let _lock = take_lock(&places)?;
+    std::fs::write(places.pid_file(), std::process::id().to_string())?;
+    log::start(&places.log(), environment.get("PILLION_LOG"));
+    tracing::info!("Pillion {VERSION} serves {}", root.display());
+    let idle_time = environment.get("PILLION_IDLE_SECONDS").and_then(|seconds| seconds.parse().ok());
+
+    let workspace = Workspace::open(places.clone())?;
+    tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?.block_on(async {
+        let listener = os::Listener::bind(&places.socket()?)?;
+        let daemon = Arc::new(Daemon { places, workspace, clients: Clients::default(), departure: Default::default() });
+        let workspace = daemon.workspace.clone();
+        std::thread::Builder::new().name("watcher".to_owned()).spawn(move || workspace.watch())?;
+        let _ = writeln!(std::io::stdout(), "{READY_LINE}");
+
+        let departure = tokio::select! {
+            () = clients::accept(&daemon, listener) => Departure::Replaced,
+            () = daemon.idle_for(idle_time.map_or(DEFAULT_IDLE_TIME, Duration::from_secs)) => Departure::Idle,
+            Ok(()) = os::termination_request() => Departure::Replaced,
+            departure = daemon.departed() => departure,
+        };
+        daemon.leave(departure).await;
+        // Exiting here keeps the lock until every thread is gone.
+        std::process::exit(0)
+    })
+}
+
+impl Daemon {
+    fn depart(&self, departure: Departure) {
+        self.departure.send_modify(|first| *first = first.or(Some(departure)));
+    }
+
+    async fn departed(&self) -> Departure {
+        let mut departure = self.departure.subscribe();
+        departure.wait_for(Option::is_some).await.ok().and_then(|departure| *departure).unwrap_or(Departure::Replaced)
+    }
+
+    async fn idle_for(&self, time: Duration) {
+        // The client that started the daemon gets a moment to connect, however short the time is.
+        self.clients.none_for(time.max(Duration::from_secs(1))).await;
+    }
+
+    async fn leave(&self, departure: Departure) {
+        tracing::info!("leaving: {departure:?}");
+        self.depart(departure);
+        let workspace = self.workspace.clone();
+        // The journal would mend a write that is cut short, but there is no need to cut one.
+        let last_write = tokio::task::spawn_blocking(move || std::mem::forget(workspace.writing()));
+        let _ = tokio::time::timeout(SHUTDOWN_TIMEOUT, async {
+            let _ = last_write.await;
+            self.clients.none_for(Duration::ZERO).await;
+        })
+        .await;
+    }
+}
+
+/// Waits for a predecessor that is on its way out.
+fn take_lock(places: &Places) -> std::io::Result<File> {
+    let (lock, start) = (places::open_lock(&places.daemon_lock())?, Instant::now());
+    loop {
+        match lock.try_lock() {
+            Ok(()) => return Ok(lock),
+            Err(TryLockError::Error(error)) => return Err(error),
+            Err(TryLockError::WouldBlock) if start.elapsed() > 3 * SHUTDOWN_TIMEOUT => {
+                return Err(std::io::Error::other("another daemon holds this workspace. `pillion stop` ends it"));
+            }
+            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(5)),
+        }
+    }
+}

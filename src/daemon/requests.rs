@@ -1,0 +1,118 @@
+//! Serves one connection's requests, each on a thread of its own.
+
+use std::collections::HashMap;
+use std::io::ErrorKind;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use pillion_core::call::Cancellation;
+use pillion_core::tools::{self, Invocation};
+use pillion_core::Caller;
+use pillion_protocol::os;
+use pillion_protocol::wire::{self, Action, Hello, Reply, Request, Response};
+use serde_json::json;
+use tokio::io::{AsyncWriteExt, BufReader};
+use tokio::sync::mpsc;
+
+use super::{Daemon, Departure, status};
+
+struct Requests {
+    daemon: Arc<Daemon>,
+    caller: Arc<Caller>,
+    responses: mpsc::UnboundedSender<Response>,
+    running: Mutex<HashMap<String, Cancellation>>,
+}
+
+pub async fn serve(daemon: &Arc<Daemon>, hello: Hello, stream: os::Stream) {
+    let (reader, mut writer) = tokio::io::split(stream);
+    let (responses, mut queued) = mpsc::unbounded_channel();
+    let caller = daemon.workspace.connect(hello.client, hello.environment);
+    let requests = Arc::new(Requests { daemon: daemon.clone(), caller, responses, running: Mutex::default() });
+    let read = async {
+        let mut reader = BufReader::new(reader);
+        loop {
+            match wire::receive(&mut reader).await {
+                Ok(Some(request)) => requests.start(request),
+                Err(error) if error.kind() == ErrorKind::InvalidData => return Some(error),
+                Ok(None) | Err(_) => return None,
+            }
+        }
+    };
+    let write = async {
+        loop {
+            tokio::select! {
+                biased;
+                Some(response) = queued.recv() => drop(writer.write_all(&encode(response)).await),
+                departure = daemon.departed() => return departure,
+            }
+        }
+    };
+    let last_word = tokio::select! {
+        fault = read => fault.map(|error| {
+            Response::Done { id: String::new(), reply: Reply::wrong_usage(format!("a malformed request: {error}.")) }
+        }),
+        departure = write => (departure == Departure::Stopped).then_some(Response::Stopped),
+    };
+    requests.running.lock().values().for_each(Cancellation::cancel);
+    if let Some(response) = last_word {
+        let _ = writer.write_all(&encode(response)).await;
+    }
+}
+
+impl Requests {
+    fn start(self: &Arc<Self>, Request { id, action }: Request) {
+        let workspace = self.daemon.workspace.clone();
+        match action {
+            Action::Cancel => self.running.lock().get(&id).into_iter().for_each(Cancellation::cancel),
+            Action::Call { tool, arguments } => {
+                self.on_a_thread(id, move |invocation| tools::call(&workspace, invocation, &tool, arguments));
+            }
+            Action::Status { verbose } => {
+                let daemon = self.daemon.clone();
+                self.on_a_thread(id, move |invocation| status::report(&daemon, &invocation.caller, verbose));
+            }
+            Action::Index | Action::Reset { .. } => {}
+            Action::Restart { server: Some(_) } => {}
+            Action::Restart { server: None } => {
+                self.finish(id, Reply::success("restarting", json!({})));
+                self.daemon.depart(Departure::Replaced);
+            }
+            Action::Stop => {
+                self.finish(id, status::farewell(&self.daemon, &self.caller));
+                self.daemon.depart(Departure::Stopped);
+            }
+        }
+    }
+
+    fn on_a_thread(self: &Arc<Self>, id: String, work: impl FnOnce(Invocation) -> Reply + Send + 'static) {
+        let (responses, progress_id) = (self.responses.clone(), id.clone());
+        let invocation = Invocation {
+            caller: self.caller.clone(),
+            id: id.clone(),
+            cancellation: Cancellation::default(),
+            on_progress: Box::new(move |progress| {
+                let _ = responses.send(Response::Progress { id: progress_id.clone(), progress });
+            }),
+        };
+        self.running.lock().insert(id.clone(), invocation.cancellation.clone());
+        let requests = self.clone();
+        tokio::spawn(async move {
+            let reply = tokio::task::spawn_blocking(move || work(invocation)).await;
+            requests.finish(id, reply.unwrap_or_else(|_| Reply::failure("Pillion hit a bug in this request.")));
+        });
+    }
+
+    fn finish(&self, id: String, reply: Reply) {
+        self.running.lock().remove(&id);
+        let _ = self.responses.send(Response::Done { id, reply });
+    }
+}
+
+fn encode(response: Response) -> Vec<u8> {
+    match (wire::encode(&response), response) {
+        (Err(error), Response::Done { id, .. }) => {
+            encode(Response::Done { id, reply: Reply::failure(format!("{error}. Ask for less, or lower `budget`.")) })
+        }
+        (encoded, _) => encoded.unwrap_or_default(),
+    }
+}

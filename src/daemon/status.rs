@@ -1,0 +1,55 @@
+//! What the daemon says about itself, for `pillion status` and `pillion stop`.
+
+use pillion_core::Caller;
+use pillion_core::reply::count;
+use pillion_protocol::VERSION;
+use pillion_protocol::wire::{Reply, ServerStatus};
+use serde_json::json;
+
+use super::Daemon;
+use super::clients::Attached;
+
+pub fn report(daemon: &Daemon, caller: &Caller, verbose: bool) -> Reply {
+    let Daemon { workspace, places, .. } = daemon;
+    let (pid, revision, watches) = (std::process::id(), workspace.sync(), workspace.files.watch_count());
+    let servers: Vec<ServerStatus> = Vec::new();
+    let clients = daemon.clients.besides(&caller.identity.id);
+    let unsaved: Vec<String> = workspace.unsaved().iter().map(|document| document.path.to_string()).collect();
+
+    let mut lines = vec![format!("running for {} (pid {pid}, Pillion {VERSION})", places.root.display())];
+    let freshness = if watches.is_some() { "watched" } else { "scanned at each call" };
+    lines.push(format!("files: {} at {revision}, {freshness}", workspace.files.count()));
+    if !unsaved.is_empty() {
+        lines.push(format!("unsaved: {}", unsaved.join(", ")));
+    }
+    lines.push(format!("clients: {}", names(&clients)));
+    lines.extend(servers.iter().map(|server| {
+        let pid = server.pid.map(|pid| format!(", pid {pid}")).unwrap_or_default();
+        format!("server: {} ({}{pid}, {})", server.name, server.state, count(server.editors, "editor"))
+    }));
+    if verbose {
+        lines.extend(watches.map(|watches| format!("watches: {watches}")));
+        lines.push(format!("state: {}", places.state.display()));
+    }
+    lines.push(format!("log: {}", places.log().display()));
+    let data = json!({
+        "running": true, "pid": pid, "root": places.root, "version": VERSION, "servers": servers, "clients": clients,
+        "revision": revision, "files": workspace.files.count(), "watches": watches, "unsaved": unsaved,
+        "state": places.state, "log": places.log(),
+    });
+    Reply::success(lines.join("\n"), data)
+}
+
+pub fn farewell(daemon: &Daemon, caller: &Caller) -> Reply {
+    let (pid, clients) = (std::process::id(), daemon.clients.besides(&caller.identity.id));
+    let mut text = format!("stopped the daemon (pid {pid})");
+    if !clients.is_empty() {
+        text += &format!("\nattached, and starting another when they next need it: {}", names(&clients));
+    }
+    Reply::success(text, json!({ "stopped": true, "pid": pid, "clients": clients }))
+}
+
+fn names(clients: &[Attached]) -> String {
+    let names: Vec<String> = clients.iter().map(|client| format!("{} ({})", client.name, client.kind)).collect();
+    if names.is_empty() { "none".to_owned() } else { names.join(", ") }
+}
