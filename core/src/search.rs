@@ -44,7 +44,8 @@ impl Corpus {
     /// Every file that is neither ignored nor generated, including those that exist only in a buffer.
     pub fn workspace(call: &Call) -> Result<Corpus> {
         let (workspace, project) = (&call.workspace, call.workspace.project()?);
-        let mut files: Vec<(WorkPath, u64)> = workspace.files.all().into_iter().map(|(path, stamp)| (path, stamp.size)).collect();
+        let mut files: Vec<(WorkPath, u64)> =
+            workspace.files.all().into_iter().map(|(path, stamp)| (path, stamp.size)).collect();
         let never_saved = |document: &Document| !workspace.root.join(&document.path).exists();
         files.extend(workspace.unsaved().into_iter().filter(never_saved).map(|document| (document.path, 0)));
         files.sort();
@@ -55,7 +56,12 @@ impl Corpus {
     /// Just these files of the workspace, ignored or not.
     pub fn of_files(call: &Call, paths: impl IntoIterator<Item = WorkPath>) -> Corpus {
         let files = BTreeSet::from_iter(paths).into_iter().map(|path| (path, 0)).collect();
-        Corpus { root: call.workspace.root.clone(), workspace: Some(call.workspace.clone()), prefix: String::new(), files }
+        Corpus {
+            root: call.workspace.root.clone(),
+            workspace: Some(call.workspace.clone()),
+            prefix: String::new(),
+            files,
+        }
     }
 
     /// A tree outside the workspace. Its files are not listed until [`Corpus::listed`].
@@ -66,9 +72,11 @@ impl Corpus {
     /// Adds every file at or under `folder`, whatever ignore rules say of it.
     pub fn listed(mut self, folder: &WorkPath) -> Corpus {
         let mut walk = ignore::WalkBuilder::new(self.root.join(folder));
-        walk.standard_filters(false).filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != "node_modules");
+        walk.standard_filters(false)
+            .filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != "node_modules");
         let files = walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
-        self.files.extend(files.filter_map(|file| Some((self.root.relative(file.path())?, file.metadata().ok()?.len()))));
+        self.files
+            .extend(files.filter_map(|file| Some((self.root.relative(file.path())?, file.metadata().ok()?.len()))));
         self.files.sort_by(|a, b| a.0.cmp(&b.0));
         self.files.dedup_by(|a, b| a.0 == b.0);
         self
@@ -118,12 +126,16 @@ impl Corpus {
                 return None;
             }
             let document = match open.contains(path) || *size == 0 {
-                true => self.read(path).map(|document| Some(document).filter(|document| pattern.is_match(&document.text))),
+                true => {
+                    self.read(path).map(|document| Some(document).filter(|document| pattern.is_match(&document.text)))
+                }
                 false => self.read_if_matching(path, *size, pattern, bytes),
             };
             match document {
                 Ok(document) => document.and_then(&inspect).map(Ok),
-                Err(Unreadable::TooLarge(_)) => Some(Err(format!("{} (over {} MiB)", self.label(path), MAX_FILE_BYTES >> 20))),
+                Err(Unreadable::TooLarge(_)) => {
+                    Some(Err(format!("{} (over {} MiB)", self.label(path), MAX_FILE_BYTES >> 20)))
+                }
                 Err(Unreadable::Io(cause)) => Some(Err(format!("{} ({})", self.label(path), cause.kind()))),
                 Err(Unreadable::Binary | Unreadable::Missing | Unreadable::Folder | Unreadable::Special) => None,
             }

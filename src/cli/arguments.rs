@@ -29,6 +29,18 @@ pub enum Command {
         #[arg(long, default_value = "core", value_name = "PROFILE")]
         tools: Profile,
     },
+    /// Serve an editor: as SERVER, as a language's installed server, or with neither as Pillion's own
+    Lsp {
+        /// Use the installed server for this language
+        #[arg(long, value_name = "NAME", conflicts_with = "server")]
+        language: Option<String>,
+        /// Accepted because some editors add it
+        #[arg(long, hide = true)]
+        stdio: bool,
+        /// The server's command line
+        #[arg(last = true)]
+        server: Vec<String>,
+    },
     /// Call any tool; `pillion call more` lists them
     Call {
         tool: String,
@@ -38,6 +50,8 @@ pub enum Command {
     },
     #[command(flatten)]
     Shortcut(Shortcut),
+    /// Index the workspace, and return when that is complete
+    Index,
     /// Show the daemon, its servers and its clients, without starting it
     Status {
         #[arg(short, long)]

@@ -2,9 +2,9 @@
 
 use pillion_protocol::client::{self, ConnectError};
 use pillion_protocol::connection::Connection;
+use pillion_protocol::os;
 use pillion_protocol::places::{self, Places};
 use pillion_protocol::wire::{Action, Hello, Purpose, Reply, Request};
-use pillion_protocol::os;
 use serde_json::json;
 
 use super::Context;
@@ -27,7 +27,12 @@ pub async fn stop(context: &Context) -> Result<Reply, Reply> {
             os::kill_process(pid);
             Reply::success(format!("killed the daemon (pid {pid}), which did not answer"), json!({ "stopped": true }))
         }
-        _ => return Ok(Reply::success(format!("not running for {}", context.root.display()), json!({ "stopped": false }))),
+        _ => {
+            return Ok(Reply::success(
+                format!("not running for {}", context.root.display()),
+                json!({ "stopped": false }),
+            ));
+        }
     };
     wait_until_gone(&places, pid).await;
     Ok(reply)
@@ -54,7 +59,9 @@ pub async fn restart(context: &Context, server: Option<String>) -> Result<Reply,
 async fn ask_if_running(context: &Context, action: Action) -> Result<Result<Option<Reply>, ConnectError>, Reply> {
     let hello = Hello::new(Purpose::Requests, super::identity(), context.environment.clone());
     Ok(match client::connect(&context.places()?, &hello).await {
-        Ok(Some(stream)) => Ok(Connection::new(stream).request(&Request { id: hello.client.id, action }, &drop).await.ok()),
+        Ok(Some(stream)) => {
+            Ok(Connection::new(stream).request(&Request { id: hello.client.id, action }, &drop).await.ok())
+        }
         other => other.map(|_| None),
     })
 }

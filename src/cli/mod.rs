@@ -15,6 +15,7 @@ use output::{Format, ProgressLine};
 use pillion_core::Root;
 use pillion_core::project::Project;
 use pillion_core::text::Encoding;
+use pillion_lsp_proxy::shim::{self, Target};
 use pillion_protocol::Environment;
 use pillion_protocol::places::Places;
 use pillion_protocol::root::{self, RootError};
@@ -40,19 +41,29 @@ pub fn run() -> ExitCode {
     };
     let context = match (root, &command) {
         (root, Command::Mcp { tools }) => return serve_mcp(root, tools.clone(), environment),
+        // An editor names its root in `initialize`, wherever it was started.
+        (_, Command::Lsp { language, server, .. }) => {
+            let target = match language {
+                Some(language) => Target::Language(language.clone()),
+                None if server.is_empty() => Target::Own,
+                None => Target::Command(server.clone()),
+            };
+            return shim::run(flag, target);
+        }
         (Ok(root), _) => Context { root, environment },
         (Err(error), _) => return output::print(&Reply::wrong_usage(error), format),
     };
     // With -C, paths are read as if Pillion had been started in that folder.
     let folder = here.strip_prefix(&context.root).ok().filter(|_| flag.is_none()).unwrap_or(Path::new(""));
     let reply = match command {
-        Command::Mcp { .. } => unreachable!("served above"),
+        Command::Mcp { .. } | Command::Lsp { .. } => unreachable!("served above"),
         Command::Daemon => return crate::daemon::run(&context.root, &context.environment),
         Command::Call { tool, arguments } => read_arguments(arguments).map(|json| block_on(context.call(&tool, json))),
         Command::Shortcut(shortcut) => {
             let (tool, arguments) = shortcut.into_call(folder);
             Ok(block_on(context.call(tool, arguments)))
         }
+        Command::Index => Ok(block_on(context.request(Action::Index))),
         Command::Status { verbose } => block_on(control::status(&context, verbose)),
         Command::Stop => block_on(control::stop(&context)),
         Command::Restart { server } => block_on(control::restart(&context, server)),
@@ -93,7 +104,8 @@ fn serve_mcp(root: Result<PathBuf, RootError>, profile: Profile, environment: En
     }
     // A fault in the project's file is reported by the first call that needs it.
     let notes = root.as_ref().ok().and_then(|root| Project::load(&Root::new(root).ok()?).ok()?.notes.clone());
-    let options = pillion_mcp_bridge::Options { root: root.map_err(|error| error.to_string()), profile, environment, notes };
+    let options =
+        pillion_mcp_bridge::Options { root: root.map_err(|error| error.to_string()), profile, environment, notes };
     match block_on(pillion_mcp_bridge::serve_stdio(options)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(reason) => output::print(&Reply::failure(reason), Format::Text),
@@ -117,7 +129,8 @@ fn read_arguments(arguments: Option<String>) -> Result<Value, Reply> {
         return Ok(Value::Null);
     }
     let advice = r#"Pass an object, such as '{"path":"main.go"}', or - to read it from stdin."#;
-    serde_json::from_str(&text).map_err(|error| Reply::wrong_usage(format!("the arguments are not JSON: {error}. {advice}")))
+    serde_json::from_str(&text)
+        .map_err(|error| Reply::wrong_usage(format!("the arguments are not JSON: {error}. {advice}")))
 }
 
 fn block_on<T>(work: impl Future<Output = T>) -> T {

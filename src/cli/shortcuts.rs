@@ -152,7 +152,18 @@ impl Shortcut {
                 });
                 ("find", paging.added_to(arguments))
             }
-            Shortcut::Grep { query, paths, regex, ignore_case, mut glob, exclude, context, limit, dependency, paging } => {
+            Shortcut::Grep {
+                query,
+                paths,
+                regex,
+                ignore_case,
+                mut glob,
+                exclude,
+                context,
+                limit,
+                dependency,
+                paging,
+            } => {
                 glob.extend(paths.into_iter().map(|path| if dependency.is_some() { path } else { here(path) }));
                 let arguments = json!({
                     "query": query, "regex": regex, "ignoreCase": ignore_case, "glob": glob.join(","),
@@ -173,7 +184,9 @@ impl Shortcut {
             Shortcut::Diff { since, target, paging } => {
                 ("diff", paging.added_to(json!({ "since": since, "target": target.map(here) })))
             }
-            Shortcut::Checkpoint { note } => ("checkpoint", json!({ "note": (!note.is_empty()).then(|| note.join(" ")) })),
+            Shortcut::Checkpoint { note } => {
+                ("checkpoint", json!({ "note": (!note.is_empty()).then(|| note.join(" ")) }))
+            }
             Shortcut::Revert { checkpoint, scope, only, paths, force, dry_run } => {
                 let paths: Vec<String> = paths.into_iter().map(here).collect();
                 let arguments = json!({

@@ -59,6 +59,11 @@ impl Clients {
         }
     }
 
+    /// Completes once every connection for requests has had its last word.
+    pub async fn requests_ended(&self) {
+        let _ = self.0.subscribe().wait_for(|clients| clients.values().all(|client| client.kind == "editor")).await;
+    }
+
     fn attach(&self, number: u64, hello: &Hello) -> Attendance<'_> {
         let kind = match (&hello.purpose, hello.client.role) {
             (Purpose::Editor(_), _) => "editor",
@@ -88,12 +93,23 @@ async fn serve(daemon: Arc<Daemon>, number: u64, mut stream: os::Stream) {
         Err(refusal) => return drop(wire::send(&mut stream, &refusal).await),
     };
     let _attendance = daemon.clients.attach(number, &hello);
-    if wire::send(&mut stream, &Welcome::Accepted { version: VERSION.to_owned(), pid: std::process::id() }).await.is_err() {
+    if wire::send(&mut stream, &Welcome::Accepted { version: VERSION.to_owned(), pid: std::process::id() })
+        .await
+        .is_err()
+    {
         return;
     }
     match hello.purpose {
-        Purpose::Requests => requests::serve(&daemon, hello, stream).await,
-        Purpose::Editor(_) | Purpose::Retire => {}
+        Purpose::Requests => {
+            // An agent is here to stay, and is about to read. An editor or a single command may never need the index.
+            if hello.client.role == Role::Agent {
+                let workspace = daemon.workspace.clone();
+                tokio::task::spawn_blocking(move || pillion_core::index::start(&workspace));
+            }
+            requests::serve(&daemon, hello, stream).await;
+        }
+        Purpose::Editor(_) => daemon.proxy.serve_editor(hello, stream).await,
+        Purpose::Retire => {}
     }
 }
 
@@ -109,7 +125,9 @@ fn greet(daemon: &Daemon, message: Value) -> Result<Hello, Welcome> {
     }
     if greeting.wire != WIRE_VERSION {
         let theirs = greeting.version;
-        return Err(Welcome::Refused(format!("it is Pillion {VERSION}, and this client is {theirs}. Restart the client.")));
+        return Err(Welcome::Refused(format!(
+            "it is Pillion {VERSION}, and this client is {theirs}. Restart the client."
+        )));
     }
     if daemon.clients.0.borrow().len() >= MAX_CLIENTS {
         return Err(Welcome::Refused(format!("it has {MAX_CLIENTS} clients, which is its limit. Close some.")));

@@ -14,6 +14,7 @@ use std::time::{Duration, Instant};
 
 use clients::Clients;
 use pillion_core::Workspace;
+use pillion_lsp_proxy::Proxy;
 use pillion_protocol::client::READY_LINE;
 use pillion_protocol::places::{self, Places};
 use pillion_protocol::{Environment, VERSION, os};
@@ -27,6 +28,7 @@ const DEFAULT_IDLE_TIME: Duration = Duration::from_secs(30 * 60);
 struct Daemon {
     places: Places,
     workspace: Arc<Workspace>,
+    proxy: Arc<Proxy>,
     clients: Clients,
     departure: watch::Sender<Option<Departure>>,
 }
@@ -60,7 +62,9 @@ fn serve(root: &Path, environment: &Environment) -> Result<std::convert::Infalli
     let workspace = Workspace::open(places.clone())?;
     tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?.block_on(async {
         let listener = os::Listener::bind(&places.socket()?)?;
-        let daemon = Arc::new(Daemon { places, workspace, clients: Clients::default(), departure: Default::default() });
+        let proxy = Proxy::new(workspace.clone());
+        let daemon =
+            Arc::new(Daemon { places, workspace, proxy, clients: Clients::default(), departure: Default::default() });
         let workspace = daemon.workspace.clone();
         std::thread::Builder::new().name("watcher".to_owned()).spawn(move || workspace.watch())?;
         let _ = writeln!(std::io::stdout(), "{READY_LINE}");
@@ -98,11 +102,12 @@ impl Daemon {
         let workspace = self.workspace.clone();
         // The journal would mend a write that is cut short, but there is no need to cut one.
         let last_write = tokio::task::spawn_blocking(move || std::mem::forget(workspace.writing()));
-        let _ = tokio::time::timeout(SHUTDOWN_TIMEOUT, async {
-            let _ = last_write.await;
-            self.clients.none_for(Duration::ZERO).await;
-        })
-        .await;
+        let _ = tokio::time::timeout(SHUTDOWN_TIMEOUT, last_write).await;
+        let farewells = async {
+            self.proxy.shutdown(departure == Departure::Stopped).await;
+            self.clients.requests_ended().await;
+        };
+        let _ = tokio::time::timeout(SHUTDOWN_TIMEOUT, farewells).await;
     }
 }
 

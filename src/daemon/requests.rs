@@ -7,7 +7,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use pillion_core::call::Cancellation;
 use pillion_core::tools::{self, Invocation};
-use pillion_core::Caller;
+use pillion_core::{Caller, index};
 use pillion_protocol::os;
 use pillion_protocol::wire::{self, Action, Hello, Reply, Request, Response};
 use serde_json::json;
@@ -71,8 +71,23 @@ impl Requests {
                 let daemon = self.daemon.clone();
                 self.on_a_thread(id, move |invocation| status::report(&daemon, &invocation.caller, verbose));
             }
-            Action::Index | Action::Reset { .. } => {}
-            Action::Restart { server: Some(_) } => {}
+            Action::Index => self.on_a_thread(id, move |invocation| {
+                tools::run(&workspace, invocation, |call| {
+                    index::wait(call)?;
+                    let status = index::status(&call.workspace);
+                    Ok(Reply::success(format!("index: {status}"), json!(status)))
+                })
+            }),
+            Action::Reset { .. } => {}
+            Action::Restart { server: Some(name) } => {
+                let requests = self.clone();
+                tokio::spawn(async move {
+                    let restarted = requests.daemon.proxy.restart(Some(&name)).await.map(|names| {
+                        Reply::success(format!("restarted {}", names.join(", ")), json!({ "restarted": names }))
+                    });
+                    requests.finish(id, restarted.unwrap_or_else(Reply::failure));
+                });
+            }
             Action::Restart { server: None } => {
                 self.finish(id, Reply::success("restarting", json!({})));
                 self.daemon.depart(Departure::Replaced);

@@ -1,9 +1,9 @@
 //! What the daemon says about itself, for `pillion status` and `pillion stop`.
 
-use pillion_core::Caller;
 use pillion_core::reply::count;
+use pillion_core::{Caller, index};
 use pillion_protocol::VERSION;
-use pillion_protocol::wire::{Reply, ServerStatus};
+use pillion_protocol::wire::Reply;
 use serde_json::json;
 
 use super::Daemon;
@@ -12,7 +12,7 @@ use super::clients::Attached;
 pub fn report(daemon: &Daemon, caller: &Caller, verbose: bool) -> Reply {
     let Daemon { workspace, places, .. } = daemon;
     let (pid, revision, watches) = (std::process::id(), workspace.sync(), workspace.files.watch_count());
-    let servers: Vec<ServerStatus> = Vec::new();
+    let (servers, index) = (daemon.proxy.status(), index::status(workspace));
     let clients = daemon.clients.besides(&caller.identity.id);
     let unsaved: Vec<String> = workspace.unsaved().iter().map(|document| document.path.to_string()).collect();
 
@@ -22,6 +22,7 @@ pub fn report(daemon: &Daemon, caller: &Caller, verbose: bool) -> Reply {
     if !unsaved.is_empty() {
         lines.push(format!("unsaved: {}", unsaved.join(", ")));
     }
+    lines.push(format!("index: {index}"));
     lines.push(format!("clients: {}", names(&clients)));
     lines.extend(servers.iter().map(|server| {
         let pid = server.pid.map(|pid| format!(", pid {pid}")).unwrap_or_default();
@@ -35,7 +36,7 @@ pub fn report(daemon: &Daemon, caller: &Caller, verbose: bool) -> Reply {
     let data = json!({
         "running": true, "pid": pid, "root": places.root, "version": VERSION, "servers": servers, "clients": clients,
         "revision": revision, "files": workspace.files.count(), "watches": watches, "unsaved": unsaved,
-        "state": places.state, "log": places.log(),
+        "index": index, "state": places.state, "log": places.log(),
     });
     Reply::success(lines.join("\n"), data)
 }

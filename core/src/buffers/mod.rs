@@ -99,6 +99,15 @@ impl Buffers {
         self.update(BufferEvent::Closed, connection, path, |_| {});
     }
 
+    /// Records that an editor's buffers of a file have taken in this disk text.
+    pub fn rebase(&self, editor: u64, path: &WorkPath, baseline: Rope) {
+        let mut state = self.state.lock();
+        for (_, buffer) in state.open.get_mut(path).into_iter().flatten().filter(|(holder, _)| holder.editor == editor)
+        {
+            *buffer = Buffer::restore(buffer.text().clone(), baseline.clone());
+        }
+    }
+
     /// Closes every buffer of a connection.
     pub fn left(&self, connection: u64) {
         self.paths().iter().for_each(|path| self.closed(connection, path));

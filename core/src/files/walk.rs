@@ -63,7 +63,7 @@ pub fn list(
         match entry {
             Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_file()) => files.push(entry.into_path()),
             Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_dir()) => {
-                drop(listing.folders.insert(entry.into_path()))
+                listing.folders.insert(entry.into_path());
             }
             Err(ignore::Error::WithPath { path, .. }) if path.is_dir() => {
                 listing.unreadable.extend(root.relative(&path))

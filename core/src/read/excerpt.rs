@@ -113,7 +113,8 @@ pub fn show<T>(call: &Call, paging: &Paging, sections: Vec<Section<T>>, noun: &s
         lines.join("\n")
     })?;
 
-    let mut shown = Shown { sections: Vec::new(), text: page.text(noun), handle: page.handle.clone(), is_cut: page.is_cut() };
+    let mut shown =
+        Shown { sections: Vec::new(), text: page.text(noun), handle: page.handle.clone(), is_cut: page.is_cut() };
     let mut runs = page.items.chunk_by(|a, b| a.section == b.section).peekable();
     for (index, Section { item, mut excerpt, .. }) in sections.into_iter().enumerate() {
         let Some(run) = runs.next_if(|run| run[0].section == index) else { continue };

@@ -47,7 +47,8 @@ pub struct Found {
 }
 
 pub fn find(call: &Call, request: Find) -> Result<Declarations> {
-    let kind = given(&request.kind).map(str::parse::<Kind>).transpose().map_err(|error| Error::usage(format!("{error}.")))?;
+    let kind =
+        given(&request.kind).map(str::parse::<Kind>).transpose().map_err(|error| Error::usage(format!("{error}.")))?;
     let outside = given(&request.dependency).map(|name| source::dependency(call, name)).transpose()?;
     let (mut symbols, mut misses, mut skipped, mut over_limit) = (Vec::new(), Vec::new(), Vec::new(), 0);
     for text in super::queries(request.query, request.queries)? {
@@ -78,7 +79,8 @@ pub fn find(call: &Call, request: Find) -> Result<Declarations> {
     let mut seen = HashSet::new();
     symbols.retain(|(symbol, _)| seen.insert((symbol.path().clone(), symbol.index)));
 
-    let label = |symbol: &Symbol| outside.as_ref().map_or(symbol.path().to_string(), |corpus| corpus.label(symbol.path()));
+    let label =
+        |symbol: &Symbol| outside.as_ref().map_or(symbol.path().to_string(), |corpus| corpus.label(symbol.path()));
     let sections = symbols.iter().map(|(symbol, max_lines)| section(symbol, label(symbol), *max_lines)).collect();
     let shown = excerpt::show(call, &request.paging, sections, "item")?;
     let provenance = symbol::provenance(symbols.iter().map(|(symbol, _)| symbol.outline.as_ref()))
@@ -114,14 +116,16 @@ pub fn section(symbol: &Symbol, label: String, max_lines: usize) -> Section<Foun
     };
     if max_lines == 0 {
         let mark = symbol.document.mark().map(|mark| format!(" ({mark})")).unwrap_or_default();
-        let owner = declaration.owner().filter(|owner| !item.signature.contains(owner)).map(|owner| format!(" in {owner}"));
+        let owner =
+            declaration.owner().filter(|owner| !item.signature.contains(owner)).map(|owner| format!(" in {owner}"));
         let heading = format!("{place}{test}{mark}{} {}", owner.unwrap_or_default(), clip(&item.signature, 200));
         return Section { item, heading: Some(heading), excerpt: None, trailer: None, keep_whole: true };
     }
     let last_shown = end_line.min(start_line.saturating_add(max_lines - 1));
     let excerpt = Excerpt::new(label, &symbol.document, start_line, last_shown);
     let heading = format!("== {place} {}{test} {}", item.name, excerpt.version());
-    let trailer = (last_shown < end_line).then(|| format!("… cut at maxLines; the rest is {}-{end_line}", last_shown + 1));
+    let trailer =
+        (last_shown < end_line).then(|| format!("… cut at maxLines; the rest is {}-{end_line}", last_shown + 1));
     Section { item, heading: Some(heading), excerpt: Some(excerpt), trailer, keep_whole: true }
 }
 

@@ -62,7 +62,10 @@ pub fn outline(call: &Call, request: Outline) -> Result<FileOutline> {
         unsaved: document.is_unsaved(),
         total_lines: document.text.line_count(),
         provenance: symbol::provenance([outline.as_ref()]).limited(declarations.is_cut(), Completeness::Cut),
-        warnings: errors.into_iter().chain(outline.cut.as_ref().map(|reason| format!("not parsed: {reason}"))).collect(),
+        warnings: errors
+            .into_iter()
+            .chain(outline.cut.as_ref().map(|reason| format!("not parsed: {reason}")))
+            .collect(),
         declarations,
         mark: document.mark(),
     })
@@ -74,6 +77,9 @@ impl Answer for FileOutline {
         let size = format!("{} in {}", count(declarations.total, "declaration"), count(self.total_lines, "line"));
         let mark = self.mark.as_ref().map(|mark| format!(" ({mark})")).unwrap_or_default();
         let warnings: String = self.warnings.iter().map(|warning| format!("{warning}\n")).collect();
-        format!("{path}: {size} #{digest}{mark} {revision} {provenance}\n{warnings}{}", declarations.text("declaration"))
+        format!(
+            "{path}: {size} #{digest}{mark} {revision} {provenance}\n{warnings}{}",
+            declarations.text("declaration")
+        )
     }
 }

@@ -38,7 +38,13 @@ pub fn read_range(call: &Call, request: ReadRange) -> Result<Ranges> {
             Ok(excerpt) => format!("== {} {}", excerpt.place(), excerpt.version()),
             Err(error) => format!("== error: {error}"),
         };
-        Section { item: (), heading: (asked > 1).then_some(heading), excerpt: read.ok(), trailer: None, keep_whole: false }
+        Section {
+            item: (),
+            heading: (asked > 1).then_some(heading),
+            excerpt: read.ok(),
+            trailer: None,
+            keep_whole: false,
+        }
     };
     let shown = excerpt::show(call, &request.paging, reads.into_iter().map(section).collect(), "line")?;
     let ranges: Vec<Excerpt> = shown.sections.into_iter().filter_map(|((), excerpt)| excerpt).collect();
@@ -50,7 +56,9 @@ pub fn read_range(call: &Call, request: ReadRange) -> Result<Ranges> {
 impl Answer for Ranges {
     fn text(&self) -> String {
         let verdict = match (self.ranges.as_slice(), self.errors.len()) {
-            ([range], _) if self.asked == 1 => format!("{} of {} {}", range.place(), range.total_lines, range.version()),
+            ([range], _) if self.asked == 1 => {
+                format!("{} of {} {}", range.place(), range.total_lines, range.version())
+            }
             (_, 0) => count(self.asked, "range"),
             (_, failed) => format!("{} of {} ranges", self.asked - failed, self.asked),
         };
@@ -88,7 +96,8 @@ fn read(call: &Call, target: &LineRange) -> Result<Excerpt> {
     let suffixed = path.rsplit_once([':', '#']).and_then(|(path, lines)| Some((path, parse_lines(lines)?)));
     let (path, suffix) = suffixed.filter(|_| !exists(path)).map_or((path, None), |(path, lines)| (path, Some(lines)));
     let written = given(&target.lines).map(|lines| {
-        parse_lines(lines).ok_or_else(|| Error::usage(format!("`{lines}` is not a range of lines. Write 280-400, 280- or 280.")))
+        parse_lines(lines)
+            .ok_or_else(|| Error::usage(format!("`{lines}` is not a range of lines. Write 280-400, 280- or 280.")))
     });
     let bounds = (target.start_line.unwrap_or(1), target.end_line.filter(|line| *line > 0).unwrap_or(usize::MAX));
     let (first, last) = written.transpose()?.or(suffix).unwrap_or(bounds);

@@ -55,8 +55,13 @@ pub fn workspace_tree(call: &Call, request: WorkspaceTree) -> Result<Tree> {
     let is_whole = root.open_within(max_entries);
     let (path, mut rows) = (corpus.label(&top), Vec::new());
     let is_file = corpus.paths().any(|path| *path == top);
-    root.rows(if is_file { corpus.label(&top.parent().unwrap_or_default()) } else { path.clone() }, max_entries, &mut rows);
-    let most_rows = if root.width() > max_entries { max_entries / NAMES_ON_A_LINE.min(max_entries) } else { usize::MAX };
+    root.rows(
+        if is_file { corpus.label(&top.parent().unwrap_or_default()) } else { path.clone() },
+        max_entries,
+        &mut rows,
+    );
+    let most_rows =
+        if root.width() > max_entries { max_entries / NAMES_ON_A_LINE.min(max_entries) } else { usize::MAX };
     let rows = call.page_of_at_most(most_rows, &request.paging, rows, |_, row| {
         let name = |entry: &Entry| match entry.files {
             Some(files) => format!("{}/({files})", entry.name),

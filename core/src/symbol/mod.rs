@@ -63,7 +63,8 @@ pub fn resolve_in(call: &Call, document: &Document, query: &Query) -> Result<Sym
 /// Every declaration that fits, in the workspace or else in `outside`.
 pub fn lookup(call: &Call, outside: Option<&Corpus>, query: &Query) -> Result<Lookup> {
     let pattern = literal_pattern(query.name.literal())?;
-    let found = scope(call, outside, query)?.search(call, &pattern, |document| Some(find_in(call, &document, query)))?;
+    let found =
+        scope(call, outside, query)?.search(call, &pattern, |document| Some(find_in(call, &document, query)))?;
     let mut symbols: Vec<Symbol> = found.matches.into_iter().flatten().collect();
     rank(query, &mut symbols);
     Ok(Lookup { symbols, skipped: found.skipped })
@@ -76,7 +77,11 @@ pub fn miss(call: &Call, outside: Option<&Corpus>, query: &Query) -> Error {
     let kind = query.kind.map_or("declaration", Kind::as_str);
     let name = if query.name.written.is_empty() { String::new() } else { format!(" `{}`", query.name.written) };
     let nearest = nearest(call, outside, query).unwrap_or_default();
-    let advice = if nearest.is_empty() { "`grep` searches text.".to_owned() } else { format!("Nearest: {}", nearest.join(", ")) };
+    let advice = if nearest.is_empty() {
+        "`grep` searches text.".to_owned()
+    } else {
+        format!("Nearest: {}", nearest.join(", "))
+    };
     Error::not_found(format!("no {kind}{name}{place}{line}. {advice}"))
 }
 
@@ -106,7 +111,8 @@ impl Symbol {
 
 impl Query {
     pub fn from_arguments(call: &Call, arguments: &SymbolArguments) -> Result<Query> {
-        let given = [&arguments.symbol_id, &arguments.symbol].into_iter().flatten().find(|text| !text.trim().is_empty());
+        let given =
+            [&arguments.symbol_id, &arguments.symbol].into_iter().flatten().find(|text| !text.trim().is_empty());
         let given = given.ok_or_else(|| Error::usage("name a `symbol`, such as Name, Type.method or path::Name."))?;
         Query::parse(call, given, arguments.path.as_deref())
     }
@@ -114,12 +120,15 @@ impl Query {
     /// `path` applies when `text` names none of its own.
     pub fn parse(call: &Call, text: &str, path: Option<&str>) -> Result<Query> {
         if text.len() > MAX_QUERY_BYTES {
-            return Err(Error::limit(format!("a symbol's name is at most {MAX_QUERY_BYTES} bytes. `grep` searches text.")));
+            return Err(Error::limit(format!(
+                "a symbol's name is at most {MAX_QUERY_BYTES} bytes. `grep` searches text."
+            )));
         }
         let text = text.trim();
         let is_file = |path: &str| call.path(path).is_ok_and(|path| call.workspace.root.join(&path).is_file());
         let looks_like_path = |path: &str| path.contains('/') || Language::of_path(path).is_some() || is_file(path);
-        let numbered = |separator| text.rsplit_once(separator).and_then(|(rest, line)| Some((rest, line.parse().ok()?)));
+        let numbered =
+            |separator| text.rsplit_once(separator).and_then(|(rest, line)| Some((rest, line.parse().ok()?)));
         if let Some((file, line)) = numbered(':').filter(|(file, _)| is_file(file)) {
             return Ok(Query { path: Some(file.to_owned()), name: Name::parse(""), line: Some(line), kind: None });
         }
@@ -130,7 +139,12 @@ impl Query {
         if name.trim().is_empty() && (line.is_none() || path.is_none()) {
             return Err(Error::usage("the symbol's name is empty. Write Name, Type.method or path::Name."));
         }
-        Ok(Query { path: path.filter(|path| !path.is_empty()).map(str::to_owned), name: Name::parse(name), line, kind: None })
+        Ok(Query {
+            path: path.filter(|path| !path.is_empty()).map(str::to_owned),
+            name: Name::parse(name),
+            line,
+            kind: None,
+        })
     }
 
     fn fit(&self, document: &Document, declaration: &Declaration) -> Option<Fit> {
@@ -142,14 +156,16 @@ impl Query {
             Kind::Test => declaration.is_test,
             kind => declaration.kind == kind,
         };
-        let fit = if self.name.written.is_empty() { Some(Fit::Whole) } else { self.name.fit(&document.path, declaration) };
+        let fit =
+            if self.name.written.is_empty() { Some(Fit::Whole) } else { self.name.fit(&document.path, declaration) };
         fit.filter(|_| self.line.is_none_or(is_on_line) && self.kind.is_none_or(is_kind))
     }
 }
 
 fn find_in(call: &Call, document: &Document, query: &Query) -> Vec<Symbol> {
     let outline = outline_of(call, document);
-    let fitting = (0..).zip(&outline.declarations).filter(|(_, declaration)| query.fit(document, declaration).is_some());
+    let fitting =
+        (0..).zip(&outline.declarations).filter(|(_, declaration)| query.fit(document, declaration).is_some());
     let mut indices: Vec<u32> = fitting.map(|(index, _)| index).collect();
     if query.line.is_some() {
         // Parents come first, so the last is the innermost.
@@ -179,7 +195,11 @@ fn rank(query: &Query, symbols: &mut Vec<Symbol>) {
     let standing = |symbol: &Symbol| {
         let kind = symbol.declaration().kind;
         let is_secondary = symbol.outline.tier != Tier::Grammar || !kind.is_referable();
-        (fit(symbol) == Some(Fit::UnknownPackage), is_secondary, kind == Kind::Constructor && fit(symbol) != Some(Fit::Whole))
+        (
+            fit(symbol) == Some(Fit::UnknownPackage),
+            is_secondary,
+            kind == Kind::Constructor && fit(symbol) != Some(Fit::Whole),
+        )
     };
     let best = symbols.iter().map(standing).min();
     symbols.retain(|symbol| Some(standing(symbol)) == best);
@@ -232,7 +252,8 @@ fn nearest(call: &Call, outside: Option<&Corpus>, query: &Query) -> Result<Vec<S
     let collect = |document: Document| {
         Some(words.find_iter(&document.text).map(|word| word.as_str().to_owned()).collect::<BTreeSet<String>>())
     };
-    let known: BTreeSet<String> = scope(call, outside, query)?.search(call, &words, collect)?.matches.into_iter().flatten().collect();
+    let known: BTreeSet<String> =
+        scope(call, outside, query)?.search(call, &words, collect)?.matches.into_iter().flatten().collect();
     let mut found = Vec::new();
     for name in suggest::nearest(query.name.last(), known.iter().map(String::as_str), 6) {
         found.extend(ids(name)?.into_iter().take(1));

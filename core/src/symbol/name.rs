@@ -126,7 +126,8 @@ mod tests {
     use super::*;
 
     fn fit(written: &str) -> Option<Fit> {
-        let declaration = Declaration { name: "find".into(), qualified: "Command.find".into(), ..Declaration::default() };
+        let declaration =
+            Declaration { name: "find".into(), qualified: "Command.find".into(), ..Declaration::default() };
         Name::parse(written).fit(&WorkPath::new("cli-tools/command.rs").unwrap(), &declaration)
     }
 

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fs::{self, File, Metadata};
 use std::io;
+use std::os::fd::AsFd;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -15,6 +16,8 @@ use super::FileStamp;
 use crate::Environment;
 
 pub const HOME_VARIABLE: &str = "HOME";
+
+pub const NULL_DEVICE: &str = "/dev/null";
 
 /// The longest command line that is safe to hand to the shell, in bytes. Linux allows 128 KiB for one argument.
 pub const MAX_COMMAND_LINE: usize = 100_000;
@@ -167,6 +170,11 @@ pub fn own_program() -> io::Result<PathBuf> {
     }
 }
 
+/// Stdout without the line buffer, which would split each message into two writes.
+pub fn unbuffered_stdout() -> io::Result<File> {
+    io::stdout().as_fd().try_clone_to_owned().map(File::from)
+}
+
 pub fn kill_process(pid: u32) {
     if let Some(pid) = Pid::from_raw(pid as i32) {
         let _ = rustix::process::kill_process(pid, Signal::KILL);
@@ -235,9 +243,16 @@ pub fn set_file_mode(path: &Path, mode: u32) -> io::Result<()> {
     fs::set_permissions(path, fs::Permissions::from_mode(mode))
 }
 
-/// How many names the file has.
-pub fn link_count(metadata: &Metadata) -> u64 {
-    metadata.nlink()
+/// Whether renaming `replacement` over `file` loses nothing: no other name, owner, or extended attribute.
+pub fn keeps_identity(file: &Path, old: &Metadata, replacement: &Metadata) -> bool {
+    // The system gives every new file these.
+    let is_automatic = |name: &[u8]| matches!(name, b"" | b"security.selinux" | b"com.apple.provenance");
+    let mut names = [0; 1024];
+    let has_no_attributes = match rustix::fs::listxattr(file, &mut names) {
+        Ok(length) => names[..length].split(|byte| *byte == 0).all(is_automatic),
+        Err(error) => error == rustix::io::Errno::NOTSUP,
+    };
+    old.nlink() == 1 && (old.uid(), old.gid()) == (replacement.uid(), replacement.gid()) && has_no_attributes
 }
 
 pub fn create_symlink(target: &Path, link: &Path) -> io::Result<()> {

@@ -1,10 +1,10 @@
 //! Named pipes, processes, folders and file metadata on Windows.
 
 use std::borrow::Cow;
-use std::fs::{self, Metadata};
+use std::fs::{self, File, Metadata};
 use std::io;
 use std::os::windows::fs::MetadataExt;
-use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
+use std::os::windows::io::{AsHandle, AsRawHandle, FromRawHandle, OwnedHandle};
 use std::os::windows::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{ChildStdout, Command};
@@ -20,6 +20,8 @@ use super::FileStamp;
 use crate::Environment;
 
 pub const HOME_VARIABLE: &str = "USERPROFILE";
+
+pub const NULL_DEVICE: &str = "NUL";
 
 /// The longest command line that is safe to hand to the shell, in bytes. cmd.exe allows 8,191.
 pub const MAX_COMMAND_LINE: usize = 8_000;
@@ -139,6 +141,11 @@ pub fn own_program() -> io::Result<PathBuf> {
     std::env::current_exe()
 }
 
+/// Stdout without the line buffer, which would split each message into two writes.
+pub fn unbuffered_stdout() -> io::Result<File> {
+    io::stdout().as_handle().try_clone_to_owned().map(File::from)
+}
+
 pub fn kill_process(pid: u32) {
     if let Ok(process) = open_process(pid) {
         // SAFETY: the handle is open.
@@ -197,9 +204,9 @@ pub fn set_file_mode(path: &Path, mode: u32) -> io::Result<()> {
     fs::set_permissions(path, permissions)
 }
 
-/// How many names the file has. Stable Rust cannot tell here, so any file may have another.
-pub fn link_count(_metadata: &Metadata) -> u64 {
-    2
+/// Whether renaming `replacement` over `file` loses nothing. Here it could lose a link, an access list or a stream.
+pub fn keeps_identity(_file: &Path, _old: &Metadata, _replacement: &Metadata) -> bool {
+    false
 }
 
 pub fn create_symlink(target: &Path, link: &Path) -> io::Result<()> {

@@ -27,6 +27,8 @@ fn coerce(name: &str, shape: &Shape, value: Value) -> Result<Value, UsageError> 
         (Shape::Text, value @ (Value::Number(_) | Value::Bool(_))) => Ok(value.to_string().into()),
         (Shape::TextOrObject | Shape::Object, object @ Value::Object(_)) => Ok(object),
         (Shape::Text | Shape::TextOrObject, value) => Err(mismatch("text", &value)),
+        // Whether a switch can stand for a number, as it does for `wait`, is for the field's type to say.
+        (Shape::Integer, switch @ Value::Bool(_)) => Ok(switch),
         (Shape::Integer, value) => {
             let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
             let whole = number.filter(|number| *number >= 0.0 && number.fract() == 0.0);

@@ -19,12 +19,15 @@ impl Matcher {
             false => regex::escape(&query.replace("\r\n", "\n")).replace('\n', r"\r?\n"),
         };
         let build = |source: &str| {
-            RegexBuilder::new(source).case_insensitive(ignore_case).multi_line(true).crlf(true).build().map_err(|error| {
-                let reason = error.to_string();
-                let reason = reason.rsplit("error: ").next().unwrap_or_default().trim_end_matches('.');
-                let advice = if is_regex { "Escape it, or leave `regex` out to find plain text" } else { "Use less text" };
-                Error::usage(format!("the query cannot be compiled: {reason}. {advice}."))
-            })
+            RegexBuilder::new(source).case_insensitive(ignore_case).multi_line(true).crlf(true).build().map_err(
+                |error| {
+                    let reason = error.to_string();
+                    let reason = reason.rsplit("error: ").next().unwrap_or_default().trim_end_matches('.');
+                    let advice =
+                        if is_regex { "Escape it, or leave `regex` out to find plain text" } else { "Use less text" };
+                    Error::usage(format!("the query cannot be compiled: {reason}. {advice}."))
+                },
+            )
         };
         // Each must compile alone, or `a)|(b` would pass once it is in brackets.
         queries.iter().filter(|_| is_regex).try_for_each(|query| build(query).map(drop))?;

@@ -91,7 +91,9 @@ pub fn grep(call: &Call, request: Grep) -> Result<Hits> {
         0 if !request.regex && queries.iter().any(|query| looks_like_regex(query)) => {
             Some("The query was taken as plain text; set `regex` if it is a pattern.".to_owned())
         }
-        total if total > hits.total => Some(format!("Only the first {LISTED_HITS} are listed; narrow them with `glob`.")),
+        total if total > hits.total => {
+            Some(format!("Only the first {LISTED_HITS} are listed; narrow them with `glob`."))
+        }
         _ => None,
     };
     let provenance = Provenance::new(Certainty::Exact, "text")
@@ -137,7 +139,11 @@ impl Matched {
 
     fn hits(&self, corpus: &Corpus, context: usize) -> Vec<Hit> {
         let Document { path, text, .. } = &self.document;
-        let file = Arc::new(File { path: corpus.label(path), test: is_test_path(path.as_str()), unsaved: self.document.mark() });
+        let file = Arc::new(File {
+            path: corpus.label(path),
+            test: is_test_path(path.as_str()),
+            unsaved: self.document.mark(),
+        });
         let lines: Vec<usize> = self.matches.iter().map(|found| text.line_of(found.start)).collect();
         let surrounding = |numbers: Range<usize>| numbers.map(|number| around(text.line(number), 0)).collect();
         let mut shown_to = 0;
@@ -196,7 +202,8 @@ fn render(previous: Option<&Hit>, hit: &Hit) -> String {
         lines.push(if marks.is_empty() { path.clone() } else { format!("{path} ({})", marks.join(", ")) });
     }
     let mut number = format!("{}{}", if hit.symbol.is_some() { " " } else { "" }, hit.line);
-    if let Some(symbol) = hit.symbol.as_ref().filter(|_| previous.is_none_or(|previous| previous.symbol != hit.symbol)) {
+    if let Some(symbol) = hit.symbol.as_ref().filter(|_| previous.is_none_or(|previous| previous.symbol != hit.symbol))
+    {
         let span = line_span(symbol.start_line, symbol.end_line);
         let shows_name = symbol.name.split('.').all(|part| hit.text.contains(part));
         if symbol.start_line as usize == hit.line && shows_name && hit.before.is_empty() {
@@ -222,7 +229,9 @@ fn around(line: &str, column: usize) -> String {
 }
 
 fn looks_like_regex(query: &str) -> bool {
-    query.starts_with('^') || query.ends_with('$') || ["|", ".*", ".+", "\\", "[^"].iter().any(|sign| query.contains(sign))
+    query.starts_with('^')
+        || query.ends_with('$')
+        || ["|", ".*", ".+", "\\", "[^"].iter().any(|sign| query.contains(sign))
 }
 
 impl Answer for Hits {

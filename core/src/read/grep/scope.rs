@@ -32,7 +32,10 @@ pub fn corpus(call: &Call, request: &Grep) -> Result<Corpus> {
         if corpus.paths().len() == 0 {
             return Err(match included.as_slice() {
                 [path] if !path.contains(['*', '?', '[', '{']) => call.missing(&corpus.root().resolve(path)?),
-                _ => Error::not_found(format!("no file matches {}. `workspace_tree` lists the files.", included.join(","))),
+                _ => Error::not_found(format!(
+                    "no file matches {}. `workspace_tree` lists the files.",
+                    included.join(",")
+                )),
             });
         }
     }
@@ -52,7 +55,9 @@ impl Selection {
                 _ => patterns.push(*entry),
             }
         }
-        let malformed = |(pattern, reason)| Error::usage(format!("`{pattern}` is not a file pattern ({reason}). Write src/**/*.go."));
+        let malformed = |(pattern, reason)| {
+            Error::usage(format!("`{pattern}` is not a file pattern ({reason}). Write src/**/*.go."))
+        };
         Ok(Selection { paths, patterns: Patterns::new(patterns).map_err(malformed)? })
     }
 
