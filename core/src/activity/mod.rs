@@ -1,7 +1,13 @@
-//! A symbol's commits, the event stream and local counts.
+//! What has happened: a symbol's commits, the workspace's events, and the figures of its calls.
+
+mod events;
+mod telemetry;
+
+pub use events::{EventKind, emit};
+pub use telemetry::record_call;
 
 use crate::tools::Handler;
 
 pub(crate) fn handlers() -> Vec<Handler> {
-    vec![]
+    vec![Handler::new(events::events), Handler::new(telemetry::telemetry)]
 }
