@@ -1,4 +1,5 @@
-//! What a source text declares and uses, from its grammar alone. Nothing here reads a file, fails or hangs.
+//! What a source text declares and uses, from its grammar alone. Nothing here fails or hangs, and only [`pack`]
+//! touches a file.
 
 mod extract;
 mod facts;
@@ -6,6 +7,7 @@ mod language;
 mod lines;
 mod markdown;
 mod outline;
+pub mod pack;
 mod query;
 mod scan;
 mod tokens;
@@ -33,13 +35,30 @@ pub fn analyze(path: &str, source: &str) -> FileFacts {
 }
 
 fn read(path: &str, source: &str, depth: Depth) -> FileFacts {
-    let outline = match Language::of_path(path).map(|language| (language, &language.reader)) {
-        Some((language, Reader::Grammar(grammar))) => match Parsed::new(grammar, source, depth) {
+    if let Some(language) = Language::of_path(path) {
+        return read_as(language, path, source, depth);
+    }
+    let guessed = pack::load(path).map(|language| read_as(language, path, source, depth));
+    match guessed.filter(|facts| !facts.outline.declarations.is_empty()) {
+        Some(mut facts) => {
+            facts
+                .outline
+                .cut
+                .get_or_insert_with(|| "declarations are guessed from the grammar's node names".to_owned());
+            facts
+        }
+        // Some grammars have no nodes for declarations: in Elixir, `def` is a call.
+        None => FileFacts { outline: scan::outline(source), ..FileFacts::default() },
+    }
+}
+
+fn read_as(language: &Language, path: &str, source: &str, depth: Depth) -> FileFacts {
+    let outline = match &language.reader {
+        Reader::Grammar(grammar) => match Parsed::new(grammar, source, depth) {
             Ok(parsed) => return parsed.facts(language, is_test_path(path), depth),
             Err(reason) => Outline { cut: Some(reason), ..scan::outline(source) },
         },
-        Some((_, Reader::Headings)) => markdown::outline(source),
-        None => scan::outline(source),
+        Reader::Headings => markdown::outline(source),
     };
     FileFacts { outline, ..FileFacts::default() }
 }

@@ -14,7 +14,7 @@ pub struct Outline {
     pub tier: Tier,
     /// The first few places that the grammar could not read.
     pub errors: Vec<SyntaxError>,
-    /// Why some or all of the text was not parsed.
+    /// Why declarations may be missing: text that was not parsed, or a grammar that has no query of its own.
     pub cut: Option<String>,
 }
 

@@ -33,7 +33,8 @@ pub struct Tokens<'a> {
 
 impl<'a> Tokens<'a> {
     pub fn of(path: &str, source: &'a str) -> Self {
-        let parsed = match Language::of_path(path).map(|language| &language.reader) {
+        let parsed = match Language::of_path(path).or_else(|| crate::pack::load(path)).map(|language| &language.reader)
+        {
             Some(Reader::Grammar(grammar)) => Parsed::new(grammar, source, Depth::Tokens).ok(),
             _ => None,
         };

@@ -1,5 +1,7 @@
 //! What Pillion knows about a language, and which language a path is in.
 
+#[cfg(feature = "language-pack")]
+mod generic;
 mod table;
 
 use std::fmt;
@@ -141,13 +143,19 @@ pub(crate) enum Reader {
     Headings,
 }
 
-/// A compiled-in grammar with its query, which is compiled when first needed.
+/// A grammar with its query, which is compiled when first needed.
 pub(crate) struct Grammar {
-    load: fn() -> tree_sitter::Language,
+    load: Load,
     query_sources: &'static [&'static str],
     query: OnceLock<Query>,
     blind_spots: Option<BlindSpots>,
     blind_spot_regex: OnceLock<Regex>,
+}
+
+enum Load {
+    Linked(fn() -> tree_sitter::Language),
+    #[cfg(feature = "language-pack")]
+    Loaded(tree_sitter::Language),
 }
 
 /// Valid code that declares nothing and that a grammar cannot parse.
@@ -165,7 +173,13 @@ impl Grammar {
         query_sources: &'static [&'static str],
         blind_spots: Option<BlindSpots>,
     ) -> Self {
-        Grammar { load, query_sources, query: OnceLock::new(), blind_spots, blind_spot_regex: OnceLock::new() }
+        Grammar {
+            load: Load::Linked(load),
+            query_sources,
+            query: OnceLock::new(),
+            blind_spots,
+            blind_spot_regex: OnceLock::new(),
+        }
     }
 
     /// The text with spaces over the grammar's blind spots, if they can be in the way. No offset moves.
@@ -180,7 +194,11 @@ impl Grammar {
     }
 
     pub(crate) fn language(&self) -> tree_sitter::Language {
-        (self.load)()
+        match &self.load {
+            Load::Linked(load) => load(),
+            #[cfg(feature = "language-pack")]
+            Load::Loaded(language) => language.clone(),
+        }
     }
 
     pub(crate) fn query(&self) -> &Query {
