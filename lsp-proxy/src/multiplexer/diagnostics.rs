@@ -54,8 +54,10 @@ impl Multiplexer {
         if document.is_some() && basis.is_none() && !is_empty {
             return;
         }
-        if let Some(report) = self.dry_run.screen(&uri, Report { message, is_empty, version: named, basis }) {
-            self.record_pushed(&uri, report);
+        let stamp = basis.as_ref().map(|(_, snapshot)| snapshot.stamp);
+        match self.dry_run.screen(&uri, Report { message, is_empty, version: named, basis }) {
+            Some(report) => self.record_pushed(&uri, report),
+            None => self.owe_turn(&uri, stamp),
         }
     }
 

@@ -121,6 +121,7 @@ impl Multiplexer {
         for document in self.documents.values_mut() {
             document.sent.clear();
             document.last_asker.clear();
+            document.copies.values_mut().for_each(|copy| copy.diagnosed = false);
         }
         self.preempt_dry_run();
         self.dry_run = Default::default();

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::capabilities::ChangeKind;
 use super::document::{ClientCopy, Document, Snapshot, Standing};
-use super::{ClientId, Multiplexer, TextEvent, Timer};
+use super::{ClientId, Multiplexer, TextEvent, Tick, Timer};
 use crate::hooks::Observation;
 use crate::json;
 use crate::message::{self, Message};
@@ -143,6 +143,13 @@ impl Multiplexer {
                 self.rest(&uri);
             }
         }
+    }
+
+    /// The diagnostics of the text with this stamp were kept from its editors, so that turn does not count.
+    pub(super) fn owe_turn(&mut self, uri: &str, stamp: Option<Tick>) {
+        let copies = self.documents.get_mut(uri).into_iter().flat_map(|document| document.copies.values_mut());
+        copies.filter(|copy| Some(copy.snapshot.stamp) == stamp).for_each(|copy| copy.diagnosed = false);
+        self.wake(SETTLE_AFTER, Timer::Settle);
     }
 
     fn opened(&mut self, client: ClientId, uri: &str, version: i32, text: Rope, behind: bool) {
