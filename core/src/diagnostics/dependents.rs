@@ -3,22 +3,24 @@
 use std::collections::BTreeSet;
 
 use pillion_syntax::{Declaration, Kind, Language, Outline, Span};
+use regex::RegexBuilder;
 
 use super::FileChange;
-use crate::references::mentions::{self, words};
+use crate::search::Corpus;
 use crate::text::TextEdit;
-use crate::{Call, Text, WorkPath};
+use crate::{Call, Document, Text, WorkPath};
 
 /// The files that name something the changes touch, then those that name a declaration whose header does.
 /// A changed type breaks the callers of a function that takes it, though they may never name the type.
 pub fn of(call: &Call, changes: &[FileChange]) -> Vec<WorkPath> {
     let changed: BTreeSet<&WorkPath> = changes.iter().flat_map(FileChange::paths).collect();
-    let families: BTreeSet<_> =
-        changed.iter().filter_map(|path| Language::of_path(path.as_str())).map(|language| language.family).collect();
-    let files = mentions::files_of(call, |family| families.contains(&family));
+    let family = |path: &WorkPath| Language::of_path(path.as_str()).map(|language| language.family);
+    let families: BTreeSet<_> = changed.iter().filter_map(|path| family(path)).collect();
+    let Ok(mut files) = Corpus::workspace(call) else { return Vec::new() };
+    files.retain(|path| family(path).is_some_and(|family| families.contains(&family)));
 
     let names: BTreeSet<String> = changes.iter().flat_map(touched_names).collect();
-    let direct = mentions::search(call, &files, &names);
+    let direct = naming(call, &files, &names);
     let mut carriers = BTreeSet::new();
     for document in direct.iter().take(MOST_PARSED) {
         let declarations = pillion_syntax::outline(document.path.as_str(), &document.text).declarations;
@@ -26,7 +28,7 @@ pub fn of(call: &Call, changes: &[FileChange]) -> Vec<WorkPath> {
         carriers
             .extend(declarations.into_iter().filter(carries).filter(is_visible).map(|declaration| declaration.name));
     }
-    let indirect = mentions::search(call, &files, &(&carriers - &names));
+    let indirect = naming(call, &files, &(&carriers - &names));
 
     let mut listed = BTreeSet::new();
     let paths = direct.into_iter().chain(indirect).map(|document| document.path);
@@ -34,6 +36,19 @@ pub fn of(call: &Call, changes: &[FileChange]) -> Vec<WorkPath> {
 }
 
 const MOST_PARSED: usize = 200;
+
+/// The files that hold any of `names` as a whole word.
+fn naming(call: &Call, files: &Corpus, names: &BTreeSet<String>) -> Vec<Document> {
+    // Word boundaries would not do for every name, such as `$state` or `valid?`, nor be quick outside ASCII.
+    let choices: Vec<String> = names.iter().map(|name| regex::escape(name)).collect();
+    let pattern = format!("(?:^|[^0-9A-Za-z_])(?:{})(?:$|[^0-9A-Za-z_])", choices.join("|"));
+    let pattern = RegexBuilder::new(&pattern).size_limit(usize::MAX).build().ok().filter(|_| !names.is_empty());
+    pattern.and_then(|pattern| files.search(call, &pattern, Some).ok()).map_or(Vec::new(), |found| found.matches)
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|character: char| !character.is_alphanumeric() && !matches!(character, '_' | '$'))
+}
 
 fn touched_names(change: &FileChange) -> BTreeSet<String> {
     let mut names = BTreeSet::new();

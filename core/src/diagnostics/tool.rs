@@ -13,8 +13,8 @@ use serde::Serialize;
 use super::findings::{self, Coverage, Finding, GRAMMAR};
 use super::tracking::{self, Version};
 use crate::document::Unreadable;
-use crate::references::mentions;
-use crate::reply::{Answer, Certainty, Completeness, Page, Provenance};
+use crate::search::Corpus;
+use crate::reply::{Answer, Certainty, Completeness, Page, Provenance, count};
 use crate::servers::{self, Check, Diagnostic, Freshness, Scope};
 use crate::{Call, Error, Result, Text, WorkPath};
 
@@ -80,13 +80,10 @@ impl Answer for DiagnosticsReply {
 /// The source files to check in a folder, the most recently written first, since a slow server may not reach them all.
 /// Servers are not started for every language that a repository has a file in: the others are named as not checked.
 fn files_under(call: &Call, folder: &WorkPath) -> Result<(Vec<WorkPath>, Vec<Check>)> {
-    let project = call.workspace.project()?;
     let mut by_family: BTreeMap<Family, Vec<WorkPath>> = BTreeMap::new();
-    for path in mentions::files_of(call, |family| family != Family::Prose) {
-        if let Some(language) =
-            Language::of_path(path.as_str()).filter(|_| path.is_within(folder) && !project.hides(&path))
-        {
-            by_family.entry(language.family).or_default().push(path);
+    for path in Corpus::workspace(call)?.paths().filter(|path| path.is_within(folder)) {
+        if let Some(language) = Language::of_path(path.as_str()).filter(|language| language.family != Family::Prose) {
+            by_family.entry(language.family).or_default().push(path.clone());
         }
     }
     let Some(most) = by_family.values().map(Vec::len).max() else {
@@ -103,7 +100,7 @@ fn files_under(call: &Call, folder: &WorkPath) -> Result<(Vec<WorkPath>, Vec<Che
         let language = Language::of_path(files[0].as_str()).map_or("", |language| language.name);
         Check::not_checked(
             "",
-            format!("{} (name one in `path`)", crate::reply::count(files.len(), &format!("{language} file"))),
+            format!("{} (name one in `path`)", count(files.len(), &format!("{language} file"))),
         )
     });
     let mut files = chosen.concat();

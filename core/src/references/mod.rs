@@ -1,9 +1,126 @@
-//! The uses of a symbol.
+//! The uses of a symbol: from its language server, checked against a search for its name, or else from structure.
 
-pub(crate) mod mentions;
+mod site;
+mod structure;
+mod tool;
+mod unseen;
 
+use std::collections::BTreeSet;
+
+pub use pillion_protocol::tools::semantic::ReferenceKind;
+use serde::Serialize;
+use site::{Site, Sources, Target};
+pub use site::{Use, Within};
+pub use unseen::{Unseen, unseen_by};
+
+use crate::reply::{Certainty, Completeness, Provenance, count};
+use crate::servers::{self, Answered, Asked, Location, Lookup, Spot, Unanswered};
 use crate::tools::Handler;
+use crate::{Call, Result};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct References {
+    /// In order of path and line, one for each line. For callees, their declarations.
+    pub uses: Vec<Use>,
+    pub unseen: Unseen,
+    pub provenance: Provenance,
+    /// Whole lines: why no server answered, what lies outside the workspace.
+    pub notes: Vec<String>,
+}
+
+/// `spot` is the start of a name, usually a declaration's.
+pub fn find(call: &Call, spot: &Spot, kind: ReferenceKind) -> Result<References> {
+    let sources = Sources::new(call);
+    let target = Target::at(&sources, spot);
+    let asked = match kind {
+        ReferenceKind::All | ReferenceKind::Callers => uses(call, &sources, &target),
+        ReferenceKind::Callees => callees(call, &sources, &target),
+        ReferenceKind::Implementations => locate(call, &target, Lookup::Implementations),
+        ReferenceKind::Definition => locate(call, &target, Lookup::Definition),
+    };
+    call.check_cancelled()?;
+    let (mut found, provenance) = match asked {
+        Ok(Answered { server, value: mut found, doubt }) => {
+            let is_partial = found.is_partial || doubt.is_some() || !found.unseen.is_empty();
+            found.notes.extend(doubt);
+            (found, Provenance::new(Certainty::Exact, server).limited(is_partial, Completeness::MayBeIncomplete))
+        }
+        Err(why) => {
+            let (mut found, provenance) = structure::find(call, &sources, &target, kind)?;
+            let advice = if matches!(why, Unanswered::NotReady(_)) { "; ask again for an exact answer" } else { "" };
+            found.notes.push(format!("no server answered: {why}{advice}"));
+            (found, provenance)
+        }
+    };
+    if kind == ReferenceKind::Callers {
+        let others = found.sites.extract_if(.., |site| !sources.is_call(site)).count();
+        if others > 0 {
+            found.notes.push(format!("not calls: {} (kind=all lists them)", count(others, "other use")));
+        }
+    }
+    Ok(References { uses: sources.describe(found.sites), unseen: found.unseen, provenance, notes: found.notes })
+}
 
 pub(crate) fn handlers() -> Vec<Handler> {
-    vec![]
+    vec![Handler::new(tool::references)]
+}
+
+#[derive(Default)]
+struct Found {
+    sites: Vec<Site>,
+    unseen: Unseen,
+    notes: Vec<String>,
+    is_partial: bool,
+}
+
+const MOST_NAMES_LISTED: usize = 20;
+
+fn uses(call: &Call, sources: &Sources<'_>, target: &Target) -> Asked<Found> {
+    let mut answered = locate(call, target, Lookup::References)?;
+    answered.value.unseen = unseen::among(call, sources, target, &answered.value.sites);
+    Ok(answered)
+}
+
+fn locate(call: &Call, target: &Target, lookup: Lookup) -> Asked<Found> {
+    let Answered { server, value: locations, doubt } = servers::of(call)?.locations(call, &target.spot, lookup)?;
+    if locations.is_empty() && lookup == Lookup::Definition {
+        return Err(Unanswered::Declined(format!("{server} knows no definition of {}", target.name)));
+    }
+    let (mut found, mut outside) = (Found::default(), BTreeSet::new());
+    for location in locations {
+        match location {
+            Location::Inside { path, text, range } => found.sites.push(Site::new(path, text, range)),
+            Location::Outside { file, line } => _ = outside.insert(format!("{file}:{line}")),
+        }
+    }
+    found.sites.retain(|site| lookup == Lookup::Definition || !target.is_declared_at(site));
+    found.notes.extend(listed("outside the workspace", &outside));
+    Ok(Answered { server, value: found, doubt })
+}
+
+/// Asks what each call in the body stands for, which works with servers that have no call hierarchy too.
+fn callees(call: &Call, sources: &Sources<'_>, target: &Target) -> Asked<Found> {
+    let calls = sources.calls_in(target);
+    let spots: Vec<Spot> = calls.iter().map(Site::spot).collect();
+    let Answered { server, value: definitions, doubt } =
+        servers::of(call)?.definitions(call, &target.spot.path, &spots)?;
+    let (mut found, mut outside, mut unresolved) = (Found::default(), BTreeSet::new(), BTreeSet::new());
+    for (index, site) in calls.iter().enumerate() {
+        let locations = definitions.get(index).map_or(&[][..], Vec::as_slice);
+        let own = locations.iter().filter_map(Site::of).filter(|site| sources.is_the_projects(&site.path));
+        let before = found.sites.len();
+        found.sites.extend(own);
+        if found.sites.len() == before {
+            if locations.is_empty() { &mut unresolved } else { &mut outside }.insert(site.word().to_owned());
+        }
+    }
+    found.is_partial = !unresolved.is_empty();
+    found.notes.extend(listed("outside the workspace", &outside).into_iter().chain(listed("unresolved", &unresolved)));
+    Ok(Answered { server, value: found, doubt })
+}
+
+fn listed(label: &str, names: &BTreeSet<String>) -> Option<String> {
+    let shown: Vec<&str> = names.iter().take(MOST_NAMES_LISTED).map(String::as_str).collect();
+    let rest = if names.len() > shown.len() { format!(" and {} more", names.len() - shown.len()) } else { String::new() };
+    (!names.is_empty()).then(|| format!("{label}: {}{rest}", shown.join(", ")))
 }

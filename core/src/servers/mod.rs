@@ -10,6 +10,7 @@ use std::ops::Range;
 
 pub use check::{Check, Diagnostic, Freshness, Scope, Severity};
 
+use crate::symbol::Symbol;
 use crate::text::TextEdit;
 use crate::{Call, Error, Text, WorkPath};
 
@@ -139,6 +140,28 @@ pub struct CodeAction {
 pub struct Availability {
     pub server: String,
     pub is_running: bool,
+}
+
+impl FileOperation {
+    /// What `path` was called before these operations.
+    pub fn origin(earlier: &[FileOperation], path: &WorkPath) -> WorkPath {
+        earlier.iter().rev().fold(path.clone(), |path, operation| match operation {
+            FileOperation::Move { from, to } => match path.strip_folder(to) {
+                Some("") => from.clone(),
+                Some(rest) => from.join(rest).unwrap_or(path),
+                None => path,
+            },
+            _ => path,
+        })
+    }
+}
+
+impl Symbol {
+    /// Where its name starts.
+    pub fn spot(&self) -> Spot {
+        let offset = self.declaration().name_span.start as usize;
+        Spot { path: self.document.path.clone(), text: self.document.text.clone(), offset }
+    }
 }
 
 impl From<Unanswered> for Error {

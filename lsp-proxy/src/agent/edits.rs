@@ -31,7 +31,7 @@ pub fn convert(visit: &mut Visit<'_>, workspace_edits: &[Value]) -> Result<Optio
 struct Plan<'a, 'b> {
     visit: &'a mut Visit<'b>,
     operations: Vec<FileOperation>,
-    /// What the operations so far have left in the files that they edited or made, by the path at the time.
+    /// What the operations so far have left in the files that they edited or made, by their first paths.
     texts: HashMap<WorkPath, Text>,
     is_sound: bool,
 }
@@ -51,15 +51,12 @@ impl Plan<'_, '_> {
                 Some("create") => {
                     let path = self.path(&change["uri"])?;
                     if change["options"]["ignoreIfExists"] != true || !self.visit.errand.file(&path).exists() {
-                        self.texts.insert(path.clone(), Text::default());
+                        self.texts.insert(self.origin(&path), Text::default());
                         self.operations.push(FileOperation::Create { path });
                     }
                 }
                 Some("rename") => {
                     let (from, to) = (self.path(&change["oldUri"])?, self.path(&change["newUri"])?);
-                    let texts =
-                        self.texts.drain().map(|(path, text)| (rebased(&path, &from, &to).unwrap_or(path), text));
-                    self.texts = texts.collect();
                     self.operations.push(FileOperation::Move { from, to });
                 }
                 Some("delete") => self.operations.push(FileOperation::Delete { path: self.path(&change["uri"])? }),
@@ -86,21 +83,22 @@ impl Plan<'_, '_> {
         splices.dedup_by(|next, one| next == one && !one.range.is_empty());
         let edit = TextEdit::new(&base, splices).map_err(|_| self.unusable(format!("overlaps itself in {path}")))?;
         if !edit.is_empty() {
-            self.texts.insert(path.clone(), edit.apply(&base));
+            self.texts.insert(self.origin(&path), edit.apply(&base));
             self.operations.push(FileOperation::Edit { path, base, edit });
         }
         Ok(())
     }
 
     fn text(&mut self, path: &WorkPath) -> Result<Option<Text>, Unanswered> {
-        if let Some(text) = self.texts.get(path) {
+        let origin = self.origin(path);
+        if let Some(text) = self.texts.get(&origin) {
             return Ok(Some(text.clone()));
         }
-        let origin = self.operations.iter().rev().fold(path.clone(), |path, operation| match operation {
-            FileOperation::Move { from, to } => rebased(&path, to, from).unwrap_or(path),
-            _ => path,
-        });
         self.visit.text_of(&origin).map_err(|_| self.unusable(format!("is for {origin}, which cannot be read")))
+    }
+
+    fn origin(&self, path: &WorkPath) -> WorkPath {
+        FileOperation::origin(&self.operations, path)
     }
 
     fn path(&self, address: &Value) -> Result<WorkPath, Unanswered> {
@@ -112,9 +110,4 @@ impl Plan<'_, '_> {
     fn unusable(&self, how: String) -> Unanswered {
         Unanswered::Declined(format!("the edit from {} {how}", self.visit.seat.name()))
     }
-}
-
-/// Where `path` is once `from`, a file or a folder, has become `to`.
-fn rebased(path: &WorkPath, from: &WorkPath, to: &WorkPath) -> Option<WorkPath> {
-    path.strip_folder(from).and_then(|rest| if rest.is_empty() { Some(to.clone()) } else { to.join(rest) })
 }

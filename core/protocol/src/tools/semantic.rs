@@ -1,8 +1,29 @@
 //! The tools that ask language servers.
 
-use super::common::Paging;
+use super::common::{Paging, SymbolArguments};
+
+choices! {
+    ReferenceKind {
+        All = "all",
+        Callers = "callers",
+        Callees = "callees",
+        Implementations = "implementations",
+        Definition = "definition",
+    }
+}
 
 tools! {
+    /// Find a symbol's uses, each with its source line, from the language server.
+    ///
+    /// The reply also names the likely uses that the server could not see. With no server, it answers from structure
+    /// and says so. `path::name@line` asks about a local, or about something that the file imports.
+    References = "references", Reads {
+        symbol: SymbolArguments,
+        /// What to list; all uses by default.
+        kind: Option<ReferenceKind>,
+        paging: Paging,
+    }
+
     /// List errors and warnings, fresh from the language servers.
     ///
     /// The last lines say which server checked, and what was not checked and why.

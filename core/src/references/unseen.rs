@@ -1,0 +1,99 @@
+//! Finds the likely uses that a server's answer lacks: outside its project, in another build, or on an untyped value.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
+
+use serde::Serialize;
+
+use super::site::{Site, Sources, Target, Use};
+use super::structure::{self, Candidate};
+use crate::reply::count;
+use crate::servers::{self, FileOperation, Spot};
+use crate::{Call, WorkPath};
+
+#[derive(Clone, Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Unseen {
+    /// The server left them out, and did not resolve them to anything else.
+    pub uses: Vec<Use>,
+    /// Files with the same name in them, which there was no time to ask the server about.
+    pub unverified_files: usize,
+}
+
+/// The likely uses that a rename would leave behind. Call it before the operations are applied.
+pub fn unseen_by(call: &Call, spot: &Spot, operations: &[FileOperation]) -> Unseen {
+    let mut seen = Vec::new();
+    for (index, operation) in operations.iter().enumerate() {
+        let FileOperation::Edit { path, base, edit } = operation else { continue };
+        let origin = FileOperation::origin(&operations[..index], path);
+        seen.extend(edit.splices().iter().map(|splice| Site::new(origin.clone(), base.clone(), splice.range.clone())));
+    }
+    let sources = Sources::new(call);
+    among(call, &sources, &Target::at(&sources, spot), &seen)
+}
+
+/// Asks the server about each place where the name stands that is not among `seen`.
+pub(super) fn among(call: &Call, sources: &Sources<'_>, target: &Target, seen: &[Site]) -> Unseen {
+    let mut ranges: HashMap<&WorkPath, Vec<&Range<usize>>> = HashMap::new();
+    seen.iter().for_each(|site| ranges.entry(&site.path).or_default().push(&site.range));
+    let is_seen = |site: &Site| {
+        // A rename's edit may insert beside the name, as in `{ old: new }`.
+        let touches = |range: &&Range<usize>| range.start <= site.range.end && site.range.start <= range.end;
+        ranges.get(&site.path).is_some_and(|ranges| ranges.iter().any(touches))
+    };
+    let mut candidates = structure::candidates(call, target);
+    candidates.retain(|candidate| !is_seen(&candidate.site) && !target.is_declared_at(&candidate.site));
+    if candidates.is_empty() {
+        return Unseen::default();
+    }
+
+    // One answer shows that the server sees a file, so each file that it has not named gets its turn first.
+    let mut named: BTreeSet<WorkPath> = ranges.keys().map(|path| (*path).clone()).collect();
+    let mut had_turn = named.clone();
+    candidates.sort_by_cached_key(|candidate| (!candidate.is_likely, !had_turn.insert(candidate.site.path.clone())));
+    let spots: Vec<Spot> = candidates.iter().map(|candidate| candidate.site.spot()).collect();
+    let asked = servers::of(call).and_then(|servers| servers.definitions(call, &target.spot.path, &spots));
+    let definitions = asked.map(|answered| answered.value).unwrap_or_default();
+
+    let is_target = |site: Site| site.holds(&target.spot.path, target.spot.offset) || is_seen(&site);
+    let (mut likely, mut unverified) = (Vec::new(), BTreeSet::new());
+    for (index, Candidate { site, is_likely }) in candidates.into_iter().enumerate() {
+        match definitions.get(index) {
+            Some(found) if found.iter().filter_map(Site::of).any(is_target) => likely.push(site),
+            // A server that cannot follow an import gives the import itself as the definition.
+            Some(found) if found.iter().all(|found| Site::of(found).is_some_and(|at| sources.is_import(&at))) => {
+                likely.push(Site { by_name: !is_likely, ..site });
+            }
+            Some(_) => _ = named.insert(site.path),
+            None if is_likely => likely.push(site),
+            None => _ = unverified.insert(site.path),
+        }
+    }
+    Unseen { uses: sources.describe(likely), unverified_files: unverified.difference(&named).count() }
+}
+
+impl Unseen {
+    pub fn is_empty(&self) -> bool {
+        self.uses.is_empty() && self.unverified_files == 0
+    }
+
+    /// No final newline; empty when there is nothing to tell.
+    pub fn text(&self) -> String {
+        let mut lines = Vec::new();
+        if !self.uses.is_empty() {
+            lines.push(format!("{} that the server could not see:", count(self.uses.len(), "likely use")));
+        }
+        let (listed, rest) = self.uses.split_at(self.uses.len().min(MOST_LISTED));
+        lines.extend(listed.iter().map(|used| format!(" {}:{} {}", used.path, used.line, used.source)));
+        if !rest.is_empty() {
+            let files: BTreeSet<&WorkPath> = rest.iter().map(|used| &used.path).collect();
+            lines.push(format!(" … {} more in {}: `grep` lists them", rest.len(), count(files.len(), "file")));
+        }
+        if self.unverified_files > 0 {
+            lines.push(format!("not cross-checked: the name is in {} too", count(self.unverified_files, "other file")));
+        }
+        lines.join("\n")
+    }
+}
+
+const MOST_LISTED: usize = 12;
