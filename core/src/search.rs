@@ -6,20 +6,18 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use regex::Regex;
 
+use crate::dependency::{self, Dependency};
 use crate::document::{MAX_FILE_BYTES, Unreadable, read_bytes, read_text};
 use crate::reply::count;
 use crate::text::Encoding;
 use crate::{Call, Document, Error, Result, Root, WorkPath, Workspace};
 
-/// Files to search: the workspace's, or a read-only tree such as a dependency's.
+/// Files to search: the workspace's, or a dependency's.
 #[derive(Clone)]
 pub struct Corpus {
-    root: Root,
-    /// None outside the workspace, where no buffer counts.
-    workspace: Option<Arc<Workspace>>,
-    /// What stands before each path in a reply.
-    prefix: String,
-    /// In order, each with its size.
+    workspace: Arc<Workspace>,
+    dependency: Option<Dependency>,
+    /// In order, each with its size, or 0 where that is not known.
     files: Vec<(WorkPath, u64)>,
 }
 
@@ -56,38 +54,35 @@ impl Corpus {
     /// Just these files of the workspace, ignored or not.
     pub fn of_files(call: &Call, paths: impl IntoIterator<Item = WorkPath>) -> Corpus {
         let files = BTreeSet::from_iter(paths).into_iter().map(|path| (path, 0)).collect();
-        Corpus {
-            root: call.workspace.root.clone(),
-            workspace: Some(call.workspace.clone()),
-            prefix: String::new(),
-            files,
+        Corpus { workspace: call.workspace.clone(), dependency: None, files }
+    }
+
+    /// The files of the dependency that `NAME` or `NAME/PATH` means, and that path.
+    pub fn dependency(call: &Call, wanted: &str) -> Result<(Corpus, WorkPath)> {
+        let (dependency, folder) = dependency::locate(call, wanted)?;
+        let files = Corpus::of_files(call, dependency.files(&folder));
+        Ok((Corpus { dependency: Some(dependency), ..files }, folder))
+    }
+
+    /// Adds the workspace's files at or under `folder` when it has none there: asking for a path overrules ignoring it.
+    pub fn include(&mut self, folder: &WorkPath) {
+        if self.dependency.is_some() || folder.is_root() || self.paths().any(|path| path.is_within(folder)) {
+            return;
         }
-    }
-
-    /// A tree outside the workspace. Its files are not listed until [`Corpus::listed`].
-    pub fn outside(root: Root, prefix: String) -> Corpus {
-        Corpus { root, workspace: None, prefix, files: Vec::new() }
-    }
-
-    /// Adds every file at or under `folder`, whatever ignore rules say of it.
-    pub fn listed(mut self, folder: &WorkPath) -> Corpus {
-        let mut walk = ignore::WalkBuilder::new(self.root.join(folder));
-        walk.standard_filters(false)
-            .filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != "node_modules");
-        let files = walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
-        self.files
-            .extend(files.filter_map(|file| Some((self.root.relative(file.path())?, file.metadata().ok()?.len()))));
-        self.files.sort_by(|a, b| a.0.cmp(&b.0));
-        self.files.dedup_by(|a, b| a.0 == b.0);
-        self
+        let root = &self.workspace.root;
+        let entries = ignore::WalkBuilder::new(root.join(folder)).standard_filters(false).build().flatten();
+        let files = entries.filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
+        self.files.extend(files.filter_map(|file| Some((root.relative(file.path())?, 0))));
+        self.files.sort();
     }
 
     pub fn root(&self) -> &Root {
-        &self.root
+        self.dependency.as_ref().map_or(&self.workspace.root, |dependency| &dependency.root)
     }
 
-    pub fn is_workspace(&self) -> bool {
-        self.workspace.is_some()
+    /// Why a dependency's source may not be that of the locked version.
+    pub fn caveat(&self) -> Option<String> {
+        self.dependency.as_ref()?.caveat.clone()
     }
 
     pub fn paths(&self) -> impl ExactSizeIterator<Item = &WorkPath> {
@@ -100,17 +95,15 @@ impl Corpus {
 
     /// A path as replies spell it.
     pub fn label(&self, path: &WorkPath) -> String {
-        format!("{}{path}", self.prefix)
+        self.dependency.as_ref().map_or_else(|| path.to_string(), |dependency| dependency.address(path))
     }
 
-    pub fn read(&self, path: &WorkPath) -> Result<Document, Unreadable> {
-        match &self.workspace {
-            Some(workspace) => workspace.try_read(path),
-            None => {
-                let (text, encoding) = read_text(&self.root.join(path))?;
-                Ok(Document { path: path.clone(), text, encoding, buffer: None })
-            }
+    fn read(&self, path: &WorkPath) -> Result<Document, Unreadable> {
+        if self.dependency.is_none() {
+            return self.workspace.try_read(path);
         }
+        let (text, encoding) = read_text(&self.root().join(path))?;
+        Ok(Document { path: path.clone(), text, encoding, buffer: None })
     }
 
     /// Runs `inspect` on each file that `pattern` matches, in parallel, and keeps what it returns.
@@ -120,7 +113,7 @@ impl Corpus {
         pattern: &Regex,
         inspect: impl Fn(Document) -> Option<T> + Sync,
     ) -> Result<Found<T>> {
-        let open = BTreeSet::from_iter(self.workspace.iter().flat_map(|workspace| workspace.buffers.paths()));
+        let open = BTreeSet::from_iter(self.workspace.buffers.paths());
         let look = |(bytes, pattern): &mut (Vec<u8>, Regex), (path, size): &(WorkPath, u64)| {
             if call.cancellation.is_cancelled() {
                 return None;
@@ -151,7 +144,7 @@ impl Corpus {
                 Err(reason) => found.skipped.push(reason),
             }
         }
-        let folders = self.workspace.iter().flat_map(|workspace| workspace.files.unreadable_folders());
+        let folders = self.workspace.files.unreadable_folders().into_iter().filter(|_| self.dependency.is_none());
         found.skipped.extend(folders.map(|folder| format!("{folder}/ (unreadable)")));
         Ok(found)
     }
@@ -164,7 +157,7 @@ impl Corpus {
         pattern: &Regex,
         bytes: &mut Vec<u8>,
     ) -> Result<Option<Document>, Unreadable> {
-        read_bytes(&self.root.join(path), size, bytes)?;
+        read_bytes(&self.root().join(path), size, bytes)?;
         if Encoding::as_plain_utf8(bytes).is_some_and(|text| !pattern.is_match(text)) {
             return Ok(None);
         }

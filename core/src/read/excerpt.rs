@@ -3,7 +3,7 @@
 use pillion_protocol::tools::common::Paging;
 use serde::Serialize;
 
-use crate::reply::{clip, line_span, page};
+use crate::reply::{clip, line_span, marks, page};
 use crate::{Call, Document, Result, Text};
 
 /// Longer lines are cut, unless the budget allows more.
@@ -79,7 +79,7 @@ impl Excerpt {
 
     /// `#1a2b3c4d`, and whether the text is unsaved.
     pub fn version(&self) -> String {
-        format!("#{}{}", self.digest, self.mark.as_ref().map(|mark| format!(" ({mark})")).unwrap_or_default())
+        format!("#{}{}", self.digest, marks(false, self.mark.as_deref()))
     }
 
     fn lines(&self, first: usize, last: usize, line_bytes: usize) -> impl Iterator<Item = String> {

@@ -8,8 +8,8 @@ use serde::Serialize;
 
 use super::excerpt::{self, Excerpt, Section};
 use super::{given, source};
-use crate::reply::{Answer, Completeness, Provenance, clip, count, line_span};
-use crate::search::skipped_line;
+use crate::reply::{Answer, Completeness, Provenance, clip, count, line_span, marks};
+use crate::search::{Corpus, skipped_line};
 use crate::symbol::{self, Query, Symbol};
 use crate::{Call, Error, Result, Revision};
 
@@ -46,17 +46,17 @@ pub struct Found {
     pub body: Option<Excerpt>,
 }
 
-pub fn find(call: &Call, request: Find) -> Result<Declarations> {
+pub fn find(call: &Call, mut request: Find) -> Result<Declarations> {
     let kind =
         given(&request.kind).map(str::parse::<Kind>).transpose().map_err(|error| Error::usage(format!("{error}.")))?;
-    let outside = given(&request.dependency).map(|name| source::dependency(call, name)).transpose()?;
+    let outside = source::dependency(call, given(&request.dependency), &mut request.path)?;
     let (mut symbols, mut misses, mut skipped, mut over_limit) = (Vec::new(), Vec::new(), Vec::new(), 0);
     for text in super::queries(request.query, request.queries)? {
         let query = Query { kind, ..Query::parse(call, &text, given(&request.path))? };
         let mut lookup = match symbol::lookup(call, outside.as_ref(), &query) {
             Ok(lookup) if !lookup.symbols.is_empty() => lookup,
-            Ok(_) => {
-                misses.push(symbol::miss(call, outside.as_ref(), &query));
+            Ok(lookup) => {
+                misses.push(symbol::miss(call, outside.as_ref(), &query, &lookup.skipped));
                 continue;
             }
             Err(error) => {
@@ -70,12 +70,14 @@ pub fn find(call: &Call, request: Find) -> Result<Declarations> {
         let is_listing = request.limit.is_none() && lookup.symbols.len() > BODIES_FOR_A_NAME;
         let max_lines = request.max_lines.unwrap_or(if is_listing { 0 } else { usize::MAX });
         symbols.extend(lookup.symbols.into_iter().map(|symbol| (symbol, max_lines)));
-        skipped = lookup.skipped;
+        skipped.extend(lookup.skipped);
     }
     let messages: Vec<String> = misses.iter().map(Error::to_string).collect();
     if symbols.is_empty() {
         return Err(Error { message: messages.join("\n"), ..misses.swap_remove(0) });
     }
+    skipped.sort();
+    skipped.dedup();
     let mut seen = HashSet::new();
     symbols.retain(|(symbol, _)| seen.insert((symbol.path().clone(), symbol.index)));
 
@@ -84,6 +86,7 @@ pub fn find(call: &Call, request: Find) -> Result<Declarations> {
     let sections = symbols.iter().map(|(symbol, max_lines)| section(symbol, label(symbol), *max_lines)).collect();
     let shown = excerpt::show(call, &request.paging, sections, "item")?;
     let provenance = symbol::provenance(symbols.iter().map(|(symbol, _)| symbol.outline.as_ref()))
+        .doubted(outside.as_ref().and_then(Corpus::caveat))
         .limited(shown.is_cut || over_limit > 0, Completeness::Cut)
         .limited(!skipped.is_empty(), Completeness::MayBeIncomplete);
     Ok(Declarations {
@@ -103,7 +106,7 @@ pub fn find(call: &Call, request: Find) -> Result<Declarations> {
 pub fn section(symbol: &Symbol, label: String, max_lines: usize) -> Section<Found> {
     let (declaration, (start_line, end_line)) = (symbol.declaration(), symbol.lines());
     let place = format!("{label}:{}", line_span(start_line as u64, end_line as u64));
-    let test = if is_test_path(symbol.path().as_str()) { " (test)" } else { "" };
+    let is_test = is_test_path(symbol.path().as_str());
     let item = Found {
         id: symbol.id().replacen(symbol.path().as_str(), &label, 1),
         path: label.clone(),
@@ -115,15 +118,15 @@ pub fn section(symbol: &Symbol, label: String, max_lines: usize) -> Section<Foun
         body: None,
     };
     if max_lines == 0 {
-        let mark = symbol.document.mark().map(|mark| format!(" ({mark})")).unwrap_or_default();
+        let mark = marks(is_test, symbol.document.mark().as_deref());
         let owner =
             declaration.owner().filter(|owner| !item.signature.contains(owner)).map(|owner| format!(" in {owner}"));
-        let heading = format!("{place}{test}{mark}{} {}", owner.unwrap_or_default(), clip(&item.signature, 200));
+        let heading = format!("{place}{mark}{} {}", owner.unwrap_or_default(), clip(&item.signature, 200));
         return Section { item, heading: Some(heading), excerpt: None, trailer: None, keep_whole: true };
     }
     let last_shown = end_line.min(start_line.saturating_add(max_lines - 1));
     let excerpt = Excerpt::new(label, &symbol.document, start_line, last_shown);
-    let heading = format!("== {place} {}{test} {}", item.name, excerpt.version());
+    let heading = format!("== {place} {}{} {}", item.name, marks(is_test, None), excerpt.version());
     let trailer =
         (last_shown < end_line).then(|| format!("… cut at maxLines; the rest is {}-{end_line}", last_shown + 1));
     Section { item, heading: Some(heading), excerpt: Some(excerpt), trailer, keep_whole: true }

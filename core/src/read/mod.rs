@@ -5,6 +5,7 @@ mod find;
 mod grep;
 mod outline;
 mod range;
+mod retrieve;
 mod source;
 mod tree;
 
@@ -19,6 +20,7 @@ pub(crate) fn handlers() -> Vec<Handler> {
         Handler::new(range::read_range),
         Handler::new(find::find),
         Handler::new(outline::outline),
+        Handler::new(retrieve::retrieve),
         Handler::new(tree::workspace_tree),
     ]
 }

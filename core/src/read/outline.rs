@@ -3,8 +3,8 @@
 use pillion_protocol::tools::read::Outline;
 use serde::Serialize;
 
-use super::source;
-use crate::reply::{Answer, Completeness, Page, Provenance, clip, count, line_span};
+use super::source::{self, Source};
+use crate::reply::{Answer, Completeness, Page, Provenance, clip, count, line_span, marks};
 use crate::{Call, Result, Revision, symbol};
 
 #[derive(Serialize)]
@@ -36,7 +36,7 @@ struct Entry {
 }
 
 pub fn outline(call: &Call, request: Outline) -> Result<FileOutline> {
-    let (path, document) = source::open(call, &request.path)?;
+    let Source { label: path, document, caveat } = source::open(call, &request.path)?;
     let outline = symbol::outline_of(call, &document);
     let entries = (0..).zip(&outline.declarations).map(|(index, declaration)| Entry {
         name: declaration.name.clone(),
@@ -61,7 +61,9 @@ pub fn outline(call: &Call, request: Outline) -> Result<FileOutline> {
         digest: document.text.digest().short(),
         unsaved: document.is_unsaved(),
         total_lines: document.text.line_count(),
-        provenance: symbol::provenance([outline.as_ref()]).limited(declarations.is_cut(), Completeness::Cut),
+        provenance: symbol::provenance([outline.as_ref()])
+            .doubted(caveat)
+            .limited(declarations.is_cut(), Completeness::Cut),
         warnings: errors
             .into_iter()
             .chain(outline.cut.as_ref().map(|reason| format!("not parsed: {reason}")))
@@ -75,7 +77,7 @@ impl Answer for FileOutline {
     fn text(&self) -> String {
         let FileOutline { path, revision, digest, provenance, declarations, .. } = self;
         let size = format!("{} in {}", count(declarations.total, "declaration"), count(self.total_lines, "line"));
-        let mark = self.mark.as_ref().map(|mark| format!(" ({mark})")).unwrap_or_default();
+        let mark = marks(false, self.mark.as_deref());
         let warnings: String = self.warnings.iter().map(|warning| format!("{warning}\n")).collect();
         format!(
             "{path}: {size} #{digest}{mark} {revision} {provenance}\n{warnings}{}",

@@ -5,7 +5,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::excerpt::{self, Excerpt, Section};
-use super::{MAX_TARGETS, given, source};
+use super::source::{self, Source};
+use super::{MAX_TARGETS, given};
 use crate::reply::{Answer, Certainty, Completeness, Provenance, count};
 use crate::{Call, Error, Result, Revision};
 
@@ -26,13 +27,12 @@ pub struct Ranges {
 
 pub fn read_range(call: &Call, request: ReadRange) -> Result<Ranges> {
     let targets = targets(request.range, request.ranges)?;
-    let asked = targets.len();
-    let mut reads: Vec<Result<Excerpt>> = targets.iter().map(|target| read(call, target)).collect();
-    if reads.iter().all(Result::is_err) {
-        let messages: Vec<String> = reads.iter().filter_map(|read| Some(read.as_ref().err()?.to_string())).collect();
-        reads.swap_remove(0).map_err(|error| Error { message: messages.join("\n"), ..error })?;
-    }
+    let (asked, mut caveat) = (targets.len(), None);
+    let mut reads: Vec<Result<Excerpt>> = targets.iter().map(|target| read(call, target, &mut caveat)).collect();
     let errors: Vec<String> = reads.iter().filter_map(|read| Some(read.as_ref().err()?.to_string())).collect();
+    if errors.len() == asked {
+        reads.swap_remove(0).map_err(|error| Error { message: errors.join("\n"), ..error })?;
+    }
     let section = |read: Result<Excerpt>| {
         let heading = match &read {
             Ok(excerpt) => format!("== {} {}", excerpt.place(), excerpt.version()),
@@ -49,7 +49,7 @@ pub fn read_range(call: &Call, request: ReadRange) -> Result<Ranges> {
     let shown = excerpt::show(call, &request.paging, reads.into_iter().map(section).collect(), "line")?;
     let ranges: Vec<Excerpt> = shown.sections.into_iter().filter_map(|((), excerpt)| excerpt).collect();
     let source = if ranges.iter().any(|range| range.unsaved) { "editor" } else { "disk" };
-    let provenance = Provenance::new(Certainty::Exact, source).limited(shown.is_cut, Completeness::Cut);
+    let provenance = Provenance::new(Certainty::Exact, source).doubted(caveat).limited(shown.is_cut, Completeness::Cut);
     Ok(Ranges { revision: call.revision, provenance, ranges, errors, handle: shown.handle, asked, body: shown.text })
 }
 
@@ -90,7 +90,7 @@ fn targets(own: LineRange, ranges: Vec<Value>) -> Result<Vec<LineRange>> {
     Ok(targets)
 }
 
-fn read(call: &Call, target: &LineRange) -> Result<Excerpt> {
+fn read(call: &Call, target: &LineRange, caveat: &mut Option<String>) -> Result<Excerpt> {
     let path = given(&target.path).ok_or_else(|| Error::usage("give `path`, or `ranges` for several."))?;
     let exists = |path: &str| call.path(path).is_ok_and(|path| call.workspace.root.join(&path).exists());
     let suffixed = path.rsplit_once([':', '#']).and_then(|(path, lines)| Some((path, parse_lines(lines)?)));
@@ -104,7 +104,8 @@ fn read(call: &Call, target: &LineRange) -> Result<Excerpt> {
     if first > last {
         return Err(Error::usage(format!("lines {first}-{last} run backwards. Put the lower number first.")));
     }
-    let (label, document) = source::open(call, path)?;
+    let Source { label, document, caveat: doubt } = source::open(call, path)?;
+    *caveat = caveat.take().or(doubt);
     let total = document.text.line_count();
     if first > total.max(1) {
         return Err(Error::not_found(format!("{label} has {}, so there is no line {first}.", count(total, "line"))));

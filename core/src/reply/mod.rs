@@ -59,6 +59,13 @@ impl Provenance {
         Provenance { certainty, source: source.into(), completeness: Completeness::Complete }
     }
 
+    /// Lowers the certainty, and says why, when there is a doubt about the source.
+    pub fn doubted(self, doubt: Option<String>) -> Provenance {
+        let Some(doubt) = doubt else { return self };
+        let source = format!("{}; {doubt}", self.source).into();
+        Provenance { certainty: self.certainty.max(Certainty::Approximate), source, ..self }
+    }
+
     /// Lowers the completeness to `completeness` when `applies`.
     pub fn limited(mut self, applies: bool, completeness: Completeness) -> Provenance {
         if applies {
@@ -76,6 +83,12 @@ pub fn count(number: usize, noun: &str) -> String {
 /// `text` cut to at most `limit` bytes, with an ellipsis where it was cut.
 pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
     if text.len() <= limit { text.into() } else { format!("{}…", &text[..text.floor_char_boundary(limit)]).into() }
+}
+
+/// What follows a path: ` (test, unsaved)`, one of the two, or nothing.
+pub fn marks(is_test: bool, unsaved: Option<&str>) -> String {
+    let marks: Vec<&str> = is_test.then_some("test").into_iter().chain(unsaved).collect();
+    if marks.is_empty() { String::new() } else { format!(" ({})", marks.join(", ")) }
 }
 
 /// `7` or `7-9`.

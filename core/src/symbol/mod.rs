@@ -1,20 +1,20 @@
 //! Finds the declaration that a name means.
 
 mod name;
+mod nearest;
 mod outlines;
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use name::Fit;
 pub use name::Name;
-pub use outlines::{outline_of, provenance};
-use pillion_protocol::suggest;
+pub use outlines::{indexed_outline, outline_of, provenance};
 use pillion_protocol::tools::common::SymbolArguments;
 use pillion_syntax::{Declaration, Kind, Language, Outline, Tier, is_test_path};
 
+use crate::index::{self, Snapshot};
 use crate::reply::{clip, count};
-use crate::search::{Corpus, literal_pattern};
+use crate::search::{Corpus, skipped_line};
 use crate::{Call, Document, Error, Result, WorkPath};
 
 const MAX_QUERY_BYTES: usize = 4096;
@@ -49,40 +49,48 @@ pub struct Lookup {
 /// The one declaration that a tool's arguments name. A miss suggests names, and several are an error that lists them.
 pub fn resolve(call: &Call, arguments: &SymbolArguments) -> Result<Symbol> {
     let query = Query::from_arguments(call, arguments)?;
-    let symbols = lookup(call, None, &query)?.symbols;
-    only(call, &query, symbols)
+    only(call, &query, lookup(call, None, &query)?)
 }
 
 /// Like [`resolve`] for a text that is not the file's yet, such as one part-way through a transaction.
 pub fn resolve_in(call: &Call, document: &Document, query: &Query) -> Result<Symbol> {
-    let mut symbols = find_in(call, document, query);
+    let mut symbols = find_in(document, outline_of(call, document), query);
     rank(query, &mut symbols);
-    only(call, query, symbols)
+    only(call, query, Lookup { symbols, skipped: Vec::new() })
 }
 
 /// Every declaration that fits, in the workspace or else in `outside`.
 pub fn lookup(call: &Call, outside: Option<&Corpus>, query: &Query) -> Result<Lookup> {
-    let pattern = literal_pattern(query.name.literal())?;
-    let found =
-        scope(call, outside, query)?.search(call, &pattern, |document| Some(find_in(call, &document, query)))?;
-    let mut symbols: Vec<Symbol> = found.matches.into_iter().flatten().collect();
-    rank(query, &mut symbols);
-    Ok(Lookup { symbols, skipped: found.skipped })
+    let (corpus, snapshot) = candidates(call, outside, query)?;
+    let found = corpus.search(call, &query.name.pattern()?, |document| {
+        let outline = indexed_outline(call, snapshot.as_deref(), &document);
+        let is_source = Language::of_path(document.path.as_str()).is_some();
+        let cut = outline.cut.as_ref().filter(|_| is_source);
+        let unparsed = cut.map(|reason| format!("{} ({reason})", corpus.label(&document.path)));
+        Some((find_in(&document, outline, query), unparsed))
+    })?;
+    let mut lookup = Lookup { symbols: Vec::new(), skipped: found.skipped };
+    for (symbols, unparsed) in found.matches {
+        lookup.symbols.extend(symbols);
+        lookup.skipped.extend(unparsed);
+    }
+    rank(query, &mut lookup.symbols);
+    Ok(lookup)
 }
 
 /// The error for a query that nothing fits, with the nearest names.
-pub fn miss(call: &Call, outside: Option<&Corpus>, query: &Query) -> Error {
+pub fn miss(call: &Call, outside: Option<&Corpus>, query: &Query, skipped: &[String]) -> Error {
     let place = query.path.as_ref().map(|path| format!(" in {path}")).unwrap_or_default();
     let line = query.line.map(|line| format!(" at line {line}")).unwrap_or_default();
     let kind = query.kind.map_or("declaration", Kind::as_str);
     let name = if query.name.written.is_empty() { String::new() } else { format!(" `{}`", query.name.written) };
-    let nearest = nearest(call, outside, query).unwrap_or_default();
+    let nearest = nearest::names(call, outside, query).unwrap_or_default();
     let advice = if nearest.is_empty() {
         "`grep` searches text.".to_owned()
     } else {
         format!("Nearest: {}", nearest.join(", "))
     };
-    Error::not_found(format!("no {kind}{name}{place}{line}. {advice}"))
+    Error::not_found(format!("no {kind}{name}{place}{line}. {advice}\n{}", skipped_line(skipped)).trim_end())
 }
 
 impl Symbol {
@@ -162,8 +170,7 @@ impl Query {
     }
 }
 
-fn find_in(call: &Call, document: &Document, query: &Query) -> Vec<Symbol> {
-    let outline = outline_of(call, document);
+fn find_in(document: &Document, outline: Arc<Outline>, query: &Query) -> Vec<Symbol> {
     let fitting =
         (0..).zip(&outline.declarations).filter(|(_, declaration)| query.fit(document, declaration).is_some());
     let mut indices: Vec<u32> = fitting.map(|(index, _)| index).collect();
@@ -174,19 +181,37 @@ fn find_in(call: &Call, document: &Document, query: &Query) -> Vec<Symbol> {
     indices.into_iter().map(|index| Symbol { document: document.clone(), outline: outline.clone(), index }).collect()
 }
 
-/// The files that a query's path allows.
-fn scope(call: &Call, outside: Option<&Corpus>, query: &Query) -> Result<Corpus> {
+/// The files that could declare what a query names, and the index if it was asked.
+fn candidates(call: &Call, outside: Option<&Corpus>, query: &Query) -> Result<(Corpus, Option<Arc<Snapshot>>)> {
     let root = outside.map_or(&call.workspace.root, Corpus::root);
     let folder = query.path.as_ref().map(|path| root.resolve(path)).transpose()?.unwrap_or_default();
-    if let Some(outside) = outside {
-        return Ok(outside.clone().listed(&folder));
+    if outside.is_none() && !root.join(&folder).is_dir() {
+        return Ok((Corpus::of_files(call, [call.document(folder.as_str())?.path]), None));
     }
-    if !root.join(&folder).is_dir() {
-        return Ok(Corpus::of_files(call, [call.document(folder.as_str())?.path]));
-    }
-    let mut corpus = Corpus::workspace(call)?;
+    let snapshot = outside.is_none().then(|| index::snapshot(&call.workspace)).flatten();
+    let is_indexed =
+        |snapshot: &&Snapshot| folder.is_root() || snapshot.files().any(|file| file.path.is_within(&folder));
+    let mut corpus = match (outside, snapshot.as_deref().filter(is_indexed)) {
+        (Some(outside), _) => outside.clone(),
+        (None, Some(snapshot)) => {
+            let mut files: Vec<_> = match query.name.has_wildcard() {
+                true => snapshot
+                    .files()
+                    .filter(|file| file.declared_names().any(|name| query.name.could_be(name)))
+                    .collect(),
+                false => query.name.spellings().flat_map(|name| snapshot.files_declaring(&name)).collect(),
+            };
+            files.extend(snapshot.skipped().map(|(file, _)| file).filter(|file| file.language.is_some()));
+            Corpus::of_files(call, files.into_iter().map(|file| file.path.clone()))
+        }
+        (None, None) => {
+            let mut corpus = Corpus::workspace(call)?;
+            corpus.include(&folder);
+            corpus
+        }
+    };
     corpus.retain(|path| path.is_within(&folder));
-    Ok(corpus)
+    Ok((corpus, snapshot))
 }
 
 /// Sorts the likeliest first. Headings, titles, guesses and a class's constructors yield to a real declaration.
@@ -211,7 +236,7 @@ fn rank(query: &Query, symbols: &mut Vec<Symbol>) {
     });
 }
 
-fn only(call: &Call, query: &Query, mut symbols: Vec<Symbol>) -> Result<Symbol> {
+fn only(call: &Call, query: &Query, Lookup { mut symbols, skipped }: Lookup) -> Result<Symbol> {
     // Within one file, `path::find` is the only way to tell a function from the methods of its name.
     let is_whole = |symbol: &Symbol| query.fit(&symbol.document, symbol.declaration()) == Some(Fit::Whole);
     let in_one_file = symbols.windows(2).all(|pair| pair[0].path() == pair[1].path());
@@ -219,7 +244,7 @@ fn only(call: &Call, query: &Query, mut symbols: Vec<Symbol>) -> Result<Symbol> 
         symbols.retain(is_whole);
     }
     if symbols.len() <= 1 {
-        return symbols.pop().ok_or_else(|| miss(call, None, query));
+        return symbols.pop().ok_or_else(|| miss(call, None, query, &skipped));
     }
     let candidate = |symbol: &Symbol| format!("\n{}  {}", symbol.id(), clip(&symbol.declaration().signature, 160));
     let mut listing: String = symbols.iter().take(SHOWN_CANDIDATES).map(candidate).collect();
@@ -228,36 +253,4 @@ fn only(call: &Call, query: &Query, mut symbols: Vec<Symbol>) -> Result<Symbol> 
     }
     let (name, total) = (&query.name.written, symbols.len());
     Err(Error::ambiguous(format!("`{name}` names {total} declarations. Pass one of these as `symbol`:{listing}")))
-}
-
-/// The same name under another owner or in another file comes first, then names that are spelt alike.
-fn nearest(call: &Call, outside: Option<&Corpus>, query: &Query) -> Result<Vec<String>> {
-    let anywhere = |name: &str| Query { path: None, name: Name::parse(name), line: None, kind: None };
-    let ids = |name: &str| -> Result<Vec<String>> {
-        Ok(lookup(call, outside, &anywhere(name))?.symbols.iter().take(3).map(Symbol::id).collect())
-    };
-    if query.name.written.is_empty() {
-        return Ok(Vec::new());
-    }
-    let elsewhere = ids(query.name.last())?;
-    if !elsewhere.is_empty() {
-        return Ok(elsewhere);
-    }
-    // One slip leaves either the start or the end of a name whole.
-    let name: Vec<char> = query.name.literal().chars().collect();
-    let part = (name.len().saturating_sub(1) / 2).clamp(2, 6).min(name.len());
-    let [start, end] = [&name[..part], &name[name.len() - part..]].map(|part| regex::escape(&String::from_iter(part)));
-    let words = regex::Regex::new(&format!(r"(?i-u)\b(?:(?u:{start})\w*|\w*(?u:{end}))\b"));
-    let Ok(words) = words else { return Ok(Vec::new()) };
-    let collect = |document: Document| {
-        Some(words.find_iter(&document.text).map(|word| word.as_str().to_owned()).collect::<BTreeSet<String>>())
-    };
-    let known: BTreeSet<String> =
-        scope(call, outside, query)?.search(call, &words, collect)?.matches.into_iter().flatten().collect();
-    let mut found = Vec::new();
-    for name in suggest::nearest(query.name.last(), known.iter().map(String::as_str), 6) {
-        found.extend(ids(name)?.into_iter().take(1));
-    }
-    found.truncate(3);
-    Ok(found)
 }

@@ -1,8 +1,9 @@
 //! A symbol's name in any language's spelling, and whether a declaration answers to it.
 
 use pillion_syntax::Declaration;
+use regex::Regex;
 
-use crate::WorkPath;
+use crate::{Error, Result, WorkPath};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Name {
@@ -52,10 +53,18 @@ impl Name {
         self.last().contains('*') && !self.last().starts_with("operator")
     }
 
-    /// The longest text that a file must hold to declare this name.
-    pub fn literal(&self) -> &str {
+    /// What the text of a file must match to declare this name.
+    pub fn pattern(&self) -> Result<Regex> {
         let parts = self.last().split(|character: char| !character.is_alphanumeric() && character != '_');
-        parts.max_by_key(|part| part.len()).unwrap_or_default()
+        let word = parts.max_by_key(|part| part.len()).unwrap_or_default();
+        let edge = if word.is_ascii() && !word.is_empty() && !self.has_wildcard() { r"(?-u:\b)" } else { "" };
+        Regex::new(&format!("{edge}{word}{edge}"))
+            .map_err(|_| Error::limit("the name is too long. `grep` searches text."))
+    }
+
+    /// Every name that [`Name::could_be`] accepts, unless there is a wildcard.
+    pub fn spellings(&self) -> impl Iterator<Item = String> {
+        ["", "#", "$"].map(|sigil| format!("{sigil}{}", self.last())).into_iter().chain([self.written.clone()])
     }
 
     /// Whether a declaration with this name of its own could fit.

@@ -6,22 +6,43 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use pillion_syntax::{Outline, Tier};
 
+use crate::index::Snapshot;
 use crate::reply::{Certainty, Completeness, Provenance};
 use crate::{Call, Digest, Document, Part, Result, WorkPath, Workspace};
 
 const KEPT_OUTLINES: usize = 128;
 
 #[derive(Default)]
-struct Recent(Mutex<VecDeque<((WorkPath, Digest), Arc<Outline>)>>);
+struct Recent(Mutex<VecDeque<(Key, Arc<Outline>)>>);
+
+type Key = (WorkPath, Digest);
 
 /// The outline of exactly this document's text.
 pub fn outline_of(call: &Call, document: &Document) -> Arc<Outline> {
+    indexed_outline(call, None, document)
+}
+
+/// Like [`outline_of`], and takes it from the index if that has seen this text.
+pub fn indexed_outline(call: &Call, snapshot: Option<&Snapshot>, document: &Document) -> Arc<Outline> {
     let key = (document.path.clone(), document.text.digest());
     let recent = call.workspace.part::<Recent>().unwrap_or_default();
     if let Some((_, outline)) = recent.0.lock().iter().find(|(known, _)| *known == key) {
         return outline.clone();
     }
-    let outline = Arc::new(pillion_syntax::outline(document.path.as_str(), &document.text));
+    let outline = match snapshot.and_then(|snapshot| snapshot.file(&document.path)).filter(|file| file.digest == key.1)
+    {
+        Some(file) if file.skip_reason().is_none() => Arc::new(file.outline()),
+        _ => {
+            let limit = call.workspace.project().unwrap_or_default().memory.max_file_bytes;
+            if document.text.len() as u64 > limit {
+                return Arc::new(Outline {
+                    cut: Some(format!("larger than maxFileBytes ({limit})")),
+                    ..Outline::default()
+                });
+            }
+            Arc::new(pillion_syntax::outline(document.path.as_str(), &document.text))
+        }
+    };
     let mut recent = recent.0.lock();
     recent.truncate(KEPT_OUTLINES - 1);
     recent.push_front((key, outline.clone()));

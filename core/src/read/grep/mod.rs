@@ -3,6 +3,7 @@
 mod matcher;
 mod scope;
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -12,9 +13,9 @@ use pillion_syntax::{Kind, Outline, Tier, is_test_path};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::reply::{Answer, Certainty, Completeness, Page, Provenance, count, line_span};
+use crate::reply::{Answer, Certainty, Completeness, Page, Provenance, clip, count, line_span, marks};
 use crate::search::{Corpus, skipped_line};
-use crate::{Call, Document, Result, symbol};
+use crate::{Call, Document, Result, index, symbol};
 
 const MAX_CONTEXT: usize = 50;
 const LINE_BYTES: usize = 200;
@@ -70,10 +71,10 @@ struct Matched {
     outline: Option<Arc<Outline>>,
 }
 
-pub fn grep(call: &Call, request: Grep) -> Result<Hits> {
+pub fn grep(call: &Call, mut request: Grep) -> Result<Hits> {
     let queries = super::queries(request.query.clone(), request.queries.clone())?;
     let matcher = Matcher::new(&queries, request.regex, request.ignore_case)?;
-    let corpus = scope::corpus(call, &request)?;
+    let corpus = scope::corpus(call, &mut request)?;
     let found = corpus.search(call, &matcher.pattern, |document| {
         let mut all = matcher.matches(&document.text);
         let matches: Vec<Range<usize>> = all.by_ref().take(LISTED_HITS).collect();
@@ -82,7 +83,7 @@ pub fn grep(call: &Call, request: Grep) -> Result<Hits> {
     })?;
     let (mut files, context) = (found.matches, request.context.unwrap_or(0).min(MAX_CONTEXT));
     let (total, file_count) = (files.iter().map(|file| file.total).sum(), files.len());
-    order(call, &mut files);
+    order(call, &queries, &mut files);
 
     let hits = files.iter().flat_map(|file| file.hits(&corpus, context)).take(LISTED_HITS).collect();
     let limit = request.limit.filter(|limit| *limit > 0).unwrap_or(usize::MAX);
@@ -97,22 +98,33 @@ pub fn grep(call: &Call, request: Grep) -> Result<Hits> {
         _ => None,
     };
     let provenance = Provenance::new(Certainty::Exact, "text")
+        .doubted(corpus.caveat())
         .limited(hits.items.len() < total, Completeness::Cut)
         .limited(!found.skipped.is_empty(), Completeness::MayBeIncomplete);
     Ok(Hits { total, files: file_count, searched: found.searched, provenance, skipped: found.skipped, hits, advice })
 }
 
 /// Gives files their outlines, and puts first those that declare what matched, and tests last.
-fn order(call: &Call, files: &mut [Matched]) {
-    files.sort_by_cached_key(|file| is_test_path(file.document.path.as_str()));
-    let mut bytes = 0;
+fn order(call: &Call, queries: &[String], files: &mut [Matched]) {
+    let snapshot = index::snapshot(&call.workspace);
+    let declaring =
+        snapshot.iter().flat_map(|snapshot| queries.iter().flat_map(|query| snapshot.files_declaring(query)));
+    let declaring: HashSet<_> = declaring.map(|file| &file.path).collect();
+    files.sort_by_cached_key(|Matched { document, .. }| {
+        (!declaring.contains(&document.path), is_test_path(document.path.as_str()))
+    });
+    // Hits that no page will list need no symbols, and a stored outline costs a tenth of parsing.
+    let (mut bytes, mut hits) = (0, 0);
     let within_bound = files.iter().take_while(|file| {
-        bytes += file.document.text.len();
-        bytes <= PARSED_BYTES
+        let is_within = bytes < PARSED_BYTES && hits < LISTED_HITS;
+        bytes += file.document.text.len() / if snapshot.is_some() { 10 } else { 1 };
+        hits += file.total;
+        is_within
     });
     let parsed = within_bound.count();
     files[..parsed].par_iter_mut().for_each(|file| {
-        file.outline = Some(symbol::outline_of(call, &file.document)).filter(|outline| outline.tier != Tier::TextScan);
+        file.outline = Some(symbol::indexed_outline(call, snapshot.as_deref(), &file.document))
+            .filter(|outline| outline.tier != Tier::TextScan);
     });
     files.sort_by_cached_key(|file| {
         let best = file.matches.iter().filter_map(|found| file.declared_by(found)).map(|(_, is_whole)| is_whole).max();
@@ -198,8 +210,7 @@ fn render(previous: Option<&Hit>, hit: &Hit) -> String {
     let previous = previous.filter(|previous| Arc::ptr_eq(&previous.file, &hit.file));
     if previous.is_none() {
         let File { path, test, unsaved } = hit.file.as_ref();
-        let marks: Vec<&str> = test.then_some("test").into_iter().chain(unsaved.as_deref()).collect();
-        lines.push(if marks.is_empty() { path.clone() } else { format!("{path} ({})", marks.join(", ")) });
+        lines.push(format!("{path}{}", marks(*test, unsaved.as_deref())));
     }
     let mut number = format!("{}{}", if hit.symbol.is_some() { " " } else { "" }, hit.line);
     if let Some(symbol) = hit.symbol.as_ref().filter(|_| previous.is_none_or(|previous| previous.symbol != hit.symbol))
@@ -225,7 +236,7 @@ fn around(line: &str, column: usize) -> String {
         return line.to_owned();
     }
     let start = line.floor_char_boundary(if column < LINE_BYTES * 2 / 3 { 0 } else { column - LINE_BYTES / 3 });
-    format!("{}{}", if start > 0 { "…" } else { "" }, crate::reply::clip(&line[start..], LINE_BYTES))
+    format!("{}{}", if start > 0 { "…" } else { "" }, clip(&line[start..], LINE_BYTES))
 }
 
 fn looks_like_regex(query: &str) -> bool {

@@ -13,22 +13,15 @@ struct Selection {
     patterns: Patterns,
 }
 
-pub fn corpus(call: &Call, request: &Grep) -> Result<Corpus> {
-    let mut corpus = match given(&request.dependency) {
-        Some(name) => source::dependency(call, name)?.listed(&WorkPath::default()),
-        None => Corpus::workspace(call)?,
-    };
+pub fn corpus(call: &Call, request: &mut Grep) -> Result<Corpus> {
+    let dependency = source::dependency(call, given(&request.dependency), &mut request.glob)?;
+    let mut corpus = dependency.map_or_else(|| Corpus::workspace(call), Ok)?;
     let (mut included, mut excluded) = (split(&request.glob), split(&request.exclude));
     excluded.extend(included.extract_if(.., |pattern| pattern.starts_with('!')).map(|pattern| &pattern[1..]));
     if !included.is_empty() {
         let selection = Selection::new(&corpus, &included)?;
         corpus.retain(|path| selection.holds(path));
-        // A path that is ignored as a whole is searched all the same, since it was asked for.
-        for folder in &selection.paths {
-            if !corpus.paths().any(|path| path.is_within(folder)) {
-                corpus = corpus.listed(folder);
-            }
-        }
+        selection.paths.iter().for_each(|path| corpus.include(path));
         if corpus.paths().len() == 0 {
             return Err(match included.as_slice() {
                 [path] if !path.contains(['*', '?', '[', '{']) => call.missing(&corpus.root().resolve(path)?),
