@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Weak};
 
 use parking_lot::Mutex;
-use pillion_syntax::{FACTS_VERSION, FileFacts, Language, Outline, is_test_path};
+use pillion_syntax::{FACTS_VERSION, FileFacts, Language, Outline, is_test_path, pack};
 use rusqlite::{Connection, ErrorCode, OptionalExtension, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -169,7 +169,8 @@ pub(super) fn unseal<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
 
 /// Covers all that facts depend on.
 fn key(path: &WorkPath, digest: Digest) -> Digest {
-    let language = Language::of_path(path.as_str()).map_or("", |language| language.name);
+    let guessed = pack::reads(path.as_str()).then(|| pack::language_for(path.as_str())).flatten();
+    let language = Language::of_path(path.as_str()).map(|language| language.name).or(guessed).unwrap_or_default();
     Digest::of(format!("{} {language} {} {digest}", version(), is_test_path(path.as_str())).as_bytes())
 }
 

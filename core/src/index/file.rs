@@ -28,6 +28,8 @@ pub(super) struct Record {
     pub stamp: Option<FileStamp>,
     pub digest: Digest,
     pub summary: Summary,
+    /// Whether a grammar that is loaded at run time was there for it.
+    pub has_loaded_grammar: bool,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -54,7 +56,7 @@ impl IndexedFile {
     /// Parses a text that is not to be stored, such as an unsaved or an old one.
     pub fn of_text(path: WorkPath, text: &Text) -> IndexedFile {
         let facts = pillion_syntax::analyze(path.as_str(), text);
-        let record = Record { stamp: None, digest: text.digest(), summary: Summary::of(&facts) };
+        let record = Record::new(&path, None, text.digest(), Summary::of(&facts));
         IndexedFile::new(path, record, Facts::Held(Arc::new(facts)))
     }
 
@@ -117,6 +119,12 @@ impl IndexedFile {
 
     fn new(path: WorkPath, record: Record, facts: Facts) -> IndexedFile {
         IndexedFile { language: Language::of_path(path.as_str()), path, digest: record.digest, record, facts }
+    }
+}
+
+impl Record {
+    pub fn new(path: &WorkPath, stamp: Option<FileStamp>, digest: Digest, summary: Summary) -> Record {
+        Record { stamp, digest, summary, has_loaded_grammar: pillion_syntax::pack::reads(path.as_str()) }
     }
 }
 

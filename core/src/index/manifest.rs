@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use pillion_syntax::pack;
 use rustc_hash::FxHashMap;
 
 use super::Snapshot;
@@ -13,8 +14,11 @@ use crate::{WorkPath, Workspace};
 
 /// Empty when there is none, or it is damaged or was made under other settings.
 pub(super) fn load(workspace: &Workspace, project: &Project) -> FxHashMap<WorkPath, Record> {
-    let stored = std::fs::read(file(workspace)).ok().and_then(|bytes| unseal::<(String, _)>(&bytes));
-    stored.filter(|(stored, _)| *stored == settings(project)).map(|(_, records)| records).unwrap_or_default()
+    let stored =
+        std::fs::read(file(workspace)).ok().and_then(|bytes| unseal::<(String, Vec<(WorkPath, Record)>)>(&bytes));
+    let records =
+        stored.filter(|(stored, _)| *stored == settings(project)).into_iter().flat_map(|(_, records)| records);
+    records.filter(|(path, record)| record.has_loaded_grammar == pack::reads(path.as_str())).collect()
 }
 
 pub(super) fn save(workspace: &Workspace, project: &Project, snapshot: &Snapshot) {

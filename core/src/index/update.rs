@@ -259,11 +259,11 @@ impl Reader<'_> {
                 (summary, Some(row))
             }
         };
-        (Some(IndexedFile::stored(path.clone(), Record { stamp, digest, summary }, self.cache)), row)
+        (Some(IndexedFile::stored(path.clone(), Record::new(path, stamp, digest, summary), self.cache)), row)
     }
 
     fn skip(&self, path: &WorkPath, stamp: Option<FileStamp>, reason: String) -> Option<IndexedFile> {
-        let record = Record { stamp, digest: Digest::of(&[]), summary: Summary::unread(reason) };
+        let record = Record::new(path, stamp, Digest::of(&[]), Summary::unread(reason));
         Some(IndexedFile::stored(path.clone(), record, self.cache))
     }
 }

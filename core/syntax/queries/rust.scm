@@ -109,5 +109,6 @@
   (unary_expression "*" (_) @inner)
   (parenthesized_expression (_) @inner)
   (await_expression (_) @inner)
+  (try_expression (_) @inner)
   (type_cast_expression type: (_) @inner)
 ] @same

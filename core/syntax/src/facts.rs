@@ -134,6 +134,8 @@ pub struct TypeRef {
     /// The outermost named type, behind any pointer, reference or `?`: `List` in `List<Item>`.
     pub head: Value,
     pub span: Span,
+    /// `Self` or `this` is written somewhere in it, which no [`Use`] shows.
+    pub holds_this: bool,
 }
 
 /// A tie from a declaration to a type.

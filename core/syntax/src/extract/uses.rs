@@ -153,9 +153,11 @@ impl Reader<'_> {
 
     fn typing(&self, evidence: Evidence) -> Typing {
         Typing {
-            declared: evidence
-                .declared
-                .map(|node| TypeRef { head: self.value(node), span: self.parsed.tree[node].span }),
+            declared: evidence.declared.map(|node| TypeRef {
+                head: self.value(node),
+                span: self.parsed.tree[node].span,
+                holds_this: (node..self.parsed.tree[node].after).any(|inner| self.parsed.has(inner, Mark::This)),
+            }),
             value: evidence.value.map_or(Value::None, |node| self.value(node)),
             is_element: evidence.is_element,
         }
