@@ -6,12 +6,10 @@ use pillion_protocol::suggest;
 use pillion_protocol::tools::memory::InspectSwap;
 use serde::Serialize;
 
+use super::pieces;
 use super::swap::{self, Swap, SwapEntry};
 use crate::reply::{Answer, Certainty, Completeness, Page, Provenance, count};
 use crate::{Call, Error, Result};
-
-/// A longer line is given in pieces, so that a budget can cut it and a handle can reach the rest.
-const MAX_PIECE_BYTES: usize = 2000;
 
 #[derive(Serialize)]
 #[serde(untagged)]
@@ -125,14 +123,4 @@ fn line_range(range: &str, entry: &SwapEntry) -> Result<RangeInclusive<usize>> {
         }
         Some((first, last)) => Ok(first..=last),
     }
-}
-
-fn pieces(line: &str) -> impl Iterator<Item = &str> {
-    let mut rest = Some(line);
-    std::iter::from_fn(move || {
-        let text = rest?;
-        let (piece, after) = text.split_at(text.floor_char_boundary(MAX_PIECE_BYTES));
-        rest = Some(after).filter(|after| !after.is_empty());
-        Some(piece)
-    })
 }

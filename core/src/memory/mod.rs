@@ -1,13 +1,61 @@
-//! Paged memory.
+//! Paged memory: a table of signatures, bodies on demand within a working set, and swap for what is too long to hold.
 
+mod frames;
+mod free;
 mod inspect;
+mod page_in;
+mod prefetch;
 mod scratch;
+mod status;
 mod swap;
+mod table;
 
+use std::sync::Arc;
+
+pub use free::reset;
+use parking_lot::Mutex;
+pub use status::{Status, status};
 pub use swap::{Swap, SwapEntry, SwapKind};
 
 use crate::tools::Handler;
+use crate::{Part, Result, Workspace};
+
+/// A longer line is given in pieces, so that a budget can cut it and a handle can reach the rest.
+const MAX_PIECE_BYTES: usize = 4000;
 
 pub(crate) fn handlers() -> Vec<Handler> {
-    vec![Handler::new(scratch::write_scratch), Handler::new(inspect::inspect_swap)]
+    vec![
+        Handler::new(table::get_page_table),
+        Handler::new(page_in::page_in),
+        Handler::new(free::free_frame),
+        Handler::new(scratch::write_scratch),
+        Handler::new(inspect::inspect_swap),
+    ]
+}
+
+/// One for a worktree, so that `pillion status` and `pillion reset` see what its agents hold.
+#[derive(Default)]
+struct Memory(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    frames: frames::Frames,
+    scorecard: prefetch::Scorecard,
+    savings: status::Savings,
+}
+
+impl Part for Memory {
+    fn open(_: &Arc<Workspace>) -> Result<Memory> {
+        Ok(Memory::default())
+    }
+}
+
+fn pieces(line: &str) -> impl Iterator<Item = &str> {
+    let mut rest = Some(line);
+    std::iter::from_fn(move || {
+        let text = rest?;
+        let (piece, after) = text.split_at(text.floor_char_boundary(MAX_PIECE_BYTES));
+        rest = Some(after).filter(|after| !after.is_empty());
+        Some(piece)
+    })
 }

@@ -1,19 +1,25 @@
 //! `write_scratch`: notes.
 
+use std::time::Instant;
+
 use pillion_protocol::tools::memory::WriteScratch;
 use serde::Serialize;
 
+use super::Memory;
+use super::frames::{Frame, FrameKind, Occupancy};
 use super::swap::{self, Swap};
-use crate::reply::{Answer, count};
+use crate::reply::{Answer, count, estimate_tokens};
 use crate::{Call, Error, Result};
 
 const MAX_NAME_BYTES: usize = 100;
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Written {
     name: String,
     /// None when the note was deleted.
     bytes: Option<usize>,
+    working_set: Occupancy,
 }
 
 pub(super) fn write_scratch(call: &Call, WriteScratch { name, content }: WriteScratch) -> Result<Written> {
@@ -33,21 +39,35 @@ pub(super) fn write_scratch(call: &Call, WriteScratch { name, content }: WriteSc
         )));
     }
     let swap = call.workspace.part::<Swap>()?;
-    if content.is_empty() {
-        return match swap.delete_note(&name)? {
-            true => Ok(Written { name, bytes: None }),
-            false => Err(Error::not_found(format!("there is no note `{name}` to delete. Give it some content."))),
-        };
+    let memory = call.workspace.part::<Memory>()?;
+    let (frames, now) = (&mut memory.0.lock().frames, Instant::now());
+    if !content.is_empty() {
+        // Swap has the note before it has a frame, so no eviction or crash can lose it.
+        swap.put_note(settings, &name, &content)?;
+        frames.load(Frame {
+            id: name.clone(),
+            kind: FrameKind::Note,
+            tokens: estimate_tokens(&content),
+            source: None,
+            used: now,
+        });
+    } else if swap.delete_note(&name)? {
+        frames.free(|frame| frame.kind == FrameKind::Note && frame.id == name);
+    } else {
+        return Err(Error::not_found(format!("there is no note `{name}` to delete. Give it some content.")));
     }
-    swap.put_note(settings, &name, &content)?;
-    Ok(Written { name, bytes: Some(content.len()) })
+    Ok(Written {
+        name,
+        bytes: Some(content.len()).filter(|bytes| *bytes > 0),
+        working_set: frames.settle(settings, now),
+    })
 }
 
 impl Answer for Written {
     fn text(&self) -> String {
         match self.bytes {
-            Some(bytes) => format!("saved note {} ({})", self.name, count(bytes, "byte")),
-            None => format!("deleted note {}", self.name),
+            Some(bytes) => format!("saved note {} ({})\n{}", self.name, count(bytes, "byte"), self.working_set),
+            None => format!("deleted note {}\n{}", self.name, self.working_set),
         }
     }
 }
