@@ -53,8 +53,20 @@ fn guesses(project: &Project, symbol: &str) -> Vec<String> {
 #[test]
 fn the_page_table_has_names_and_on_request_types() {
     let project = shop(json!({}));
-    insta::assert_snapshot!(project.ok("get_page_table", json!({})), @"");
-    insta::assert_snapshot!(project.ok("get_page_table", json!({ "path": "cart", "query": "total", "types": true })), @"");
+    insta::assert_snapshot!(project.ok("get_page_table", json!({})), @r"
+    8 symbols in 2 files [structural · tree-sitter · complete]
+    ./
+    main.go: main()
+    cart/
+    cart.go: Limit; sum(items); first(items); deepest(item); round(cents)
+     Cart: Total(tax, strict)
+    ");
+    insta::assert_snapshot!(project.ok("get_page_table", json!({ "path": "cart", "query": "total", "types": true })), @r"
+    1 symbol in 1 file [structural · tree-sitter · complete]
+    cart/
+    cart.go:
+     Cart: Total(tax int, strict bool) int
+    ");
     assert_has(&project.err("get_page_table", json!({ "path": "cart/cort.go" })), "Nearest: cart/cart.go");
 }
 
@@ -77,13 +89,35 @@ fn a_cut_page_table_starts_with_what_is_used_and_continues_to_the_end() {
 
 #[test]
 fn page_in_gives_the_body_its_callers_and_what_is_likely_next() {
-    insta::assert_snapshot!(shop(json!({})).ok("page_in", json!({ "symbol": "Cart.Total" })), @"");
+    insta::assert_snapshot!(shop(json!({})).ok("page_in", json!({ "symbol": "Cart.Total" })), @r"
+    1 symbol paged in [structural · tree-sitter · complete]
+    cart/cart.go::Cart.Total 7-10
+    // Total sums the cart.
+    func (c *Cart) Total(tax int, strict bool) int {
+        return round(sum(c.items) + tax)
+    }
+    callers: main.go::main
+    likely next:
+      cart/cart.go::round  func round(cents int) int
+      cart/cart.go::sum  func sum(items []int) int
+      cart/cart.go::Cart  type Cart struct
+      main.go::main  func main()
+      cart/cart.go::first  func first(items []int) int
+    working set: 1 frame, 38 of 12000 tokens
+    ");
 }
 
 #[test]
 fn a_miss_among_several_symbols_is_named_and_the_rest_are_given() {
     let project = shop(json!({ "prefetchEnabled": false }));
-    insta::assert_snapshot!(project.ok("page_in", json!({ "symbols": ["round", "rounds", "round"] })), @"");
+    insta::assert_snapshot!(project.ok("page_in", json!({ "symbols": ["round", "rounds", "round"] })), @r"
+    1 symbol paged in, 1 not [structural · tree-sitter · complete]
+    no declaration `rounds`. Nearest: cart/cart.go::round
+    cart/cart.go::round 18
+    func round(cents int) int { return cents }
+    callers: cart/cart.go::Cart.Total
+    working set: 1 frame, 11 of 12000 tokens
+    ");
     assert_has(&project.err("page_in", json!({ "symbol": "rounds" })), "Nearest: cart/cart.go::round");
     assert_has(&project.err("page_in", json!({})), "name a `symbol`");
 }

@@ -30,7 +30,12 @@ fn a_note_is_readable_after_the_daemon_is_killed() {
     note(&project, "../plan 'é'", "first draft");
     note(&project, "../plan 'é'", "one\nTwo 🛵\nthree");
     kill(project.daemon_pid());
-    insta::assert_snapshot!(project.ok("inspect_swap", json!({ "id": "../plan 'é'" })), @"");
+    insta::assert_snapshot!(project.ok("inspect_swap", json!({ "id": "../plan 'é'" })), @r"
+    lines 1-3 of ../plan 'é' (note, 3 lines) [exact · swap · complete]
+    one
+    Two 🛵
+    three
+    ");
     assert_eq!(ids(&project).len(), 1);
 }
 
