@@ -13,8 +13,8 @@ use serde::Serialize;
 use super::findings::{self, Coverage, Finding, GRAMMAR};
 use super::tracking::{self, Version};
 use crate::document::Unreadable;
-use crate::search::Corpus;
 use crate::reply::{Answer, Certainty, Completeness, Page, Provenance, count};
+use crate::search::Corpus;
 use crate::servers::{self, Check, Diagnostic, Freshness, Scope};
 use crate::{Call, Error, Result, Text, WorkPath};
 
@@ -98,10 +98,7 @@ fn files_under(call: &Call, folder: &WorkPath) -> Result<(Vec<WorkPath>, Vec<Che
         by_family.into_values().partition(|files| files.len() * MINOR_LANGUAGE_RATIO >= most || is_running(&files[0]));
     let skipped = others.iter().map(|files| {
         let language = Language::of_path(files[0].as_str()).map_or("", |language| language.name);
-        Check::not_checked(
-            "",
-            format!("{} (name one in `path`)", count(files.len(), &format!("{language} file"))),
-        )
+        Check::not_checked("", format!("{} (name one in `path`)", count(files.len(), &format!("{language} file"))))
     });
     let mut files = chosen.concat();
     let written = |path: &WorkPath| call.workspace.root.join(path).metadata().and_then(|file| file.modified()).ok();

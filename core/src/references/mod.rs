@@ -77,7 +77,8 @@ const MOST_NAMES_LISTED: usize = 20;
 
 fn uses(call: &Call, sources: &Sources<'_>, target: &Target) -> Asked<Found> {
     let mut answered = locate(call, target, Lookup::References)?;
-    answered.value.unseen = unseen::among(call, sources, target, &answered.value.sites);
+    let candidates = structure::candidates(call, target);
+    answered.value.unseen = unseen::among(call, sources, target, candidates, &answered.value.sites);
     Ok(answered)
 }
 
@@ -121,6 +122,7 @@ fn callees(call: &Call, sources: &Sources<'_>, target: &Target) -> Asked<Found> 
 
 fn listed(label: &str, names: &BTreeSet<String>) -> Option<String> {
     let shown: Vec<&str> = names.iter().take(MOST_NAMES_LISTED).map(String::as_str).collect();
-    let rest = if names.len() > shown.len() { format!(" and {} more", names.len() - shown.len()) } else { String::new() };
+    let rest =
+        if names.len() > shown.len() { format!(" and {} more", names.len() - shown.len()) } else { String::new() };
     (!names.is_empty()).then(|| format!("{label}: {}{rest}", shown.join(", ")))
 }

@@ -71,9 +71,12 @@ impl Use {
             lines.push(this.unsaved.as_ref().map_or(this.path.to_string(), |mark| format!("{} ({mark})", this.path)));
         }
         let mut number = format!("{}{}", if this.within.is_some() { " " } else { "" }, this.line);
-        if let Some(within) = this.within.as_ref().filter(|_| previous.is_none_or(|previous| previous.within != this.within)) {
+        if let Some(within) =
+            this.within.as_ref().filter(|_| previous.is_none_or(|previous| previous.within != this.within))
+        {
             let span = line_span(within.start_line, within.end_line);
-            if within.start_line as usize == this.line && within.name.split('.').all(|part| this.source.contains(part)) {
+            if within.start_line as usize == this.line && within.name.split('.').all(|part| this.source.contains(part))
+            {
                 number = span;
             } else {
                 lines.push(format!("in {} {span}", within.name));
@@ -112,7 +115,8 @@ impl Target {
         let facts = sources.facts(&spot.path, &spot.text);
         let is_here = |declaration: &&Declaration| declaration.name_span.start as usize == spot.offset;
         let declaration = facts.outline.declarations.iter().rfind(is_here).cloned();
-        let word = || spot.text[spot.offset..].split(|character| !is_word_character(character)).next().unwrap_or_default();
+        let word =
+            || spot.text[spot.offset..].split(|character| !is_word_character(character)).next().unwrap_or_default();
         let name = declaration.as_ref().map_or_else(|| word().to_owned(), |declaration| declaration.name.clone());
         Target { spot: spot.clone(), name, declaration }
     }
@@ -173,11 +177,23 @@ impl<'a> Sources<'a> {
             let facts = self.facts(&site.path, &site.text);
             let within = facts.outline.enclosing(site.range.start as u32).map(|index| {
                 let Declaration { qualified, start_line, end_line, .. } = &facts.outline.declarations[index as usize];
-                Within { name: clip(qualified, MAX_NAME_BYTES).into_owned(), start_line: *start_line, end_line: *end_line }
+                Within {
+                    name: clip(qualified, MAX_NAME_BYTES).into_owned(),
+                    start_line: *start_line,
+                    end_line: *end_line,
+                }
             });
             let line = site.text.line_of(site.range.start);
-            let unsaved = unsaved.iter().find(|document| document.path == site.path).and_then(|document| document.mark());
-            Use { path: site.path.clone(), line, source: source_around(site, line), within, by_name: site.by_name, unsaved }
+            let unsaved =
+                unsaved.iter().find(|document| document.path == site.path).and_then(|document| document.mark());
+            Use {
+                path: site.path.clone(),
+                line,
+                source: source_around(site, line),
+                within,
+                by_name: site.by_name,
+                unsaved,
+            }
         };
         let mut uses: Vec<Use> = sites.iter().map(describe).collect();
         uses.dedup_by(|next, one| next.path == one.path && next.line == one.line);

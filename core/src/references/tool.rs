@@ -57,7 +57,8 @@ impl Answer for ReferencesReply {
         if !self.unseen.uses.is_empty() {
             verdict += &format!(", and likely {} more", self.unseen.uses.len());
         }
-        let closing: Vec<String> = [self.unseen.text()].into_iter().chain(self.notes.clone()).filter(|line| !line.is_empty()).collect();
+        let closing: Vec<String> =
+            [self.unseen.text()].into_iter().chain(self.notes.clone()).filter(|line| !line.is_empty()).collect();
         format!("{verdict} {}\n{}{}", self.provenance, self.uses.text(noun), closing.join("\n"))
     }
 }
@@ -66,10 +67,12 @@ impl Answer for ReferencesReply {
 fn mention(call: &Call, query: &Query) -> Option<(String, Spot)> {
     let document = call.document(query.path.as_deref()?).ok()?;
     let (name, text) = (query.name.last(), &document.text);
-    let starts = pillion_syntax::identifiers(document.path.as_str(), text, name).into_iter().map(|span| span.start as usize);
+    let starts =
+        pillion_syntax::identifiers(document.path.as_str(), text, name).into_iter().map(|span| span.start as usize);
     let mut on_line = starts.filter(|start| query.line.is_none_or(|line| text.line_of(*start) == line as usize));
     // `fmt.Println` must stand there as written; `Missing.find` must not settle for another type's `find`.
-    let is_as_written = |start: &usize| name == query.name.written || text[..start + name.len()].ends_with(&query.name.written);
+    let is_as_written =
+        |start: &usize| name == query.name.written || text[..start + name.len()].ends_with(&query.name.written);
     let offset = on_line.find(is_as_written)?;
     Some((query.name.written.clone(), Spot { path: document.path, text: document.text, offset }))
 }

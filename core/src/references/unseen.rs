@@ -6,9 +6,9 @@ use std::ops::Range;
 use serde::Serialize;
 
 use super::site::{Site, Sources, Target, Use};
-use super::structure::{self, Candidate};
+use super::structure::{self, Candidate, Odds};
 use crate::reply::count;
-use crate::servers::{self, FileOperation, Spot};
+use crate::servers::{self, FileOperation, Location, Spot};
 use crate::{Call, WorkPath};
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -29,11 +29,21 @@ pub fn unseen_by(call: &Call, spot: &Spot, operations: &[FileOperation]) -> Unse
         seen.extend(edit.splices().iter().map(|splice| Site::new(origin.clone(), base.clone(), splice.range.clone())));
     }
     let sources = Sources::new(call);
-    among(call, &sources, &Target::at(&sources, spot), &seen)
+    let target = Target::at(&sources, spot);
+    let mut candidates = structure::candidates(call, &target);
+    // What goes by an alias needs no renaming.
+    candidates.retain(|candidate| candidate.site.word() == target.name);
+    among(call, &sources, &target, candidates, &seen)
 }
 
-/// Asks the server about each place where the name stands that is not among `seen`.
-pub(super) fn among(call: &Call, sources: &Sources<'_>, target: &Target, seen: &[Site]) -> Unseen {
+/// Asks the server about each candidate that is not among `seen`.
+pub(super) fn among(
+    call: &Call,
+    sources: &Sources<'_>,
+    target: &Target,
+    mut candidates: Vec<Candidate>,
+    seen: &[Site],
+) -> Unseen {
     let mut ranges: HashMap<&WorkPath, Vec<&Range<usize>>> = HashMap::new();
     seen.iter().for_each(|site| ranges.entry(&site.path).or_default().push(&site.range));
     let is_seen = |site: &Site| {
@@ -41,7 +51,6 @@ pub(super) fn among(call: &Call, sources: &Sources<'_>, target: &Target, seen: &
         let touches = |range: &&Range<usize>| range.start <= site.range.end && site.range.start <= range.end;
         ranges.get(&site.path).is_some_and(|ranges| ranges.iter().any(touches))
     };
-    let mut candidates = structure::candidates(call, target);
     candidates.retain(|candidate| !is_seen(&candidate.site) && !target.is_declared_at(&candidate.site));
     if candidates.is_empty() {
         return Unseen::default();
@@ -50,23 +59,24 @@ pub(super) fn among(call: &Call, sources: &Sources<'_>, target: &Target, seen: &
     // One answer shows that the server sees a file, so each file that it has not named gets its turn first.
     let mut named: BTreeSet<WorkPath> = ranges.keys().map(|path| (*path).clone()).collect();
     let mut had_turn = named.clone();
-    candidates.sort_by_cached_key(|candidate| (!candidate.is_likely, !had_turn.insert(candidate.site.path.clone())));
+    candidates.sort_by_cached_key(|candidate| (candidate.odds, !had_turn.insert(candidate.site.path.clone())));
     let spots: Vec<Spot> = candidates.iter().map(|candidate| candidate.site.spot()).collect();
     let asked = servers::of(call).and_then(|servers| servers.definitions(call, &target.spot.path, &spots));
     let definitions = asked.map(|answered| answered.value).unwrap_or_default();
 
     let is_target = |site: Site| site.holds(&target.spot.path, target.spot.offset) || is_seen(&site);
+    // A server that cannot follow an import gives the import itself as the definition.
+    let is_no_answer = |found: &Location| Site::of(found).is_some_and(|site| sources.is_import(&site));
     let (mut likely, mut unverified) = (Vec::new(), BTreeSet::new());
-    for (index, Candidate { site, is_likely }) in candidates.into_iter().enumerate() {
-        match definitions.get(index) {
-            Some(found) if found.iter().filter_map(Site::of).any(is_target) => likely.push(site),
-            // A server that cannot follow an import gives the import itself as the definition.
-            Some(found) if found.iter().all(|found| Site::of(found).is_some_and(|at| sources.is_import(&at))) => {
-                likely.push(Site { by_name: !is_likely, ..site });
+    for (index, Candidate { site, odds }) in candidates.into_iter().enumerate() {
+        match (definitions.get(index), odds) {
+            (Some(found), _) if found.iter().filter_map(Site::of).any(is_target) => {
+                likely.push(Site { by_name: false, ..site });
             }
-            Some(_) => _ = named.insert(site.path),
-            None if is_likely => likely.push(site),
-            None => _ = unverified.insert(site.path),
+            (Some(found), _) if !found.iter().all(is_no_answer) => _ = named.insert(site.path),
+            (_, Odds::Remote) => {}
+            (None, Odds::Possible) => _ = unverified.insert(site.path),
+            _ => likely.push(site),
         }
     }
     Unseen { uses: sources.describe(likely), unverified_files: unverified.difference(&named).count() }

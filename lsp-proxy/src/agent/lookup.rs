@@ -40,7 +40,7 @@ pub fn definitions(errand: &Errand<'_>, beside: &WorkPath, spots: &[Spot]) -> As
         visit.require("/definitionProvider", "definitions")?;
         visit.open(beside);
         visit.await_ready(beside)?;
-        let (deadline, mut borrowed, mut texts) = (errand.within_one(8), Vec::new(), Texts::new());
+        let (deadline, mut borrowed, mut texts) = (errand.within_one(20), Vec::new(), Texts::new());
         let found = spots.iter().map_while(|spot| {
             if !visit.territory.holds(&spot.path, &errand.file(&spot.path)) {
                 return Some(Vec::new());
