@@ -2,6 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, LazyLock};
+use std::time::Instant;
 
 use pillion_protocol::tools::{self, ToolRequest};
 use pillion_protocol::wire::{Outcome, Progress, Reply};
@@ -43,7 +44,7 @@ impl Handler {
 
 /// Blocks until the tool is done.
 pub fn call(workspace: &Arc<Workspace>, invocation: Invocation, tool: &str, arguments: Value) -> Reply {
-    let caller = invocation.caller.clone();
+    let (caller, started) = (invocation.caller.clone(), Instant::now());
     let mut reply = run(workspace, invocation, |call| {
         let name = tools::named(tool)?.name;
         let handler = HANDLERS.iter().find(|handler| handler.name == name);
@@ -53,6 +54,7 @@ pub fn call(workspace: &Arc<Workspace>, invocation: Invocation, tool: &str, argu
         call.arguments = page::with_earlier_arguments(workspace, name, arguments)?;
         (handler.run)(call)
     });
+    crate::activity::record_call(workspace, &caller, tool, started.elapsed(), &reply);
     let notices = caller.take_notices();
     if let Some(data) = reply.data.as_object_mut().filter(|_| !notices.is_empty()) {
         notices.iter().for_each(|notice| reply.text += &format!("\nnotice: {notice}"));

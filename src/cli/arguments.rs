@@ -52,6 +52,15 @@ pub enum Command {
     Shortcut(Shortcut),
     /// Index the workspace, and return when that is complete
     Index,
+    /// Download grammars for languages that have no compiled-in one
+    Install {
+        /// These languages, or with none named all that the workspace has files of
+        #[arg(long, required = true, num_args = 0.., value_delimiter = ',', value_name = "NAME")]
+        grammars: Vec<String>,
+        /// Show what would be downloaded
+        #[arg(long)]
+        dry_run: bool,
+    },
     /// Show the daemon, its servers and its clients, without starting it
     Status {
         #[arg(short, long)]

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod control;
+mod install;
 mod output;
 mod shortcuts;
 
@@ -64,6 +65,7 @@ pub fn run() -> ExitCode {
             Ok(block_on(context.call(tool, arguments)))
         }
         Command::Index => Ok(block_on(context.request(Action::Index))),
+        Command::Install { grammars, dry_run } => install::grammars(&context, &grammars, dry_run),
         Command::Status { verbose } => block_on(control::status(&context, verbose)),
         Command::Stop => block_on(control::stop(&context)),
         Command::Restart { server } => block_on(control::restart(&context, server)),

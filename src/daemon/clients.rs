@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use pillion_core::activity::{self, EventKind};
 use pillion_protocol::wire::{self, Greeting, Hello, Purpose, Role, WIRE_VERSION, Welcome};
 use pillion_protocol::{VERSION, os};
 use serde::{Deserialize, Serialize};
@@ -65,12 +66,7 @@ impl Clients {
     }
 
     fn attach(&self, number: u64, hello: &Hello) -> Attendance<'_> {
-        let kind = match (&hello.purpose, hello.client.role) {
-            (Purpose::Editor(_), _) => "editor",
-            (_, Role::Agent) => "agent",
-            (_, Role::Person) => "person",
-        };
-        let client = Attached { name: hello.client.name.clone(), kind, id: hello.client.id.clone() };
+        let client = Attached { name: hello.client.name.clone(), kind: kind(hello), id: hello.client.id.clone() };
         self.0.send_modify(|clients| drop(clients.insert(number, client)));
         Attendance(self, number)
     }
@@ -99,6 +95,14 @@ async fn serve(daemon: Arc<Daemon>, number: u64, mut stream: os::Stream) {
     {
         return;
     }
+    // Each command of the command line is a client too, and would drown the stream.
+    let is_lasting = hello.client.role == Role::Agent || matches!(hello.purpose, Purpose::Editor(_));
+    let name = format!("{} {}", kind(&hello), hello.client.name);
+    let announce = |what: &str| {
+        let (workspace, line) = (daemon.workspace.clone(), format!("{name} {what}"));
+        is_lasting.then(|| tokio::task::spawn_blocking(move || activity::emit(&workspace, EventKind::Client, &line)));
+    };
+    announce("connected");
     match hello.purpose {
         Purpose::Requests => {
             // An agent is here to stay, and is about to read. An editor or a single command may never need the index.
@@ -110,6 +114,15 @@ async fn serve(daemon: Arc<Daemon>, number: u64, mut stream: os::Stream) {
         }
         Purpose::Editor(_) => daemon.proxy.serve_editor(hello, stream).await,
         Purpose::Retire => {}
+    }
+    announce("left");
+}
+
+fn kind(hello: &Hello) -> &'static str {
+    match (&hello.purpose, hello.client.role) {
+        (Purpose::Editor(_), _) => "editor",
+        (_, Role::Agent) => "agent",
+        (_, Role::Person) => "person",
     }
 }
 

@@ -59,6 +59,7 @@ fn serve(root: &Path, environment: &Environment) -> Result<std::convert::Infalli
     tracing::info!("Pillion {VERSION} serves {}", root.display());
     let idle_time = environment.get("PILLION_IDLE_SECONDS").and_then(|seconds| seconds.parse().ok());
 
+    pillion_syntax::pack::use_folder(&places.grammars());
     let workspace = Workspace::open(places.clone())?;
     tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?.block_on(async {
         let listener = os::Listener::bind(&places.socket()?)?;

@@ -40,6 +40,11 @@ impl Places {
         os::socket_address(&state, &short_hash(&state))
     }
 
+    /// The grammars that the user installed.
+    pub fn grammars(&self) -> PathBuf {
+        self.shared_state.join("grammars")
+    }
+
     pub fn log(&self) -> PathBuf {
         self.state.join("daemon.log")
     }

@@ -220,6 +220,12 @@ impl Watching {
     }
 }
 
+/// The files that are not ignored, for a command that needs no daemon.
+pub fn list(root: &Root) -> Vec<WorkPath> {
+    let listing = walk::list(root, &BTreeSet::from([WorkPath::default()]), None, |_| {});
+    listing.files.into_iter().map(|(path, _)| path).collect()
+}
+
 /// Whether a file was last written long enough ago for the next write to get another time.
 pub fn is_settled(stamp: &FileStamp) -> bool {
     let has_coarse_clock = stamp.changed_nanos % 1_000_000_000 == 0;

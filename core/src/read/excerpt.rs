@@ -90,6 +90,18 @@ impl Excerpt {
     }
 }
 
+impl<T> Section<T> {
+    /// Text that is not source.
+    pub fn line(item: T, text: String) -> Section<T> {
+        Section { item, heading: Some(text), excerpt: None, trailer: None, keep_whole: true }
+    }
+
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Section<U> {
+        let Section { item, heading, excerpt, trailer, keep_whole } = self;
+        Section { item: change(item), heading, excerpt, trailer, keep_whole }
+    }
+}
+
 pub fn show<T>(call: &Call, paging: &Paging, sections: Vec<Section<T>>, noun: &str) -> Result<Shown<T>> {
     let line_bytes = paging.budget.unwrap_or(0).saturating_mul(2).max(LINE_BYTES);
     let mut pieces = Vec::new();

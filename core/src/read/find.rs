@@ -43,7 +43,7 @@ pub struct Found {
     signature: String,
     start_line: usize,
     end_line: usize,
-    pub body: Option<Excerpt>,
+    body: Option<Excerpt>,
 }
 
 pub fn find(call: &Call, mut request: Find) -> Result<Declarations> {
@@ -93,7 +93,7 @@ pub fn find(call: &Call, mut request: Find) -> Result<Declarations> {
         revision: call.revision,
         provenance,
         total: symbols.len() + over_limit,
-        declarations: shown.sections.into_iter().map(|(found, body)| Found { body, ..found }).collect(),
+        declarations: shown.sections.into_iter().map(|(found, body)| found.with_body(body)).collect(),
         misses: messages,
         skipped,
         handle: shown.handle,
@@ -122,14 +122,19 @@ pub fn section(symbol: &Symbol, label: String, max_lines: usize) -> Section<Foun
         let owner =
             declaration.owner().filter(|owner| !item.signature.contains(owner)).map(|owner| format!(" in {owner}"));
         let heading = format!("{place}{mark}{} {}", owner.unwrap_or_default(), clip(&item.signature, 200));
-        return Section { item, heading: Some(heading), excerpt: None, trailer: None, keep_whole: true };
+        return Section::line(item, heading);
     }
     let last_shown = end_line.min(start_line.saturating_add(max_lines - 1));
     let excerpt = Excerpt::new(label, &symbol.document, start_line, last_shown);
     let heading = format!("== {place} {}{} {}", item.name, marks(is_test, None), excerpt.version());
-    let trailer =
-        (last_shown < end_line).then(|| format!("… cut at maxLines; the rest is {}-{end_line}", last_shown + 1));
+    let trailer = (last_shown < end_line).then(|| format!("… cut; the rest is lines {}-{end_line}", last_shown + 1));
     Section { item, heading: Some(heading), excerpt: Some(excerpt), trailer, keep_whole: true }
+}
+
+impl Found {
+    pub fn with_body(self, body: Option<Excerpt>) -> Found {
+        Found { body, ..self }
+    }
 }
 
 impl Answer for Declarations {

@@ -1,5 +1,7 @@
 //! The tools that read code.
 
+mod capabilities;
+mod context;
 mod excerpt;
 mod find;
 mod grep;
@@ -20,6 +22,8 @@ pub(crate) fn handlers() -> Vec<Handler> {
         Handler::new(range::read_range),
         Handler::new(find::find),
         Handler::new(outline::outline),
+        Handler::new(context::context),
+        Handler::new(capabilities::capabilities),
         Handler::new(retrieve::retrieve),
         Handler::new(tree::workspace_tree),
     ]

@@ -1,1 +1,15 @@
 //! The daemon, the bridge and the command line.
+
+mod bridge;
+mod command_line;
+mod daemon;
+mod reference;
+mod settings;
+mod worktrees;
+
+const ONE_FILE: &str = "
+    //- main.go
+    package main
+
+    func main() {}
+";

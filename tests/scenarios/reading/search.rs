@@ -1,0 +1,92 @@
+//! `grep` and `workspace_tree`.
+
+use insta::assert_snapshot;
+use serde_json::{Value, json};
+
+use super::SHOP;
+use crate::harness::Project;
+
+/// `path:line` of each hit.
+fn places(project: &Project, arguments: Value) -> Vec<String> {
+    let reply = project.call("grep", arguments);
+    let hits = reply.data["hits"]["items"].as_array().unwrap_or_else(|| panic!("{}", reply.text));
+    hits.iter().map(|hit| format!("{}:{}", hit["path"].as_str().unwrap(), hit["line"])).collect()
+}
+
+#[test]
+fn hits_come_under_their_symbols_with_declarations_first_and_tests_marked() {
+    assert_snapshot!(Project::new(SHOP).ok("grep", json!({ "query": "Total" })), @"");
+}
+
+#[test]
+fn context_lines_are_printed_once() {
+    assert_snapshot!(Project::new(SHOP).ok("grep", json!({ "query": "c.Total", "context": 1 })), @"");
+}
+
+#[test]
+fn queries_are_plain_text_unless_regex_is_set() {
+    let project = Project::new(SHOP);
+    assert!(project.ok("grep", json!({ "query": "Bill|Shelf" })).contains("set `regex` if it is a pattern"));
+    assert_eq!(
+        places(&project, json!({ "query": "^func B|^impl", "regex": true })),
+        ["bill.go:3", "engine/src/shelf.rs:3"]
+    );
+    assert_eq!(
+        places(&project, json!({ "queries": ["(&Cart{})", "@property"] })),
+        ["tools/stock.py:2", "cart_test.go:6"]
+    );
+    assert_eq!(
+        places(&project, json!({ "query": r"shop\s+func", "regex": true })),
+        [""; 0],
+        "a match stays on its line"
+    );
+    assert_eq!(places(&project, json!({ "query": "shop\n\nfunc" })), ["bill.go:1"], "unless the query has a newline");
+    assert!(project.err("grep", json!({ "query": "Total(", "regex": true })).contains("unclosed group. Escape it"));
+}
+
+#[test]
+fn glob_takes_paths_and_patterns_and_a_named_path_overrules_ignoring() {
+    let project =
+        Project::new("//- .gitignore\nbuild\n//- a.go\nx\n//- src/b.ts\nx\n//- app/[id]/c.ts\nx\n//- build/d.ts\nx");
+    let searched = |glob: &str, exclude: &str| {
+        places(&project, json!({ "query": "x", "glob": glob, "exclude": exclude })).join(" ")
+    };
+    assert_eq!(searched("", ""), "a.go:1 app/[id]/c.ts:1 src/b.ts:1");
+    assert_eq!(searched("*.{go,ts}", "app"), "a.go:1 src/b.ts:1");
+    assert_eq!(searched("src/**/*.ts, a.go", ""), "a.go:1 src/b.ts:1");
+    assert_eq!(searched("*.ts,!src", ""), "app/[id]/c.ts:1");
+    assert_eq!(searched("app/[id]", ""), "app/[id]/c.ts:1");
+    assert_eq!(searched("build", ""), "build/d.ts:1");
+    assert!(project.err("grep", json!({ "query": "x", "glob": "*.py" })).contains("no file matches *.py"));
+}
+
+#[test]
+fn a_file_as_people_save_it_gives_the_same_hits_and_bodies() {
+    let text = "def café():\n    return 'déjà prêt'\n";
+    let windows = text.replace('\n', "\r\n");
+    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
+    let variants = [
+        text.into(),
+        text.trim_end().into(),
+        format!("\u{FEFF}{windows}").into_bytes(),
+        utf16(&format!("\u{FEFF}{windows}")),
+        text.chars().map(|letter| letter as u8).collect(),
+    ];
+    let project = Project::new("");
+    for bytes in variants {
+        project.write("a.py", bytes);
+        assert_eq!(places(&project, json!({ "query": "^def café|prêt'$", "regex": true })), ["a.py:1", "a.py:2"]);
+        assert_eq!(
+            project.call("find", json!({ "query": "café" })).data["declarations"][0]["body"]["text"],
+            text.trim_end()
+        );
+    }
+}
+
+#[test]
+fn the_tree_opens_the_shallowest_folders_that_fit() {
+    let project = Project::new(SHOP);
+    (0..30).for_each(|number| project.write(&format!("data/{number}.json"), "{}"));
+    assert_snapshot!(project.ok("workspace_tree", json!({ "maxEntries": 12 })), @"");
+    assert_snapshot!(project.ok("workspace_tree", json!({ "path": "engine" })), @"");
+}

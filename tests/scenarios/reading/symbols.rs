@@ -1,0 +1,104 @@
+//! `find`, `outline`, `context`, `retrieve` and `capabilities`.
+
+use insta::assert_snapshot;
+use serde_json::json;
+
+use super::SHOP;
+use crate::harness::Project;
+
+#[test]
+fn find_gives_bodies_with_their_docs_in_each_language() {
+    let project = Project::new(SHOP);
+    assert_snapshot!(project.ok("find", json!({ "queries": ["(*Cart).Total", "size", "Totl"] })), @"");
+}
+
+#[test]
+fn a_symbol_is_named_by_owner_path_line_or_package() {
+    let project = Project::new(SHOP);
+    let ids = |arguments| -> Vec<String> {
+        let found = project.call("find", arguments).data["declarations"].take();
+        found.as_array().unwrap().iter().map(|found| found["id"].as_str().unwrap().to_owned()).collect()
+    };
+    let spellings = [
+        "Shelf::size",
+        "Shelf#size",
+        "shelf::Shelf::size",
+        "engine/src/shelf.rs::size",
+        "size@7",
+        "engine/src/shelf.rs:7",
+    ];
+    for query in spellings {
+        assert_eq!(ids(json!({ "query": query, "path": "engine" })), ["engine/src/shelf.rs::Shelf.size"], "{query}");
+    }
+    assert_eq!(ids(json!({ "query": "Total" })), ["cart.go::Cart.Total"], "code comes before a heading");
+    assert_eq!(ids(json!({ "query": "Total", "kind": "heading" })).len(), 1);
+    assert_eq!(ids(json!({ "query": "*", "kind": "class" })), ["tools/stock.py::Stock", "ui/basket.ts::Basket"]);
+}
+
+#[test]
+fn misses_and_ambiguity_give_the_next_step() {
+    let project = Project::new(SHOP);
+    let errors = [
+        project.err("context", json!({ "symbol": "size" })),
+        project.err("find", json!({ "query": "Basket.Total" })),
+        project.err("find", json!({ "query": "bill.go::withTax" })),
+        project.err("find", json!({ "query": "shelf.rs::size" })),
+        project.err("outline", json!({ "path": "crat.go" })),
+    ];
+    assert_snapshot!(errors.join("\n"), @"");
+}
+
+#[test]
+fn max_lines_and_limit_say_what_they_left_out() {
+    let project = Project::new(SHOP);
+    assert_snapshot!(project.ok("find", json!({ "query": "Cart.Total", "maxLines": 2 })), @"");
+    assert_snapshot!(project.ok("find", json!({ "query": "size", "maxLines": 0, "limit": 2 })), @"");
+}
+
+#[test]
+fn outline_says_how_it_read_the_file() {
+    let project = Project::new(SHOP);
+    project.write("broken.py", "def good():\n    pass\n\ndef bad(:\n    pass\n\ndef after():\n    pass\n");
+    project.write("deploy.unknown", "function deploy() {\n  go\n}\n");
+    let outlines = ["cart.go", "README.md", "broken.py", "deploy.unknown"]
+        .map(|path| project.ok("outline", json!({ "path": path })));
+    assert_snapshot!(outlines.join("\n\n"), @"");
+}
+
+#[test]
+fn context_replaces_four_calls_without_a_server() {
+    assert_snapshot!(Project::new(SHOP).ok("context", json!({ "symbol": "Cart.Total" })), @"");
+}
+
+#[test]
+fn context_adds_the_type_that_only_a_server_knows() {
+    require!("pyright-langserver");
+    let project =
+        Project::with_servers("//- a.py\ndef half(n: int):\n    return n / 2\n\ndef use():\n    return half(4)");
+    let reply = project.ok("context", json!({ "symbol": "half" }));
+    assert!(reply.starts_with("half: 1 caller, 0 callees, 0 tests r1 [exact · pyright · complete]"), "{reply}");
+    assert!(reply.contains("== resolved\n") && reply.contains("-> float"), "{reply}");
+}
+
+#[test]
+fn retrieve_ranks_by_words_and_keeps_to_its_budget() {
+    let project = Project::new(SHOP);
+    let reply = project.call("retrieve", json!({ "query": "Prices are taxed twice in totals" }));
+    assert_eq!(reply.data["files"][0]["path"], "cart.go");
+    assert!(reply.text.contains("sum += withTax(price)"), "{}", reply.text);
+    let small = project.ok("retrieve", json!({ "query": "Prices are taxed twice in totals", "maxTokens": 60 }));
+    assert!(small.contains("== cart.go") && small.len() < 60 * 4 && !small.contains("sum +="), "{small}");
+    assert!(project.ok("retrieve", json!({ "query": "zeppelin" })).starts_with("no file has these words"));
+}
+
+#[test]
+fn capabilities_names_servers_or_how_to_get_them() {
+    require!("gopls");
+    let mut project = Project::with_servers(SHOP);
+    let reply = project.ok("capabilities", json!({}));
+    assert!(reply.contains("go, 3 files: exact with gopls (starts on first use)"), "{reply}");
+    assert_eq!(project.status()["servers"], json!([]));
+    project.set_env("PATH", "");
+    let reply = project.ok("capabilities", json!({}));
+    assert!(reply.contains("python, 1 file: structural only:") && reply.contains("pyright"), "{reply}");
+}
