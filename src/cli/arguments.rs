@@ -66,6 +66,12 @@ pub enum Command {
         #[arg(short, long)]
         verbose: bool,
     },
+    /// Free frames of paged memory; notes are kept
+    Reset {
+        /// Every frame, not just the least recently used
+        #[arg(long)]
+        all: bool,
+    },
     /// End the daemon and its servers
     Stop,
     /// Restart one language server, or the daemon with all of them

@@ -67,6 +67,7 @@ pub fn run() -> ExitCode {
         Command::Index => Ok(block_on(context.request(Action::Index))),
         Command::Install { grammars, dry_run } => install::grammars(&context, &grammars, dry_run),
         Command::Status { verbose } => block_on(control::status(&context, verbose)),
+        Command::Reset { all } => Ok(block_on(context.request(Action::Reset { all }))),
         Command::Stop => block_on(control::stop(&context)),
         Command::Restart { server } => block_on(control::restart(&context, server)),
     };

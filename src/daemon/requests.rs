@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use pillion_core::call::Cancellation;
+use pillion_core::reply::Answer;
 use pillion_core::tools::{self, Invocation};
-use pillion_core::{Caller, index};
+use pillion_core::{Caller, index, memory};
 use pillion_protocol::os;
 use pillion_protocol::wire::{self, Action, Hello, Reply, Request, Response};
 use serde_json::json;
@@ -69,7 +70,7 @@ impl Requests {
             }
             Action::Status { verbose } => {
                 let daemon = self.daemon.clone();
-                self.on_a_thread(id, move |invocation| status::report(&daemon, &invocation.caller, verbose));
+                self.on_a_thread(id, move |invocation| status::report(&daemon, invocation, verbose));
             }
             Action::Index => self.on_a_thread(id, move |invocation| {
                 tools::run(&workspace, invocation, |call| {
@@ -78,7 +79,9 @@ impl Requests {
                     Ok(Reply::success(format!("index: {status}"), json!(status)))
                 })
             }),
-            Action::Reset { .. } => {}
+            Action::Reset { all } => self.on_a_thread(id, move |invocation| {
+                tools::run(&workspace, invocation, |call| Ok(memory::reset(call, all)?.to_reply()))
+            }),
             Action::Restart { server: Some(name) } => {
                 let requests = self.clone();
                 tokio::spawn(async move {

@@ -1,7 +1,8 @@
 //! What the daemon says about itself, for `pillion status` and `pillion stop`.
 
 use pillion_core::reply::count;
-use pillion_core::{Caller, index};
+use pillion_core::tools::{self, Invocation};
+use pillion_core::{Caller, index, memory};
 use pillion_protocol::VERSION;
 use pillion_protocol::wire::Reply;
 use serde_json::json;
@@ -9,11 +10,16 @@ use serde_json::json;
 use super::Daemon;
 use super::clients::Attached;
 
-pub fn report(daemon: &Daemon, caller: &Caller, verbose: bool) -> Reply {
+pub fn report(daemon: &Daemon, invocation: Invocation, verbose: bool) -> Reply {
     let Daemon { workspace, places, .. } = daemon;
     let (pid, revision, watches) = (std::process::id(), workspace.sync(), workspace.files.watch_count());
     let (servers, index) = (daemon.proxy.status(), index::status(workspace));
-    let clients = daemon.clients.besides(&caller.identity.id);
+    let clients = daemon.clients.besides(&invocation.caller.identity.id);
+    // A fault in the project's settings, or a root that is gone, spoils this line and not the whole report.
+    let memory = tools::run(workspace, invocation, |call| {
+        let memory = memory::status(call)?;
+        Ok(Reply::success(memory.lines(verbose).join("\n"), json!(memory)))
+    });
     let unsaved: Vec<String> = workspace.unsaved().iter().map(|document| document.path.to_string()).collect();
 
     let mut lines = vec![format!("running for {} (pid {pid}, Pillion {VERSION})", places.root.display())];
@@ -23,6 +29,7 @@ pub fn report(daemon: &Daemon, caller: &Caller, verbose: bool) -> Reply {
         lines.push(format!("unsaved: {}", unsaved.join(", ")));
     }
     lines.push(format!("index: {index}"));
+    lines.push(memory.text);
     lines.push(format!("clients: {}", names(&clients)));
     lines.extend(servers.iter().map(|server| {
         let pid = server.pid.map(|pid| format!(", pid {pid}")).unwrap_or_default();
@@ -36,7 +43,7 @@ pub fn report(daemon: &Daemon, caller: &Caller, verbose: bool) -> Reply {
     let data = json!({
         "running": true, "pid": pid, "root": places.root, "version": VERSION, "servers": servers, "clients": clients,
         "revision": revision, "files": workspace.files.count(), "watches": watches, "unsaved": unsaved,
-        "index": index, "state": places.state, "log": places.log(),
+        "index": index, "memory": memory.data, "state": places.state, "log": places.log(),
     });
     Reply::success(lines.join("\n"), data)
 }

@@ -89,11 +89,14 @@ fn fill(owner: &str, params: &[Param], given: &mut Map<String, Value>) -> Result
     for param in params {
         // Some hosts fill every argument in, with an empty string for those that the model left out.
         let is_blank = |value: &Value| value == "" && !matches!(param.shape, Shape::Text);
-        let value = match (&param.shape, given.remove(&param.name).filter(|value| !is_blank(value))) {
-            (Shape::Fields(group), _) => fill(owner, group, given)?,
-            (shape, Some(value)) => coerce(&param.name, shape, value)?,
-            (_, None) if param.required => return Err(UsageError(format!("`{owner}` needs `{}`.", param.name))),
-            (_, None) => param.absent.clone(),
+        let value = if let Shape::Fields(group) = &param.shape {
+            fill(owner, group, given)?
+        } else {
+            match given.remove(&param.name).filter(|value| !is_blank(value)) {
+                Some(value) => coerce(&param.name, &param.shape, value)?,
+                None if param.required => return Err(UsageError(format!("`{owner}` needs `{}`.", param.name))),
+                None => param.absent.clone(),
+            }
         };
         fields.insert(param.field.to_owned(), value);
     }
