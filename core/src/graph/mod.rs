@@ -16,8 +16,8 @@ use std::hash::Hash;
 use std::rc::Rc;
 use std::sync::Arc;
 
+pub(crate) use modules::join;
 use modules::{Module, Modules};
-pub(crate) use modules::{folders_around, join};
 use pillion_syntax::{Declaration, Family, FileFacts, Span, UseKind};
 use rayon::prelude::*;
 use rules::Rules;

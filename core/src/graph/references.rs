@@ -69,9 +69,12 @@ impl Graph {
         meaning.symbols().iter().map(|symbol| (*symbol, Link::Resolved)).collect()
     }
 
-    /// Every use of a name in one file, whatever it means.
-    pub(crate) fn uses_named(&self, file: FileId, name: &str) -> impl Iterator<Item = Reference> + '_ {
-        self.unit(file).uses_named(name).iter().map(move |index| self.reference(file, *index, Link::ByName))
+    /// Every use of a name in one file, whatever it means. Its link says whether it was resolved at all.
+    pub(crate) fn uses_named(&self, file: FileId, name: &str) -> impl Iterator<Item = Reference> + use<'_> {
+        self.unit(file).uses_named(name).iter().map(move |index| {
+            let is_known = matches!(self.meaning(file, *index), Meaning::Known(_));
+            self.reference(file, *index, if is_known { Link::Resolved } else { Link::ByName })
+        })
     }
 
     /// What one use can mean. A guess among more than `limit` declarations gives none.

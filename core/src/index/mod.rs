@@ -73,6 +73,11 @@ pub fn snapshot(workspace: &Arc<Workspace>) -> Option<Arc<Snapshot>> {
 
 /// Brings the index up to date at full speed, reporting progress.
 pub fn wait(call: &Call) -> Result<Arc<Snapshot>> {
+    wait_while(call, &|| call.check_cancelled())
+}
+
+/// Like [`wait`], but gives up with the error of `check`.
+pub fn wait_while(call: &Call, check: &dyn Fn() -> Result<()>) -> Result<Arc<Snapshot>> {
     let index = call.workspace.part::<Index>()?;
     let reported = AtomicUsize::new(0);
     let report = || {
@@ -81,7 +86,7 @@ pub fn wait(call: &Call) -> Result<Arc<Snapshot>> {
         if done < total && reported.swap(percent, Ordering::Relaxed) != percent {
             call.progress("indexing", Some((done as u64, total as u64)));
         }
-        !call.cancellation.is_cancelled()
+        check().is_ok()
     };
     loop {
         if let Some(mut updater) = index.shared.lock_while(report) {
@@ -91,7 +96,7 @@ pub fn wait(call: &Call) -> Result<Arc<Snapshot>> {
             }
         }
         index.wake();
-        call.check_cancelled()?;
+        check()?;
     }
 }
 

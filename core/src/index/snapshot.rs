@@ -85,7 +85,7 @@ impl Snapshot {
     /// the files that mention a name are shared out among those that declare it.
     pub fn rank(&self, file: &IndexedFile, declaration: &Declaration) -> f32 {
         let hash = hash_name(&declaration.name);
-        let users = self.base.mentioned().files(hash).len().saturating_sub(1);
+        let users = self.base.mentioned().files(hash).len().saturating_sub(usize::from(mentions(file, hash)));
         let rivals = self.base.declared().files(hash).len().max(1);
         let reach = if declaration.exported { users as f32 / rivals as f32 } else { users.min(2) as f32 / 2.0 };
         let weight = match declaration.kind {

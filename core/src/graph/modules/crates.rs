@@ -123,7 +123,7 @@ impl Graph {
 
     fn cargo_manifests(&self) -> &[Manifest] {
         self.modules.cargo.get_or_init(|| {
-            let manifests = self.manifests(|name| name == "Cargo.toml").into_iter();
+            let manifests = self.manifests(|path| path.file_name() == "Cargo.toml").into_iter();
             manifests.filter_map(|(folder, text)| Some(Manifest::new(folder, text.parse().ok()?))).collect()
         })
     }

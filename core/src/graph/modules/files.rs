@@ -96,7 +96,7 @@ impl Graph {
 
     fn node_layout(&self) -> Layout {
         let parsed = |wants: fn(&str) -> bool| {
-            self.manifests(wants).into_iter().filter_map(|(folder, text)| {
+            self.manifests(|path| wants(path.file_name())).into_iter().filter_map(|(folder, text)| {
                 Some((folder, jsonc_parser::parse_to_serde_value::<Value>(&text, &Default::default()).ok()?))
             })
         };

@@ -14,10 +14,11 @@ pub(super) struct GoModule {
 impl Graph {
     pub(super) fn folder_target(&self, import: &str) -> Target {
         let modules = self.modules.go.get_or_init(|| {
-            let modules = self.manifests(|name| name == "go.mod").into_iter().filter_map(|(folder, text)| {
-                let line = text.lines().find_map(|line| line.trim().strip_prefix("module"))?;
-                Some(GoModule { path: line.split_whitespace().next()?.trim_matches('"').to_owned(), folder })
-            });
+            let modules =
+                self.manifests(|path| path.file_name() == "go.mod").into_iter().filter_map(|(folder, text)| {
+                    let line = text.lines().find_map(|line| line.trim().strip_prefix("module"))?;
+                    Some(GoModule { path: line.split_whitespace().next()?.trim_matches('"').to_owned(), folder })
+                });
             modules.collect()
         });
         let inside = |module: &GoModule| {

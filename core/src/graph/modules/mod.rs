@@ -15,8 +15,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::rules::ModuleStyle;
 use super::types::Type;
 use super::{Graph, Meaning, Memo, Sort, Symbol, folder_of};
-use crate::Text;
 use crate::index::FileId;
+use crate::{Text, WorkPath};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Module {
@@ -79,6 +79,14 @@ impl Graph {
             Target::Found(Module::Folder(folder)) => self.package_files(&folder),
             Target::Found(Module::Dotted(path)) => self.dotted_files(&path, name),
             _ => Vec::new(),
+        }
+    }
+
+    /// The file that is the module of an import, if one is.
+    pub(crate) fn module_scope(&self, file: FileId, import: &Import) -> Option<FileId> {
+        match self.module_of(file, import) {
+            Meaning::Module(Module::Scope(file, _)) => Some(file),
+            meaning => meaning.symbols().iter().find_map(|module| self.module_file(*module)),
         }
     }
 
@@ -242,9 +250,9 @@ impl Graph {
         self.modules.packages.get_or_init(packages).contains(name)
     }
 
-    /// The folder and text of every file whose name `wants` takes. A partial graph sees these too.
-    pub(crate) fn manifests(&self, wants: impl Fn(&str) -> bool) -> Vec<(String, Text)> {
-        let paths = self.workspace.files.all().into_iter().map(|(path, _)| path).filter(|path| wants(path.file_name()));
+    /// The folder and text of every file that `wants` takes. A partial graph sees these too.
+    pub(crate) fn manifests(&self, wants: impl Fn(&WorkPath) -> bool) -> Vec<(String, Text)> {
+        let paths = self.workspace.files.all().into_iter().map(|(path, _)| path).filter(|path| wants(path));
         let documents = paths.filter_map(|path| self.workspace.try_read(&path).ok());
         documents.map(|document| (folder_of(document.path.as_str()).to_owned(), document.text)).collect()
     }

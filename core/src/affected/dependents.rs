@@ -1,0 +1,235 @@
+//! One step from a change towards the tests: everything whose behaviour could depend on a given thing.
+
+use pillion_syntax::{Kind, UseKind, is_test_path};
+
+use super::Side;
+use super::conventions::{CONTAINER_TESTS, Naming, matches};
+use super::suite::{Test, stem_of};
+use crate::graph::{Link, Reference, Symbol, folder_of};
+use crate::index::FileId;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Node {
+    /// For a type, this stands for having an object of it.
+    Symbol(Symbol),
+    /// The code of a file that lies outside its declarations.
+    Loaded(FileId),
+    /// Any program that the workspace builds.
+    Program,
+    /// A dependency-injection container.
+    Container,
+    Test(Test),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Edge {
+    pub to: Node,
+    /// The edge holds only for tests that reach this type, since only they can have an object to call the method on.
+    pub guard: Option<Symbol>,
+}
+
+impl Node {
+    pub fn around(used: &Reference) -> Node {
+        used.within.map_or(Node::Loaded(used.file), Node::Symbol)
+    }
+}
+
+impl From<Node> for Edge {
+    fn from(to: Node) -> Edge {
+        Edge { to, guard: None }
+    }
+}
+
+impl Side<'_> {
+    pub(super) fn dependents(&self, node: Node, is_changed: bool) -> Vec<Edge> {
+        let plain = |nodes: Vec<Node>| nodes.into_iter().map(Edge::from).collect();
+        let mut edges: Vec<Edge> = match node {
+            Node::Symbol(symbol) => self.dependents_of_symbol(symbol, is_changed),
+            Node::Loaded(file) => plain(self.dependents_of_file(file)),
+            Node::Program => plain(self.program_starters()),
+            Node::Container => plain(self.container_starters()),
+            Node::Test(_) => Vec::new(),
+        };
+        edges.sort_unstable();
+        edges.dedup();
+        edges.retain(|edge| edge.to != node);
+        edges
+    }
+
+    pub(super) fn label(&self, node: Node) -> String {
+        match node {
+            Node::Symbol(symbol) => format!("{}::{}", self.path(symbol.file), self.graph.declaration(symbol).qualified),
+            Node::Loaded(file) => format!("loading {}", self.path(file)),
+            Node::Program => "starting a program".to_owned(),
+            Node::Container => "dependency injection".to_owned(),
+            Node::Test(_) => String::new(),
+        }
+    }
+
+    fn dependents_of_symbol(&self, symbol: Symbol, is_changed: bool) -> Vec<Edge> {
+        let (graph, declaration) = (&self.graph, self.graph.declaration(symbol));
+        let mut uses = if declaration.kind == Kind::Module && !graph.rules(symbol.file).dynamic {
+            Vec::new()
+        } else {
+            graph.uses(symbol)
+        };
+        uses.retain(|used| used.within.is_none_or(|within| graph.lineage(within).all(|outer| outer != symbol)));
+        let mut nodes: Vec<Node> = self.tests_depending_on(symbol, &uses).into_iter().map(Node::Test).collect();
+        nodes.extend(self.implicit_dependents(symbol, &uses, is_changed));
+        // Names that are declared together share their initialiser, which counts as lying in the last.
+        let siblings = (0..symbol.index).rev().map(|index| Symbol { index, ..symbol });
+        nodes.extend(
+            siblings.take_while(|sibling| graph.declaration(*sibling).span == declaration.span).map(Node::Symbol),
+        );
+
+        let mut edges: Vec<Edge> = nodes.into_iter().map(Edge::from).collect();
+        let is_dispatched = !graph.overridden(symbol).is_empty();
+        let has_rivals = graph.snapshot().declaring(&declaration.name).len() > 1;
+        let guards = if uses.iter().any(|used| used.link != Link::Resolved) { self.guards(symbol) } else { Vec::new() };
+        for used in uses.iter().filter(|used| self.is_followed(symbol, used, is_changed)) {
+            let is_doubtful = !is_dispatched && (used.link == Link::ByName || has_rivals);
+            if is_doubtful && !self.gradle.can_see(&used.path, self.path(symbol.file)) {
+                continue;
+            }
+            let to = Node::around(used);
+            match used.link {
+                Link::Dispatch | Link::ByName if !guards.is_empty() => {
+                    edges.extend(guards.iter().map(|guard| Edge { to, guard: Some(*guard) }));
+                }
+                _ => edges.push(to.into()),
+            }
+        }
+        edges
+    }
+
+    /// Some mentions of a type make no object of it, and matter only when the type itself has changed.
+    fn is_followed(&self, symbol: Symbol, used: &Reference, is_changed: bool) -> bool {
+        let (graph, kind) = (&self.graph, self.graph.declaration(symbol).kind);
+        if is_changed && used.within.is_some() || !kind.is_type() {
+            return true;
+        }
+        let conventions = self.conventions(symbol.file);
+        let Some(within) = used.within.map(|within| graph.declaration(within)) else {
+            // Go asserts that a type implements an interface with `var _ Interface = &Type{}`.
+            let facts = graph.facts(used.file);
+            let name = &graph.declaration(symbol).name;
+            let mut outside = facts.uses.iter().filter(|other| other.within.is_none() && other.kind == UseKind::Call);
+            return conventions.naming != Naming::Function || outside.any(|call| facts.names[call.name] != *name);
+        };
+        let is_annotation = used.kind == UseKind::Type && conventions.annotations_are_inert && kind == Kind::Class;
+        // A decorated function or a field of a Python class may have its object made from the annotation.
+        let is_read = !within.decorators.is_empty() || conventions.naming == Naming::Node && !within.kind.is_callable();
+        let is_supertype = within.kind.is_type() && within.kind != Kind::Type;
+        within.kind != Kind::Impl && (!is_annotation || is_read || is_supertype)
+    }
+
+    /// The types of which a test needs an object to call this member. None where one could come from out of sight.
+    fn guards(&self, member: Symbol) -> Vec<Symbol> {
+        let graph = &self.graph;
+        let is_made_unseen = |owner: Symbol| {
+            let is_nested = graph.parent(owner).is_some_and(|parent| !graph.declaration(parent).kind.is_type());
+            let is_mentioned = || {
+                graph.uses(owner).iter().any(|used| {
+                    !is_test_path(used.path.as_str())
+                        && used.within.is_none_or(|within| graph.lineage(within).all(|outer| outer != owner))
+                })
+            };
+            self.conventions(owner.file).has_reflection
+                && !is_nested
+                && !is_test_path(self.path(owner.file).as_str())
+                && !is_mentioned()
+        };
+        let can_guard = |owner: &Symbol| {
+            let is_concrete = !matches!(graph.declaration(*owner).kind, Kind::Interface | Kind::Trait | Kind::Module);
+            let is_alias =
+                graph.declaration(*owner).kind == Kind::Type && self.conventions(owner.file).naming != Naming::Function;
+            let known = self.made_unseen.borrow().get(owner).copied();
+            let is_unseen = known.unwrap_or_else(|| is_made_unseen(*owner));
+            self.made_unseen.borrow_mut().insert(*owner, is_unseen);
+            is_concrete && !is_alias && !is_unseen
+        };
+        let owners = graph.owners(member);
+        if owners.iter().all(can_guard) { owners } else { Vec::new() }
+    }
+
+    fn dependents_of_file(&self, file: FileId) -> Vec<Node> {
+        let (graph, conventions, path) = (&self.graph, self.conventions(file), self.path(file).as_str());
+        let mut nodes: Vec<Node> = self.tests_loading(file).into_iter().map(Node::Test).collect();
+        let is_test = is_test_path(path);
+        if conventions.runs_on_load {
+            let mut loaders = graph.importers(file).to_vec();
+            let is_entry = loaders.iter().all(|loader| is_test_path(self.path(*loader).as_str()))
+                || graph.snapshot().mentions(file, "__name__");
+            if conventions.loads_by_file {
+                nodes.extend((is_entry && !is_test && is_product(path)).then_some(Node::Program));
+            } else {
+                // A package is loaded as a whole, and its test files only by its own tests.
+                loaders.retain(|_| !is_test);
+                let package = graph.package_files(folder_of(path));
+                loaders
+                    .extend(package.into_iter().filter(|other| !is_test || is_test_path(self.path(*other).as_str())));
+                nodes.extend((graph.snapshot()[file].package() == Some("main") && !is_test).then_some(Node::Program));
+            }
+            nodes.extend(loaders.into_iter().map(Node::Loaded));
+        } else {
+            nodes.extend(graph.symbols_of(file).map(Node::Symbol));
+        }
+        if self.is_setup_file(file) {
+            // pytest applies a conftest.py, like a package's __init__.py, to the folder that it is in.
+            let folder =
+                if conventions.naming == Naming::Node { &path[..path.rfind('/').map_or(0, |end| end + 1)] } else { "" };
+            let others = graph.snapshot().starting_with(folder).into_iter();
+            let others = others
+                .filter(|other| graph.family(*other) == graph.family(file) && is_test_path(self.path(*other).as_str()));
+            nodes.extend(others.map(Node::Loaded));
+        }
+        nodes
+    }
+
+    /// Whether a runner loads this file for tests that do not import it.
+    pub(super) fn is_setup_file(&self, file: FileId) -> bool {
+        let (path, conventions) = (self.path(file), self.conventions(file));
+        let stem = stem_of(path);
+        let is_test_package = stem == "__init__" && is_test_path(path.as_str());
+        let is_named_so = matches(conventions.setup_files, stem) || path.as_str().contains("__mocks__/");
+        let is_imported_by_code =
+            self.graph.importers(file).iter().any(|other| !is_test_path(self.path(*other).as_str()));
+        is_test_package || is_named_so && !is_imported_by_code && !matches(conventions.test_files, stem)
+    }
+
+    /// The places in test code that start a process, which may be one of the workspace's own programs.
+    fn program_starters(&self) -> Vec<Node> {
+        let (graph, snapshot) = (&self.graph, self.graph.snapshot());
+        let mut nodes = Vec::new();
+        let is_test_code =
+            |file: &FileId| self.path(*file).as_str().contains("test") || is_test_path(self.path(*file).as_str());
+        for file in snapshot.ids().into_iter().filter(is_test_code) {
+            let conventions = self.conventions(file);
+            let starts = |module: &str, name: Option<&str>| {
+                matches(conventions.process_modules, if module.is_empty() { name.unwrap_or("") } else { module })
+            };
+            let mut names: Vec<&str> = conventions.process_names.split_ascii_whitespace().collect();
+            names.retain(|name| snapshot.mentions(file, name));
+            if snapshot[file].imports().any(|(module, name)| starts(module, name)) {
+                let imports =
+                    graph.facts(file).imports.iter().filter(|import| starts(&import.module, import.name.as_deref()));
+                names.extend(imports.filter_map(|import| graph.binding(file, import)));
+            }
+            let uses = names.into_iter().flat_map(|name| graph.uses_named(file, name));
+            nodes.extend(uses.filter(|used| used.link != Link::Resolved).map(|used| Node::around(&used)));
+        }
+        nodes
+    }
+
+    fn container_starters(&self) -> Vec<Node> {
+        let in_files = |name| {
+            self.graph.snapshot().mentioning(name).into_iter().flat_map(move |file| self.graph.uses_named(file, name))
+        };
+        CONTAINER_TESTS.split_ascii_whitespace().flat_map(in_files).map(|used| Node::around(&used)).collect()
+    }
+}
+
+/// Whether a program at this path is one that tests could be starting.
+pub(super) fn is_product(path: &str) -> bool {
+    !path.split('/').any(|name| matches!(name, "example" | "examples" | "bench" | "benches" | "benchmarks" | "docs"))
+}
