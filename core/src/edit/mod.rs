@@ -1,7 +1,29 @@
-//! Edits as transactions: the one way to write.
+//! The tools that change code, and the one journalled path by which anything is written.
+//!
+//! A tool turns its arguments into operations on a draft in memory. `run` checks the draft, hands it to
+//! `transaction`, and reports what it did.
 
-use crate::tools::Handler;
+mod anchor;
+mod behind;
+mod buffer;
+mod declaration;
+mod disk;
+mod draft;
+mod endings;
+mod expectation;
+mod fault;
+mod format;
+mod formatter;
+mod operation;
+mod refactor;
+mod report;
+mod run;
+mod seen;
+mod tools;
+mod transaction;
 
-pub(crate) fn handlers() -> Vec<Handler> {
-    vec![]
-}
+pub(crate) use buffer::holds_change;
+pub(crate) use seen::Seen;
+pub(crate) use tools::handlers;
+pub use transaction::recover;
+pub(crate) use transaction::{Step, commit, earlier_attempt};

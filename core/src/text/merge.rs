@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use similar::{MergeResolution, TextMerge};
 
-use super::Text;
+use super::{Splice, Text, TextEdit};
 
 /// Both sides changed the same lines.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
@@ -15,9 +15,10 @@ pub struct Conflict {
     pub theirs: String,
 }
 
-/// `base` with the changes of both sides.
+/// `base` with the changes of both sides. Unlike in git, changes to neighbouring lines do not conflict.
 pub fn merge(base: &str, ours: &str, theirs: &str) -> Result<Text, Vec<Conflict>> {
     let merge = TextMerge::from_lines(base, ours, theirs);
+    let base_text = |lines: Range<usize>| -> String { lines.filter_map(|line| merge.base_line(line)).collect() };
     let our_text = |lines: Range<usize>| -> String { lines.filter_map(|line| merge.ours_line(line)).collect() };
     let their_text = |lines: Range<usize>| -> String { lines.filter_map(|line| merge.theirs_line(line)).collect() };
     let (mut merged, mut conflicts) = (String::new(), Vec::new());
@@ -25,11 +26,74 @@ pub fn merge(base: &str, ours: &str, theirs: &str) -> Result<Text, Vec<Conflict>
         let (ours, theirs) = (region.ours_range(), region.theirs_range());
         match region.resolution() {
             _ if region.is_conflict() => {
-                conflicts.push(Conflict { line: ours.start + 1, ours: our_text(ours), theirs: their_text(theirs) });
+                let conflict = Conflict { line: ours.start + 1, ours: our_text(ours), theirs: their_text(theirs) };
+                match merge_neighbours(&base_text(region.base_range()), &conflict.ours, &conflict.theirs) {
+                    Some(text) => merged += &text,
+                    None => conflicts.push(conflict),
+                }
             }
             MergeResolution::Theirs => merged += &their_text(theirs),
             _ => merged += &our_text(ours),
         }
     }
     if conflicts.is_empty() { Ok(merged.into()) } else { Err(conflicts) }
+}
+
+/// None when the sides change one line differently, or the order of their new lines is a guess.
+fn merge_neighbours(base: &str, ours: &str, theirs: &str) -> Option<Text> {
+    let (ours, theirs) = (line_splices(base, ours), line_splices(base, theirs));
+    let only = |side: &[Splice], other: &[Splice]| -> Vec<Splice> {
+        side.iter().filter(|splice| !other.contains(splice)).cloned().collect()
+    };
+    let (only_ours, only_theirs) = (only(&ours, &theirs), only(&theirs, &ours));
+    let clash = |one: &Splice, other: &Splice| {
+        let is_next_to = one.range.start <= other.range.end && other.range.start <= one.range.end;
+        let shares_a_line = || one.text.lines().any(|line| other.text.lines().any(|same| same == line));
+        one.range == other.range || (is_next_to && shares_a_line())
+    };
+    if only_ours.iter().any(|our| only_theirs.iter().any(|their| clash(our, their))) {
+        return None;
+    }
+    let edit = TextEdit::new(base, [ours, only_theirs].concat()).ok()?;
+    // A last line that lost its ending must not run into a line added after it.
+    let is_open = |splice: &Splice| !splice.text.is_empty() && !splice.text.ends_with('\n');
+    (!edit.splices().iter().rev().skip(1).any(is_open)).then(|| edit.apply(base))
+}
+
+/// A run of lines that keeps its length counts as a change to each of them.
+fn line_splices(base: &str, side: &str) -> Vec<Splice> {
+    let split = |splice: &Splice| {
+        let [old, new] = [&base[splice.range.clone()], &splice.text].map(|text| text.split_inclusive('\n'));
+        if old.clone().count() != new.clone().count() {
+            return vec![splice.clone()];
+        }
+        let mut end = splice.range.start;
+        let pairs = old.zip(new).map(|(old, new)| {
+            end += old.len();
+            Splice { range: end - old.len()..end, text: new.to_owned() }
+        });
+        pairs.collect()
+    };
+    TextEdit::between(base, side).splices().iter().flat_map(split).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn neighbouring_lines_merge() {
+        assert_eq!(merge("a\nb\n", "A\nb\n", "a\nB\n"), Ok("A\nB\n".into()));
+        assert_eq!(merge("a\nb\n", "A\nB\n", "a\nB\n"), Ok("A\nB\n".into()));
+        assert_eq!(merge("a\nb\n", "a\nb\nc\n", "a\n"), Ok("a\nc\n".into()));
+    }
+
+    #[test]
+    fn a_guess_is_a_conflict() {
+        assert!(merge("a\n", "b\n", "c\n").is_err());
+        assert!(merge("a\n", "a\nb\n", "a\nc\n").is_err());
+        assert!(merge("a\nb\n", "a\nx\nb\n", "").is_err());
+        assert!(merge("a\n", "a\nx\n", "A\nx\n").is_err());
+        assert!(merge("a\n", "a\nb\n", "a").is_err());
+    }
 }

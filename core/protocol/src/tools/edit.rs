@@ -1,3 +1,196 @@
 //! The tools that change code.
 
-tools! {}
+use super::common::SymbolArguments;
+
+arguments! {
+    /// What every edit takes.
+    EditOptions {
+        /// Refuse if a file that the edit touches has changed since this revision, such as `r7`.
+        expected_revision: Option<String> = [rare()],
+        /// Refuse unless the first file named still has this digest, which reads show.
+        expected_digest: Option<String> = [rare()],
+        /// Give the same reply from memory, and write nothing.
+        dry_run: bool,
+        /// Format the touched lines with the project's formatter. On by default for `apply` alone.
+        format: Option<bool> = [rare()],
+    }
+}
+
+choices! {
+    /// Which side of an anchor.
+    Side { Before = "before", After = "after" }
+}
+
+choices! {
+    /// What one edit of `apply` does.
+    Op {
+        ReplaceText = "replace_text",
+        ReplaceRange = "replace_range",
+        Insert = "insert",
+        ReplaceSymbol = "replace_symbol",
+        DeleteSymbol = "delete_symbol",
+        CreateFile = "create_file",
+        ReplaceFile = "replace_file",
+        DeleteFile = "delete_file",
+        MoveFile = "move_file",
+        Rename = "rename",
+        CodeAction = "code_action",
+    }
+}
+
+choices! {
+    /// What `apply` runs after it has written.
+    AfterCheck { Build = "build", Typecheck = "typecheck", Tests = "tests", Impact = "impact" }
+}
+
+arguments! {
+    /// One edit of `apply`, with the arguments of the tool that `op` names.
+    Edit {
+        /// `replace_text` when left out.
+        op: Option<Op>,
+        /// The file.
+        path: Option<String>,
+        /// For `replace_text`.
+        old_text: Option<String>,
+        /// The new text of any op. `text`, `newCode` and `content` mean the same.
+        new_text: Option<String> = [alias("text"), alias("newCode"), alias("content")],
+        /// For `replace_text`.
+        all: bool,
+        /// For `replace_range`, counted in the file as it was before the call.
+        start_line: Option<usize>,
+        /// For `replace_range`: the last line replaced, `startLine` by default.
+        end_line: Option<usize>,
+        /// For `insert`.
+        anchor: Option<String>,
+        /// For `insert`.
+        position: Option<Side>,
+        /// For `replace_symbol`, `delete_symbol` and `rename`.
+        symbol: Option<String> = [alias("symbolName"), alias("symbolId")],
+        /// For `rename`.
+        new_name: Option<String>,
+        /// For `move_file`.
+        new_path: Option<String>,
+        /// For `code_action`.
+        line: Option<usize> = [rare()],
+        /// For `code_action`.
+        title: Option<String> = [rare()],
+        /// Refuse unless this edit's file had this digest before the call.
+        expected_digest: Option<String> = [rare()],
+    }
+}
+
+tools! {
+    /// Replace exact text. Replies with the errors that it caused in any file.
+    ///
+    /// Line endings need not match, and the file keeps its own. A miss shows the closest text.
+    ReplaceText = "replace_text", Writes {
+        /// The file.
+        path: String,
+        /// Text that occurs once, unless `all` is set.
+        old_text: String,
+        /// What takes its place.
+        new_text: String,
+        /// Replace every occurrence.
+        all: bool,
+        options: EditOptions,
+    }
+
+    /// Insert text before or after an anchor, or append it.
+    ///
+    /// It becomes whole lines, unless the anchor stops inside a line and the text has no final newline.
+    Insert = "insert", Writes {
+        /// The file.
+        path: String,
+        /// What to insert.
+        text: String,
+        /// Text that occurs once in the file.
+        anchor: Option<String>,
+        /// `after` by default. With no anchor, `before` means the start of the file.
+        position: Option<Side>,
+        options: EditOptions,
+    }
+
+    /// Create a file and its folders. Never overwrites.
+    CreateFile = "create_file", Writes {
+        /// The new file.
+        path: String,
+        /// Its text.
+        content: String,
+        options: EditOptions,
+    }
+
+    /// Replace a file's whole text. Never creates.
+    ///
+    /// The file keeps its encoding, line endings and mode.
+    ReplaceFile = "replace_file", Writes {
+        /// The file.
+        path: String,
+        /// Its new text.
+        content: String,
+        options: EditOptions,
+    }
+
+    /// Delete a file.
+    ///
+    /// A folder, and a file with unsaved typing, are refused. Deleting a link leaves its target.
+    DeleteFile = "delete_file", Writes {
+        /// The file.
+        path: String,
+        options: EditOptions,
+    }
+
+    /// Replace a whole declaration.
+    ///
+    /// Its doc comment and its decorators stay, unless the new code brings its own. The code is indented to fit.
+    ReplaceSymbol = "replace_symbol", Writes {
+        symbol: SymbolArguments,
+        /// The whole declaration.
+        new_code: String,
+        options: EditOptions,
+    }
+
+    /// Delete a declaration with its doc comment, and list the uses that remain.
+    DeleteSymbol = "delete_symbol", Writes {
+        symbol: SymbolArguments,
+        options: EditOptions,
+    }
+
+    /// Move a file or folder. Imports follow where the language server can.
+    MoveFile = "move_file", Writes {
+        /// The file or folder.
+        path: String,
+        /// Its new path, which must be free.
+        new_path: String,
+        options: EditOptions,
+    }
+
+    /// Rename a symbol everywhere, through the language server.
+    ///
+    /// It is exact or refuses, and lists the likely uses that the server could not see.
+    Rename = "rename", Writes {
+        symbol: SymbolArguments,
+        /// The new name, without its owner.
+        new_name: String,
+        options: EditOptions,
+    }
+
+    /// List the language server's fixes and refactorings, or apply one by title.
+    CodeAction = "code_action", Writes {
+        /// The file.
+        path: String,
+        /// The line; the whole file when left out.
+        line: Option<usize>,
+        /// The action to apply, or a part of its title that no other has.
+        title: Option<String>,
+        options: EditOptions,
+    }
+
+    /// Make many edits in order, all or none. newText is any op's new text; lines count as before the call. Replies with the errors caused or fixed.
+    ///
+    /// The revision moves once, and the diagnostics are checked once.
+    Apply = "apply", Writes {
+        /// Flat objects, each with `op` and that tool's arguments.
+        edits: Vec<Edit> = [required()],
+        options: EditOptions,
+    }
+}

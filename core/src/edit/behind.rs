@@ -1,0 +1,177 @@
+//! Follows a write to the disk until every editor that had the file open has it too.
+//!
+//! Typing in a buffer that lacks the write brings the write in. A save that drops it is reported to its author.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::mpsc::{Receiver, channel};
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+use ropey::Rope;
+
+use super::buffer::{self, holds_change};
+use crate::buffers::{BufferEvent, BufferState};
+use crate::history::{Node, Record};
+use crate::{Author, Call, Change, ChangeKind, Error, Part, Result, Revision, Text, WorkPath, Workspace};
+
+/// An editor that keeps declining is left alone, since each attempt may ask the person.
+const MOST_REFUSALS: usize = 1;
+
+/// Starts following those of a transaction's files that are open in an editor.
+pub fn follow(call: &Call, revision: Revision, records: &[Record]) {
+    for record in records {
+        let editors: BTreeMap<u64, Lagging> = call
+            .workspace
+            .buffers
+            .held(&record.path)
+            .iter()
+            .map(|(held, _)| (held.editor, Lagging::default()))
+            .collect();
+        if editors.is_empty() {
+            continue;
+        }
+        let Ok(behind) = call.workspace.part::<Behind>() else { return };
+        let [before, after] =
+            [&record.before, &record.after].map(|node| node.as_ref().and_then(Node::text).cloned().unwrap_or_default());
+        let mut writes = behind.0.lock();
+        let (before, mut authors) = match writes.remove(&record.path) {
+            Some(earlier) if earlier.after == before => (earlier.before, earlier.authors),
+            _ => (before, Vec::new()),
+        };
+        authors.push((call.caller.author(), revision));
+        writes.insert(record.path.clone(), Write { before, after, authors, editors });
+    }
+}
+
+struct Behind(Arc<Writes>);
+
+type Writes = Mutex<BTreeMap<WorkPath, Write>>;
+
+/// One or more writes in a row to one file.
+#[derive(Clone)]
+struct Write {
+    before: Text,
+    after: Text,
+    authors: Vec<(Author, Revision)>,
+    /// Those that have not yet shown the write.
+    editors: BTreeMap<u64, Lagging>,
+}
+
+#[derive(Clone, Default)]
+struct Lagging {
+    is_warned: bool,
+    refusals: usize,
+}
+
+impl Part for Behind {
+    fn open(workspace: &Arc<Workspace>) -> Result<Behind> {
+        let (writes, (sender, events)) = (Arc::new(Writes::default()), channel());
+        let (weak, followed) = (Arc::downgrade(workspace), writes.clone());
+        let worker = std::thread::Builder::new().name("behind".into());
+        worker.spawn(move || work(&weak, &followed, &events)).map_err(|cause| Error::io("start a thread", cause))?;
+
+        let followed = writes.clone();
+        workspace.buffers.subscribe(move |event, _, path| {
+            if event != BufferEvent::Saved && followed.lock().contains_key(path) {
+                let _ = sender.send(path.clone());
+            }
+        });
+        // This runs inside the sync, so the notice is ready for the first reply after the save.
+        let (weak, followed) = (Arc::downgrade(workspace), writes.clone());
+        workspace.subscribe(move |change| {
+            if let Some(workspace) = weak.upgrade() {
+                report_dropped(&workspace, &followed, change);
+            }
+        });
+        Ok(Behind(writes))
+    }
+}
+
+fn work(workspace: &Weak<Workspace>, writes: &Writes, events: &Receiver<WorkPath>) {
+    while let (Ok(first), Some(workspace)) = (events.recv(), workspace.upgrade()) {
+        // A save that came before these events is judged first.
+        workspace.sync();
+        for path in std::iter::once(first).chain(events.try_iter()).collect::<BTreeSet<_>>() {
+            let Some(mut write) = writes.lock().get(&path).cloned() else { continue };
+            catch_up(&workspace, &path, &mut write);
+            let mut writes = writes.lock();
+            if writes.get(&path).is_some_and(|current| current.authors == write.authors) {
+                match write.editors.is_empty() {
+                    true => writes.remove(&path),
+                    false => writes.insert(path, write),
+                };
+            }
+        }
+    }
+}
+
+/// Leaves in `write.editors` those that still lack the write.
+fn catch_up(workspace: &Workspace, path: &WorkPath, write: &mut Write) {
+    let disk = disk_text(workspace, path);
+    let author = write.authors.last().map(|(author, _)| author.to_string()).unwrap_or_default();
+    let mut lagging = std::mem::take(&mut write.editors);
+    for (holder, buffer) in workspace.buffers.held(path) {
+        let Some(mut editor) = lagging.remove(&holder.editor) else { continue };
+        let text = Text::from(buffer.text().to_string());
+        let mut warning = None;
+        let has_write = match buffer.state(disk.as_deref()) {
+            BufferState::Clean | BufferState::Unsaved => holds_change(&text, &write.before, &write.after),
+            BufferState::Behind => false,
+            BufferState::Diverged(Ok(merged)) if editor.refusals < MOST_REFUSALS => {
+                let outcome = buffer::replace(workspace, &holder, path, &text, &merged, &format!("Change by {author}"));
+                let now = workspace.buffers.held(path).into_iter().find(|(other, _)| other.editor == holder.editor);
+                let now = now.map(|(_, buffer)| buffer.text().to_string()).unwrap_or_default();
+                let is_in = outcome.is_ok() || holds_change(&now, &text, &merged);
+                if is_in {
+                    workspace.buffers.rebase(holder.editor, path, Rope::from(disk.as_deref().unwrap_or_default()));
+                } else if now == *text {
+                    editor.refusals += 1;
+                    warning = Some("and this buffer does not have the change".to_owned());
+                }
+                is_in
+            }
+            BufferState::Diverged(Ok(_)) => false,
+            BufferState::Diverged(Err(conflicts)) => {
+                warning = conflicts.first().map(|conflict| format!("where you are typing, at line {}", conflict.line));
+                false
+            }
+        };
+        if let Some((warning, editors)) = warning.filter(|_| !editor.is_warned).zip(workspace.editors()) {
+            editors
+                .warn(&holder, &format!("{author} changed {path} on disk, {warning}. Saving would drop that change."));
+            editor.is_warned = true;
+        }
+        if !has_write {
+            write.editors.insert(holder.editor, editor);
+        }
+    }
+}
+
+fn report_dropped(workspace: &Workspace, writes: &Writes, change: &Change) {
+    if matches!(change.author, Author::Agent { .. } | Author::Person { .. }) {
+        return;
+    }
+    for (path, _) in change.files.iter().filter(|(_, kind)| *kind != ChangeKind::Buffer) {
+        let Some(write) = writes.lock().get(path).cloned() else { continue };
+        if holds_change(&disk_text(workspace, path).unwrap_or_default(), &write.before, &write.after) {
+            continue;
+        }
+        writes.lock().remove(path);
+        let cause = match &change.author {
+            Author::Editor { name } => format!("a save in {name}"),
+            _ => "a save or another write".to_owned(),
+        };
+        for caller in workspace.callers() {
+            let own = write.authors.iter().filter(|(author, _)| *author == caller.author());
+            let revisions: Vec<String> = own.map(|(_, revision)| revision.to_string()).collect();
+            if !revisions.is_empty() {
+                let (now, revisions) = (change.revision, revisions.join(", "));
+                caller.notify(format!("{cause} ({now}) dropped your change to {path} ({revisions}). Read it again."));
+            }
+        }
+    }
+}
+
+fn disk_text(workspace: &Workspace, path: &WorkPath) -> Option<Text> {
+    crate::document::read_text(&workspace.root.join(path)).ok().map(|(text, _)| text)
+}

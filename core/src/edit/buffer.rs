@@ -1,0 +1,74 @@
+//! Puts an edit into an editor's unsaved buffer, or takes it out again.
+
+use ropey::Rope;
+
+use super::transaction::Step;
+use crate::buffers::{BufferState, Holder};
+use crate::history::Node;
+use crate::text::{TextEdit, merge};
+use crate::{Call, Error, Result, Text, WorkPath, Workspace};
+
+pub fn edit(call: &Call, step: &Step) -> Result<()> {
+    let (workspace, path) = (&*call.workspace, &step.path);
+    let (Some(view), Some(after)) = (&step.seen.unsaved, step.after.as_ref().and_then(Node::text)) else {
+        return Ok(());
+    };
+    let label = format!("{}: {}", call.caller.identity.name, call.tool);
+    if let Err(reason) = replace(workspace, &view.holder, path, &view.text, after, &label) {
+        let editor = &view.holder.name;
+        match text_in(workspace, &view.holder, path) {
+            // The editor took the edit, and the person typed on before it could show the result alone.
+            Some(now) if holds_change(&now, &view.text, after) => {}
+            Some(now) if now != view.text => {
+                return Err(Error::stale(format!("the person is typing in {path} in {editor}. Call again shortly.")));
+            }
+            _ => {
+                return Err(Error::refused(format!(
+                    "{editor} did not take the edit into its unsaved {path}: {}. Ask the person to save it.",
+                    reason.trim_end_matches('.')
+                )));
+            }
+        }
+    }
+    if matches!(view.state, BufferState::Diverged(_)) {
+        let disk = step.seen.disk.as_ref().and_then(Node::text).cloned().unwrap_or_default();
+        workspace.buffers.rebase(view.holder.editor, path, Rope::from(disk.as_str()));
+    }
+    Ok(())
+}
+
+/// Whether it worked. What the person has typed since stays.
+pub fn take_back(call: &Call, step: &Step) -> bool {
+    let attempt = || {
+        let (holder, after) = (&step.seen.unsaved.as_ref()?.holder, step.after.as_ref()?.text()?);
+        let now = text_in(&call.workspace, holder, &step.path)?;
+        let undone = merge(after, &now, &step.seen.text()?).ok()?;
+        replace(&call.workspace, holder, &step.path, &now, &undone, "Take back a failed edit").ok()
+    };
+    attempt().is_some()
+}
+
+/// Changes only the lines that differ, so that the cursor and marks elsewhere stay.
+pub fn replace(
+    workspace: &Workspace,
+    holder: &Holder,
+    path: &WorkPath,
+    before: &Text,
+    after: &str,
+    label: &str,
+) -> Result<(), String> {
+    let (editors, edit) = (workspace.editors().ok_or("it is no longer attached")?, TextEdit::between(before, after));
+    if edit.is_empty() { Ok(()) } else { editors.apply(holder, path, before, &edit, label) }
+}
+
+/// Whether `text` descends from `after` rather than from `before`. Line endings do not count.
+pub fn holds_change(text: &str, before: &str, after: &str) -> bool {
+    let [text, before, after] =
+        [text, before, after].map(|text| text.lines().flat_map(|line| [line, "\n"]).collect::<String>());
+    text == after || merge(&after, &text, &before).is_ok_and(|undone| *undone != text)
+}
+
+fn text_in(workspace: &Workspace, holder: &Holder, path: &WorkPath) -> Option<Text> {
+    let (_, buffer) = workspace.buffers.held(path).into_iter().find(|(other, _)| other.editor == holder.editor)?;
+    Some(buffer.text().to_string().into())
+}

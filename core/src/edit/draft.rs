@@ -1,0 +1,215 @@
+//! The files as they will be once a call's edits are made. Nothing here writes.
+
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use super::declaration::Deleted;
+use super::endings;
+use super::seen::Seen;
+use super::transaction::Step;
+use crate::document::{MAX_FILE_BYTES, Unreadable};
+use crate::history::Node;
+use crate::text::{Splice, TextEdit};
+use crate::{Call, Error, Result, Text, WorkPath};
+
+/// What one transaction may hold in memory and in the journal.
+const MAX_DRAFT_BYTES: usize = 256 << 20;
+
+pub struct Draft<'a> {
+    pub call: &'a Call,
+    pub files: BTreeMap<WorkPath, DraftFile>,
+    /// What the reply should say besides the changes.
+    pub notes: Vec<String>,
+    /// Words for the reply's first line, where the change may be partial.
+    pub cautions: Vec<String>,
+    pub deleted: Vec<Deleted>,
+    bytes_read: usize,
+}
+
+pub struct DraftFile {
+    pub seen: Seen,
+    pub node: Option<Node>,
+    pub moved_from: Option<WorkPath>,
+    /// The folder that moves away with it.
+    pub emptied_folder: Option<WorkPath>,
+    /// The text before the call, under whichever path, and the edits made to it since.
+    origin: Option<Text>,
+    edits: Vec<TextEdit>,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(call: &'a Call) -> Draft<'a> {
+        Draft {
+            call,
+            files: BTreeMap::new(),
+            notes: Vec::new(),
+            cautions: Vec::new(),
+            deleted: Vec::new(),
+            bytes_read: 0,
+        }
+    }
+
+    pub fn file(&mut self, path: &WorkPath) -> Result<&mut DraftFile> {
+        let vacant = match self.files.entry(path.clone()) {
+            Entry::Occupied(file) => return Ok(file.into_mut()),
+            Entry::Vacant(vacant) => vacant,
+        };
+        let seen = Seen::read(&self.call.workspace, path).map_err(|reason| reason.into_error(path))?;
+        let (node, origin) = (seen.node(), seen.text());
+        self.bytes_read += node.as_ref().map_or(0, |node| node.bytes().len());
+        if self.bytes_read > MAX_DRAFT_BYTES {
+            let limit = MAX_DRAFT_BYTES >> 20;
+            return Err(Error::limit(format!("one call may change {limit} MiB of files. Split it into several.")));
+        }
+        Ok(vacant.insert(DraftFile { seen, node, moved_from: None, emptied_folder: None, origin, edits: Vec::new() }))
+    }
+
+    pub fn node(&mut self, path: &WorkPath) -> Result<Node> {
+        self.file(path)?.node.clone().ok_or_else(|| match self.new_path_of(path) {
+            Some(new_path) => Error::not_found(format!("an earlier edit moved {path}. Name it as {new_path}.")),
+            None => self.call.missing(path),
+        })
+    }
+
+    pub fn text(&mut self, path: &WorkPath) -> Result<Text> {
+        self.node(path)?.text().cloned().ok_or_else(|| Unreadable::Binary.into_error(path))
+    }
+
+    /// Makes each range read as `new`, with the file's own line endings.
+    pub fn replace(&mut self, path: &WorkPath, ranges: &[Range<usize>], new: &str) -> Result<()> {
+        let text = self.text(path)?;
+        check_size(path, new.len().saturating_mul(ranges.len()))?;
+        self.splice(path, ranges.iter().flat_map(|range| endings::replacement(&text, range.clone(), new)).collect())
+    }
+
+    pub fn splice(&mut self, path: &WorkPath, splices: Vec<Splice>) -> Result<()> {
+        let (text, node) = (self.text(path)?, self.node(path)?);
+        let (file, edit) = (self.file(path)?, TextEdit::new(&text, splices)?);
+        // An unsaved buffer will be saved in its file's encoding.
+        let encoding = file.seen.disk.as_ref().filter(|_| file.seen.unsaved.is_some()).unwrap_or(&node).encoding();
+        let unfit = |character: char| {
+            Error::refused(format!(
+                "{path} is in {}, which cannot hold `{character}` (U+{:04X}). Write it as an escape, or convert the file.",
+                encoding.name(),
+                character as u32
+            ))
+        };
+        for splice in edit.splices() {
+            check_text(path, &splice.text)?;
+            encoding.encode(&splice.text).map_err(unfit)?;
+        }
+        let new = edit.apply(&text);
+        check_size(path, new.len())?;
+        file.node = Some(node.with_text(new).map_err(unfit)?);
+        file.edits.push(edit);
+        Ok(())
+    }
+
+    /// Makes a text file where nothing is.
+    pub fn create(&mut self, path: &WorkPath, text: Text) -> Result<()> {
+        check_text(path, &text)?;
+        let file = self.file(path)?;
+        if file.node.is_some() {
+            return Err(Error::refused(format!("{path} exists. To overwrite it, use `replace_file`.")));
+        }
+        (file.node, file.origin, file.edits) = (Some(Node::of_text(text.clone())), Some(text), Vec::new());
+        Ok(())
+    }
+
+    pub fn delete(&mut self, path: &WorkPath) -> Result<()> {
+        self.node(path)?;
+        let file = self.file(path)?;
+        (file.node, file.moved_from) = (None, None);
+        file.seen.check_writable(path, None)
+    }
+
+    pub fn move_file(&mut self, from: &WorkPath, to: &WorkPath) -> Result<()> {
+        let node = self.node(from)?;
+        if self.file(to)?.node.is_some() {
+            return Err(Error::refused(format!("{to} exists. Delete it first, or choose another path.")));
+        }
+        let old = self.file(from)?;
+        let moved_from = old.moved_from.take().or_else(|| old.seen.disk.as_ref().map(|_| from.clone()));
+        let (origin, edits) = (old.origin.take(), std::mem::take(&mut old.edits));
+        self.delete(from)?;
+        let new = self.file(to)?;
+        (new.node, new.origin, new.edits) = (Some(node), origin, edits);
+        new.moved_from = moved_from.filter(|path| path != to);
+        Ok(())
+    }
+
+    /// Where an earlier edit moved a file to.
+    pub fn new_path_of(&self, path: &WorkPath) -> Option<WorkPath> {
+        self.files.iter().find(|(_, file)| file.moved_from.as_ref() == Some(path)).map(|(path, _)| path.clone())
+    }
+
+    /// What a file of the draft was before the call, under whichever path.
+    pub fn before(&self, path: &WorkPath) -> Option<Node> {
+        self.files[self.files[path].moved_from.as_ref().unwrap_or(path)].seen.node()
+    }
+
+    /// The files that end up different. A moved one comes once, under its new path.
+    pub fn changed_files(&self) -> impl Iterator<Item = (&WorkPath, &DraftFile)> {
+        let vacated: BTreeSet<&WorkPath> = self.files.values().filter_map(|file| file.moved_from.as_ref()).collect();
+        self.files
+            .iter()
+            .filter(move |(path, file)| file.is_changed() && (file.node.is_some() || !vacated.contains(path)))
+    }
+
+    /// One for each path that ends up different.
+    pub fn steps(&self) -> Vec<Step> {
+        let step = |(path, file): (&WorkPath, &DraftFile)| Step {
+            path: path.clone(),
+            seen: file.seen.clone(),
+            after: file.node.clone(),
+            emptied_folder: file.emptied_folder.clone(),
+        };
+        self.files.iter().filter(|(_, file)| file.is_changed()).map(step).collect()
+    }
+
+    /// Whether every file still is as it was read.
+    pub fn is_current(&self) -> bool {
+        self.files.iter().all(|(path, file)| file.seen.is_current(&self.call.workspace, path))
+    }
+}
+
+impl DraftFile {
+    pub fn is_changed(&self) -> bool {
+        self.node != self.seen.node()
+    }
+
+    pub fn text(&self) -> Option<&Text> {
+        self.node.as_ref()?.text()
+    }
+
+    pub fn origin(&self) -> Option<&Text> {
+        self.origin.as_ref()
+    }
+
+    /// Where a range of the original text is now. None when an earlier edit changed something in it.
+    pub fn follow(&self, range: Range<usize>) -> Option<Range<usize>> {
+        self.edits.iter().try_fold(range, |range, edit| {
+            let cuts_in = |splice: &Splice| splice.range.start < range.end && range.start < splice.range.end;
+            let start = edit.map_offset(range.start);
+            (!edit.splices().iter().any(cuts_in)).then(|| start..start + range.len())
+        })
+    }
+}
+
+fn check_text(path: &WorkPath, text: &str) -> Result<()> {
+    if text.contains('\0') {
+        return Err(Error::refused(format!("a NUL character would make {path} a binary file. Write it as an escape.")));
+    }
+    check_size(path, text.len())
+}
+
+fn check_size(path: &WorkPath, size: usize) -> Result<()> {
+    let limit = MAX_FILE_BYTES >> 20;
+    match size as u64 > MAX_FILE_BYTES {
+        true => {
+            Err(Error::limit(format!("{path} would be over the limit of {limit} MiB. Split it into several files.")))
+        }
+        false => Ok(()),
+    }
+}

@@ -1,0 +1,105 @@
+//! Formats what an edit touched, and leaves the rest of the file as it was.
+
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+use super::draft::Draft;
+use super::endings::{self, Plain};
+use super::formatter::Formatter;
+use crate::history::{Hunk, Node, hunks};
+use crate::{Result, Text, WorkPath};
+
+/// After this, the remaining files are written unformatted, so that the caller's host does not give up.
+const TIME_FOR_ALL_FILES: Duration = Duration::from_secs(15);
+
+pub fn touched_lines(draft: &mut Draft) -> Result<()> {
+    let (began, mut notes) = (Instant::now(), BTreeSet::new());
+    let paths: Vec<WorkPath> = draft.changed_files().map(|(path, _)| path.clone()).collect();
+    for path in paths {
+        let before = draft.before(&path).as_ref().and_then(Node::text).cloned().unwrap_or_default();
+        let text = draft.files[&path].text().cloned().filter(|text| *text != before);
+        let Some((text, formatter)) = text.and_then(|text| Some((text, Formatter::of(draft.call, &path)?))) else {
+            continue;
+        };
+        if began.elapsed() > TIME_FOR_ALL_FILES {
+            notes.insert(format!("not formatted, for lack of time: {path} and the files after it"));
+            break;
+        }
+        match format_touched(|text| formatter.format(text), &Plain::of(&before).text, &Plain::of(&text).text) {
+            Ok(formatted) => {
+                let splices = endings::replacement(&text, 0..text.len(), &formatted);
+                notes.extend((!splices.is_empty()).then(|| format!("formatted with {}", formatter.name)));
+                draft.splice(&path, splices)?;
+            }
+            Err(reason) => drop(notes.insert(format!("not formatted: {reason}"))),
+        }
+    }
+    draft.notes.extend(notes);
+    Ok(())
+}
+
+/// `after` with those of the formatter's changes that are due to the edit. All texts have LF endings.
+fn format_touched(
+    formatter: impl Fn(&str) -> Result<String, String>,
+    before: &str,
+    after: &str,
+) -> Result<String, String> {
+    let format = |text: &str| {
+        let formatted = Plain::of(&formatter(text)?).text;
+        let stays_open = !before.is_empty() && !text.ends_with('\n');
+        Ok::<_, String>(if stays_open { formatted.trim_end_matches('\n').to_owned() } else { formatted })
+    };
+    let (whole, touched) = (format(after)?, hunks(before, after));
+    let is_touched =
+        |change: &Hunk| touched.iter().any(|edit| edit.new.start <= change.old.start && change.old.end <= edit.new.end);
+    let changes = hunks(after, &whole).into_iter().flat_map(line_by_line);
+    let (inside, outside): (Vec<Hunk>, Vec<Hunk>) = changes.partition(is_touched);
+    // In a file that was formatted, every change is due to the edit, such as aligning the neighbours of a new field.
+    if outside.is_empty() || format(before).is_ok_and(|formatted| formatted == before) {
+        return Ok(whole);
+    }
+    let (mut partial, after_lines, whole_lines) = (after.to_owned(), Text::from(after), Text::from(whole.as_str()));
+    for Hunk { old, new } in inside.iter().rev() {
+        let formatted = &whole[whole_lines.line_range(new.start + 1, new.end)];
+        partial.replace_range(after_lines.line_range(old.start + 1, old.end), formatted);
+    }
+    // Half of a formatter's changes can be wrong code, as when it moves an import. Then the whole would differ.
+    let is_sound = partial == after || format(&partial).is_ok_and(|again| again == whole);
+    Ok(if is_sound { partial } else { after.to_owned() })
+}
+
+fn line_by_line(hunk: Hunk) -> Vec<Hunk> {
+    match hunk.old.len() == hunk.new.len() {
+        true => hunk.old.zip(hunk.new).map(|(old, new)| Hunk { old: old..old + 1, new: new..new + 1 }).collect(),
+        false => vec![hunk],
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn capitals(text: &str) -> Result<String, String> {
+        Ok(text.to_uppercase())
+    }
+
+    fn sorted(text: &str) -> Result<String, String> {
+        Ok(text.split_inclusive('\n').collect::<BTreeSet<_>>().into_iter().collect())
+    }
+
+    #[test]
+    fn only_touched_lines_change_in_an_unformatted_file() {
+        assert_eq!(format_touched(capitals, "a\nb\nc\n", "a\nx\nc\n").unwrap(), "a\nX\nc\n");
+    }
+
+    #[test]
+    fn a_formatted_file_stays_formatted() {
+        assert_eq!(format_touched(sorted, "a\nb\nc\n", "z\nb\nc\n").unwrap(), "b\nc\nz\n");
+    }
+
+    #[test]
+    fn half_of_a_move_is_never_taken() {
+        let after = "z\nb\nc\nd\nf\ne\n";
+        assert_eq!(format_touched(sorted, "a\nb\nc\nd\nf\ne\n", after).unwrap(), after);
+    }
+}

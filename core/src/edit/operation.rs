@@ -1,0 +1,153 @@
+//! One edit, and what it does to a draft.
+
+use std::fs;
+
+use pillion_protocol::tools::common::SymbolArguments;
+use pillion_protocol::tools::edit::Side;
+
+use super::anchor::Anchor;
+use super::draft::Draft;
+use super::endings::ending_at;
+use super::{declaration, expectation, refactor};
+use crate::reply::count;
+use crate::text::{Splice, with_line_ending};
+use crate::{Error, Result, WorkPath};
+
+pub struct Operation {
+    pub action: Action,
+    pub expected_digest: Option<String>,
+}
+
+pub enum Action {
+    OnFile(String, FileAction),
+    OnSymbol(SymbolArguments, SymbolAction),
+}
+
+pub enum FileAction {
+    ReplaceText { old: String, new: String, all: bool },
+    ReplaceRange { first: usize, last: usize, new: String },
+    Insert { text: String, anchor: Option<String>, side: Side },
+    Create(String),
+    Replace(String),
+    Delete,
+    Move(String),
+    Fix { line: Option<usize>, title: String },
+}
+
+pub enum SymbolAction {
+    Replace(String),
+    Delete,
+    Rename(String),
+}
+
+impl Operation {
+    pub fn perform(&self, draft: &mut Draft) -> Result<()> {
+        match &self.action {
+            Action::OnFile(path, action) => {
+                let root = &draft.call.workspace.root;
+                let path = match action {
+                    FileAction::Delete | FileAction::Move(_) => root.resolve_entry(path)?,
+                    _ => root.resolve(path)?,
+                };
+                self.check_digest(draft, &path)?;
+                action.perform(draft, &path)
+            }
+            Action::OnSymbol(arguments, action) => {
+                let symbol = match action {
+                    SymbolAction::Rename(_) => crate::symbol::resolve(draft.call, arguments)?,
+                    _ => declaration::resolve(draft, arguments)?,
+                };
+                self.check_digest(draft, symbol.path())?;
+                match action {
+                    SymbolAction::Replace(code) => declaration::replace(draft, &symbol, code),
+                    SymbolAction::Delete => declaration::delete(draft, &symbol),
+                    SymbolAction::Rename(name) => refactor::rename(draft, &symbol, name),
+                }
+            }
+        }
+    }
+
+    fn check_digest(&self, draft: &mut Draft, path: &WorkPath) -> Result<()> {
+        self.expected_digest.as_ref().map_or(Ok(()), |digest| expectation::check_digest(draft, path, digest))
+    }
+}
+
+impl FileAction {
+    fn perform(&self, draft: &mut Draft, path: &WorkPath) -> Result<()> {
+        match self {
+            FileAction::ReplaceText { old, new, all } => {
+                let (text, anchor) = (draft.text(path)?, Anchor { name: "oldText", text: old });
+                let places = match all {
+                    true => anchor.find_all(path, &text)?,
+                    false => vec![anchor.find_one(path, &text, ", or pass `all`")?],
+                };
+                draft.replace(path, &places, new)
+            }
+            FileAction::ReplaceRange { first, last, new } => replace_range(draft, path, *first, *last, new),
+            FileAction::Insert { text, anchor, side } => insert(draft, path, text, anchor.as_deref(), *side),
+            FileAction::Create(content) => draft.create(path, content.as_str().into()),
+            FileAction::Replace(content) => {
+                if draft.file(path)?.node.is_none() {
+                    return Err(Error::not_found(format!("{path} does not exist. To make it, use `create_file`.")));
+                }
+                let whole = 0..draft.text(path)?.len();
+                draft.replace(path, &[whole], content.strip_prefix('\u{FEFF}').unwrap_or(content))
+            }
+            FileAction::Delete if is_folder(draft, path) => {
+                Err(Error::refused(format!("{path} is a folder. Delete its files, which one `apply` can do.")))
+            }
+            FileAction::Delete => draft.delete(path),
+            FileAction::Move(new_path) => refactor::move_path(draft, path, new_path),
+            FileAction::Fix { line, title } => refactor::apply_action(draft, path, *line, title),
+        }
+    }
+}
+
+pub fn is_folder(draft: &Draft, path: &WorkPath) -> bool {
+    fs::symlink_metadata(draft.call.workspace.root.join(path)).is_ok_and(|metadata| metadata.is_dir())
+}
+
+/// Lines count in the file as it was before the call, which is what the caller has read.
+fn replace_range(draft: &mut Draft, path: &WorkPath, first: usize, last: usize, new: &str) -> Result<()> {
+    draft.text(path)?;
+    let file = draft.file(path)?;
+    let origin = file.origin().cloned().unwrap_or_default();
+    if first == 0 || first > last || last > origin.line_count() {
+        let size = count(origin.line_count(), "line");
+        return Err(Error::usage(format!("{path} has {size}, counted from 1, so {first}-{last} is no range of it.")));
+    }
+    let range = origin.line_range(first, last);
+    let is_ended = origin[range.clone()].ends_with('\n');
+    let range = file.follow(range).ok_or_else(|| {
+        Error::conflict(format!("an earlier edit changed lines {first}-{last} of {path}. Make the two edits one."))
+    })?;
+    let ending = if is_ended && !new.is_empty() && !new.ends_with('\n') { "\n" } else { "" };
+    draft.replace(path, &[range], &format!("{new}{ending}"))
+}
+
+fn insert(draft: &mut Draft, path: &WorkPath, new: &str, anchor: Option<&str>, side: Side) -> Result<()> {
+    if new.is_empty() {
+        return Err(Error::usage("`text` is empty. Give the text to insert."));
+    }
+    let (text, new) = (draft.text(path)?, with_line_ending(new, "\n"));
+    let place = match anchor {
+        Some(anchor) => Anchor { name: "anchor", text: anchor }.find_one(path, &text, "")?,
+        None => 0..text.len(),
+    };
+    let lines = text.line_range(text.line_of(place.start), text.line_of(place.end.saturating_sub(1).max(place.start)));
+    let (offset, line_edge, rest_of_line) = match side {
+        Side::Before => (place.start, lines.start, &text[lines.start..place.start]),
+        Side::After => (place.end, lines.end, &text[place.end..lines.end]),
+    };
+    let continues_line = side == Side::After && new.starts_with('\n') && !text[..offset].ends_with('\n');
+    let is_inline = !new.ends_with('\n') && (continues_line || !rest_of_line.trim().is_empty());
+    let (offset, new) = if is_inline {
+        (offset, new.into_owned())
+    } else if line_edge == 0 || text[..line_edge].ends_with('\n') {
+        (line_edge, if new.ends_with('\n') { new.into_owned() } else { format!("{new}\n") })
+    } else {
+        (line_edge, format!("\n{new}"))
+    };
+    let ending = ending_at(&text, if side == Side::After { offset.min(lines.end.saturating_sub(1)) } else { offset });
+    draft.splice(path, vec![Splice { range: offset..offset, text: new.replace('\n', ending) }])
+}

@@ -1,0 +1,180 @@
+//! An edit's reply: the revisions, the changed symbols, the edited lines as they now stand, and the diagnostics.
+
+use serde::Serialize;
+
+use super::draft::Draft;
+use super::run::Request;
+use crate::diagnostics::Delta;
+use crate::history::symbols::{self, ChangedSymbol};
+use crate::history::{History, Node, Status, Transaction, hunks};
+use crate::reply::{Answer, clip, count};
+use crate::{Call, Result, Revision, Text, WorkPath};
+
+const FILES_SHOWN: usize = 30;
+const LINES_SHOWN: usize = 60;
+const BYTES_SHOWN: usize = 4_000;
+
+/// The caller wrote the lines, so the middle of a longer run tells it nothing.
+const LINES_OF_A_HUNK: usize = 8;
+const LONGEST_LINE: usize = 200;
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Edited {
+    pub dry_run: bool,
+    pub previous_revision: Revision,
+    pub revision: Revision,
+    files: Vec<EditedFile>,
+    pub diagnostics: Option<Delta>,
+    cautions: Vec<String>,
+    pub notes: Vec<String>,
+    /// A caller that guards its edits with digests needs the new ones.
+    #[serde(skip)]
+    shows_digests: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct EditedFile {
+    path: WorkPath,
+    status: Status,
+    moved_from: Option<WorkPath>,
+    /// The editor whose buffer took the edit, in place of the disk.
+    unsaved_in: Option<String>,
+    digest: Option<String>,
+    added: usize,
+    removed: usize,
+    symbols: Vec<ChangedSymbol>,
+    /// Each with its number before it.
+    lines: Vec<String>,
+}
+
+impl Edited {
+    /// Before anything is written.
+    pub fn of(draft: &Draft, request: &Request) -> Edited {
+        let files = draft.changed_files().enumerate().map(|(index, (path, file))| {
+            let before = draft.before(path);
+            let unsaved_in = file.seen.unsaved.as_ref().map(|view| view.holder.name.clone());
+            let described = EditedFile::new(path, before.as_ref(), file.node.as_ref(), index < FILES_SHOWN);
+            EditedFile { moved_from: file.moved_from.clone(), unsaved_in, ..described }
+        });
+        let revision = draft.call.workspace.revision();
+        Edited {
+            dry_run: request.dry_run,
+            previous_revision: revision,
+            revision,
+            files: files.collect(),
+            cautions: draft.cautions.clone(),
+            notes: draft.notes.clone(),
+            shows_digests: request.operations.iter().any(|operation| operation.expected_digest.is_some()),
+            ..Edited::default()
+        }
+    }
+
+    /// For a call that comes again because its first reply was lost.
+    pub fn repeated(call: &Call, transaction: &Transaction) -> Result<Edited> {
+        let history = call.workspace.part::<History>()?;
+        let files = transaction.records.iter().enumerate().map(|(index, record)| {
+            let record = history.store().load_record(record)?;
+            let described =
+                EditedFile::new(&record.path, record.before.as_ref(), record.after.as_ref(), index < FILES_SHOWN);
+            Ok(EditedFile { unsaved_in: record.editor, ..described })
+        });
+        Ok(Edited {
+            previous_revision: Revision(transaction.revision.0 - 1),
+            revision: transaction.revision,
+            files: files.collect::<Result<_>>()?,
+            cautions: vec!["not checked".to_owned()],
+            notes: vec![
+                "not checked: the connection broke after the edit was written. `diagnostics` checks it".to_owned(),
+            ],
+            ..Edited::default()
+        })
+    }
+
+    fn verdict(&self) -> String {
+        let Edited { previous_revision, revision, .. } = self;
+        let files = count(self.files.len(), "file");
+        let done = match (self.files.is_empty(), self.dry_run) {
+            (true, _) => format!("no change at {revision}: the text is so already"),
+            (_, true) => format!("dry run at {revision}, nothing written: {files}"),
+            (_, false) => format!("edited {previous_revision} → {revision}: {files}"),
+        };
+        let parts = [done].into_iter().chain(self.diagnostics.as_ref().map(Delta::verdict));
+        parts.chain(self.cautions.iter().cloned()).collect::<Vec<_>>().join("; ")
+    }
+}
+
+impl EditedFile {
+    fn new(path: &WorkPath, before: Option<&Node>, after: Option<&Node>, is_shown: bool) -> EditedFile {
+        let [old, new] = [before, after].map(|node| node.and_then(Node::text).cloned().unwrap_or_default());
+        let (status, hunks) = (Status::of(before.is_some(), after.is_some()), hunks(&old, &new));
+        let mut lines = Vec::new();
+        for hunk in hunks.iter().filter(|_| is_shown && status == Status::Modified).take(LINES_SHOWN) {
+            let (first, last) = (hunk.new.start + 1, hunk.new.end);
+            match hunk.new.len() {
+                0 => lines.push(format!("({} removed after line {last})", count(hunk.old.len(), "line"))),
+                ..=LINES_OF_A_HUNK => lines.extend((first..=last).map(|line| numbered(&new, line))),
+                _ => {
+                    lines.extend((first..first + 3).map(|line| numbered(&new, line)));
+                    lines.push("…".to_owned());
+                    lines.extend((last - 1..=last).map(|line| numbered(&new, line)));
+                }
+            }
+        }
+        EditedFile {
+            path: path.clone(),
+            status,
+            moved_from: None,
+            unsaved_in: None,
+            digest: after.and_then(Node::text).map(|text| text.digest().short()),
+            added: hunks.iter().map(|hunk| hunk.new.len()).sum(),
+            removed: hunks.iter().map(|hunk| hunk.old.len()).sum(),
+            symbols: if is_shown { symbols::changed(path, &old, &new) } else { Vec::new() },
+            lines,
+        }
+    }
+
+    fn heading(&self, shows_digest: bool) -> String {
+        let mut heading = match (&self.moved_from, self.status) {
+            (Some(old_path), _) => format!("moved {old_path} → {}", self.path),
+            (_, Status::Added) => format!("created {} ({})", self.path, count(self.added, "line")),
+            (_, Status::Deleted) => format!("deleted {}", self.path),
+            (_, Status::Modified) => self.path.to_string(),
+        };
+        heading.extend(self.digest.as_ref().filter(|_| shows_digest).map(|digest| format!(" #{digest}")));
+        heading.extend(self.unsaved_in.as_ref().map(|editor| format!(" (unsaved, in {editor}'s buffer)")));
+        if !self.symbols.is_empty() {
+            heading += &format!(": {}", symbols::list(&self.symbols));
+        }
+        heading
+    }
+}
+
+impl Answer for Edited {
+    fn text(&self) -> String {
+        let mut lines = vec![self.verdict()];
+        let (mut shown, mut bytes, mut is_cut) = (0, 0, false);
+        for file in self.files.iter().take(FILES_SHOWN) {
+            lines.push(file.heading(self.shows_digests));
+            for line in &file.lines {
+                (shown, bytes) = (shown + 1, bytes + line.len());
+                is_cut |= shown > LINES_SHOWN || bytes > BYTES_SHOWN;
+                lines.extend((!is_cut).then(|| line.clone()));
+            }
+        }
+        let rest = match self.files.len().saturating_sub(FILES_SHOWN) {
+            0 => is_cut.then(|| "more lines".to_owned()),
+            files => Some(count(files, "more file")),
+        };
+        let advice = if self.dry_run { String::new() } else { format!(": `diff` since {}", self.previous_revision) };
+        lines.extend(rest.map(|rest| format!("… {rest}{advice}")));
+        lines.extend(self.notes.iter().cloned());
+        lines.extend(self.diagnostics.as_ref().map(Delta::text).filter(|text| !text.is_empty()));
+        lines.join("\n")
+    }
+}
+
+pub fn numbered(text: &Text, line: usize) -> String {
+    format!("{line} {}", clip(text.line(line), LONGEST_LINE))
+}

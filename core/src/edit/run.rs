@@ -1,0 +1,125 @@
+//! Takes a call's operations from a draft to a checked transaction.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::{Mutex, MutexGuard};
+
+use super::draft::Draft;
+use super::operation::Operation;
+use super::report::Edited;
+use super::{declaration, expectation, format, transaction};
+use crate::diagnostics::{self, Baseline, FileChange};
+use crate::history::Node;
+use crate::{Call, Error, ErrorKind, Part, Result, Revision, Workspace};
+
+/// How often a draft is made afresh because a file changed under it.
+const ATTEMPTS: usize = 5;
+
+pub struct Request {
+    pub operations: Vec<Operation>,
+    pub expected_revision: Option<Revision>,
+    pub dry_run: bool,
+    pub format: bool,
+}
+
+/// Held from an edit's first look at the diagnostics to its last, so that each reply describes its own edit.
+/// Unlike the right to write, it delays no reader.
+#[derive(Default)]
+struct Turn(Mutex<()>);
+
+pub fn run(call: &Call, request: &Request) -> Result<Edited> {
+    let turn = call.workspace.part::<Turn>()?;
+    let (mut held, mut attempts, mut planned_at) = (None, 0, call.revision);
+    loop {
+        if let Some(earlier) = transaction::earlier_attempt(call)? {
+            return Edited::repeated(call, &earlier);
+        }
+        // A server may take long over a rename, so the first draft is made while others still write.
+        let mut draft = Draft::new(call);
+        let total = request.operations.len();
+        let planned = request.operations.iter().enumerate().try_for_each(|(index, operation)| {
+            call.check_cancelled()?;
+            operation.perform(&mut draft).map_err(in_edit(index, total))
+        });
+        if !request.dry_run && held.is_none() {
+            held = Some(turn.wait(call)?);
+            if call.workspace.sync() != planned_at {
+                planned_at = call.workspace.revision();
+                continue;
+            }
+        }
+        // A file that has changed explains a missing anchor better than the anchor does.
+        if let Some(expected) = request.expected_revision {
+            expectation::check_revision(&mut draft, expected)?;
+        }
+        attempts += 1;
+        match planned.and_then(|()| write(&mut draft, request)) {
+            Err(error) if error.kind == ErrorKind::Stale && attempts < ATTEMPTS && !draft.is_current() => {
+                call.workspace.sync();
+            }
+            Err(error) => return Err(error),
+            Ok(edited) => {
+                drop(held);
+                return Ok(edited);
+            }
+        }
+    }
+}
+
+/// Says which of several edits failed.
+pub fn in_edit(index: usize, total: usize) -> impl Fn(Error) -> Error {
+    move |error| match total {
+        1 => error,
+        _ => Error { message: format!("edit {} of {total} failed, so none was made: {error}", index + 1), ..error },
+    }
+}
+
+fn write(draft: &mut Draft, request: &Request) -> Result<Edited> {
+    let call = draft.call;
+    if request.format {
+        format::touched_lines(draft)?;
+    }
+    declaration::list_remaining_uses(draft);
+    let (steps, changes) = (draft.steps(), text_changes(draft));
+    steps.iter().try_for_each(|step| step.seen.check_writable(&step.path, step.after.as_ref()))?;
+    let mut edited = Edited::of(draft, request);
+    if steps.is_empty() {
+        return Ok(edited);
+    }
+    if request.dry_run {
+        edited.diagnostics = Some(diagnostics::dry_run(call, changes));
+        return Ok(edited);
+    }
+    let baseline = Baseline::take(call, changes.clone());
+    let revision = transaction::commit(call, &mut call.workspace.writing(), &steps)?;
+    (edited.previous_revision, edited.revision) = (Revision(revision.0 - 1), revision);
+    edited.diagnostics = Some(baseline.after_write(call, changes));
+    Ok(edited)
+}
+
+fn text_changes(draft: &Draft) -> Vec<FileChange> {
+    let changed = draft.changed_files().map(|(path, file)| {
+        let before = draft.before(path).as_ref().and_then(Node::text).cloned();
+        FileChange { path: path.clone(), moved_from: file.moved_from.clone(), before, after: file.text().cloned() }
+    });
+    changed.filter(|change| change.before.is_some() || change.after.is_some()).collect()
+}
+
+impl Turn {
+    fn wait(&self, call: &Call) -> Result<MutexGuard<'_, ()>> {
+        loop {
+            if let Some(turn) = self.0.try_lock_for(Duration::from_secs(1)) {
+                return Ok(turn);
+            }
+            call.check_cancelled()?;
+            call.progress("waiting for another edit", None);
+        }
+    }
+}
+
+impl Part for Turn {
+    fn open(_: &Arc<Workspace>) -> Result<Turn> {
+        Ok(Turn::default())
+    }
+}

@@ -1,0 +1,159 @@
+//! Turns each editing tool's arguments into operations.
+
+use pillion_protocol::tools::common::SymbolArguments;
+use pillion_protocol::tools::edit::{
+    Apply, CodeAction, CreateFile, DeleteFile, DeleteSymbol, Edit, EditOptions, Insert, MoveFile, Op, Rename,
+    ReplaceFile, ReplaceSymbol, ReplaceText, Side,
+};
+use serde::Serialize;
+
+use super::operation::{Action, FileAction, Operation, SymbolAction};
+use super::refactor::{self, Offers};
+use super::report::Edited;
+use super::run::{Request, in_edit, run};
+use crate::reply::Answer;
+use crate::tools::Handler;
+use crate::{Call, Error, Result};
+
+const MAX_EDITS: usize = 5_000;
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum ActionReply {
+    Offered(Offers),
+    Applied(Box<Edited>),
+}
+
+pub fn handlers() -> Vec<Handler> {
+    vec![
+        Handler::new(|call, ReplaceText { path, old_text, new_text, all, options }| {
+            single(call, Action::OnFile(path, FileAction::ReplaceText { old: old_text, new: new_text, all }), options)
+        }),
+        Handler::new(|call, Insert { path, text, anchor, position, options }| {
+            let insert = FileAction::Insert { text, anchor: given(anchor), side: position.unwrap_or(Side::After) };
+            single(call, Action::OnFile(path, insert), options)
+        }),
+        Handler::new(|call, CreateFile { path, content, options }| {
+            single(call, Action::OnFile(path, FileAction::Create(content)), options)
+        }),
+        Handler::new(|call, ReplaceFile { path, content, options }| {
+            single(call, Action::OnFile(path, FileAction::Replace(content)), options)
+        }),
+        Handler::new(|call, DeleteFile { path, options }| {
+            single(call, Action::OnFile(path, FileAction::Delete), options)
+        }),
+        Handler::new(|call, MoveFile { path, new_path, options }| {
+            single(call, Action::OnFile(path, FileAction::Move(new_path)), options)
+        }),
+        Handler::new(|call, ReplaceSymbol { symbol, new_code, options }| {
+            single(call, Action::OnSymbol(symbol, SymbolAction::Replace(new_code)), options)
+        }),
+        Handler::new(|call, DeleteSymbol { symbol, options }| {
+            single(call, Action::OnSymbol(symbol, SymbolAction::Delete), options)
+        }),
+        Handler::new(|call, Rename { symbol, new_name, options }| {
+            single(call, Action::OnSymbol(symbol, SymbolAction::Rename(new_name)), options)
+        }),
+        Handler::new(code_action),
+        Handler::new(apply),
+    ]
+}
+
+fn single(call: &Call, action: Action, options: EditOptions) -> Result<Edited> {
+    let operations = vec![Operation { action, expected_digest: None }];
+    run(call, &request(operations, options, false)?)
+}
+
+fn code_action(call: &Call, CodeAction { path, line, title, options }: CodeAction) -> Result<ActionReply> {
+    Ok(match given(title) {
+        Some(title) => {
+            ActionReply::Applied(single(call, Action::OnFile(path, FileAction::Fix { line, title }), options)?.into())
+        }
+        None => ActionReply::Offered(refactor::offers(call, &path, line)?),
+    })
+}
+
+fn apply(call: &Call, Apply { edits, options }: Apply) -> Result<Edited> {
+    let total = edits.len();
+    if !(1..=MAX_EDITS).contains(&total) {
+        return Err(Error::usage(format!("`edits` takes from 1 to {MAX_EDITS} edits, not {total}.")));
+    }
+    let operations = edits.into_iter().enumerate().map(|(index, edit)| operation(edit).map_err(in_edit(index, total)));
+    run(call, &request(operations.collect::<Result<_>>()?, options, true)?)
+}
+
+fn request(mut operations: Vec<Operation>, options: EditOptions, formats_by_default: bool) -> Result<Request> {
+    if let Some(digest) = given(options.expected_digest) {
+        operations[0].expected_digest = Some(digest);
+    }
+    Ok(Request {
+        operations,
+        expected_revision: given(options.expected_revision).map(|revision| revision.parse()).transpose()?,
+        dry_run: options.dry_run,
+        format: options.format.unwrap_or(formats_by_default),
+    })
+}
+
+fn operation(edit: Edit) -> Result<Operation> {
+    let op = edit.op.unwrap_or(if edit.start_line.is_some() { Op::ReplaceRange } else { Op::ReplaceText });
+    let is_set = |text: &Option<String>| text.as_ref().is_some_and(|text| !text.is_empty());
+    let is_on_symbol = matches!(op, Op::ReplaceSymbol | Op::DeleteSymbol | Op::Rename);
+    let takes_text = !matches!(op, Op::DeleteSymbol | Op::DeleteFile | Op::MoveFile | Op::Rename | Op::CodeAction);
+    // An argument that would be ignored means that the caller expects something else to happen.
+    let strays = [
+        ("oldText", is_set(&edit.old_text) && op != Op::ReplaceText),
+        ("newText", is_set(&edit.new_text) && !takes_text),
+        ("all", edit.all && op != Op::ReplaceText),
+        ("startLine", edit.start_line.is_some_and(|line| line > 0) && op != Op::ReplaceRange),
+        ("line", edit.line.is_some_and(|line| line > 0) && op != Op::CodeAction),
+        ("anchor", is_set(&edit.anchor) && op != Op::Insert),
+        ("symbol", is_set(&edit.symbol) && !is_on_symbol),
+        ("newName", is_set(&edit.new_name) && op != Op::Rename),
+        ("newPath", is_set(&edit.new_path) && op != Op::MoveFile),
+    ];
+    if let Some((name, _)) = strays.iter().find(|(_, is_stray)| *is_stray) {
+        return Err(Error::usage(format!("`{}` takes no `{name}`. Leave it out, or name another `op`.", op.as_str())));
+    }
+
+    let missing = |name: &str| Error::usage(format!("`{}` needs `{name}`.", op.as_str()));
+    let needed = |value: Option<String>, name: &str| given(value).ok_or_else(|| missing(name));
+    let new = edit.new_text.ok_or_else(|| missing("newText"));
+    let on_file = |action| Ok(Action::OnFile(needed(edit.path.clone(), "path")?, action));
+    let symbol = SymbolArguments { symbol: edit.symbol, symbol_id: None, path: edit.path.clone() };
+    let action: Result<Action> = match op {
+        Op::ReplaceText => {
+            on_file(FileAction::ReplaceText { old: needed(edit.old_text, "oldText")?, new: new?, all: edit.all })
+        }
+        Op::ReplaceRange => {
+            let first = edit.start_line.ok_or_else(|| missing("startLine"))?;
+            on_file(FileAction::ReplaceRange { first, last: edit.end_line.unwrap_or(first), new: new? })
+        }
+        Op::Insert => {
+            let side = edit.position.unwrap_or(Side::After);
+            on_file(FileAction::Insert { text: new?, anchor: given(edit.anchor), side })
+        }
+        Op::CreateFile => on_file(FileAction::Create(new?)),
+        Op::ReplaceFile => on_file(FileAction::Replace(new?)),
+        Op::DeleteFile => on_file(FileAction::Delete),
+        Op::MoveFile => on_file(FileAction::Move(needed(edit.new_path, "newPath")?)),
+        Op::CodeAction => on_file(FileAction::Fix { line: edit.line, title: needed(edit.title, "title")? }),
+        Op::ReplaceSymbol => Ok(Action::OnSymbol(symbol, SymbolAction::Replace(new?))),
+        Op::DeleteSymbol => Ok(Action::OnSymbol(symbol, SymbolAction::Delete)),
+        Op::Rename => Ok(Action::OnSymbol(symbol, SymbolAction::Rename(needed(edit.new_name, "newName")?))),
+    };
+    Ok(Operation { action: action?, expected_digest: given(edit.expected_digest) })
+}
+
+/// Some hosts send an empty string for an argument that was left out.
+fn given(text: Option<String>) -> Option<String> {
+    text.filter(|text| !text.is_empty())
+}
+
+impl Answer for ActionReply {
+    fn text(&self) -> String {
+        match self {
+            ActionReply::Offered(offers) => offers.text(),
+            ActionReply::Applied(edited) => edited.text(),
+        }
+    }
+}

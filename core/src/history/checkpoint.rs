@@ -1,0 +1,188 @@
+//! `checkpoint`: a named snapshot. And the list of what can be gone back to.
+
+use pillion_protocol::tools::history;
+use rusqlite::params;
+use serde::Serialize;
+
+use super::retention::{KEPT_DAYS, quota};
+use super::store::Store;
+use super::{Effort, History, head, some_of};
+use crate::activity::{self, EventKind};
+use crate::git::Git;
+use crate::reply::{Answer, clip, count};
+use crate::revision::now_millis;
+use crate::store::Durability;
+use crate::workspace::Writing;
+use crate::{Author, Call, Error, Result, Revision, WorkPath};
+
+const MAX_NOTE_BYTES: usize = 1000;
+const LISTED_CHECKPOINTS: usize = 30;
+const LISTED_TRANSACTIONS: usize = 10;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Checkpoint {
+    pub id: String,
+    pub revision: Revision,
+    pub author: Author,
+    /// Milliseconds since 1970.
+    pub time: u64,
+    pub head: Option<String>,
+    pub note: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Taken {
+    #[serde(flatten)]
+    checkpoint: Checkpoint,
+    /// Too large for the limit on one file or for the quota.
+    not_kept: Vec<WorkPath>,
+    unreadable_folders: Vec<WorkPath>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RevertPoints {
+    revision: Revision,
+    /// The newest first.
+    checkpoints: Vec<Checkpoint>,
+    transactions: Vec<Summary>,
+    stored_bytes: u64,
+    quota_bytes: u64,
+}
+
+#[derive(Serialize)]
+struct Summary {
+    revision: Revision,
+    tool: String,
+    author: Author,
+    time: u64,
+    files: Vec<WorkPath>,
+}
+
+pub fn checkpoint(call: &Call, request: history::Checkpoint) -> Result<Taken> {
+    let note = request.note.unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ");
+    if note.len() > MAX_NOTE_BYTES {
+        return Err(Error::limit(format!("a note is at most {MAX_NOTE_BYTES} bytes. Shorten it.")));
+    }
+    let (mut writing, history) = (call.workspace.writing(), call.workspace.part::<History>()?);
+    let room = (quota(call) / 2).saturating_sub(history.store().size()?).max(quota(call) / 16);
+    let checkpoint = take(call, &mut writing, &note, Effort::Thorough { bytes: room })?;
+    let store = history.store();
+    store.prune(call, checkpoint.revision)?;
+    Ok(Taken {
+        checkpoint,
+        not_kept: store.postponed()?,
+        unreadable_folders: call.workspace.files.unreadable_folders(),
+    })
+}
+
+pub fn take(call: &Call, writing: &mut Writing, note: &str, effort: Effort) -> Result<Checkpoint> {
+    let (history, git) = (call.workspace.part::<History>()?, Git::of(call));
+    history.snapshot(&call.workspace, writing, git.as_ref(), effort)?;
+    let (store, revision) = (history.store(), call.workspace.revision());
+    if let Some(earlier) =
+        store.checkpoints("call = ? AND call != '' AND revision = ?", params![call.id, revision])?.pop()
+    {
+        return Ok(earlier);
+    }
+    let (author, time, head) = (call.caller.author(), now_millis(), head(git.as_ref()));
+    let number = store.write(Durability::Power, || {
+        let values = params![call.id, author, time as i64, head, revision, note];
+        store.connection.execute("INSERT INTO checkpoints VALUES (NULL, ?, ?, ?, ?, ?, ?)", values)?;
+        Ok(store.connection.last_insert_rowid())
+    })?;
+    let event = format!("c{number} by {author}{}{note}", if note.is_empty() { "" } else { ": " });
+    activity::emit(&call.workspace, EventKind::Checkpoint, &event);
+    Ok(Checkpoint { id: format!("c{number}"), revision, author, time, head, note: note.to_owned() })
+}
+
+pub fn revert_points(call: &Call) -> Result<RevertPoints> {
+    let history = call.workspace.part::<History>()?;
+    let store = history.store();
+    let transactions = store.last_transactions(LISTED_TRANSACTIONS)?.into_iter().rev().map(|transaction| Summary {
+        revision: transaction.revision,
+        tool: transaction.tool,
+        author: transaction.author,
+        time: transaction.time,
+        files: transaction.records.into_iter().map(|record| record.path).collect(),
+    });
+    Ok(RevertPoints {
+        revision: call.revision,
+        checkpoints: store.checkpoints("1", [])?,
+        transactions: transactions.collect(),
+        stored_bytes: store.size()?,
+        quota_bytes: quota(call),
+    })
+}
+
+impl Store {
+    pub(super) fn checkpoint(&self, number: i64) -> Result<Option<Checkpoint>> {
+        Ok(self.checkpoints("number = ?", [number])?.pop())
+    }
+
+    fn checkpoints(&self, filter: &str, parameters: impl rusqlite::Params) -> Result<Vec<Checkpoint>> {
+        let query = format!(
+            "SELECT number, revision, author, time, head, note FROM checkpoints WHERE {filter} ORDER BY 1 DESC"
+        );
+        self.rows(&query, parameters, |row| {
+            Ok(Checkpoint {
+                id: format!("c{}", row.get::<_, i64>(0)?),
+                revision: row.get(1)?,
+                author: row.get(2)?,
+                time: row.get::<_, i64>(3)? as u64,
+                head: row.get(4)?,
+                note: row.get(5)?,
+            })
+        })
+    }
+}
+
+impl Answer for Taken {
+    fn text(&self) -> String {
+        let mut text = format!("checkpoint {} at {}", self.checkpoint.id, self.checkpoint.revision);
+        let folders = self.unreadable_folders.iter().map(|folder| format!("{folder}/"));
+        let lacking: Vec<String> = self.not_kept.iter().map(WorkPath::to_string).chain(folders).collect();
+        if !lacking.is_empty() {
+            text += &format!(
+                ", without {} too large or unreadable, where a shell's changes cannot be undone: {}",
+                count(lacking.len(), "path"),
+                some_of(lacking)
+            );
+        }
+        text
+    }
+}
+
+impl Answer for RevertPoints {
+    fn text(&self) -> String {
+        let mut lines =
+            vec![format!("nothing reverted; {} at {}", count(self.checkpoints.len(), "checkpoint"), self.revision)];
+        for Checkpoint { id, revision, author, time, note, .. } in self.checkpoints.iter().take(LISTED_CHECKPOINTS) {
+            let note = if note.is_empty() { String::new() } else { format!(": {}", clip(note, 120)) };
+            lines.push(format!("{id} at {revision}, {}, {author}{note}", age(*time)));
+        }
+        if self.checkpoints.len() > LISTED_CHECKPOINTS {
+            lines.push(format!("… {} older", self.checkpoints.len() - LISTED_CHECKPOINTS));
+        }
+        if !self.transactions.is_empty() {
+            lines
+                .push("latest edits; give the first revision to go back before one, or the second with `only`:".into());
+        }
+        for Summary { revision, tool, author, time, files } in &self.transactions {
+            let (before, files) = (Revision(revision.0 - 1), some_of(files.iter().map(WorkPath::to_string)));
+            lines.push(format!("{before} → {revision} {tool}, {}, {author}: {files}", age(*time)));
+        }
+        lines.push(format!("kept for {KEPT_DAYS} days, within {} MiB", self.quota_bytes >> 20));
+        lines.join("\n")
+    }
+}
+
+fn age(time: u64) -> String {
+    match now_millis().saturating_sub(time) / 60_000 {
+        0 => "just now".to_owned(),
+        minutes @ ..120 => format!("{minutes} min ago"),
+        minutes @ ..2880 => format!("{} h ago", minutes / 60),
+        minutes => format!("{} days ago", minutes / 1440),
+    }
+}
