@@ -98,8 +98,12 @@ pub(super) fn page_in(call: &Call, request: PageIn) -> Result<PagedIn> {
         state.savings.draw_on(&symbols[position].document);
     }
     near.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let mut known: BTreeSet<String> = state.frames.all().iter().map(|frame| frame.id.clone()).collect();
-    let unheld = near.into_iter().map(|(symbol, _)| symbol).filter(|symbol| known.insert(symbol.id()));
+    // One of a name's overloads stands for them all.
+    let without_line = |id: &str| {
+        id.rsplit_once('@').filter(|(_, line)| line.parse::<u32>().is_ok()).map_or(id, |(name, _)| name).to_owned()
+    };
+    let mut known: BTreeSet<String> = state.frames.all().iter().map(|frame| without_line(&frame.id)).collect();
+    let unheld = near.into_iter().map(|(symbol, _)| symbol).filter(|symbol| known.insert(without_line(&symbol.id())));
     let body = lines.text("line");
     let room = Room {
         tokens: paging.budget.unwrap_or(DEFAULT_TOKENS).saturating_sub(estimate_tokens(&body)),
@@ -244,7 +248,15 @@ fn callers_of(graph: &Graph, symbol: graph::Symbol) -> (Vec<graph::Symbol>, Vec<
 fn callers_line(labels: &[String]) -> String {
     match labels {
         [] => "callers: none found".to_owned(),
-        labels => format!("callers: {}", super::frames::listing(labels)),
+        labels => {
+            // A path is printed once for the callers that follow each other in it.
+            let mut last_path = "";
+            let short = labels.iter().map(|label| match label.split_once("::") {
+                Some((path, name)) if path == std::mem::replace(&mut last_path, path) => name.to_owned(),
+                _ => label.clone(),
+            });
+            format!("callers: {}", super::frames::listing(&short.collect::<Vec<_>>()))
+        }
     }
 }
 

@@ -8,12 +8,15 @@ use pillion_syntax::{Declaration, Family, Kind, Language, Outline, Tier, is_test
 use rayon::prelude::*;
 use serde::Serialize;
 
+use crate::index::{IndexedFile, Snapshot};
 use crate::reply::{Answer, Certainty, Completeness, Page, Provenance, clip, count};
 use crate::search::Corpus;
 use crate::{Call, Result, WorkPath, index};
 
 /// While the index is being built, this many files are parsed for a reply.
 const UNINDEXED_FILES: usize = 200;
+/// Many symbols share a line, so the usual limit on lines would cut a page far short of the usual limit on bytes.
+const DEFAULT_TOKENS: usize = 2000;
 const MAX_SIGNATURE_BYTES: usize = 200;
 
 /// Words before a name that a table can do without.
@@ -107,7 +110,7 @@ pub(super) fn get_page_table(call: &Call, request: GetPageTable) -> Result<PageT
             }
         };
         let rank = |declaration: &Declaration| match indexed {
-            Some((snapshot, file)) => snapshot.rank(file, declaration),
+            Some((snapshot, file)) => rank(snapshot, file, declaration),
             None => f32::from(1 + u8::from(declaration.exported && !is_test_path(path.as_str()))),
         };
         let listed = outline.declarations.iter().filter(|declaration| is_listed(&outline, declaration));
@@ -134,13 +137,15 @@ pub(super) fn get_page_table(call: &Call, request: GetPageTable) -> Result<PageT
 
     // A page is chosen by rank but printed by file, so a path or group costs only the first time that a page has it.
     let charged = RefCell::new(BTreeSet::new());
-    let symbols = call.page(&request.paging, entries, |previous, entry| {
+    let mut paging = request.paging;
+    paging.budget = paging.budget.filter(|budget| *budget > 0).or(Some(DEFAULT_TOKENS));
+    let symbols = call.page(&paging, entries, |previous, entry| {
         let mut charged = charged.borrow_mut();
         if previous.is_none() {
             charged.clear();
         }
         let mut heading = |group: &str, text: &str| match charged.insert((entry.path.clone(), group.to_owned())) {
-            true => format!("{text}:\n"),
+            true => format!("{text}: "),
             false => String::new(),
         };
         heading("", entry.path.as_str()) + &heading(&entry.group, &entry.group) + &entry.signature
@@ -177,18 +182,8 @@ impl Answer for PageTable {
             if own_folder != std::mem::replace(&mut folder, own_folder) {
                 text += &format!("{own_folder}/\n");
             }
-            text += &format!("{name}:");
-            for (group, mut entries) in groups {
-                entries.sort_by_key(|entry| (!entry.heads_group, entry.line));
-                let mut signatures = entries.iter().map(|entry| entry.signature.as_str());
-                if !group.is_empty() {
-                    let head = if entries[0].heads_group { signatures.next().unwrap_or(group) } else { group };
-                    text += &format!("\n {head}{}", if signatures.len() > 0 { ":" } else { "" });
-                }
-                text.extend(signatures.map(|signature| format!(" {signature};")));
-                text.truncate(text.trim_end_matches(';').len());
-            }
-            text.push('\n');
+            let listed: Vec<String> = groups.into_iter().map(|(group, entries)| group_text(group, entries)).collect();
+            text += &format!("{name}: {}\n", listed.join("; "));
         }
         text.extend(
             handle
@@ -221,12 +216,37 @@ impl Entry {
     }
 }
 
+/// `a(x); b()` for what has no owner, and `Type {a(x); b()}` for a type's members.
+fn group_text(group: &str, mut entries: Vec<&Entry>) -> String {
+    entries.sort_by_key(|entry| (!entry.heads_group, entry.line));
+    let mut signatures = entries.iter().map(|entry| entry.signature.as_str());
+    let head = if entries[0].heads_group { signatures.next().unwrap_or(group) } else { group };
+    let members = signatures.collect::<Vec<_>>().join("; ");
+    if head.is_empty() || members.is_empty() { format!("{head}{members}") } else { format!("{head} {{{members}}}") }
+}
+
+/// The index ranks by name, and a member's name, such as `clone`, is mentioned for many types. So no member outranks
+/// its owner.
+fn rank(snapshot: &Snapshot, file: &IndexedFile, declaration: &Declaration) -> f32 {
+    let own = snapshot.rank(file, declaration);
+    let Some(name) = declaration.owner().and_then(|owner| owner.rsplit('.').next()) else { return own };
+    let owner = Declaration {
+        name: name.to_owned(),
+        kind: Kind::Function,
+        exported: declaration.exported,
+        ..Declaration::default()
+    };
+    own.min(snapshot.rank(file, &owner))
+}
+
 /// Fields, variants and whatever a function holds come with the body of their parent.
 fn is_listed(outline: &Outline, declaration: &Declaration) -> bool {
     let is_container = |kind: Kind| kind.is_type() || matches!(kind, Kind::Impl | Kind::Module | Kind::Heading);
     let mut outer = declaration.parent.into_iter().flat_map(|parent| outline.lineage(parent));
-    let is_minor =
-        matches!(declaration.kind, Kind::Field | Kind::Variant | Kind::Module) || declaration.name.starts_with('<');
+    let in_impl = declaration.parent.is_some_and(|parent| outline.declarations[parent as usize].kind == Kind::Impl);
+    let is_minor = in_impl && declaration.kind == Kind::Type
+        || matches!(declaration.kind, Kind::Field | Kind::Variant | Kind::Module)
+        || declaration.name.starts_with('<');
     (declaration.kind.is_referable() || declaration.kind == Kind::Heading)
         && !is_minor
         && outer.all(|index| is_container(outline.declarations[index as usize].kind))

@@ -58,14 +58,12 @@ fn the_page_table_has_names_and_on_request_types() {
     ./
     main.go: main()
     cart/
-    cart.go: Limit; sum(items); first(items); deepest(item); round(cents)
-     Cart: Total(tax, strict)
+    cart.go: Limit; sum(items); first(items); deepest(item); round(cents); Cart {Total(tax, strict)}
     ");
     insta::assert_snapshot!(project.ok("get_page_table", json!({ "path": "cart", "query": "total", "types": true })), @r"
     1 symbol in 1 file [structural · tree-sitter · complete]
     cart/
-    cart.go:
-     Cart: Total(tax int, strict bool) int
+    cart.go: Cart {Total(tax int, strict bool) int}
     ");
     assert_has(&project.err("get_page_table", json!({ "path": "cart/cort.go" })), "Nearest: cart/cart.go");
 }
