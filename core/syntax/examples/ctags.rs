@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::error::Error;
 use std::process::Command;
 
-use pillion_syntax::{Declaration, Language, outline};
+use pillion_syntax::{Declaration, Language, Outline, outline};
 use regex::Regex;
 
 const FUNCTIONS_AND_TYPES: &[&str] = &[
@@ -68,7 +68,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     let (mut total, mut found, mut mistaken) = (0, 0, 0);
     for (path, tags) in tags_by_path {
         let source = String::from_utf8_lossy(&std::fs::read(path)?).into_owned();
-        let declarations = outline(path, &source).declarations;
+        let Outline { declarations, cut, .. } = outline(path, &source);
+        if cut.as_deref() == Some("minified") {
+            println!("{path}: left out, minified");
+            continue;
+        }
         for (line, kind, tag) in tags {
             let text = source.lines().nth(line as usize - 1).unwrap_or_default().trim();
             total += 1;
@@ -90,9 +94,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-/// The same name on one of the declaration's lines. ctags names every GoogleTest case after its macro, `TEST`.
+/// The same last name on one of the declaration's lines. ctags names every GoogleTest case after its macro, `TEST`.
 fn is_same(declaration: &Declaration, line: u32, tag: &str) -> bool {
-    let plain = |name: &str| name.replace([' ', '`', '~'], "").trim_start_matches("operator").to_owned();
+    let plain = |name: &str| {
+        name.rsplit('.').next().unwrap_or(name).replace([' ', '`', '~'], "").trim_start_matches("operator").to_owned()
+    };
     let is_test_macro = declaration.is_test && declaration.signature.starts_with(&format!("{tag}("));
     (declaration.start_line..=declaration.end_line).contains(&line)
         && (plain(&declaration.name) == plain(tag) || is_test_macro)

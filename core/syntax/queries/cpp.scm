@@ -9,7 +9,9 @@
   (template_function name: (_) @inner)
   (template_method name: (_) @inner)
   (template_type name: (_) @inner)
-  (operator_cast "operator" @inner declarator: (abstract_function_declarator parameters: (_) @parameters)?)
+  (operator_cast
+    "operator" @inner @operator
+    declarator: [(_ parameters: (_) @parameters) (_ (_ parameters: (_) @parameters)) (_ (_ (_ parameters: (_) @parameters)))]?)
 ] @declarator
 
 [(template_declaration) (friend_declaration)] @wrapper

@@ -30,7 +30,7 @@
 (constructor_declaration name: (_) @name parameters: (_) @parameters body: (_)? @body) @declare.constructor
 (destructor_declaration name: (_) @name parameters: (_) @parameters body: (_)? @body) @declare.method
 (operator_declaration type: (_) @type operator: _ @name parameters: (_) @parameters body: (_)? @body) @declare.method
-(conversion_operator_declaration "operator" @name type: (_) @type parameters: (_) @parameters body: (_)? @body) @declare.method
+(conversion_operator_declaration "operator" @name @operator type: (_) @type parameters: (_) @parameters body: (_)? @body) @declare.method
 (indexer_declaration type: (_) @type "this" @name parameters: (_) @parameters accessors: (_)? @body) @declare.method
 [
   (property_declaration type: (_) @type name: (_) @name accessors: (_)? @body)

@@ -20,7 +20,7 @@ pub fn identifiers(path: &str, source: &str, name: &str) -> Vec<Span> {
     let mut spans: Vec<Span> = starts.map(|start| Span::from(start..start + name.len())).collect();
     if !spans.is_empty() {
         let tokens = Tokens::of(path, source);
-        spans.retain(|span| tokens.is_code(span.start));
+        spans.retain(|span| tokens.is_code(span.start) && !tokens.is_in_dollar_name(*span));
     }
     spans
 }
@@ -79,6 +79,16 @@ impl<'a> Tokens<'a> {
             format!("{indent}{field}{kind}{text}\n")
         };
         parsed.tree.ids().map(line).collect()
+    }
+
+    /// A `$` is part of the name in JavaScript's `cart$`, but not in PHP's `$cart`.
+    fn is_in_dollar_name(&self, span: Span) -> bool {
+        self.parsed.as_ref().is_some_and(|parsed| {
+            let token = parsed.text(parsed.tree.node_at(span.start));
+            token.contains('$')
+                && token != parsed.slice(span)
+                && token.chars().all(|it| it == '$' || is_word_character(it))
+        })
     }
 }
 

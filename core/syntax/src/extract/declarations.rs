@@ -90,6 +90,10 @@ fn draft(parsed: &Parsed<'_>, extents: &Extents<'_>, name_node: NodeId, declared
     });
     let body = body.map(|body| Span { end: body.end.min(span.end).max(body.start), ..body });
     let name_span = parsed.unquoted(if declared.kind == Kind::Impl { parsed.head(name_node).0 } else { name_node });
+    let name_span = match declared.parameters.filter(|_| parsed.has(name_node, Mark::Operator)) {
+        Some(list) => Span { end: tree[list].span.start, ..name_span },
+        None => name_span,
+    };
     let header_end = body.map_or_else(|| end_without_body(parsed, declared, span, name_span), |body| body.start);
     let signature = extents.signature(Span { start: span.start, end: header_end }, &decorators);
     let name = match &declared.fixed_name {

@@ -8,6 +8,9 @@ use crate::lines::one_line;
 use crate::query::Mark;
 use crate::tree::NodeId;
 
+/// Decorators come early in a declaration, so the search for them need not pass every name of a long list.
+const MAX_HEADER_NODES: usize = 256;
+
 pub(super) struct Extents<'a> {
     parsed: &'a Parsed<'a>,
     comments: Vec<(Span, NodeId)>,
@@ -66,7 +69,10 @@ impl<'a> Extents<'a> {
             span.end = span.start + parsed.slice(Span { end: comment.start, ..span }).trim_end().len() as u32;
         }
         let mut inside = outer + 1;
-        while inside < name {
+        for _ in 0..MAX_HEADER_NODES {
+            if inside >= name {
+                break;
+            }
             if parsed.has(inside, Mark::Decorator) {
                 decorators.push(inside);
                 inside = tree[inside].after;

@@ -73,7 +73,9 @@ impl<'a> Locals<'a> {
             return None;
         }
         parsed.scopes(node).filter_map(|scope| self.by_scope.get(&(scope, text))).find_map(|candidates| {
-            candidates.iter().rev().copied().find(|&index| self.all[index as usize].visible_from <= start)
+            // Only the first can be visible before its own name, by being hoisted.
+            let begun = candidates.partition_point(|&index| self.all[index as usize].name <= node).max(1);
+            candidates[..begun].iter().rev().copied().find(|&index| self.all[index as usize].visible_from <= start)
         })
     }
 }

@@ -72,7 +72,9 @@ impl<'a> Parsed<'a> {
             related: Vec::new(),
             imports: imports::Found::default(),
         };
-        grammar.query().run(&tree, source, depth, |found| parsed.record(&tree, &found));
+        if !grammar.query().run(&tree, source, depth, |found| parsed.record(&tree, &found)) {
+            tree.cut = Some("one list is too long to read".to_owned());
+        }
         parsed.tree = tree;
         parsed.unwrap_declarators();
         parsed.demote_local_variables();

@@ -33,8 +33,8 @@ impl Language {
             load: Load::Loaded(grammar),
             query_sources: &[],
             query: query.into(),
-            blind_spots: None,
-            blind_spot_regex: Default::default(),
+            blind_spots: &[],
+            blind_spot_regexes: Default::default(),
         };
         Some(Language {
             name,

@@ -148,8 +148,8 @@ pub(crate) struct Grammar {
     load: Load,
     query_sources: &'static [&'static str],
     query: OnceLock<Query>,
-    blind_spots: Option<BlindSpots>,
-    blind_spot_regex: OnceLock<Regex>,
+    blind_spots: &'static [BlindSpots],
+    blind_spot_regexes: OnceLock<Vec<Regex>>,
 }
 
 enum Load {
@@ -159,11 +159,10 @@ enum Load {
 }
 
 /// Valid code that declares nothing and that a grammar cannot parse.
-#[derive(Clone, Copy)]
 struct BlindSpots {
     /// Each group of this regular expression is such a spot.
     pattern: &'static str,
-    /// The grammar skips code there without reporting an error.
+    /// The grammar misreads the code there without reporting an error.
     are_silent: bool,
 }
 
@@ -171,24 +170,28 @@ impl Grammar {
     const fn new(
         load: fn() -> tree_sitter::Language,
         query_sources: &'static [&'static str],
-        blind_spots: Option<BlindSpots>,
+        blind_spots: &'static [BlindSpots],
     ) -> Self {
         Grammar {
             load: Load::Linked(load),
             query_sources,
             query: OnceLock::new(),
             blind_spots,
-            blind_spot_regex: OnceLock::new(),
+            blind_spot_regexes: OnceLock::new(),
         }
     }
 
     /// The text with spaces over the grammar's blind spots, if they can be in the way. No offset moves.
     pub(crate) fn without_blind_spots(&self, source: &str, has_errors: bool) -> Option<String> {
-        let pattern = self.blind_spots.filter(|spots| has_errors || spots.are_silent)?.pattern;
-        let regex = self.blind_spot_regex.get_or_init(|| Regex::new(pattern).expect("a built-in pattern is valid"));
+        let applies = |spots: &BlindSpots| has_errors || spots.are_silent;
+        self.blind_spots.iter().find(|spots| applies(spots))?;
+        let compile = |spots: &BlindSpots| Regex::new(spots.pattern).expect("a built-in pattern is valid");
+        let regexes = self.blind_spot_regexes.get_or_init(|| self.blind_spots.iter().map(compile).collect());
         let mut masked = source.as_bytes().to_vec();
-        for spot in regex.captures_iter(source).filter_map(|found| found.iter().skip(1).flatten().next()) {
-            masked[spot.range()].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+        for (regex, _) in regexes.iter().zip(self.blind_spots).filter(|(_, spots)| applies(spots)) {
+            for spot in regex.captures_iter(source).filter_map(|found| found.iter().skip(1).flatten().next()) {
+                masked[spot.range()].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+            }
         }
         String::from_utf8(masked).ok().filter(|masked| masked != source)
     }

@@ -3,7 +3,7 @@
 use super::{BlindSpots, Family, Grammar, Language, Reader, TestConventions, Visibility};
 
 macro_rules! grammar {
-    ($grammar:path, $($query:literal),+) => { grammar!($grammar, $($query),+; None) };
+    ($grammar:path, $($query:literal),+) => { grammar!($grammar, $($query),+; &[]) };
     ($grammar:path, $($query:literal),+; $blind_spots:expr) => {
         Reader::Grammar(Grammar::new(|| $grammar.into(), &[$(include_str!(concat!("../../queries/", $query, ".scm"))),+], $blind_spots))
     };
@@ -158,7 +158,7 @@ pub(super) static LANGUAGES: [Language; 16] = [
         tests: JVM_TESTS,
         lsp_ids: &[],
         visibility: Visibility::Public,
-        reader: grammar!(tree_sitter_kotlin_sg::LANGUAGE, "kotlin"; Some(KOTLIN_BLIND_SPOTS)),
+        reader: grammar!(tree_sitter_kotlin_sg::LANGUAGE, "kotlin"; KOTLIN_BLIND_SPOTS),
     },
     Language {
         name: "c",
@@ -171,7 +171,7 @@ pub(super) static LANGUAGES: [Language; 16] = [
         tests: C_TESTS,
         lsp_ids: &[],
         visibility: Visibility::Public,
-        reader: grammar!(tree_sitter_c::LANGUAGE, "c"; Some(C_BLIND_SPOTS)),
+        reader: grammar!(tree_sitter_c::LANGUAGE, "c"; C_BLIND_SPOTS),
     },
     // A `.h` file can hold either language, and the C++ grammar reads both.
     Language {
@@ -185,7 +185,7 @@ pub(super) static LANGUAGES: [Language; 16] = [
         tests: C_TESTS,
         lsp_ids: &[],
         visibility: Visibility::Public,
-        reader: grammar!(tree_sitter_cpp::LANGUAGE, "c", "cpp"; Some(C_BLIND_SPOTS)),
+        reader: grammar!(tree_sitter_cpp::LANGUAGE, "c", "cpp"; C_BLIND_SPOTS),
     },
     Language {
         name: "csharp",
@@ -203,7 +203,7 @@ pub(super) static LANGUAGES: [Language; 16] = [
         },
         lsp_ids: &[],
         visibility: Visibility::Private,
-        reader: grammar!(tree_sitter_c_sharp::LANGUAGE, "csharp"; Some(CSHARP_BLIND_SPOTS)),
+        reader: grammar!(tree_sitter_c_sharp::LANGUAGE, "csharp"; CSHARP_BLIND_SPOTS),
     },
     Language {
         name: "php",
@@ -256,23 +256,29 @@ pub(super) static LANGUAGES: [Language; 16] = [
     },
 ];
 
-/// In `@Composable () -> Unit`, the grammar takes the parameter list for the annotation's arguments.
-const KOTLIN_BLIND_SPOTS: BlindSpots = BlindSpots { pattern: r"(@\w+)[ \t]+\(", are_silent: false };
+const KOTLIN_BLIND_SPOTS: &[BlindSpots] = &[
+    // In `@Composable () -> Unit`, the grammar takes the parameter list for the annotation's arguments.
+    BlindSpots { pattern: r"(@(?-u:\w)+)[ \t]+\(", are_silent: false },
+    // It can take `actual open class Name {…}` for a chain of infix calls.
+    BlindSpots { pattern: r"[a-z] (open(?: external)?) class ", are_silent: true },
+];
 
 /// The grammar reads only one branch of a conditional.
-const CSHARP_BLIND_SPOTS: BlindSpots =
-    BlindSpots { pattern: r"(?m)^[ \t]*(#[ \t]*(?:if|el|endif).*)", are_silent: true };
+const CSHARP_BLIND_SPOTS: &[BlindSpots] = &[BlindSpots { pattern: CONDITIONAL, are_silent: true }];
 
-/// Macros that stand for attributes, and conditionals that split a statement.
-const C_BLIND_SPOTS: BlindSpots = BlindSpots {
-    pattern: r"(?mx)
-    \b(?:class|struct)\ +([A-Z][A-Z0-9_]+)\ +\w+\s*(?:final\b|[:{])     # class EXPORT Name {
-  | [\w)]\s+([A-Z]+_[A-Z0-9_]+(?:\([^()]*\))?)\s*[;{]                   # int count GUARDED_BY(mutex);
-  | ^(?:static\ |extern\ )?([A-Z_]+_[A-Z0-9_]+)\s+\w+[\s*&]+\w          # EXPORT int name(
-  | ^[\ \t]*(\#[\ \t]*(?:if|el|endif).*)
-    ",
-    are_silent: false,
-};
+const C_BLIND_SPOTS: &[BlindSpots] = &[
+    // `class EXPORT Name {`, `int count GUARDED_BY(mutex);` and `EXPORT int name(`.
+    BlindSpots { pattern: r"(?-u)\b(?:class|struct) +([A-Z]+_[A-Z0-9_]*) +\w+\s*(?:final\b|[:{<])", are_silent: true },
+    BlindSpots { pattern: r"[\w)]\s+([A-Z]+_[A-Z0-9_]+(?:\([^()]*\))?)\s*[;{]", are_silent: false },
+    BlindSpots { pattern: r"(?m-u)^(?:static |extern )([A-Z_]+_[A-Z0-9_]+)\s+\w+[\s*&]+\w", are_silent: false },
+    BlindSpots { pattern: r"(?m-u)^([A-Z_]+_[A-Z0-9_]+)\s+\w+[\s*&]+\w", are_silent: false },
+    // A macro that opens or closes a namespace passes for the type of what follows it.
+    BlindSpots { pattern: r"(?mR)^([A-Z_]*(?:BEGIN|END)_[A-Z_]+|[A-Z_]+_(?:BEGIN|END))$", are_silent: true },
+    // A conditional can split a statement.
+    BlindSpots { pattern: CONDITIONAL, are_silent: false },
+];
+
+const CONDITIONAL: &str = r"(?m)^[ \t]*(#[ \t]*(?:if|el|endif)(?:.*\\\r?\n)*.*)";
 
 const JAVASCRIPT_SERVERS: &[&str] = &["typescript-language-server", "vtsls", "typescript-7"];
 

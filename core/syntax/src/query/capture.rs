@@ -25,6 +25,7 @@ pub(crate) enum Mark {
     Decorator,
     Leader,
     Trailer,
+    Operator,
     TopLevel,
     Public,
     Private,
@@ -98,6 +99,7 @@ impl Capture {
             "wrapper" => M(Mark::Wrapper),
             "decorator" => M(Mark::Decorator),
             "leader" => M(Mark::Leader),
+            "operator" => M(Mark::Operator),
             "trailer" => M(Mark::Trailer),
             "top_level" => M(Mark::TopLevel),
             "not_scope" => M(Mark::NotScope),
@@ -157,7 +159,14 @@ impl Capture {
             Capture::Declare(_)
             | Capture::Mark(Mark::Standalone | Mark::Wrapper | Mark::Decorator | Mark::Public | Mark::Private)
             | Capture::Mark(
-                Mark::Leader | Mark::Trailer | Mark::TopLevel | Mark::Test | Mark::Scope | Mark::NotScope | Mark::Part,
+                Mark::Operator
+                | Mark::Leader
+                | Mark::Trailer
+                | Mark::TopLevel
+                | Mark::Test
+                | Mark::Scope
+                | Mark::NotScope
+                | Mark::Part,
             )
             | Capture::Slot(Slot::Parameter | Slot::Doc | Slot::Same | Slot::Declarator | Slot::Access) => {
                 Depth::Declarations

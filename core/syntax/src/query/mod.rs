@@ -14,6 +14,9 @@ use regex::Regex;
 use crate::extract::Depth;
 use crate::tree::{NodeId, Tree};
 
+const BASE_FUEL: usize = 2_000_000;
+const FUEL_A_NODE: usize = 200;
+
 pub(crate) struct Query {
     patterns: Vec<Pattern>,
     /// For each node kind, the patterns that can start there.
@@ -59,22 +62,23 @@ impl Query {
         Ok(Query { patterns, by_root_kind })
     }
 
-    /// Reports every match, in the order of their root nodes.
-    pub fn run(&self, tree: &Tree, source: &str, depth: Depth, mut report: impl FnMut(Match<'_>)) {
-        let mut captures = Vec::new();
+    /// Reports every match, in the order of their root nodes. False if it gave up part of the way.
+    pub fn run(&self, tree: &Tree, source: &str, depth: Depth, mut report: impl FnMut(Match<'_>)) -> bool {
+        let mut attempt = Attempt { captures: Vec::new(), fuel: BASE_FUEL + FUEL_A_NODE * tree.nodes.len() };
         for node in tree.ids() {
             for &rank in self.by_root_kind.get(tree[node].kind as usize).into_iter().flatten() {
                 let pattern = &self.patterns[rank];
                 if depth < pattern.depth {
                     continue;
                 }
-                pattern.root.fit(tree, node, &mut captures, &mut |captures| {
+                pattern.root.fit(tree, node, &mut attempt, &mut |Attempt { captures, .. }| {
                     if pattern.predicates.iter().all(|predicate| predicate.holds(tree, source, captures)) {
                         report(Match { rank, captures, settings: &pattern.settings });
                     }
                 });
             }
         }
+        attempt.fuel > 0
     }
 }
 
@@ -111,11 +115,16 @@ enum Test {
     OneOf(Vec<Step>),
 }
 
-type Captures = Vec<(Capture, NodeId)>;
+/// The state of one run.
+struct Attempt {
+    captures: Vec<(Capture, NodeId)>,
+    /// How many more nodes may be tried. Two steps that can both be anywhere in a long list make that quadratic.
+    fuel: usize,
+}
 
 impl Step {
     /// Calls `then` once for each way in which this step fits the node. Recursion is as deep as the pattern is long.
-    fn fit(&self, tree: &Tree, id: NodeId, captures: &mut Captures, then: &mut dyn FnMut(&mut Captures)) {
+    fn fit(&self, tree: &Tree, id: NodeId, attempt: &mut Attempt, then: &mut dyn FnMut(&mut Attempt)) {
         let node = &tree[id];
         let fits = match self.test {
             Test::Kind(kind) => node.kind == kind,
@@ -130,15 +139,21 @@ impl Step {
         {
             return;
         }
-        let before = captures.len();
+        let before = attempt.captures.len();
         for &capture in &self.captures {
-            captures.push((capture, id));
+            attempt.captures.push((capture, id));
         }
         match &self.test {
-            Test::OneOf(choices) => choices.iter().for_each(|choice| choice.fit(tree, id, captures, then)),
-            _ => fit_children(&self.children, tree, id, id + 1, captures, then),
+            Test::OneOf(choices) => choices.iter().for_each(|choice| choice.fit(tree, id, attempt, then)),
+            _ => fit_children(&self.children, tree, id, id + 1, attempt, then),
         }
-        captures.truncate(before);
+        attempt.captures.truncate(before);
+    }
+
+    /// A declaration ends at the first node that can end it, so later ones need not be tried.
+    fn ends_declaration(&self) -> bool {
+        self.captures.iter().any(|capture| matches!(capture, Capture::Slot(Slot::Body | Slot::End)))
+            || matches!(&self.test, Test::OneOf(choices) if choices.iter().all(Step::ends_declaration))
     }
 }
 
@@ -147,22 +162,26 @@ fn fit_children(
     tree: &Tree,
     parent: NodeId,
     first: NodeId,
-    captures: &mut Captures,
-    then: &mut dyn FnMut(&mut Captures),
+    attempt: &mut Attempt,
+    then: &mut dyn FnMut(&mut Attempt),
 ) {
-    let Some((step, rest)) = steps.split_first() else { return then(captures) };
+    let Some((step, rest)) = steps.split_first() else { return then(attempt) };
     let mut found = false;
     for child in tree.children_from(parent, first) {
-        step.fit(tree, child, captures, &mut |captures| {
+        let Some(fuel) = attempt.fuel.checked_sub(1) else { return };
+        attempt.fuel = fuel;
+        step.fit(tree, child, attempt, &mut |attempt| {
             found = true;
-            fit_children(rest, tree, parent, tree[child].after, captures, then);
+            fit_children(rest, tree, parent, tree[child].after, attempt, then);
         });
-        if step.anchored && !tree[child].extra && (tree[child].named || step.beside_token) {
+        if found && step.ends_declaration()
+            || step.anchored && !tree[child].extra && (tree[child].named || step.beside_token)
+        {
             break;
         }
     }
     if step.optional && !found {
-        fit_children(rest, tree, parent, first, captures, then);
+        fit_children(rest, tree, parent, first, attempt, then);
     }
 }
 
@@ -178,7 +197,7 @@ enum TextTest {
 }
 
 impl Predicate {
-    fn holds(&self, tree: &Tree, source: &str, captures: &Captures) -> bool {
+    fn holds(&self, tree: &Tree, source: &str, captures: &[(Capture, NodeId)]) -> bool {
         captures.iter().filter(|(capture, _)| *capture == self.capture).all(|&(_, node)| {
             let text = source.get(tree[node].span.range()).unwrap_or_default();
             let passes = match &self.test {

@@ -53,3 +53,26 @@ fn minified_and_huge_text_is_not_parsed() {
     assert_eq!((huge.tier, huge.cut.as_deref()), (Tier::TextScan, Some("larger than 4 MiB")));
     assert_eq!(huge.declarations[0].name, "first");
 }
+
+#[test]
+fn long_lists_are_read_or_cut_with_a_reason() {
+    let repeated = |item: fn(usize) -> String| (0..3000).map(item).collect::<String>();
+    let functions = outline("a.rs", &format!("m! {{\n{}}}", repeated(|number| format!("fn g{number}() {{}}\n"))));
+    assert_eq!((functions.declarations.len(), functions.cut), (3000, None));
+
+    let names = outline("a.go", &format!("package a\nvar {}last int", repeated(|number| format!("v{number},\n"))));
+    assert_eq!(names.cut.as_deref(), Some("one list is too long to read"));
+}
+
+#[test]
+fn code_that_a_grammar_misreads_is_still_outlined() {
+    let sources = [
+        ("a.kt", "actual open class Timeout {\n  actual companion object {\n  }\n}\n", "actual open class Timeout"),
+        ("a.h", "LIB_BEGIN_NAMESPACE\nint size() { return 1; }\n", "int size()"),
+        ("a.h", "class LIB_API Cart { operator bool() const; };\n", "class LIB_API Cart"),
+    ];
+    for (path, source, signature) in sources {
+        assert_eq!(outline(path, source).declarations[0].signature, signature);
+    }
+    assert_eq!(outline("a.h", sources[2].1).declarations[1].qualified, "Cart.operator bool");
+}

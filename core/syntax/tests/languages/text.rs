@@ -4,7 +4,7 @@ use pillion_syntax::{Span, Tokens, identifiers};
 
 #[test]
 fn identifiers_are_whole_words_of_code() {
-    let source = "// cart\nconst cart = 'cart';\ncarts(`cart ${cart}`);\n";
+    let source = "// cart\nconst cart = 'cart';\ncarts(`cart ${cart}`, cart$);\n";
     let starts: Vec<_> = identifiers("a.ts", source, "cart").iter().map(|span| span.start).collect();
     assert_eq!(starts, [14, 43]);
 }
