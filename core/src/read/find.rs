@@ -30,6 +30,8 @@ pub struct Declarations {
     #[serde(skip)]
     over_limit: usize,
     #[serde(skip)]
+    has_listing: bool,
+    #[serde(skip)]
     body: String,
 }
 
@@ -83,11 +85,13 @@ pub fn find(call: &Call, mut request: Find) -> Result<Declarations> {
 
     let label =
         |symbol: &Symbol| outside.as_ref().map_or(symbol.path().to_string(), |corpus| corpus.label(symbol.path()));
-    let sections = symbols.iter().map(|(symbol, max_lines)| section(symbol, label(symbol), *max_lines)).collect();
+    let sections: Vec<Section<Found>> =
+        symbols.iter().map(|(symbol, max_lines)| section(symbol, label(symbol), *max_lines)).collect();
+    let is_abridged = sections.iter().any(|section| section.trailer.is_some());
     let shown = excerpt::show(call, &request.paging, sections, "item")?;
     let provenance = symbol::provenance(symbols.iter().map(|(symbol, _)| symbol.outline.as_ref()))
         .doubted(outside.as_ref().and_then(Corpus::caveat))
-        .limited(shown.is_cut || over_limit > 0, Completeness::Cut)
+        .limited(shown.is_cut || is_abridged || over_limit > 0, Completeness::Cut)
         .limited(!skipped.is_empty(), Completeness::MayBeIncomplete);
     Ok(Declarations {
         revision: call.revision,
@@ -98,6 +102,7 @@ pub fn find(call: &Call, mut request: Find) -> Result<Declarations> {
         skipped,
         handle: shown.handle,
         over_limit,
+        has_listing: request.max_lines.is_none() && symbols.iter().any(|(_, max_lines)| *max_lines == 0),
         body: shown.text,
     })
 }
@@ -142,6 +147,9 @@ impl Answer for Declarations {
         let mut verdict = count(self.total, "declaration");
         if self.over_limit > 0 {
             verdict += &format!(", {} past the limit", self.over_limit);
+        }
+        if self.has_listing {
+            verdict += "; name one, or set `limit`, for bodies";
         }
         if !self.misses.is_empty() {
             verdict += &format!(", {} not found", count(self.misses.len(), "name"));

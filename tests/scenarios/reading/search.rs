@@ -15,12 +15,34 @@ fn places(project: &Project, arguments: Value) -> Vec<String> {
 
 #[test]
 fn hits_come_under_their_symbols_with_declarations_first_and_tests_marked() {
-    assert_snapshot!(Project::new(SHOP).ok("grep", json!({ "query": "Total" })), @"");
+    assert_snapshot!(Project::new(SHOP).ok("grep", json!({ "query": "Total" })), @r"
+    7 hits in 4 files [exact · text · complete]
+    cart.go
+    9-15: func (c *Cart) Total() int {
+    8: // Total adds the prices up.
+    bill.go
+    in Bill 3-8
+     4: if c.Total() > 100 {
+     5: return c.Total() - 10
+    README.md
+    3-5: ## Total
+    cart_test.go (test)
+    5-9: func TestTotal(t *testing.T) {
+     6: if (&Cart{}).Total() != 0 {
+    ");
 }
 
 #[test]
 fn context_lines_are_printed_once() {
-    assert_snapshot!(Project::new(SHOP).ok("grep", json!({ "query": "c.Total", "context": 1 })), @"");
+    assert_snapshot!(Project::new(SHOP).ok("grep", json!({ "query": "c.Total", "context": 1 })), @r"
+    2 hits in 1 file [exact · text · complete]
+    bill.go
+    in Bill 3-8
+     3- func Bill(c *Cart) int {
+     4: 	if c.Total() > 100 {
+     5: 		return c.Total() - 10
+     6- 	}
+    ");
 }
 
 #[test]
@@ -87,6 +109,15 @@ fn a_file_as_people_save_it_gives_the_same_hits_and_bodies() {
 fn the_tree_opens_the_shallowest_folders_that_fit() {
     let project = Project::new(SHOP);
     (0..30).for_each(|number| project.write(&format!("data/{number}.json"), "{}"));
-    assert_snapshot!(project.ok("workspace_tree", json!({ "maxEntries": 12 })), @"");
-    assert_snapshot!(project.ok("workspace_tree", json!({ "path": "engine" })), @"");
+    assert_snapshot!(project.ok("workspace_tree", json!({ "maxEntries": 12 })), @r"
+    38 files in .; name/(n) is a folder of n files [exact · disk · cut]
+    ./: data/(30) README.md bill.go cart.go cart_test.go go.mod
+    engine/src/: shelf.rs
+    tools/: stock.py
+    ui/: basket.ts
+    ");
+    assert_snapshot!(project.ok("workspace_tree", json!({ "path": "engine" })), @r"
+    1 file in engine [exact · disk · complete]
+    engine/src/: shelf.rs
+    ");
 }

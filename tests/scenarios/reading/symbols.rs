@@ -9,7 +9,34 @@ use crate::harness::Project;
 #[test]
 fn find_gives_bodies_with_their_docs_in_each_language() {
     let project = Project::new(SHOP);
-    assert_snapshot!(project.ok("find", json!({ "queries": ["(*Cart).Total", "size", "Totl"] })), @"");
+    assert_snapshot!(project.ok("find", json!({ "queries": ["(*Cart).Total", "size", "Totl"] })), @r#"
+    4 declarations, 1 name not found r1 [structural · tree-sitter · complete]
+    no declaration `Totl`. Nearest: cart.go::Cart.Total
+    == cart.go:8-15 Cart.Total #991a905b
+    // Total adds the prices up.
+    func (c *Cart) Total() int {
+    	sum := 0
+    	for _, price := range c.Prices {
+    		sum += withTax(price)
+    	}
+    	return sum
+    }
+    == tools/stock.py:2-5 Stock.size #24716077
+        @property
+        def size(self):
+            """How many are left."""
+            return len(self.items)
+    == ui/basket.ts:5-7 Basket.size #365ebfaf
+      size(): number {
+        return this.items.length;
+      }
+    == engine/src/shelf.rs:4-8 Shelf.size #ffc91219
+        /// How many it holds.
+        #[inline]
+        pub fn size(&self) -> usize {
+            self.0.len()
+        }
+    "#);
 }
 
 #[test]
@@ -45,14 +72,33 @@ fn misses_and_ambiguity_give_the_next_step() {
         project.err("find", json!({ "query": "shelf.rs::size" })),
         project.err("outline", json!({ "path": "crat.go" })),
     ];
-    assert_snapshot!(errors.join("\n"), @"");
+    assert_snapshot!(errors.join("\n"), @r"
+    error: `size` names 3 declarations. Pass one of these as `symbol`:
+    tools/stock.py::Stock.size  def size(self)
+    ui/basket.ts::Basket.size  size(): number
+    engine/src/shelf.rs::Shelf.size  pub fn size(&self) -> usize
+    error: no declaration `Basket.Total`. Nearest: cart.go::Cart.Total
+    error: no declaration `withTax` in bill.go. Nearest: cart.go::withTax
+    error: shelf.rs does not exist. Nearest: engine/src/shelf.rs
+    error: crat.go does not exist. Nearest: cart.go, cart_test.go
+    ");
 }
 
 #[test]
 fn max_lines_and_limit_say_what_they_left_out() {
     let project = Project::new(SHOP);
-    assert_snapshot!(project.ok("find", json!({ "query": "Cart.Total", "maxLines": 2 })), @"");
-    assert_snapshot!(project.ok("find", json!({ "query": "size", "maxLines": 0, "limit": 2 })), @"");
+    assert_snapshot!(project.ok("find", json!({ "query": "Cart.Total", "maxLines": 2 })), @r"
+    1 declaration r1 [structural · tree-sitter · cut]
+    == cart.go:8-15 Cart.Total #991a905b
+    // Total adds the prices up.
+    func (c *Cart) Total() int {
+    … cut; the rest is lines 10-15
+    ");
+    assert_snapshot!(project.ok("find", json!({ "query": "size", "maxLines": 0, "limit": 2 })), @r"
+    3 declarations, 1 past the limit r1 [structural · tree-sitter · cut]
+    tools/stock.py:2-5 in Stock def size(self)
+    ui/basket.ts:5-7 in Basket size(): number
+    ");
 }
 
 #[test]
@@ -62,12 +108,54 @@ fn outline_says_how_it_read_the_file() {
     project.write("deploy.unknown", "function deploy() {\n  go\n}\n");
     let outlines = ["cart.go", "README.md", "broken.py", "deploy.unknown"]
         .map(|path| project.ok("outline", json!({ "path": path })));
-    assert_snapshot!(outlines.join("\n\n"), @"");
+    assert_snapshot!(outlines.join("\n\n"), @r"
+    cart.go: 4 declarations in 17 lines #991a905b r1 [structural · tree-sitter · complete]
+    4-6 type Cart struct
+     5 Prices []int
+    9-15 func (c *Cart) Total() int
+    17 func withTax(price int) int
+
+    README.md: 2 declarations in 5 lines #9746da9f r1 [structural · headings · complete]
+    1-5 # Shop
+     3-5 ## Total
+
+    broken.py: 3 declarations in 8 lines #4a2c1e31 r1 [structural · tree-sitter · parse errors]
+    parse errors at line 4
+    1-2 def good()
+    4-5 def bad
+    7-8 def after()
+
+    deploy.unknown: 1 declaration in 3 lines #284dada7 r1 [text fallback · text scan · may be incomplete]
+    1-3 function deploy()
+    ");
 }
 
 #[test]
 fn context_replaces_four_calls_without_a_server() {
-    assert_snapshot!(Project::new(SHOP).ok("context", json!({ "symbol": "Cart.Total" })), @"");
+    assert_snapshot!(Project::new(SHOP).ok("context", json!({ "symbol": "Cart.Total" })), @r"
+    Cart.Total: 2 callers, 1 callee, 1 test r1 [structural · tree-sitter · may be incomplete]
+    == cart.go:8-15 Cart.Total #991a905b
+    // Total adds the prices up.
+    func (c *Cart) Total() int {
+    	sum := 0
+    	for _, price := range c.Prices {
+    		sum += withTax(price)
+    	}
+    	return sum
+    }
+    == callers
+    bill.go
+    in Bill 3-8
+     4: if c.Total() > 100 {
+     5: return c.Total() - 10
+    == callees
+    cart.go
+    17: func withTax(price int) int { return price * 120 / 100 }
+    == tests
+    cart_test.go
+    6: TestTotal
+    no server answered: no language server runs (PILLION_SERVERS=0)
+    ");
 }
 
 #[test]

@@ -92,7 +92,13 @@ fn wrong_usage_names_the_nearest_right_one() {
         ("outline", json!({})),
         ("references", json!({ "symbol": "main", "kind": "users" })),
     ];
-    insta::assert_snapshot!(calls.map(|(tool, arguments)| agent.err(tool, arguments)).join("\n"), @"");
+    insta::assert_snapshot!(calls.map(|(tool, arguments)| agent.err(tool, arguments)).join("\n"), @r#"
+    error: there is no tool `gerp`. Did you mean `grep`? `more` lists the tools.
+    error: `grep` has no argument `qurey`. Did you mean `query`?
+    error: `context` takes a whole number of 0 or more, not "some".
+    error: `outline` needs `path`.
+    error: `kind` takes one of all, callers, callees, implementations, definition, not "users".
+    "#);
     agent.ok("grep", json!({ "query": "x" }));
 }
 

@@ -61,6 +61,14 @@ fn a_fault_fails_the_call_with_file_and_line_and_the_file_can_still_be_read() {
         project.write(".pillion/project.json", settings);
         project.err("grep", json!({ "query": "needle" }))
     });
-    insta::assert_snapshot!(errors.join("\n"), @"");
+    insta::assert_snapshot!(errors.join("\n"), @r"
+    error: .pillion/project.json:3: unknown field `genrated`, expected one of `$schema`, `areas`, `env`, `generated`, `notes`, `memory`. Fix that line and call again.
+    error: .pillion/project.json:5: unknown field `tset`, expected one of `path`, `language`, `build`, `typecheck`, `test`, `testName`, `testFile`, `lint`, `codegen`. Fix that line and call again.
+    error: .pillion/project.json:2: Expected comma. Fix that line and call again.
+    error: .pillion/project.json:3: invalid type: integer `3`, expected a sequence. Fix that line and call again.
+    error: .pillion/project.json:3: the path ../elsewhere is outside the workspace. Fix that line and call again.
+    error: .pillion/project.json:2: the path /usr/bin/python3 is outside the workspace. Fix that line and call again.
+    error: .pillion/project.json:3: highWaterRatio is 85, but must lie between 0 and 1. Fix that line and call again.
+    ");
     assert!(project.ok("read_range", json!({ "path": ".pillion/project.json" })).contains("85"));
 }

@@ -52,7 +52,7 @@ struct Symbol {
 pub fn retrieve(call: &Call, request: Retrieve) -> Result<WorkingSet> {
     let terms = Terms::of(&clip(&request.query, MAX_QUERY_BYTES))?;
     let snapshot = index::snapshot(&call.workspace);
-    let ranked = ranking::rank(call, &terms, snapshot.as_deref())?;
+    let ranked = ranking::rank(call, &terms, snapshot.as_ref())?;
     let floor = ranked.first().map_or(0.0, |best| best.score * RELEVANT_SHARE);
     let relevant: Vec<&Ranked> = ranked.iter().take(MAX_FILES).filter(|file| file.score >= floor).collect();
 

@@ -1,11 +1,13 @@
 //! Ranks files and their declarations for a task: BM25 over text, paths and names, then one step along the graph.
 
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use pillion_syntax::{Declaration, Family, Language, Outline, is_test_path};
 use rayon::prelude::*;
 
 use super::terms::{Terms, parts};
+use crate::graph::{Graph, Link};
 use crate::index::Snapshot;
 use crate::search::Corpus;
 use crate::{Call, Document, Result, WorkPath, symbol};
@@ -24,6 +26,11 @@ const NAME_WEIGHT: f32 = 1.5;
 /// For a declaration whose very name the task spells.
 const NAMED_WEIGHT: f32 = 2.0;
 const BEST_DECLARATION_WEIGHT: f32 = 0.6;
+
+const LENDERS: usize = 8;
+const GRAPH_WEIGHT: f32 = 0.1;
+/// A name that more files mention is too common for its users to say anything.
+const MAX_MENTIONS: usize = 20;
 
 /// Tests, documents and data talk about the code that a task changes, more often than they are it.
 const TEST_SHARE: f32 = 0.5;
@@ -44,7 +51,7 @@ struct Scorer<'a> {
 }
 
 /// Best first.
-pub fn rank(call: &Call, terms: &Terms, snapshot: Option<&Snapshot>) -> Result<Vec<Ranked>> {
+pub fn rank(call: &Call, terms: &Terms, snapshot: Option<&Arc<Snapshot>>) -> Result<Vec<Ranked>> {
     let corpus = Corpus::workspace(call)?;
     let found = corpus.search(call, &terms.pattern, |document| {
         let occurrences = terms.occurrences(&document.text);
@@ -70,14 +77,47 @@ pub fn rank(call: &Call, terms: &Terms, snapshot: Option<&Snapshot>) -> Result<V
 
     let with_declarations = by_text.into_par_iter().filter_map(|(score, path)| {
         let document = call.workspace.try_read(&path).ok()?;
-        let outline = symbol::indexed_outline(call, snapshot, &document);
+        let outline = symbol::indexed_outline(call, snapshot.map(Arc::as_ref), &document);
         let declarations = scorer.declarations(&document, &outline);
         let best = declarations.first().map_or(0.0, |(_, score)| *score);
         Some(Ranked { document, outline, score: score + BEST_DECLARATION_WEIGHT * best * share(&path), declarations })
     });
     let mut ranked: Vec<Ranked> = with_declarations.collect();
     ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
+    if let Some(snapshot) = snapshot {
+        spread(&Graph::new(&call.workspace, snapshot.clone()), &mut ranked);
+        ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
+    }
     Ok(ranked)
+}
+
+/// Each leading file lends some of its score to the files whose code its best declarations use or are used by.
+/// That is how a test that describes the task leads to the code that it tests.
+fn spread(graph: &Graph, ranked: &mut [Ranked]) {
+    let mut lent: HashMap<WorkPath, f32> = HashMap::new();
+    for Ranked { document, outline, score, declarations } in ranked.iter().take(LENDERS) {
+        let starts =
+            declarations.iter().take(2).map(|(index, _)| outline.declarations[*index as usize].name_span.start);
+        let mut neighbours = BTreeSet::new();
+        for symbol in starts.filter_map(|start| graph.symbol_at(&document.path, start)) {
+            let callees = graph.callees(symbol).into_iter().filter(|callee| callee.link != Link::ByName);
+            neighbours.extend(callees.map(|callee| graph.path(callee.symbol).clone()));
+            if graph.snapshot().mentioning(&graph.declaration(symbol).name).len() <= MAX_MENTIONS {
+                neighbours.extend(
+                    graph.uses(symbol).into_iter().filter(|used| used.link != Link::ByName).map(|used| used.path),
+                );
+            }
+        }
+        neighbours.remove(&document.path);
+        let portion = score / share(&document.path) / (neighbours.len() as f32).sqrt();
+        neighbours.into_iter().for_each(|path| *lent.entry(path).or_default() += portion);
+    }
+    for file in ranked {
+        let received =
+            lent.get(&file.document.path).map_or(0.0, |lent| GRAPH_WEIGHT * lent * share(&file.document.path));
+        // Neighbours can lift a file that the words point to, but not replace them.
+        file.score += received.min(file.score / 2.0);
+    }
 }
 
 impl Scorer<'_> {
@@ -122,7 +162,7 @@ impl Scorer<'_> {
     }
 }
 
-pub fn share(path: &WorkPath) -> f32 {
+fn share(path: &WorkPath) -> f32 {
     match Language::of_path(path.as_str()) {
         _ if is_test_path(path.as_str()) => TEST_SHARE,
         Some(language) if language.family != Family::Prose => 1.0,
