@@ -1,6 +1,7 @@
 //! The daemon's life: it takes the worktree's lock, serves clients, and leaves when idle or told to.
 
 mod clients;
+mod handover;
 mod log;
 mod requests;
 mod status;
@@ -30,6 +31,8 @@ struct Daemon {
     workspace: Arc<Workspace>,
     proxy: Arc<Proxy>,
     clients: Clients,
+    /// Whether the last daemon's editors have had their chance to come back.
+    settled: watch::Sender<bool>,
     departure: watch::Sender<Option<Departure>>,
 }
 
@@ -64,8 +67,15 @@ fn serve(root: &Path, environment: &Environment) -> Result<std::convert::Infalli
     tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?.block_on(async {
         let listener = os::Listener::bind(&places.socket()?)?;
         let proxy = Proxy::new(workspace.clone());
-        let daemon =
-            Arc::new(Daemon { places, workspace, proxy, clients: Clients::default(), departure: Default::default() });
+        let daemon = Arc::new(Daemon {
+            places,
+            workspace,
+            proxy,
+            clients: Clients::default(),
+            settled: Default::default(),
+            departure: Default::default(),
+        });
+        tokio::spawn(handover::keep(daemon.clone()));
         let workspace = daemon.workspace.clone();
         std::thread::Builder::new().name("watcher".to_owned()).spawn(move || workspace.watch())?;
         let _ = writeln!(std::io::stdout(), "{READY_LINE}");

@@ -115,6 +115,7 @@ impl Requests {
         self.running.lock().insert(id.clone(), invocation.cancellation.clone());
         let requests = self.clone();
         tokio::spawn(async move {
+            let _ = requests.daemon.settled.subscribe().wait_for(|is_settled| *is_settled).await;
             let reply = tokio::task::spawn_blocking(move || work(invocation)).await;
             requests.finish(id, reply.unwrap_or_else(|_| Reply::failure("Pillion hit a bug in this request.")));
         });

@@ -90,6 +90,19 @@ fn the_revision_moves_for_every_change_and_survives_restarts() {
 }
 
 #[test]
+fn the_first_call_to_the_next_daemon_sees_unsaved_text() {
+    let project = Project::new("//- a.py\ndef saved(): pass");
+    let editor = Editor::own(&project);
+    editor.open("a.py");
+    assert_eq!(declared(&project), "a.py::saved");
+    editor.replace("a.py", "saved", "typed");
+    project.run(&["stop"]);
+    assert_eq!(declared(&project), "a.py::typed");
+    kill(project.daemon_pid());
+    assert_eq!(declared(&project), "a.py::typed");
+}
+
+#[test]
 fn unsaved_text_outranks_the_disk_in_every_read_and_is_marked() {
     let project = Project::new("//- a.py\ndef saved(): pass");
     let editor = Editor::own(&project);

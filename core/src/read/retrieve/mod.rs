@@ -19,7 +19,7 @@ const MAX_FILES: usize = 10;
 const SYMBOLS_IN_A_FILE: usize = 3;
 
 /// What scores below this share of the best is left out, even where it would fit.
-const RELEVANT_SHARE: f32 = 0.35;
+const RELEVANT_SHARE: f32 = 0.15;
 
 #[derive(Serialize)]
 pub struct WorkingSet {

@@ -33,8 +33,8 @@ const GRAPH_WEIGHT: f32 = 0.1;
 const MAX_MENTIONS: usize = 20;
 
 /// Tests, documents and data talk about the code that a task changes, more often than they are it.
-const TEST_SHARE: f32 = 0.5;
-const PROSE_SHARE: f32 = 0.45;
+const TEST_SHARE: f32 = 0.35;
+const PROSE_SHARE: f32 = 0.3;
 
 pub struct Ranked {
     pub document: Document,
