@@ -102,7 +102,7 @@ impl<'a> Connection<'a> {
 
         // One editor's connections name the same process.
         let process = json::field(params, &["processId"]).unwrap_or(&hello.client.id);
-        let editor = BuildHasherDefault::<DefaultHasher>::default().hash_one((process, &hello.client.name));
+        let editor = BuildHasherDefault::<DefaultHasher>::default().hash_one(process);
         let holder = Holder { connection: unique_number(), editor, name: hello.client.name.clone() };
         let link = Arc::new(Link {
             client: ClientId(holder.connection),
@@ -153,7 +153,7 @@ impl<'a> Connection<'a> {
             }
             _ if [open_documents::DID_SAVE, open_documents::DID_CLOSE].contains(&message.method()) => {}
             (None, Server::Shared(instance)) => instance.handle(Event::Message { client: self.link.client, message }),
-            (None, Server::Own(server)) => server.send(message.text()),
+            (None, Server::Own(server)) => own_server::admit(&message).iter().for_each(|text| server.send(text)),
         }
         Ok(())
     }

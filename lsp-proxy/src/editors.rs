@@ -60,7 +60,7 @@ impl Editors for Links {
             others.iter().filter_map(|other| Some(Watch::begin(other, &id, other.document_at(path)?.0, &after)));
         let on_others: Vec<_> = on_others.collect();
         let edits = text_edits(before, edit);
-        let edit = if link.abilities.has("/workspace/workspaceEdit/documentChanges") {
+        let edit = if link.abilities.takes_document_changes() {
             json!({ "documentChanges": [{ "textDocument": { "uri": uri, "version": document.version }, "edits": edits }] })
         } else {
             json!({ "changes": { uri: edits } })

@@ -25,6 +25,7 @@ mod supervisor;
 mod transport;
 pub mod uri;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -53,10 +54,17 @@ const RESTART_TIME: Duration = Duration::from_secs(20);
 /// How long a frozen editor can hold up the daemon's exit.
 const FAREWELL_TIME: Duration = Duration::from_millis(500);
 
+/// A checkout's events are matched this many at a time, so that editors get the instance in between.
+const FILE_EVENT_BATCH: usize = 1000;
+
 impl Proxy {
     /// Installs itself in the workspace. Call it inside a tokio runtime.
     pub fn new(workspace: Arc<Workspace>) -> Arc<Proxy> {
-        let proxy = Arc::new(Proxy { workspace: workspace.clone(), pool: Pool::new(), links: Arc::default() });
+        let proxy = Arc::new(Proxy {
+            workspace: workspace.clone(),
+            pool: Pool::new(Arc::downgrade(&workspace)),
+            links: Arc::default(),
+        });
         let listener = Arc::downgrade(&proxy);
         workspace.subscribe(move |change| listener.upgrade().into_iter().for_each(|proxy| proxy.files_changed(change)));
         workspace.install_editors(proxy.links.clone());
@@ -133,13 +141,13 @@ impl Proxy {
         });
         let events: Vec<_> = events.collect();
         for instance in self.pool.instances().into_iter().filter(|_| !events.is_empty()) {
-            let open = instance.open_documents();
-            for file in events.iter().map(|event| &event.path).filter(|file| open.contains(file)) {
+            let open: HashSet<_> = instance.open_documents().into_iter().collect();
+            for file in events.iter().map(|event| &event.path).filter(|file| open.contains(*file)) {
                 if let Ok((text, _)) = read_text(file) {
                     instance.handle(Event::DiskChanged { uri: uri::from_path(file), text: text.as_str().into() });
                 }
             }
-            instance.handle(Event::FilesChanged(events.clone()));
+            events.chunks(FILE_EVENT_BATCH).for_each(|batch| instance.handle(Event::FilesChanged(batch.to_vec())));
         }
     }
 }

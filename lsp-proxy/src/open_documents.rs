@@ -69,6 +69,19 @@ pub fn follow(documents: &mut OpenDocuments, message: &Message) -> Result<Option
     Ok(Some((uri, step)))
 }
 
+/// Makes `text` hold `new`, keeping the start and end that they have in common. Earlier versions of a document are
+/// remembered, and this way they share their memory.
+pub fn replace_all(text: &mut Rope, new: &str) {
+    let equal = |(old, new): &(u8, u8)| old == new;
+    let start = new.floor_char_boundary(text.bytes().zip(new.bytes()).take_while(equal).count());
+    let from_the_end = text.bytes_at(text.len_bytes()).reversed().zip(new[start..].bytes().rev());
+    let kept = from_the_end.take(text.len_bytes() - start).take_while(equal).count();
+    let end = new.ceil_char_boundary(new.len() - kept);
+    let replaced = text.byte_to_char(start)..text.byte_to_char(text.len_bytes() - (new.len() - end));
+    text.remove(replaced.clone());
+    text.insert(replaced.start, &new[start..end]);
+}
+
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Params {
@@ -101,7 +114,7 @@ struct Range {
 
 impl ContentChange {
     fn apply(self, text: &mut Rope) {
-        let Some(range) = self.range else { return *text = self.text.into() };
+        let Some(range) = self.range else { return replace_all(text, &self.text) };
         let (start, end) = (char_at(text, range.start), char_at(text, range.end));
         text.remove(start.min(end)..start.max(end));
         text.insert(start.min(end), &self.text);
@@ -127,6 +140,13 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn replacing_all_gives_the_new_text(old in "[a😀😁éĩ\r\n]{0,6}", new in "[a😀😁éĩ\r\n]{0,6}") {
+            let mut text = Rope::from(old);
+            replace_all(&mut text, &new);
+            prop_assert_eq!(text, new);
+        }
 
         #[test]
         fn positions_mean_the_same_as_in_core(text in "[a😀é\u{2028}\r\n]{0,12}", line in 0..6u32, character in 0..8u32) {

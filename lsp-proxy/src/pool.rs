@@ -1,10 +1,11 @@
 //! The servers of one workspace: one for each job, kept while somebody uses it.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use pillion_core::Workspace;
 use tokio::runtime::Handle;
 use tokio::task::JoinSet;
 
@@ -16,6 +17,7 @@ use crate::multiplexer::is_declared;
 use crate::supervisor::{self, Order};
 
 pub struct Pool {
+    workspace: Weak<Workspace>,
     runtime: Handle,
     instances: Mutex<Vec<Arc<Instance>>>,
     /// `None` once the pool has shut down.
@@ -42,9 +44,9 @@ impl Pool {
         &self.runtime
     }
 
-    pub(crate) fn new() -> Arc<Pool> {
+    pub(crate) fn new(workspace: Weak<Workspace>) -> Arc<Pool> {
         let supervisors = Mutex::new(Some(JoinSet::new()));
-        let pool = Arc::new(Pool { runtime: Handle::current(), instances: Mutex::default(), supervisors });
+        let pool = Arc::new(Pool { workspace, runtime: Handle::current(), instances: Mutex::default(), supervisors });
         let weak = Arc::downgrade(&pool);
         tokio::spawn(async move {
             while let Some(instances) = weak.upgrade().map(|pool| pool.instances()) {
@@ -108,7 +110,7 @@ impl Pool {
         let (instance, orders) = Instance::new(launch, identity, editor.is_some(), self.runtime.clone());
         // The editor is in before the process starts, so that the server is initialized with its options.
         admits(&instance);
-        supervisors.spawn_on(supervisor::supervise(instance.clone(), orders), &self.runtime);
+        supervisors.spawn_on(supervisor::supervise(instance.clone(), orders, self.workspace.clone()), &self.runtime);
         instances.push(instance.clone());
         Ok(instance)
     }

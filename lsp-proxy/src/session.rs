@@ -15,7 +15,7 @@ use crate::instance::{Inner, Instance, unique_number};
 use crate::message::{self, Message, code};
 pub use crate::multiplexer::RequestError;
 use crate::multiplexer::{ClientId, Event, RawAnswer, TextEvent};
-use crate::{json, uri};
+use crate::{json, open_documents, uri};
 
 /// Dropping it closes its documents and ends its dry run.
 pub struct Session {
@@ -44,7 +44,16 @@ impl Session {
 
     /// Opens or changes a document. Gives the version under which the server holds this text, if it is running.
     pub fn set_text(&self, path: &Path, language_id: &str, text: &str) -> Option<i32> {
-        let (uri, text) = (uri::from_path(path), Rope::from_str(text));
+        let uri = uri::from_path(path);
+        let text = match self.instance.server_text(path) {
+            Some((_, mut held)) => {
+                if held != text {
+                    open_documents::replace_all(&mut held, text);
+                }
+                held
+            }
+            None => Rope::from_str(text),
+        };
         let mut inner = self.instance.inner.lock();
         let event = if inner.multiplexer.has_open(self.client, &uri) {
             TextEvent::Changed { version: 0, text, message: None }

@@ -3,10 +3,12 @@
 use std::collections::VecDeque;
 use std::io;
 use std::process::Stdio;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use pillion_core::Workspace;
+use pillion_core::activity::{self, EventKind};
 use pillion_protocol::os::ProcessGroup;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::process::{Child, ChildStderr, ChildStdout, Command};
@@ -40,16 +42,16 @@ const KEPT_STDERR_LINES: usize = 8;
 const MAX_STDERR_LINE_BYTES: u64 = 500;
 
 /// Returns when the instance has retired and its process is gone.
-pub async fn supervise(instance: Arc<Instance>, mut orders: UnboundedReceiver<Order>) {
+pub async fn supervise(instance: Arc<Instance>, mut orders: UnboundedReceiver<Order>, workspace: Weak<Workspace>) {
     let name = instance.launch().name();
     let mut crashes = 0;
     loop {
         let started = Instant::now();
-        let mut order = match run(&instance, &mut orders).await {
+        let mut order = match run(&instance, &mut orders, &workspace).await {
             Ok(order) => order,
             Err(reason) => {
                 crashes = if started.elapsed() > STEADY_AFTER { 1 } else { crashes + 1 };
-                tracing::warn!("{reason}");
+                report(&workspace, reason.clone());
                 // A server that has never initialized is set up wrongly, and trying again would only delay the news.
                 if crashes >= MAX_CRASHES || instance.initialize_result().is_none() {
                     Order::Abandon(reason)
@@ -67,18 +69,22 @@ pub async fn supervise(instance: Arc<Instance>, mut orders: UnboundedReceiver<Or
             order = orders.recv().await.unwrap_or(Order::Retire);
         }
         if let Order::Retire = order {
-            return tracing::info!("{name} retired");
+            return report(&workspace, format!("{name} was shut down"));
         }
         crashes = 0;
     }
 }
 
 /// One life of the server: ends with the order that ended it, or with how it died.
-async fn run(instance: &Arc<Instance>, orders: &mut UnboundedReceiver<Order>) -> Result<Order, String> {
+async fn run(
+    instance: &Arc<Instance>,
+    orders: &mut UnboundedReceiver<Order>,
+    workspace: &Weak<Workspace>,
+) -> Result<Order, String> {
     let name = instance.launch().name();
     let mut process =
         Process::spawn(instance.launch()).map_err(|cause| format!("{name} could not be started: {cause}"))?;
-    tracing::info!("started {name} as process {:?}", process.child.id());
+    report(workspace, format!("{name} started as process {}", process.child.id().unwrap_or_default()));
     instance.server_spawned(process.input.clone(), process.child.id());
     loop {
         tokio::select! {
@@ -105,6 +111,16 @@ async fn run(instance: &Arc<Instance>, orders: &mut UnboundedReceiver<Order>) ->
         }
     }
     Err(format!("{name} {}", process.autopsy().await))
+}
+
+/// Writes to the log and, off the editors' path, to the workspace's events.
+fn report(workspace: &Weak<Workspace>, news: String) {
+    tracing::info!("{news}");
+    if let Some(workspace) = workspace.upgrade() {
+        tokio::task::spawn_blocking(move || {
+            activity::emit(&workspace, EventKind::Server, news.lines().collect::<Vec<_>>().join(" "))
+        });
+    }
 }
 
 struct Process {

@@ -28,7 +28,7 @@ const NEVER_DECLARED: &[&str] = &[
     "/offsetEncoding",
     "/experimental/snippetTextEdit",
     "/textDocument/codeAction/resolveSupport",
-    "/textDocument/completion/completionList",
+    "/textDocument/completion/completionList/applyKindSupport",
     "/textDocument/semanticTokens/multilineTokenSupport",
     "/textDocument/semanticTokens/overlappingTokenSupport",
     "/workspace/symbol/resolveSupport",
@@ -78,6 +78,11 @@ impl Abilities {
 
     pub fn lists(&self, pointer: &str, item: &str) -> bool {
         self.0.pointer(pointer).and_then(Value::as_array).is_some_and(|items| items.iter().any(|listed| listed == item))
+    }
+
+    /// Neovim declares only file operations, which exist nowhere but in `documentChanges`.
+    pub fn takes_document_changes(&self) -> bool {
+        self.has("/workspace/workspaceEdit/documentChanges") || self.has("/workspace/workspaceEdit/resourceOperations")
     }
 
     /// Whether a registration of `method` may be sent to this editor.

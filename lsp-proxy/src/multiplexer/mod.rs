@@ -16,7 +16,7 @@ mod requests;
 mod tests;
 mod texts;
 mod watchers;
-mod workspace_edit;
+mod workspace_results;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::PathBuf;

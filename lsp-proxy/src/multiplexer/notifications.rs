@@ -163,11 +163,7 @@ impl Multiplexer {
     fn progress(&mut self, notification: &Message) {
         let Some(token) = json::field(notification.params(), &["token"]) else { return };
         if token.trim_start_matches('"').starts_with(TOKEN_PREFIX) {
-            if let Some((client, own)) =
-                self.owner_of_token(token).filter(|(client, _)| self.editors.contains_key(client))
-            {
-                self.tell_editor(client, json::splice(notification.text(), &mut [(token, own)]));
-            }
+            self.forward_progress(notification, token);
             return;
         }
         let token: Value = json::parse(token).unwrap_or_default();

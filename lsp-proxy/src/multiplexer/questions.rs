@@ -192,7 +192,8 @@ impl Multiplexer {
             self.in_flight.entry(id).and_modify(|command| command.edits.push(edit));
             return self.tell_server(message::result(request.id(), json!({ "applied": true })));
         }
-        let command = self.in_flight.values().rfind(|request| request.message.method() == EXECUTE_COMMAND);
+        let commands = self.in_flight.values().filter(|request| request.message.method() == EXECUTE_COMMAND);
+        let command = commands.max_by_key(|command| self.is_editors(command));
         let (editor, since) = match command {
             Some(command) => (command.client.filter(|client| self.editors.contains_key(client)), command.sent),
             None => (self.last_active(can_be_asked), self.clock),
@@ -214,9 +215,7 @@ impl Multiplexer {
     /// are mostly edits, so an editor is the likelier cause when there are both.
     fn agents_command(&self) -> Option<i64> {
         let commands = || self.in_flight.iter().filter(|(_, request)| request.message.method() == EXECUTE_COMMAND);
-        let is_editors = |client: Option<ClientId>| client.is_some_and(|client| self.editors.contains_key(&client));
-        let (id, command) =
-            commands().next_back().filter(|_| !commands().any(|(_, other)| is_editors(other.client)))?;
+        let (id, command) = commands().next_back().filter(|_| !commands().any(|(_, other)| self.is_editors(other)))?;
         self.agents.contains_key(&command.client?).then_some(*id)
     }
 

@@ -1,6 +1,6 @@
 //! Rewrites a rich reply into the plainer form that an editor without some capability understands.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::capabilities::Abilities;
 use crate::json;
@@ -60,12 +60,10 @@ pub fn workspace_edit(edit: &mut Value, abilities: &Abilities) -> Result<(), Str
     if let Some(kind) = changes.iter().filter_map(|change| change["kind"].as_str()).find(is_unsupported) {
         return Err(format!("the edit needs to {kind} a file, which this editor cannot do"));
     }
-    if abilities.has("/workspace/workspaceEdit/documentChanges")
-        || changes.iter().any(|change| change["kind"].is_string())
-    {
+    if abilities.takes_document_changes() {
         return Ok(());
     }
-    let mut by_file = serde_json::Map::new();
+    let mut by_file = Map::new();
     for change in changes {
         let uri = change["textDocument"]["uri"].as_str().unwrap_or_default();
         if let (Value::Array(all), Some(edits)) = (by_file.entry(uri).or_insert(json!([])), change["edits"].as_array())
@@ -107,16 +105,21 @@ fn completions(result: &str, abilities: &Abilities) -> Option<Value> {
     let ranges = !abilities.has(&format!("{ITEM}/insertReplaceSupport")) && result.contains("\"replace\"");
     let markup =
         !abilities.lists(&format!("{ITEM}/documentationFormat"), "markdown") && result.contains("\"markdown\"");
-    if !(snippets || ranges || markup) {
+    let defaults =
+        result.contains("\"itemDefaults\"").then(|| json::get::<Map<_, _>>(result, &["itemDefaults"])).flatten();
+    let is_known = |name: &String| abilities.lists("/textDocument/completion/completionList/itemDefaults", name);
+    if !(snippets || ranges || markup) && defaults.iter().flat_map(Map::keys).all(is_known) {
         return None;
     }
     let mut result: Value = json::parse(result)?;
+    result.as_object_mut().and_then(|list| list.shift_remove("itemDefaults"));
     let items = match &mut result {
         Value::Array(items) => items.as_mut_slice(),
         list if list["items"].is_array() => list["items"].as_array_mut()?,
         item => std::slice::from_mut(item),
     };
-    for item in items {
+    for item in items.iter_mut().filter(|item| item.is_object()) {
+        defaults.iter().flatten().for_each(|(name, default)| fill_in_default(item, name, default));
         if snippets && item["insertTextFormat"] == 2 {
             item["insertTextFormat"] = 1.into();
             for pointer in ["/insertText", "/textEdit/newText"] {
@@ -133,6 +136,16 @@ fn completions(result: &str, abilities: &Abilities) -> Option<Value> {
         }
     }
     Some(result)
+}
+
+fn fill_in_default(item: &mut Value, name: &str, default: &Value) {
+    if name != "editRange" && item[name].is_null() {
+        item[name] = default.clone();
+    } else if name == "editRange" && item["textEdit"].is_null() {
+        let mut edit = if default["insert"].is_object() { default.clone() } else { json!({ "range": default }) };
+        edit["newText"] = item.get("textEditText").unwrap_or(&item["label"]).clone();
+        item["textEdit"] = edit;
+    }
 }
 
 /// A snippet as it reads when every placeholder keeps its default.
@@ -182,6 +195,19 @@ fn spell_out_parameters(signature: &mut Value) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn defaults_are_written_into_each_completion_only_for_an_editor_that_lacks_them() {
+        let list = json!({ "itemDefaults": { "data": 1, "editRange": {} }, "items": [{ "label": "a" }, { "label": "b", "data": 2 }] });
+        let knowing = |names: &[&str]| {
+            let capabilities =
+                json!({ "textDocument": { "completion": { "completionList": { "itemDefaults": names } } } });
+            completions(&list.to_string(), &Abilities::of(&capabilities))
+        };
+        let item = |label, data| json!({ "label": label, "data": data, "textEdit": { "range": {}, "newText": label } });
+        assert_eq!(knowing(&["data"]), Some(json!({ "items": [item("a", 1), item("b", 2)] })));
+        assert_eq!(knowing(&["data", "editRange"]), None);
+    }
 
     #[test]
     fn a_snippet_keeps_its_defaults() {

@@ -26,9 +26,12 @@ pub struct Request {
 
 pub const EXECUTE_COMMAND: &str = "workspace/executeCommand";
 pub const PULL_DIAGNOSTICS: &str = "textDocument/diagnostic";
+pub const WORKSPACE_DIAGNOSTICS: &str = "workspace/diagnostic";
 const TOKENS_FULL: &str = "textDocument/semanticTokens/full";
 const TOKENS_DELTA: &str = "textDocument/semanticTokens/full/delta";
-const PROGRESS_TOKENS: [&str; 2] = ["workDoneToken", "partialResultToken"];
+const WORK_DONE_TOKEN: &str = "workDoneToken";
+const PARTIAL_RESULT_TOKEN: &str = "partialResultToken";
+pub const TOKEN_PREFIX: &str = "pillion-";
 
 impl Request {
     pub fn new(client: Option<ClientId>, message: Message, target: Option<(String, Snapshot)>) -> Request {
@@ -52,8 +55,9 @@ impl Request {
 
     /// Whether asking again has no effect but the answer.
     fn can_repeat(&self) -> bool {
-        let is_query = self.target.is_some() || self.message.method().starts_with("textDocument/");
-        is_query && json::field(self.message.params(), &["partialResultToken"]).is_none()
+        let method = self.message.method();
+        let is_query = self.target.is_some() || method.starts_with("textDocument/") || method == WORKSPACE_DIAGNOSTICS;
+        is_query && json::field(self.message.params(), &[PARTIAL_RESULT_TOKEN]).is_none()
     }
 }
 
@@ -166,22 +170,34 @@ impl Multiplexer {
         self.in_flight.values().any(|request| request.is_about(uri))
     }
 
-    /// The editor and its own token behind a token that the proxy gave to the server.
-    pub(super) fn owner_of_token(&self, token: &str) -> Option<(ClientId, &str)> {
+    /// Passes progress under a token that the proxy gave to the server on to the editor whose request it belongs to.
+    pub(super) fn forward_progress(&mut self, notification: &Message, token: &str) -> Option<()> {
         let (id, name) = token.trim_matches('"').strip_prefix(TOKEN_PREFIX)?.split_once('-')?;
-        let request = self.in_flight.get(&id.parse().ok()?)?;
-        Some((request.client?, json::field(request.message.params(), &[name])?))
+        let request = self.in_flight.get(&id.parse().ok()?).filter(|request| self.is_editors(request))?;
+        let (editor, own_token) = (request.client?, json::field(request.message.params(), &[name])?);
+        let value = json::field(notification.params(), &["value"])?;
+        let adapted = match name {
+            PARTIAL_RESULT_TOKEN if self.dry_run.is_on() && request.message.method() == WORKSPACE_DIAGNOSTICS => {
+                return None;
+            }
+            PARTIAL_RESULT_TOKEN => self.adapt_result(editor, request, value).ok()?.map(|value| value.to_string()),
+            _ => None,
+        };
+        let text =
+            json::splice(notification.text(), &mut [(token, own_token), (value, adapted.as_deref().unwrap_or(value))]);
+        self.tell_editor(editor, text);
+        Some(())
     }
 
     /// The token that the server knows for a client's work-done token.
     pub(super) fn shared_token(&self, client: ClientId, token: &str) -> Option<String> {
-        let [name, _] = PROGRESS_TOKENS;
+        let name = WORK_DONE_TOKEN;
         let mut own = self.in_flight.iter().filter(|(_, request)| request.client == Some(client));
         let (id, _) = own.find(|(_, request)| json::field(request.message.params(), &[name]) == Some(token))?;
         Some(token_for(*id, name))
     }
 
-    fn is_editors(&self, request: &Request) -> bool {
+    pub(super) fn is_editors(&self, request: &Request) -> bool {
         request.client.is_some_and(|client| self.editors.contains_key(&client))
     }
 
@@ -237,7 +253,7 @@ impl Multiplexer {
         result: &str,
     ) -> Result<Option<serde_json::Value>, String> {
         let (method, abilities) = (request.message.method(), &self.editors[&client].abilities);
-        match self.translate_edits_in(method, result, client, request.sent) {
+        match self.translate_result(method, result, client, request.sent) {
             Some(translated) => translated.map(Some),
             None => Ok(reduce::result(method, result, abilities, &request.message)),
         }
@@ -260,14 +276,12 @@ impl Multiplexer {
     }
 }
 
-pub const TOKEN_PREFIX: &str = "pillion-";
-
 fn token_for(id: i64, name: &str) -> String {
     format!("\"{TOKEN_PREFIX}{id}-{name}\"")
 }
 
 fn with_shared_tokens(mut text: String, id: i64) -> String {
-    for name in PROGRESS_TOKENS {
+    for name in [WORK_DONE_TOKEN, PARTIAL_RESULT_TOKEN] {
         if text.contains(name)
             && let Some(token) = json::field(&text, &["params", name])
         {

@@ -1,6 +1,11 @@
 //! The shim's standard input and output, which are its editor.
 
+use std::fs::File;
 use std::io::{self, Read, Write};
+use std::sync::LazyLock;
+
+use parking_lot::Mutex;
+use pillion_protocol::os;
 
 use crate::framing::{self, Decoder, Frame};
 use crate::message::{self, Message, code};
@@ -11,12 +16,19 @@ pub struct Input {
     chunk: Vec<u8>,
 }
 
+/// The standard library's handle would write a message's header and body apart, and wake the editor twice.
+static STDOUT: LazyLock<Mutex<io::Result<File>>> = LazyLock::new(|| Mutex::new(os::unbuffered_stdout()));
+
 /// An editor that has gone is noticed at the end of its input, so a failed write needs no handling.
 pub fn tell(messages: impl IntoIterator<Item = String>) {
     let mut bytes = Vec::new();
     messages.into_iter().for_each(|body| framing::encode(&body, &mut bytes));
-    let mut stdout = io::stdout().lock();
-    let _ = stdout.write_all(&bytes).and_then(|()| stdout.flush());
+    // Taking the lock for nothing would make the editor's input wait for a write that the editor is not reading.
+    if !bytes.is_empty()
+        && let Ok(stdout) = &mut *STDOUT.lock()
+    {
+        let _ = stdout.write_all(&bytes);
+    }
 }
 
 /// Writes to the editor's log of the server. Unlike `eprintln!`, it survives a closed stream.

@@ -163,13 +163,13 @@ impl Memory {
     }
 
     /// What to send after `initialize` to bring a new daemon or server up to date.
-    pub fn restoration(&mut self) -> Vec<String> {
+    pub fn restoration(&mut self, with_baselines: bool) -> Vec<String> {
         let mut messages: Vec<_> = self.setup.iter().map(|message| message.text().to_owned()).collect();
         for (uri, document) in &self.documents {
             let (language_id, version, text) = (&document.language_id, document.version, document.text.to_string());
             let mut params =
                 json!({ "textDocument": { "uri": uri, "languageId": language_id, "version": version, "text": text } });
-            if let Some((_, buffer)) = self.buffers.get(uri) {
+            if let Some((_, buffer)) = self.buffers.get(uri).filter(|_| with_baselines) {
                 params["pillionBaseline"] = buffer.baseline().to_string().into();
             }
             messages.push(message::notification(DID_OPEN, params));

@@ -39,6 +39,9 @@ const QUERIES: [&str; 6] = ["--version", "-version", "version", "-V", "--help", 
 const MAX_LOSSES: u32 = 8;
 const STEADY_AFTER: Duration = Duration::from_secs(5);
 
+/// How often a shim with no daemon looks for one.
+const LOOK_EVERY: Duration = Duration::from_millis(250);
+
 /// How long the last messages get to reach the other side.
 const FAREWELL_TIME: Duration = Duration::from_millis(200);
 
@@ -140,9 +143,9 @@ impl Plan {
 
     /// Returns once the editor has sent `shutdown` and nothing serves it any more, or with why it cannot be served.
     async fn serve(self, relay: &Relay) -> Result<(), String> {
-        let mut losses = 0;
+        let (mut losses, mut was_stopped) = (0, false);
         let obstacle = loop {
-            let stream = match self.connect().await {
+            let stream = match self.connect(relay, std::mem::take(&mut was_stopped)).await {
                 Ok(stream) => stream,
                 Err(obstacle) => break obstacle,
             };
@@ -150,7 +153,7 @@ impl Plan {
             match relay.converse(Route::Daemon, Inbox::new(reader), Outbox::new(writer)).await {
                 _ if relay.is_shut_down() => return Ok(()),
                 End::Refused(reason) => return Err(reason),
-                End::Stopped => relay.until_needed().await,
+                End::Stopped => was_stopped = true,
                 End::Lost => losses = if connected.elapsed() > STEADY_AFTER { 1 } else { losses + 1 },
             }
             if losses == MAX_LOSSES {
@@ -165,8 +168,16 @@ impl Plan {
         serve_directly(relay, program, arguments).await
     }
 
-    async fn connect(&self) -> Result<os::Stream, String> {
-        client::connect_or_start(self.places.as_ref()?, &self.hello).await.map_err(|error| error.to_string())
+    /// After `pillion stop` a daemon is started only once the editor needs it. One that somebody else starts is joined,
+    /// so that its agents see this editor's unsaved text.
+    async fn connect(&self, relay: &Relay, was_stopped: bool) -> Result<os::Stream, String> {
+        let places = self.places.as_ref()?;
+        while was_stopped && timeout(LOOK_EVERY, relay.until_needed()).await.is_err() {
+            if let Ok(Some(stream)) = client::connect(places, &self.hello).await {
+                return Ok(stream);
+            }
+        }
+        client::connect_or_start(places, &self.hello).await.map_err(|error| error.to_string())
     }
 }
 

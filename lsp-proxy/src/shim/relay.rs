@@ -173,7 +173,8 @@ impl Relay {
             return;
         }
         let retractions = state.memory.retractions();
-        state.memory.restoration().iter().for_each(|message| outbox.send(message));
+        let is_daemon = state.route == Route::Daemon;
+        state.memory.restoration(is_daemon).iter().for_each(|message| outbox.send(message));
         state.upstream = Some(outbox.clone());
         drop(state);
         editor::tell(retractions);

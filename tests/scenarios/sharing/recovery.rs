@@ -118,6 +118,16 @@ fn after_stop_an_editor_starts_a_daemon_only_when_it_next_needs_one() {
 }
 
 #[test]
+fn after_stop_an_idle_editor_joins_a_daemon_that_somebody_else_starts() {
+    let project = Project::new(TOY);
+    let editor = Editor::own(&project);
+    editor.open("a.toy");
+    editor.append("a.toy", "typed");
+    assert_eq!(project.run(&["stop"]).code, 0);
+    eventually("the buffer", || project.ok("read_range", json!({ "path": "a.toy" })).contains("typed").then_some(()));
+}
+
+#[test]
 fn the_server_is_run_directly_when_no_daemon_can_start() {
     require!("node");
     let (mut project, server) = toy("");

@@ -252,6 +252,21 @@ fn an_edit_is_refused_if_it_was_computed_on_a_text_that_its_receiver_lacks() {
 }
 
 #[test]
+fn diagnostics_of_the_workspace_leave_out_another_editors_text() {
+    let mut bench = Bench::with_editors(&[A, B]);
+    bench.open(A, FILE, "own", Some("saved"));
+    bench.open(B, OTHER, "foreign", Some("saved"));
+    bench.says(A, json!({ "id": 1, "method": "workspace/diagnostic", "params": { "partialResultToken": 5 } }));
+    let items =
+        [FILE, OTHER].map(|uri| json!({ "uri": uri, "version": bench.multiplexer.server_text(uri).unwrap().0 }));
+    let token = bench.to_server.back().unwrap()["params"]["partialResultToken"].clone();
+    bench.server_says(json!({ "method": "$/progress", "params": { "token": token, "value": { "items": items } } }));
+    bench.server_answers(json!({ "items": items }));
+    let (heard, own) = (bench.heard(A), json!({ "items": [{ "uri": FILE, "version": 1 }] }));
+    assert_eq!((&heard[0]["params"], &heard[1]["result"]), (&json!({ "token": 5, "value": own }), &own));
+}
+
+#[test]
 fn an_editor_preempts_a_dry_run_and_never_sees_its_diagnostics() {
     let mut bench = Bench::with_editors(&[A]);
     bench.open(A, FILE, "real", Some("real"));

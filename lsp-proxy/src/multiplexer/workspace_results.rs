@@ -1,13 +1,14 @@
-//! Lets a workspace edit through only to an editor that has the texts that it was computed on.
+//! Lets a result that spans files through only to an editor that has the texts that it was computed on.
 
 use serde_json::Value;
 
+use super::requests::WORKSPACE_DIAGNOSTICS;
 use super::{ClientId, Multiplexer, Tick, reduce};
 use crate::{json, uri};
 
 impl Multiplexer {
-    /// The result of `method` with its edits made fit for `editor`, which asked at `since`. `None` if it holds no edits.
-    pub(super) fn translate_edits_in(
+    /// The result of `method` made fit for `editor`, which asked at `since`. `None` for a method that spans no files.
+    pub(super) fn translate_result(
         &self,
         method: &str,
         result: &str,
@@ -36,6 +37,12 @@ impl Multiplexer {
                 reduce::code_actions(&mut actions, &self.editors[&editor].abilities);
                 Some(Ok(actions.into()))
             }
+            WORKSPACE_DIAGNOSTICS => {
+                let mut report: Value = json::parse(result)?;
+                let files = report.get_mut("items")?.as_array_mut()?;
+                files.retain_mut(|file| self.translate_version(file, editor, since).is_ok());
+                Some(Ok(report))
+            }
             _ => None,
         }
     }
@@ -46,13 +53,19 @@ impl Multiplexer {
             self.receivers_version(uri, None, editor, since)?;
         }
         for change in edit.get_mut("documentChanges").and_then(Value::as_array_mut).into_iter().flatten() {
-            let Some(document) = change.get_mut("textDocument") else { continue };
-            let Some(uri) = document["uri"].as_str() else { continue };
-            let version = document["version"].as_i64().and_then(|version| Tick::try_from(version).ok());
-            let own_version = self.receivers_version(uri, version, editor, since)?;
-            document["version"] = version.and(own_version).into();
+            if let Some(identifier) = change.get_mut("textDocument") {
+                self.translate_version(identifier, editor, since)?;
+            }
         }
         reduce::workspace_edit(edit, &self.editors[&editor].abilities)
+    }
+
+    /// `identifier` has a `uri` and a `version`.
+    fn translate_version(&self, identifier: &mut Value, editor: ClientId, since: Tick) -> Result<(), String> {
+        let Some(uri) = identifier["uri"].as_str() else { return Ok(()) };
+        let version = identifier["version"].as_i64().and_then(|version| Tick::try_from(version).ok());
+        identifier["version"] = version.and(self.receivers_version(uri, version, editor, since)?).into();
+        Ok(())
     }
 
     fn receivers_version(

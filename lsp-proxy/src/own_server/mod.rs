@@ -2,23 +2,25 @@
 //!
 //! Its connection follows the editor's documents as it does for any server, so none of those notifications come here.
 
+mod symbols;
+
 use std::sync::Arc;
 
+use pillion_core::call::Cancellation;
 use pillion_core::tools::{self, Invocation};
-use pillion_core::{Caller, Text, Workspace};
+use pillion_core::{Caller, Workspace};
 use pillion_protocol::wire::Reply;
-use pillion_syntax::{Declaration, Kind, Span};
 use serde_json::{Value, json};
 use tower_lsp_server::jsonrpc::{Error, ErrorCode, Result};
-use tower_lsp_server::ls_types::{self as lsp, SymbolKind};
+use tower_lsp_server::ls_types as lsp;
 use tower_lsp_server::{Client, LanguageServer, LspService, Server};
 
 use crate::framing::{self, Frame};
 use crate::instance::unique_number;
+use crate::json;
 use crate::link::Link;
-use crate::message::{self, Message, code};
+use crate::message::{self, Kind, Message, code};
 use crate::transport::{Inbox, Outbox};
-use crate::uri;
 
 struct OwnServer {
     client: Client,
@@ -52,6 +54,18 @@ pub async fn start(workspace: Arc<Workspace>, caller: Arc<Caller>, link: Arc<Lin
     outbox
 }
 
+/// What to send the server for an editor's message. tower-lsp stops reading at the first message that its types cannot
+/// hold, so it gets only what it has a use for, written afresh.
+pub fn admit(message: &Message) -> Option<String> {
+    let params = json::parse(message.params()).filter(Value::is_object).unwrap_or_default();
+    let id = json::parse(message.id()).filter(|id: &Value| id.is_i64() || id.is_string());
+    match (message.kind(), message.method()) {
+        (Kind::Request, method) => Some(message::request(id?, method, params)),
+        (Kind::Notification, method @ "$/cancelRequest") => Some(message::notification(method, params)),
+        _ => None,
+    }
+}
+
 impl LanguageServer for OwnServer {
     async fn initialize(&self, _: lsp::InitializeParams) -> Result<lsp::InitializeResult> {
         let sync = lsp::TextDocumentSyncOptions {
@@ -64,6 +78,7 @@ impl LanguageServer for OwnServer {
         let capabilities = lsp::ServerCapabilities {
             text_document_sync: Some(sync.into()),
             document_symbol_provider: Some(lsp::OneOf::Left(true)),
+            workspace_symbol_provider: Some(lsp::OneOf::Left(true)),
             execute_command_provider: Some(lsp::ExecuteCommandOptions { commands, ..Default::default() }),
             ..Default::default()
         };
@@ -81,20 +96,20 @@ impl LanguageServer for OwnServer {
         let Some(text) = self.link.documents.lock().get(uri.as_str()).map(|document| document.text.clone()) else {
             return Ok(None);
         };
-        let file = uri::to_path(uri.as_str())
-            .map_or_else(|| uri.as_str().to_owned(), |file| file.to_string_lossy().into_owned());
         let nests = self.link.abilities.has("/textDocument/documentSymbol/hierarchicalDocumentSymbolSupport");
-        blocking(move || {
-            let text = Text::from(text.to_string());
-            let declarations =
-                pillion_syntax::outline(&file.replace(std::path::MAIN_SEPARATOR, "/"), &text).declarations;
-            Some(if nests {
-                nested_symbols(&declarations, &text).into()
-            } else {
-                declarations.iter().map(|declaration| flat_symbol(declaration, &uri, &text)).collect::<Vec<_>>().into()
-            })
-        })
-        .await
+        blocking(move || Some(symbols::of_document(&uri, &text.to_string().into(), nests))).await
+    }
+
+    async fn symbol(&self, params: lsp::WorkspaceSymbolParams) -> Result<Option<lsp::WorkspaceSymbolResponse>> {
+        let mut found = Vec::new();
+        let search = move |workspace: &Arc<Workspace>, invocation| {
+            let reply = tools::run(workspace, invocation, |call| {
+                found = symbols::of_workspace(call, params.query.trim())?;
+                Ok(Reply::success("", Value::Null))
+            });
+            succeeded(reply).map(|_| Some(found.into()))
+        };
+        self.invoke(search).await?
     }
 
     async fn execute_command(&self, params: lsp::ExecuteCommandParams) -> Result<Option<Value>> {
@@ -107,88 +122,47 @@ impl LanguageServer for OwnServer {
             Some(value) => json!({ argument: value }),
             None => json!({}),
         };
-        let reply = self.call(tool, arguments).await?;
-        if reply.is_error() {
-            return Err(Error {
-                code: ErrorCode::ServerError(code::REQUEST_FAILED),
-                message: reply.text.into(),
-                data: None,
-            });
-        }
+        let reply =
+            self.invoke(move |workspace, invocation| tools::call(workspace, invocation, tool, arguments)).await?;
+        let reply = succeeded(reply)?;
         self.client.show_message(lsp::MessageType::INFO, &reply.text).await;
         Ok(Some(reply.data))
     }
 }
 
 impl OwnServer {
-    async fn call(&self, tool: &'static str, arguments: Value) -> Result<Reply> {
-        let (workspace, caller) = (self.workspace.clone(), self.caller.clone());
+    /// Runs `work` on a thread of its own. tower-lsp drops the future of a cancelled request, which cancels the call.
+    async fn invoke<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Arc<Workspace>, Invocation) -> T + Send + 'static,
+    ) -> Result<T> {
+        let (workspace, caller, guard) = (self.workspace.clone(), self.caller.clone(), CancelOnDrop::default());
         let id = format!("{}-{}-{}", caller.identity.id, std::process::id(), unique_number());
-        let invocation = Invocation { caller, id, cancellation: Default::default(), on_progress: Box::new(drop) };
-        blocking(move || tools::call(&workspace, invocation, tool, arguments)).await
+        let invocation = Invocation { caller, id, cancellation: guard.0.clone(), on_progress: Box::new(drop) };
+        blocking(move || work(&workspace, invocation)).await
     }
+}
+
+#[derive(Default)]
+struct CancelOnDrop(Cancellation);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
+}
+
+fn succeeded(reply: Reply) -> Result<Reply> {
+    if reply.is_error() {
+        return Err(Error {
+            code: ErrorCode::ServerError(code::REQUEST_FAILED),
+            message: reply.text.into(),
+            data: None,
+        });
+    }
+    Ok(reply)
 }
 
 async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
     tokio::task::spawn_blocking(work).await.map_err(|_| Error::internal_error())
-}
-
-/// Parents come before their children, so going backwards finds each one's children complete.
-#[expect(deprecated, reason = "the struct cannot be built without its deprecated field")]
-fn nested_symbols(declarations: &[Declaration], text: &Text) -> Vec<lsp::DocumentSymbol> {
-    let (mut children, mut top) = (vec![Vec::new(); declarations.len()], Vec::new());
-    for (index, declaration) in declarations.iter().enumerate().rev() {
-        let own: Vec<_> = std::mem::take(&mut children[index]).into_iter().rev().collect();
-        let name_span =
-            if declaration.span.contains(declaration.name_span) { declaration.name_span } else { declaration.span };
-        let symbol = lsp::DocumentSymbol {
-            name: declaration.name.clone(),
-            detail: Some(declaration.signature.clone()),
-            kind: symbol_kind(declaration.kind),
-            tags: None,
-            deprecated: None,
-            range: range(declaration.span, text),
-            selection_range: range(name_span, text),
-            children: (!own.is_empty()).then_some(own),
-        };
-        declaration.parent.map_or(&mut top, |parent| &mut children[parent as usize]).push(symbol);
-    }
-    top.reverse();
-    top
-}
-
-#[expect(deprecated, reason = "the struct cannot be built without its deprecated field")]
-fn flat_symbol(declaration: &Declaration, uri: &lsp::Uri, text: &Text) -> lsp::SymbolInformation {
-    lsp::SymbolInformation {
-        name: declaration.name.clone(),
-        kind: symbol_kind(declaration.kind),
-        tags: None,
-        deprecated: None,
-        location: lsp::Location { uri: uri.clone(), range: range(declaration.span, text) },
-        container_name: declaration.owner().map(str::to_owned),
-    }
-}
-
-fn range(span: Span, text: &Text) -> lsp::Range {
-    let [start, end] = [span.start, span.end].map(|offset| text.position_of(offset as usize));
-    lsp::Range::new(lsp::Position::new(start.line, start.character), lsp::Position::new(end.line, end.character))
-}
-
-fn symbol_kind(kind: Kind) -> SymbolKind {
-    match kind {
-        Kind::Function | Kind::Macro | Kind::Invocation | Kind::Test | Kind::Hook => SymbolKind::FUNCTION,
-        Kind::Method => SymbolKind::METHOD,
-        Kind::Constructor => SymbolKind::CONSTRUCTOR,
-        Kind::Class | Kind::Type => SymbolKind::CLASS,
-        Kind::Struct => SymbolKind::STRUCT,
-        Kind::Interface | Kind::Trait => SymbolKind::INTERFACE,
-        Kind::Enum => SymbolKind::ENUM,
-        Kind::Object | Kind::Impl => SymbolKind::OBJECT,
-        Kind::Module | Kind::Suite => SymbolKind::MODULE,
-        Kind::Field => SymbolKind::FIELD,
-        Kind::Variant => SymbolKind::ENUM_MEMBER,
-        Kind::Constant => SymbolKind::CONSTANT,
-        Kind::Variable => SymbolKind::VARIABLE,
-        Kind::Heading => SymbolKind::STRING,
-    }
 }
