@@ -64,6 +64,7 @@ fn serve(root: &Path, environment: &Environment) -> Result<std::convert::Infalli
 
     pillion_syntax::pack::use_folder(&places.grammars());
     let workspace = Workspace::open(places.clone())?;
+    pillion_core::edit::recover(&workspace);
     tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?.block_on(async {
         let listener = os::Listener::bind(&places.socket()?)?;
         let proxy = Proxy::new(workspace.clone());
