@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand};
 use pillion_protocol::tools::Profile;
 
+use super::affected::Affected;
 use super::shortcuts::Shortcut;
 
 /// Gives coding agents the editor's language servers, a symbol index and checkpoints.
@@ -50,6 +51,8 @@ pub enum Command {
     },
     #[command(flatten)]
     Shortcut(Shortcut),
+    /// List or run the tests that the changes can reach
+    Affected(Affected),
     /// Index the workspace, and return when that is complete
     Index,
     /// Download grammars for languages that have no compiled-in one

@@ -1,5 +1,6 @@
 //! Runs one command of the command line.
 
+mod affected;
 mod arguments;
 mod control;
 mod install;
@@ -62,6 +63,10 @@ pub fn run() -> ExitCode {
         Command::Call { tool, arguments } => read_arguments(arguments).map(|json| block_on(context.call(&tool, json))),
         Command::Shortcut(shortcut) => {
             let (tool, arguments) = shortcut.into_call(folder);
+            Ok(block_on(context.call(tool, arguments)))
+        }
+        Command::Affected(affected) => {
+            let (tool, arguments) = affected.into_call();
             Ok(block_on(context.call(tool, arguments)))
         }
         Command::Index => Ok(block_on(context.request(Action::Index))),
