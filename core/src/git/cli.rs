@@ -25,7 +25,7 @@ const VARIABLES: &[(&str, &str)] = &[
 impl Git {
     /// Runs a command that must succeed, at the top of the worktree. Only commands that read belong here,
     /// and one that makes diffs needs `--no-ext-diff` and `--no-textconv`.
-    pub(crate) fn run(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+    pub(super) fn run(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
         let output = self.output(arguments, input)?;
         if output.status.success() { Ok(output.stdout) } else { Err(failure(arguments, &output)) }
     }

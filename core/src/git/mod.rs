@@ -7,6 +7,7 @@ mod cli;
 mod differences;
 mod id;
 mod index;
+mod log;
 mod objects;
 #[cfg(test)]
 mod tests;
@@ -17,6 +18,7 @@ use std::sync::Arc;
 pub use differences::{Difference, DifferenceKind};
 pub use id::ObjectId;
 pub use index::Index;
+pub use log::{Commit, FileChange};
 pub use objects::{Mode, Tree, TreeEntry};
 use parking_lot::Mutex;
 use pillion_protocol::Environment;

@@ -1,0 +1,79 @@
+//! `check`, and the checks that `apply` runs after an edit.
+
+use pillion_protocol::tools::validate::{Check, CheckKind, Running};
+
+use super::plan::{Plan, steps_for};
+use super::report::{Report, Verdict, list};
+use super::{job, run_tests};
+use crate::affected::Scope;
+use crate::{Call, Result, Text, WorkPath};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AfterEdit {
+    Build,
+    Typecheck,
+    Tests,
+    /// The tests that the edit can reach.
+    Impact,
+}
+
+const ALL_KINDS: [CheckKind; 5] =
+    [CheckKind::Build, CheckKind::Typecheck, CheckKind::Tests, CheckKind::Lint, CheckKind::Codegen];
+
+/// `before` holds the old text of each file that the edit touched. The caller must not hold the right to write.
+pub fn check_after_edit(call: &Call, check: AfterEdit, before: Vec<(WorkPath, Option<Text>)>) -> Result<Report> {
+    let running = Running { wait: None, timeout_seconds: None };
+    let kind = match check {
+        AfterEdit::Build => CheckKind::Build,
+        AfterEdit::Typecheck => CheckKind::Typecheck,
+        AfterEdit::Tests => CheckKind::Tests,
+        AfterEdit::Impact => return run_tests::run_affected(call, &Scope::Texts(before), &running, false),
+    };
+    run_check(call, Some(kind), &WorkPath::default(), &running, false)
+}
+
+pub(super) fn check(call: &Call, request: Check) -> Result<Report> {
+    // Go's way to say a folder.
+    let target = request.target.as_deref().unwrap_or_default().trim().trim_end_matches("...");
+    run_check(call, request.kind, &existing(call, target)?, &request.running, request.dry_run)
+}
+
+pub(super) fn run_check(
+    call: &Call,
+    kind: Option<CheckKind>,
+    target: &WorkPath,
+    running: &Running,
+    is_dry: bool,
+) -> Result<Report> {
+    let wanted = kind.unwrap_or(CheckKind::Build);
+    let mut plan = Plan::check(wanted, steps_for(call, wanted, target)?);
+    if kind.is_none() && plan.steps.is_empty() {
+        plan = Plan::check(CheckKind::Typecheck, steps_for(call, CheckKind::Typecheck, target)?);
+    }
+    if !plan.steps.is_empty() {
+        return carry_out(call, plan, running, is_dry);
+    }
+    let others: Vec<&str> = available(call, target)?.iter().map(|(kind, _)| kind.as_str()).collect();
+    let (kind, place) = (wanted.as_str(), if target.is_root() { String::new() } else { format!(" for {target}") });
+    let others = if others.is_empty() { String::new() } else { format!(" It has {}.", list(&others)) };
+    let reason = format!(
+        "no {kind} command is declared or in a manifest{place}.{others} Add one with `declare_command` and kind {kind}."
+    );
+    Ok(Report::unavailable(&Plan::check(wanted, Vec::new()), reason))
+}
+
+/// The plans of the kinds that have a command.
+pub(super) fn available(call: &Call, target: &WorkPath) -> Result<Vec<(CheckKind, Plan)>> {
+    let plans = ALL_KINDS.into_iter().map(|kind| Ok((kind, Plan::check(kind, steps_for(call, kind, target)?))));
+    plans.filter(|plan| !matches!(plan, Ok((_, plan)) if plan.steps.is_empty())).collect()
+}
+
+pub(super) fn carry_out(call: &Call, plan: Plan, running: &Running, is_dry: bool) -> Result<Report> {
+    if is_dry { Ok(Report::of(&plan, Verdict::DryRun)) } else { job::run(call, plan, running) }
+}
+
+/// A file or folder that is on disk, where commands can see it.
+pub(super) fn existing(call: &Call, path: &str) -> Result<WorkPath> {
+    let path = call.path(path)?;
+    if call.workspace.root.join(&path).exists() { Ok(path) } else { Err(call.missing(&path)) }
+}

@@ -1,0 +1,125 @@
+//! `declare_command`: edits commands.json in place, as a transaction.
+
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstInputValue, CstRootNode};
+use pillion_protocol::tools::validate::DeclareCommand;
+use serde::Serialize;
+
+use super::catalog::catalog;
+use super::declared::{COMMAND_FILES, Declared};
+use super::output::pattern;
+use super::report::list;
+use crate::edit::{Seen, Step, commit, earlier_attempt};
+use crate::history::Node;
+use crate::project::JsonFile;
+use crate::reply::{Answer, clip};
+use crate::{Call, Error, Result, Revision, Text};
+
+const MAX_LINE_BYTES: usize = 8000;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Outcome {
+    name: String,
+    /// None once it is removed.
+    run: Option<String>,
+    revision: Revision,
+    /// The change went into an editor's buffer, and counts once that is saved.
+    is_unsaved: bool,
+}
+
+pub(super) fn declare_command(call: &Call, mut request: DeclareCommand) -> Result<Outcome> {
+    request.run = request.run.filter(|run| !run.trim().is_empty());
+    check_arguments(&request)?;
+    let (workspace, name) = (&call.workspace, request.name.clone());
+    let path = call.path(COMMAND_FILES[0])?;
+    let is_retry = earlier_attempt(call)?.is_some();
+    let mut writing = workspace.writing();
+    let seen = Seen::read(workspace, &path).map_err(|reason| reason.into_error(&path))?;
+    // The new file hides an older product's, so it starts as a copy of that.
+    let file = match seen.text() {
+        Some(text) => Some(JsonFile { path: COMMAND_FILES[0], text }),
+        None => JsonFile::find(&workspace.root, COMMAND_FILES)?,
+    };
+    let declared = file.as_ref().map(Declared::read).transpose()?.unwrap_or_default().commands;
+    let existing = declared.get(&name).map(|command| command.run.clone());
+    let is_unsaved = seen.unsaved.is_some();
+    if is_retry {
+        return Ok(Outcome { name, run: existing, revision: workspace.revision(), is_unsaved });
+    }
+    if existing.is_none() && request.remove {
+        let names = if declared.is_empty() { "none".to_owned() } else { list(&Vec::from_iter(declared.keys())) };
+        return Err(Error::not_found(format!("no command `{name}` is declared. Declared: {names}.")));
+    }
+    if existing.is_none() && request.run.is_none() {
+        let candidate = catalog(call)?.candidates.into_iter().find(|candidate| candidate.name == name);
+        let missing =
+            || Error::usage(format!("no manifest has a script or target `{name}`. Give its shell line as `run`."));
+        request.run = Some(candidate.ok_or_else(missing)?.command.shell_line());
+    }
+
+    let text = edited(file.as_ref().map_or("", |file| &file.text), &request)?;
+    let mut revision = workspace.revision();
+    if seen.text().as_ref() != Some(&text) {
+        let after = seen.node().map_or_else(|| Ok(Node::of_text(text.clone())), |node| node.with_text(text.clone()));
+        let after = after.map_err(|letter| {
+            Error::refused(format!("the encoding of {path} cannot hold `{letter}`. Save it as UTF-8."))
+        })?;
+        revision = commit(call, &mut writing, &[Step { path, seen, after: Some(after), emptied_folder: None }])?;
+    }
+    Ok(Outcome { name, run: request.run.or(existing).filter(|_| !request.remove), revision, is_unsaved })
+}
+
+fn check_arguments(request: &DeclareCommand) -> Result<()> {
+    if !request.remove && !pattern!(r"^\w[\w.:-]{0,63}$").is_match(&request.name) {
+        let name = clip(&request.name, 80);
+        return Err(Error::usage(format!("`{name}` cannot name a command. Use up to 64 letters, digits and _-.:")));
+    }
+    if request.remove && request.run.is_some() {
+        return Err(Error::usage("`remove` and `run` contradict each other. Pass one."));
+    }
+    if request.run.iter().chain(&request.description).any(|text| text.len() > MAX_LINE_BYTES || text.contains('\0')) {
+        let limit = format!("`run` and `description` are at most {MAX_LINE_BYTES} bytes long and hold no NUL");
+        return Err(Error::limit(format!("{limit}. Put a long command in a script.")));
+    }
+    Ok(())
+}
+
+fn edited(text: &str, request: &DeclareCommand) -> Result<Text> {
+    let text = if text.trim().is_empty() { "{\n}\n" } else { text };
+    let document =
+        CstRootNode::parse(text, &ParseOptions::default()).map_err(|error| Error::configuration(error.to_string()))?;
+    let commands = document.object_value_or_set();
+    if request.remove {
+        while let Some(command) = commands.get(&request.name) {
+            command.remove();
+        }
+        return Ok(document.to_string().into());
+    }
+    let description = request.description.as_deref().filter(|description| !description.is_empty());
+    let fields = [
+        ("run", request.run.as_deref()),
+        ("description", description),
+        ("kind", request.kind.map(|kind| kind.as_str())),
+    ];
+    let command = commands.object_value_or_set(&request.name);
+    for (field, value) in fields {
+        let Some(value) = value.map(|value| CstInputValue::String(value.to_owned())) else { continue };
+        match command.get(field) {
+            Some(property) => property.set_value(value),
+            None => drop(command.append(field, value)),
+        }
+    }
+    Ok(document.to_string().into())
+}
+
+impl Answer for Outcome {
+    fn text(&self) -> String {
+        let (name, file, revision) = (&self.name, COMMAND_FILES[0], self.revision);
+        let unsaved = if self.is_unsaved { " (unsaved: it counts once the editor saves the file)" } else { "" };
+        match &self.run {
+            Some(run) => format!("declared {name} in {file} at {revision}{unsaved}: {}", clip(run, 200)),
+            None => format!("removed {name} from {file} at {revision}{unsaved}"),
+        }
+    }
+}
