@@ -137,8 +137,10 @@ fn header(line: &str) -> Option<Header<'_>> {
     let next = rest[path.len()..].split_whitespace().next().unwrap_or_default();
     let is_prose = next.starts_with(char::is_alphabetic)
         && !["do", "extends", "implements", "struct", "interface", "where", "is", "with"].contains(&next);
+    // `struct item *first` and `type Item,` use a type.
+    let is_use = kind != Kind::Function && next.starts_with(['*', '&', ',', ')']);
     let name_offset = line.len() - rest.len() + if kind == Kind::Function { path.len() - name.len() } else { 0 };
-    (is_name(name) && !is_prose).then_some(Header { kind, owner, name, name_offset })
+    (is_name(name) && !is_prose && !is_use).then_some(Header { kind, owner, name, name_offset })
 }
 
 /// `name() {`

@@ -76,3 +76,9 @@ fn code_that_a_grammar_misreads_is_still_outlined() {
     }
     assert_eq!(outline("a.h", sources[2].1).declarations[1].qualified, "Cart.operator bool");
 }
+
+#[test]
+fn recovery_does_not_take_a_use_for_a_declaration() {
+    let outline = outline("a.c", "int first(void) {\n  struct item *next = find(;\n}\n");
+    assert_eq!(outline.declarations.iter().map(|it| &it.name).collect::<Vec<_>>(), ["first"]);
+}
