@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::dependents;
 use super::findings::{self, Coverage, Finding, GRAMMAR};
 use super::tracking::{self, Identity, Version};
-use crate::servers::{Check, Diagnostic, Scope};
+use crate::servers::{Check, Diagnostic, Freshness, Scope};
 use crate::{Call, Part, Result, Text, WorkPath, Workspace};
 
 /// What a transaction does to one text file. Texts are as the agent sees them; None where there is no file.
@@ -92,7 +92,7 @@ impl Baseline {
             }
         }
 
-        let mut grammar = Check::new(GRAMMAR, crate::servers::Freshness::Confirmed);
+        let mut grammar = Check::new(GRAMMAR, Freshness::Confirmed);
         for change in self.subject.changes.iter().filter(|change| !findings::is_vouched_for(&after, &change.path)) {
             let errors =
                 |text: &Option<Text>| text.as_ref().and_then(|text| findings::syntax_errors(&change.path, text));
@@ -104,7 +104,9 @@ impl Baseline {
         after.push(grammar);
 
         delta.coverage = Coverage::of(&after);
-        [&mut delta.introduced, &mut delta.fixed, &mut delta.present].into_iter().for_each(findings::put_in_order);
+        for list in [&mut delta.introduced, &mut delta.fixed, &mut delta.present] {
+            findings::put_in_order(list, &after);
+        }
         delta
     }
 }

@@ -65,24 +65,15 @@ pub fn syntax_errors(path: &WorkPath, text: &Text) -> Option<Vec<Diagnostic>> {
 }
 
 /// Errors first, then by place. What two checkers both report is kept once.
-pub fn put_in_order(findings: &mut Vec<Finding>) {
-    let mut seen = HashSet::new();
-    let mut reported_by = Vec::new();
-    findings.retain(|finding| {
-        let Diagnostic { line, severity, code, message, .. } = &finding.diagnostic;
-        let key = (finding.path.clone(), *line, *severity, code.clone().unwrap_or_else(|| message.clone()));
-        if !reported_by.contains(&finding.checker) {
-            reported_by.push(finding.checker.clone());
-        }
-        let is_echo = |other: &String| *other != finding.checker && seen.contains(&(other.clone(), key.clone()));
-        let is_first = !reported_by.iter().any(is_echo);
-        if is_first {
-            seen.insert((finding.checker.clone(), key));
-        }
-        is_first
-    });
-    findings
-        .sort_by_cached_key(|finding| (finding.diagnostic.severity, finding.path.clone(), finding.diagnostic.clone()));
+pub fn put_in_order(findings: &mut Vec<Finding>, checks: &[Check]) {
+    let place = |finding: &Finding| (finding.diagnostic.severity, finding.path.clone(), finding.diagnostic.line);
+    for (check, lesser) in checks.iter().filter_map(|check| Some((check, check.supersedes.as_ref()?))) {
+        let marked: HashSet<_> =
+            findings.iter().filter(|finding| finding.checker == check.checker).map(place).collect();
+        findings.retain(|finding| finding.checker != *lesser || !marked.contains(&place(finding)));
+    }
+    findings.sort_by_cached_key(|finding| (place(finding), finding.diagnostic.clone()));
+    findings.dedup_by(|next, one| next.path == one.path && next.diagnostic == one.diagnostic);
 }
 
 /// "2 errors, 1 warning", with `adjective` before each noun. Empty for none.

@@ -52,7 +52,7 @@ pub fn diagnostics(call: &Call, request: Diagnostics) -> Result<DiagnosticsReply
     let is_continued = request.paging.resume.as_deref().is_some_and(|handle| !handle.is_empty());
     let (all, new) = told.take_in(call, &checks, &within, is_continued);
     let mut found = if request.new { new } else { all };
-    findings::put_in_order(&mut found);
+    findings::put_in_order(&mut found, &checks);
 
     let coverage = Coverage::of(&checks);
     let adjective = if request.new { "new " } else { "" };

@@ -33,6 +33,8 @@ pub struct Check {
     pub is_project_wide: bool,
     /// It only adds to a language's main server, so it alone does not make a file checked.
     pub is_supplement: bool,
+    /// The checker that finds some of the same errors, in other words. On a line that both mark, this one's stand.
+    pub supersedes: Option<String>,
     /// What it was asked about and left out, and why.
     pub gaps: Vec<String>,
 }
@@ -68,7 +70,7 @@ pub enum Severity {
 impl Check {
     pub fn new(checker: impl Into<String>, freshness: Freshness) -> Check {
         let (checker, files, gaps) = (checker.into(), BTreeMap::new(), Vec::new());
-        Check { checker, freshness, files, is_project_wide: false, is_supplement: false, gaps }
+        Check { checker, freshness, files, is_project_wide: false, is_supplement: false, supersedes: None, gaps }
     }
 
     pub fn not_checked(checker: impl Into<String>, why: impl fmt::Display) -> Check {

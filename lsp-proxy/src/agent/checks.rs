@@ -6,11 +6,12 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use pillion_core::reply::count;
-use pillion_core::servers::{Check, Diagnostic, Freshness, Scope, Severity, Unanswered};
+use pillion_core::servers::{Check, Diagnostic, Freshness, Scope, Severity, Spot, Unanswered};
 use pillion_core::{Text, WorkPath};
 use serde_json::{Value, json};
 
 use super::errand::Errand;
+use super::lookup::{DEFINITION, position_params};
 use super::monitor::Status;
 use super::proof::{self, Reports};
 use super::seat::{Seat, extension};
@@ -76,6 +77,7 @@ fn check(errand: &Errand<'_>, seat: &Seat, files: &[WorkPath], scope: &Scope<'_>
                 files: convert(reports),
                 is_project_wide: true,
                 is_supplement: true,
+                supersedes: Some(seat.name().to_owned()),
                 ..Check::new(&compiler.name, Freshness::Confirmed)
             },
         )
@@ -143,7 +145,7 @@ fn check_once(errand: &Errand<'_>, seat: &Seat, files: &[WorkPath], scope: &Scop
             check.gaps.push(format!("{name} did not get to {}", count(left_out, "more file")));
         }
         proven.reports.retain(|path, _| !missing.contains(path));
-        check.gaps.extend(take_unreliable(seat, &mut proven.reports, files));
+        check.gaps.extend(take_unreliable(&visit, &mut proven.reports, files));
         check.is_project_wide = project_command.is_some();
         (check.files, check.freshness) = (convert(proven.reports), proven.freshness);
     }
@@ -163,14 +165,26 @@ fn is_in_workspace(errand: &Errand<'_>, path: &WorkPath) -> bool {
 }
 
 /// Drops the files whose diagnostics show that the server did not really check them, and says so of those asked about.
-fn take_unreliable(seat: &Seat, reports: &mut Reports, asked: &[WorkPath]) -> Option<String> {
+fn take_unreliable(visit: &Visit<'_>, reports: &mut Reports, asked: &[WorkPath]) -> Option<String> {
+    let seat = visit.seat;
     let symptom = seat.server().broken_by.as_ref()?;
     let shows_it = |found: &Value| {
         [&found["message"], &found["code"]]
             .iter()
             .any(|text| text.as_str().is_some_and(|text| text.contains(&symptom.diagnostic)))
     };
-    let dropped = reports.extract_if(.., |_, diagnostics| diagnostics.iter().any(shows_it)).map(|(path, _)| path);
+    let is_refused = |path: &WorkPath| {
+        let is_open = visit.documents().contains_key(path) && asked.contains(path);
+        symptom.definition_error.as_ref().filter(|_| is_open && seat.offers("/definitionProvider")).is_some_and(
+            |error| {
+                let start = Spot { path: path.clone(), text: Text::default(), offset: 0 };
+                let answer = visit.request(DEFINITION, position_params(visit.errand, &start));
+                answer.is_err_and(|why| why.to_string().contains(error))
+            },
+        )
+    };
+    let dropped =
+        reports.extract_if(.., |path, found| found.iter().any(shows_it) || is_refused(path)).map(|(path, _)| path);
     let dropped: Vec<WorkPath> = dropped.filter(|path| asked.contains(path)).collect();
     let which = if dropped.len() > 1 { count(dropped.len(), "file") } else { dropped.first()?.to_string() };
     Some(format!("{} cannot check {which}: {}", seat.name(), symptom.because))

@@ -13,6 +13,8 @@ use super::errand::Errand;
 use super::visit::Visit;
 use crate::uri;
 
+pub const DEFINITION: &str = "textDocument/definition";
+
 pub fn locations(errand: &Errand<'_>, spot: &Spot, lookup: Lookup) -> Asked<Vec<Location>> {
     let (method, capability, what) = match lookup {
         Lookup::References => ("textDocument/references", "/referencesProvider", "references"),
@@ -80,8 +82,6 @@ pub fn bytes_of(range: &Value, text: &Text) -> Option<Range<usize>> {
     };
     Some(offset(&range["start"])?..offset(&range["end"])?).filter(|range| range.start <= range.end)
 }
-
-const DEFINITION: &str = "textDocument/definition";
 
 /// By URI.
 type Texts = HashMap<String, Source>;

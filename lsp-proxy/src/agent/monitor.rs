@@ -234,6 +234,9 @@ impl Hooks for Monitor {
                         status.prompt = Prompt::Open;
                     }
                 }
+                // One for an older text can overtake one for a newer. gopls calls a closed file version 0.
+                Observation::Diagnostics { path, version: Some(version @ 1..), .. }
+                    if status.published.get(path).is_some_and(|newer| newer.version > Some(version)) => {}
                 Observation::Diagnostics { path, version, diagnostics, .. } => {
                     let published = Published { clock: status.clock, version, diagnostics: diagnostics.into() };
                     status.published.insert(path.to_owned(), published);

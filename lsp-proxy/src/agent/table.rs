@@ -1,6 +1,7 @@
 //! The table of servers: `servers.toml`, overridden by the user's own configuration.
 
 use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
@@ -158,11 +159,14 @@ pub struct Consent {
     pub decline: String,
 }
 
-/// A diagnostic that shows that the server's other diagnostics are false.
+/// What shows that the server's diagnostics of a file mean nothing.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Symptom {
+    /// Part of a diagnostic's message or code.
     pub diagnostic: String,
+    /// Part of the error with which it answers a request for a definition there.
+    pub definition_error: Option<String>,
     pub because: String,
 }
 
@@ -201,8 +205,13 @@ impl Table {
 
     /// The entry for a command that an editor or Pillion started.
     pub fn recognize(&self, command: &[String]) -> Option<&Arc<Server>> {
-        let same = |server: &&Arc<Server>| server.command == command;
-        self.servers().find(same).or_else(|| self.servers().find(|server| server.is_started_by(command)))
+        // The user's command may be an interpreter or a wrapper, which alone says nothing, so it must match whole.
+        let is_same = |server: &&Arc<Server>| {
+            server.command.first().map(stem) == command.first().map(stem) && server.command.get(1..) == command.get(1..)
+        };
+        let built_in = Table::built_in();
+        let usual = || self.get(&built_in.servers().find(|server| server.is_started_by(command))?.name);
+        self.servers().find(is_same).or_else(usual)
     }
 
     pub fn trusts(&self, root: &Path) -> bool {
@@ -251,7 +260,6 @@ impl Server {
     }
 
     fn is_started_by(&self, command: &[String]) -> bool {
-        let stem = |word: &String| Path::new(word).file_stem().map(|stem| stem.to_ascii_lowercase());
         // The program is not always first: `node …/pyright-langserver.js`, `bundle exec ruby-lsp`.
         let names_it = command.iter().take(3).any(|word| self.programs().any(|program| stem(program) == stem(word)));
         names_it || command.iter().any(|word| self.recognized_by.iter().any(|part| word.contains(part)))
@@ -268,6 +276,10 @@ struct Configuration {
     languages: BTreeMap<String, Vec<String>>,
     trusted: Vec<PathBuf>,
     wait_seconds: Option<u32>,
+}
+
+fn stem(program: impl AsRef<Path>) -> Option<OsString> {
+    program.as_ref().file_stem().map(OsStr::to_ascii_lowercase)
 }
 
 fn merge(base: &mut toml::Value, overrides: toml::Value) {
