@@ -115,9 +115,7 @@ impl Target {
         let facts = sources.facts(&spot.path, &spot.text);
         let is_here = |declaration: &&Declaration| declaration.name_span.start as usize == spot.offset;
         let declaration = facts.outline.declarations.iter().rfind(is_here).cloned();
-        let word =
-            || spot.text[spot.offset..].split(|character| !is_word_character(character)).next().unwrap_or_default();
-        let name = declaration.as_ref().map_or_else(|| word().to_owned(), |declaration| declaration.name.clone());
+        let name = declaration.as_ref().map_or_else(|| spot.word().to_owned(), |declaration| declaration.name.clone());
         Target { spot: spot.clone(), name, declaration }
     }
 
@@ -207,10 +205,6 @@ pub fn is_call(kind: UseKind) -> bool {
 
 const MAX_NAME_BYTES: usize = 80;
 const MAX_SOURCE_BYTES: usize = 160;
-
-fn is_word_character(character: char) -> bool {
-    character.is_alphanumeric() || matches!(character, '_' | '$')
-}
 
 /// The line, or of a long one the part around the site.
 fn source_around(site: &Site, line: usize) -> String {

@@ -156,6 +156,14 @@ impl FileOperation {
     }
 }
 
+impl Spot {
+    /// The name that starts here.
+    pub fn word(&self) -> &str {
+        let is_word_character = |character: char| character.is_alphanumeric() || matches!(character, '_' | '$');
+        self.text[self.offset..].split(|character| !is_word_character(character)).next().unwrap_or_default()
+    }
+}
+
 impl Symbol {
     /// Where its name starts.
     pub fn spot(&self) -> Spot {

@@ -18,7 +18,8 @@ pub fn rename(errand: &Errand<'_>, spot: &Spot, new_name: &str) -> Asked<Vec<Fil
     let ask = |visit: &mut Visit<'_>| {
         visit.require("/renameProvider", "renaming")?;
         visit.hold(&spot.path, &spot.text);
-        let operations = ask_for_edit(visit, &spot.path, "textDocument/rename", &params)?;
+        let old_name = visit.seat.server().keeps_old_uses.then(|| spot.word());
+        let operations = ask_for_edit(visit, &spot.path, "textDocument/rename", &params, old_name)?;
         let declined = || Unanswered::Absent(format!("{} does not rename this symbol", visit.seat.name()));
         if operations.is_empty() { Err(declined()) } else { Ok(operations) }
     };
@@ -42,7 +43,7 @@ pub fn will_move(errand: &Errand<'_>, from: &WorkPath, to: &WorkPath) -> Asked<V
     errand.ask(from, |visit| {
         visit.require("/workspace/fileOperations/willRename", "to update imports")?;
         visit.open(from);
-        ask_for_edit(visit, from, "workspace/willRenameFiles", &params)
+        ask_for_edit(visit, from, "workspace/willRenameFiles", &params, None)
     })
 }
 
@@ -71,7 +72,7 @@ pub fn edits_of(errand: &Errand<'_>, action: &CodeAction) -> Asked<Vec<FileOpera
     errand.ask_seat(&seat, |visit| {
         visit.hold(&action.path, &action.text);
         let edits = workspace_edits(visit, action.token.clone())?;
-        match edits::convert(visit, &edits)? {
+        match edits::convert(visit, &edits, None)? {
             Some(operations) if !operations.is_empty() => Ok(operations),
             Some(_) => Err(Unanswered::Declined(format!("{} gave no edit for `{}`", action.server, action.title))),
             None => Err(Unanswered::NotReady(format!("{} offered this for an older text", action.server))),
@@ -88,10 +89,11 @@ fn ask_for_edit(
     anchor: &WorkPath,
     method: &str,
     params: &Value,
+    replacing: Option<&str>,
 ) -> Result<Vec<FileOperation>, Unanswered> {
     loop {
         let answer = visit.ask(anchor, method, params)?;
-        if let Some(operations) = edits::convert(visit, &[answer.result])? {
+        if let Some(operations) = edits::convert(visit, &[answer.result], replacing)? {
             return Ok(operations);
         }
     }

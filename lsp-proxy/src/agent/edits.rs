@@ -12,8 +12,13 @@ use super::visit::Visit;
 use crate::uri;
 
 /// None when the server must be asked again, having been given texts that it lacked.
-pub fn convert(visit: &mut Visit<'_>, workspace_edits: &[Value]) -> Result<Option<Vec<FileOperation>>, Unanswered> {
-    let mut plan = Plan { visit, operations: Vec::new(), texts: HashMap::new(), is_sound: true };
+/// With `replacing`, edits of any other text are left out.
+pub fn convert<'b>(
+    visit: &'b mut Visit<'_>,
+    workspace_edits: &[Value],
+    replacing: Option<&'b str>,
+) -> Result<Option<Vec<FileOperation>>, Unanswered> {
+    let mut plan = Plan { visit, replacing, operations: Vec::new(), texts: HashMap::new(), is_sound: true };
     for edit in workspace_edits {
         // A server that gives both shapes means the same by each; some give an empty one beside the real one.
         match edit["documentChanges"].as_array().filter(|changes| !changes.is_empty()) {
@@ -30,6 +35,7 @@ pub fn convert(visit: &mut Visit<'_>, workspace_edits: &[Value]) -> Result<Optio
 
 struct Plan<'a, 'b> {
     visit: &'a mut Visit<'b>,
+    replacing: Option<&'a str>,
     operations: Vec<FileOperation>,
     /// What the operations so far have left in the files that they edited or made, by their first paths.
     texts: HashMap<WorkPath, Text>,
@@ -78,6 +84,7 @@ impl Plan<'_, '_> {
         };
         let splices = lists.iter().filter_map(|list| list.as_array()).flatten().map(splice).collect::<Option<Vec<_>>>();
         let mut splices = splices.ok_or_else(|| self.unusable(format!("is malformed for {path}")))?;
+        splices.retain(|splice| self.replacing.is_none_or(|old| base[splice.range.clone()] == *old));
         // A file that is in two of a server's builds can be listed once for each.
         splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
         splices.dedup_by(|next, one| next == one && !one.range.is_empty());

@@ -30,7 +30,13 @@ pub fn locations(errand: &Errand<'_>, spot: &Spot, lookup: Lookup) -> Asked<Vec<
         visit.hold(&spot.path, &spot.text);
         loop {
             let answer = visit.ask(&spot.path, method, &params)?;
-            if let Some(locations) = convert(visit, &answer.result, &mut Texts::new()) {
+            if let Some(mut locations) = convert(visit, &answer.result, &mut Texts::new()) {
+                if lookup == Lookup::References && visit.seat.server().keeps_old_uses {
+                    locations.retain(|location| match location {
+                        Location::Inside { text, range, .. } => text[range.clone()].contains(spot.word()),
+                        Location::Outside { .. } => true,
+                    });
+                }
                 return Ok(locations);
             }
         }

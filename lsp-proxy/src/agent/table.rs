@@ -61,6 +61,8 @@ pub struct Server {
     pub misses_disk_changes: bool,
     /// An open file's uses are known only once its diagnostics are.
     pub indexes_when_checked: bool,
+    /// Its references and renames include places where the name once stood.
+    pub keeps_old_uses: bool,
 
     pub proof: Proof,
     /// A file's diagnostics do not depend on other files.

@@ -113,7 +113,11 @@ impl<'a> Visit<'a> {
         match self.errand.wait(deadline, || self.doing(), self.session().request(method, params)) {
             Some(Ok(answer)) => Ok(answer),
             Some(Err(RequestError::Server { message, .. })) => {
-                let message = message.lines().next().unwrap_or_default().trim_end_matches('.');
+                let lines = message.lines().map(str::trim).filter(|line| !line.is_empty()).take(MOST_MESSAGE_LINES);
+                let root =
+                    format!("{}{}", self.errand.call.workspace.root.as_path().display(), std::path::MAIN_SEPARATOR);
+                let message = lines.collect::<Vec<_>>().join(" ").replace(&root, "");
+                let message = message.trim_end_matches('.');
                 Err(Unanswered::Declined(format!("{name} answered: {message}")))
             }
             Some(Err(RequestError::Stopped(why))) => Err(stopped(name, &why)),
@@ -316,6 +320,8 @@ impl Drop for Visit<'_> {
 /// The most files that one call opens in a server.
 pub const MOST_OPENED: usize = 200;
 const MOST_KEPT_OPEN: usize = 48;
+/// gopls gives the cause of a refusal on the second line; others go on with a stack trace.
+const MOST_MESSAGE_LINES: usize = 3;
 
 pub fn stopped(name: &str, why: &str) -> Unanswered {
     let why: Vec<&str> = why.lines().map(str::trim).filter(|line| !line.is_empty()).collect();

@@ -326,6 +326,8 @@ impl Case {
         project.write(file, text.replace("area(1)", "aria(1)"));
         std::fs::File::options().write(true).open(project.path(file)).unwrap().set_modified(modified).unwrap();
         self.assert_lists(project, "callers", &self.calls[1..]);
+        // Cargo goes by the time of a file, so the compiler needs an ordinary write.
+        project.write(file, text.replace("area(1)", "arena(1)"));
         let broken = project.call("diagnostics", json!({ "path": file }));
         assert_has(&places(&broken.data["diagnostics"]["items"]).join("\n"), self.calls[0]);
 
