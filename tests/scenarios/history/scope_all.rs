@@ -1,0 +1,81 @@
+//! Undoing what shell commands did too.
+
+use std::fs;
+
+use serde_json::json;
+
+use super::{all_to, checkpointed};
+use crate::edits::{assert_has, replace, tree};
+use crate::harness::Project;
+
+const FILES: &str = "//- a.txt\na\n//- b.txt\nb\n//- lib/c.txt\nc";
+
+#[test]
+fn a_shells_changes_are_undone_without_git_and_after_a_restart() {
+    let project = Project::new(FILES);
+    project.write("image.bin", b"\0\x01\x02");
+    pillion_protocol::os::set_file_mode(&project.path("b.txt"), 0o755).unwrap();
+    project.ok("checkpoint", json!({}));
+    let before = tree(&project);
+    project.ok("replace_text", replace("a.txt", "a", "agent"));
+    crate::harness::kill(project.daemon_pid());
+    project.add("//- a.txt\nshell\n//- image.bin\ntext\n//- made/by/shell.txt\nnew");
+    fs::remove_file(project.path("b.txt")).unwrap();
+    fs::rename(project.path("lib"), project.path("moved")).unwrap();
+    let after = tree(&project);
+
+    assert_has(&project.ok("revert", all_to("c1")), &["6 files"]);
+    assert_eq!(tree(&project), before);
+    project.ok("revert", all_to("c2"));
+    assert_eq!(tree(&project), after);
+}
+
+#[test]
+fn a_file_that_came_under_an_ignore_rule_stays() {
+    let project = checkpointed(FILES);
+    project.add("//- .gitignore\n*.csv\nb.txt\n//- data.csv\n1,2");
+    project.ok("changes", json!({}));
+    project.write("b.txt", "changed while ignored\n");
+    project.ok("revert", all_to("c1"));
+    assert!(!project.path(".gitignore").exists());
+    assert_eq!([project.read("data.csv"), project.read("b.txt")], ["1,2\n", "changed while ignored\n"]);
+    project.ok("revert", all_to("c1"));
+    assert_eq!(project.read("data.csv"), "1,2\n");
+}
+
+#[test]
+fn a_file_that_merely_stopped_being_ignored_is_never_deleted() {
+    let project = checkpointed("//- .gitignore\n.env\nbuild/\n//- .env\nKEY=1\n//- build/out.txt\nout");
+    project.write(".gitignore", "");
+    // Written after the rule went, it looks new to everything but the old rules.
+    fs::remove_file(project.path(".env")).unwrap();
+    project.add("//- .env\nKEY=2\n//- really new.txt\nnew");
+    assert_has(&project.ok("revert", all_to("c1")), &["D really new.txt", ".env (ignored at the time)"]);
+    assert_eq!([project.read(".env"), project.read("build/out.txt")], ["KEY=2\n", "out\n"]);
+    assert_eq!(project.read(".gitignore"), ".env\nbuild/\n");
+}
+
+#[test]
+fn a_file_that_gits_own_exclude_list_released_is_never_deleted() {
+    require!("git");
+    let project = Project::new("//- notes.txt\nprivate");
+    project.git(&["init", "--quiet"]);
+    project.write(".git/info/exclude", "notes.txt\n");
+    project.commit("first");
+    project.ok("checkpoint", json!({}));
+    project.run(&["stop"]);
+    project.write(".git/info/exclude", "");
+    project.ok("revert", all_to("c1"));
+    assert_eq!(project.read("notes.txt"), "private\n");
+}
+
+#[test]
+fn a_revision_between_snapshots_restores_what_is_known_and_says_what_is_not() {
+    let project = checkpointed(FILES);
+    project.add("//- a.txt\nsecond");
+    let revision = project.call("read_range", json!({ "path": "a.txt" })).data["revision"].take();
+    project.add("//- a.txt\nthird\n//- b.txt\nthird");
+    let reply = project.ok("revert", all_to(&revision.to_string()));
+    assert_has(reply.lines().next().unwrap(), &["incomplete, 1 file left"]);
+    assert_eq!([project.read("a.txt"), project.read("b.txt")], ["third\n", "b\n"]);
+}

@@ -1,0 +1,107 @@
+//! What checkpoints cost, how long they last, and what happens when their store is damaged.
+
+use std::fs;
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::{all_to, checkpointed, to};
+use crate::edits::{assert_has, replace, tree};
+use crate::harness::Project;
+
+fn state_files(project: &Project, prefix: &str) -> Vec<PathBuf> {
+    let workspaces = pillion_protocol::os::state_home(&project.home).join("pillion/workspaces");
+    let state = fs::read_dir(workspaces).unwrap().next().unwrap().unwrap().path();
+    let files = fs::read_dir(state).unwrap().map(Result::unwrap);
+    files.filter(|file| file.file_name().to_string_lossy().starts_with(prefix)).map(|file| file.path()).collect()
+}
+
+fn stored_bytes(project: &Project) -> u64 {
+    project.call("revert", json!({})).data["storedBytes"].as_u64().unwrap()
+}
+
+fn filler(name: usize, bytes: usize) -> String {
+    format!("{name:07}\n").repeat(bytes / 8)
+}
+
+#[test]
+fn what_git_has_is_not_copied_and_no_git_folder_is_touched() {
+    require!("git");
+    let project = Project::new("//- nested/a.txt\nnested");
+    (0..100).for_each(|index| project.write(&format!("src/{index}.txt"), filler(index, 20_000)));
+    project.git(&["-C", "nested", "init", "--quiet"]);
+    project.git(&["-C", "nested", "commit", "--quiet", "--allow-empty", "--message", "nested"]);
+    project.commit("first");
+    let before = tree(&project);
+    project.ok("checkpoint", json!({}));
+    assert!(stored_bytes(&project) < 200_000, "the files hold 2 MB");
+
+    project.add("//- src/7.txt\nshell\n//- nested/a.txt\nshell");
+    project.ok("revert", all_to("c1"));
+    assert!(tree(&project) == before);
+}
+
+#[test]
+fn a_later_checkpoint_costs_only_the_changed_files_and_a_huge_file_is_named_not_read() {
+    let project = Project::new("");
+    (0..50).for_each(|index| project.write(&format!("{index}.txt"), filler(index, 20_000)));
+    fs::File::create(project.path("huge.bin")).unwrap().set_len(2 << 30).unwrap();
+    assert_has(&project.ok("checkpoint", json!({})), &["without 1 path", "huge.bin"]);
+    let first = stored_bytes(&project);
+    project.write("7.txt", filler(77, 20_000));
+    project.ok("checkpoint", json!({}));
+    assert!(first < 1_500_000 && stored_bytes(&project) - first < 40_000);
+
+    fs::File::options().write(true).open(project.path("huge.bin")).unwrap().set_len(1 << 30).unwrap();
+    assert_has(&project.ok("revert", all_to("c1")), &["incomplete", "M 7.txt", "left: huge.bin"]);
+    assert_has(&project.err("delete_file", json!({ "path": "huge.bin" })), &["over the limit"]);
+}
+
+#[test]
+fn a_damaged_copy_stops_a_revert_before_it_writes_anything() {
+    let project = checkpointed("//- a.txt\nold\n//- z.txt\nold PRECIOUS");
+    project.ok("apply", json!({ "edits": [replace("a.txt", "old", "new"), replace("z.txt", "old PRECIOUS", "new")] }));
+    project.run(&["stop"]);
+    // Closing the store moves its log into the file, where no checksum of SQLite's covers the bytes.
+    let store = state_files(&project, "history.db").into_iter().min().unwrap();
+    pillion_core::store::open(&store, &[""; 0], pillion_core::store::Durability::Process).unwrap_err();
+    let mut bytes = fs::read(&store).unwrap();
+    let at = bytes.windows(8).position(|window| window == b"PRECIOUS").unwrap();
+    bytes[at] = b'X';
+    fs::write(&store, bytes).unwrap();
+
+    let before = tree(&project);
+    for request in [to("c1"), all_to("c1")] {
+        assert_has(&project.err("revert", request), &["z.txt is damaged", "`paths`"]);
+    }
+    assert_eq!(tree(&project), before);
+    project.ok("revert", json!({ "checkpointId": "c1", "paths": ["a.txt"] }));
+}
+
+#[test]
+fn past_the_quota_the_oldest_history_goes_and_the_latest_edit_can_still_be_undone() {
+    let mut project = Project::new("//- small.txt\nsmall\n//- big.txt\nbig");
+    project.set_env("PILLION_HISTORY_MIB", "1");
+    project.ok("checkpoint", json!({}));
+    for index in 0..10 {
+        project.ok("replace_file", json!({ "path": "big.txt", "content": format!("{index}").repeat(200_000) }));
+    }
+    assert!(stored_bytes(&project) <= 1 << 20);
+    assert_has(&project.err("revert", to("c1")), &["expired"]);
+    assert_has(&project.err("revert", to("r2")), &["no longer kept"]);
+    project.write("small.txt", "shell\n");
+    project.ok("revert", all_to("r10"));
+    assert!(project.read("big.txt").starts_with('8') && project.read("small.txt") == "small\n");
+}
+
+#[test]
+fn checkpoints_outlast_the_record_of_revisions() {
+    let project = checkpointed("//- a.txt\na\n//- b.txt\nb");
+    let before = tree(&project);
+    project.ok("replace_text", replace("a.txt", "a", "agent"));
+    project.run(&["stop"]);
+    state_files(&project, "revisions.db").iter().for_each(|file| fs::remove_file(file).unwrap());
+    project.write("b.txt", "shell\n");
+    project.ok("revert", all_to("c1"));
+    assert_eq!(tree(&project), before);
+}
