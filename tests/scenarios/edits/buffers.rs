@@ -34,11 +34,17 @@ fn an_unsaved_buffer_takes_the_edit_and_its_revert() {
     project.ok("checkpoint", json!({}));
     let reply = project.ok("apply", json!({ "edits": [replace("a.txt", "two", "2"), replace("b.txt", "b", "B")] }));
     assert_has(&reply, &["a.txt (unsaved, in Fake's buffer)"]);
-    assert_eq!([editor.text("a.txt"), project.read("a.txt"), project.read("b.txt")], ["typed\n2\nthree\n", SAVED, "B\n"]);
+    assert_eq!(
+        [editor.text("a.txt"), project.read("a.txt"), project.read("b.txt")],
+        ["typed\n2\nthree\n", SAVED, "B\n"]
+    );
 
     editor.replace("a.txt", "three", "more");
     assert_has(&project.ok("revert", json!({ "checkpointId": "c1" })), &["kept: a.txt (editor Fake)"]);
-    assert_eq!([editor.text("a.txt"), project.read("a.txt"), project.read("b.txt")], ["typed\ntwo\nmore\n", SAVED, "b\n"]);
+    assert_eq!(
+        [editor.text("a.txt"), project.read("a.txt"), project.read("b.txt")],
+        ["typed\ntwo\nmore\n", SAVED, "b\n"]
+    );
 }
 
 #[test]
@@ -51,7 +57,10 @@ fn a_diverged_buffer_takes_the_merge_and_a_conflict_is_refused() {
     project.ok("replace_text", replace("a.txt", "agent", "again"));
 
     project.write("a.txt", "other\ntwo\ndisk\n");
-    assert_has(&project.err("replace_text", replace("a.txt", "two", "2")), &["conflicts with the disk", "typed", "other"]);
+    assert_has(
+        &project.err("replace_text", replace("a.txt", "two", "2")),
+        &["conflicts with the disk", "typed", "other"],
+    );
     assert_eq!(editor.text("a.txt"), "typed\ntwo\nagain\n");
 }
 

@@ -17,7 +17,9 @@ fn fixtures() -> (Project, Vec<(String, Value, String)>) {
         project.write(&path, fs::read(entry.path()).unwrap());
         let found = project.call("find", json!({ "query": "*", "path": path, "limit": 1000, "budget": 100_000 }));
         let declarations = found.data["declarations"].as_array().unwrap().iter();
-        symbols.extend(declarations.map(|it| (path.clone(), it["id"].clone(), it["body"]["text"].as_str().unwrap().into())));
+        symbols.extend(
+            declarations.map(|it| (path.clone(), it["id"].clone(), it["body"]["text"].as_str().unwrap().into())),
+        );
     }
     (project, symbols)
 }
@@ -84,7 +86,10 @@ fn decorators_stay_unless_the_new_code_brings_its_own() {
     assert_has(&reply, &["lost `cache"]);
 
     let rust = "/// Old.\n#[derive(Debug)]\nstruct A;\n";
-    assert_eq!(replaced(&project, "a.rs", rust, "A", "/// New.\nstruct A(u8);").0, "/// New.\n#[derive(Debug)]\nstruct A(u8);\n");
+    assert_eq!(
+        replaced(&project, "a.rs", rust, "A", "/// New.\nstruct A(u8);").0,
+        "/// New.\n#[derive(Debug)]\nstruct A(u8);\n"
+    );
 }
 
 #[test]

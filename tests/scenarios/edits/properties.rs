@@ -35,28 +35,31 @@ fn any_edits_then_a_revert_restore_every_byte_and_that_revert_can_be_reverted() 
     let (before, written) = (tree(&project), Cell::new(0));
     let calls = prop::collection::vec(prop::collection::vec(any_edit(), 1..3), 3..7);
     let (rng_seed, failure_persistence) = (RngSeed::Fixed(5), None);
-    let settings = ProptestConfig { cases: 12, rng_seed, failure_persistence, max_shrink_iters: 0, ..Default::default() };
-    let outcome = TestRunner::new(settings).run(&(calls, prop::sample::select(&["mine", "all"][..])), |(calls, scope)| {
-        let checkpoint = project.call("checkpoint", json!({})).data["id"].take();
-        for edits in calls {
-            let earlier = tree(&project);
-            match project.call("apply", json!({ "edits": edits })).is_error {
-                true => assert_eq!(tree(&project), earlier),
-                false => written.set(written.get() + 1),
+    let settings =
+        ProptestConfig { cases: 12, rng_seed, failure_persistence, max_shrink_iters: 0, ..Default::default() };
+    let outcome =
+        TestRunner::new(settings).run(&(calls, prop::sample::select(&["mine", "all"][..])), |(calls, scope)| {
+            let checkpoint = project.call("checkpoint", json!({})).data["id"].take();
+            for edits in calls {
+                let earlier = tree(&project);
+                match project.call("apply", json!({ "edits": edits })).is_error {
+                    true => assert_eq!(tree(&project), earlier),
+                    false => written.set(written.get() + 1),
+                }
             }
-        }
-        let files = |tree: super::Tree| tree.into_iter().filter(|(_, content)| content != "folder").collect::<Vec<_>>();
-        let (after, revert) = (tree(&project), json!({ "checkpointId": checkpoint, "scope": scope }));
-        let undo = project.call("revert", revert.clone()).data["undo"].take();
-        assert_eq!(tree(&project), before);
-        if !undo.is_null() {
-            project.ok("revert", json!({ "checkpointId": undo }));
-            assert_eq!(files(tree(&project)), files(after));
-            project.ok("revert", revert);
+            let files =
+                |tree: super::Tree| tree.into_iter().filter(|(_, content)| content != "folder").collect::<Vec<_>>();
+            let (after, revert) = (tree(&project), json!({ "checkpointId": checkpoint, "scope": scope }));
+            let undo = project.call("revert", revert.clone()).data["undo"].take();
             assert_eq!(tree(&project), before);
-        }
-        Ok(())
-    });
+            if !undo.is_null() {
+                project.ok("revert", json!({ "checkpointId": undo }));
+                assert_eq!(files(tree(&project)), files(after));
+                project.ok("revert", revert);
+                assert_eq!(tree(&project), before);
+            }
+            Ok(())
+        });
     outcome.unwrap();
     assert!(written.get() >= 12, "only {} calls wrote", written.get());
 }
@@ -73,7 +76,10 @@ fn two_agents_make_30_edits_each_to_one_file_and_all_60_are_there() {
             scope.spawn(move || {
                 // A step that shares no factor with 30 visits the lines in a scattered order.
                 for index in (0..30).map(|turn| turn * (7 + 4 * first) % 30 * 2 + first) {
-                    agent.ok("replace_text", replace("shared.txt", &format!("<{index} open"), &format!("<{index} done")));
+                    agent.ok(
+                        "replace_text",
+                        replace("shared.txt", &format!("<{index} open"), &format!("<{index} done")),
+                    );
                 }
             });
         }

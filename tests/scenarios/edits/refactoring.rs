@@ -42,7 +42,10 @@ fn a_rename_as_the_very_first_call_changes_every_file() {
     assert_has(&project.err("rename", json!({ "symbol": "Sum", "newName": "Taken" })), &["conflicts"]);
 
     let edits = json!([replace("main.go", "\"😀\", ", ""), { "op": "rename", "symbol": "Sum", "newName": "Count" }]);
-    assert_has(&project.ok("apply", json!({ "edits": edits })), &["no new errors", "println(cart.Count(nil), cart.Count(nil))"]);
+    assert_has(
+        &project.ok("apply", json!({ "edits": edits })),
+        &["no new errors", "println(cart.Count(nil), cart.Count(nil))"],
+    );
     project.ok("revert", json!({ "checkpointId": "r1" }));
     assert_eq!(tree(&project), before);
 }
@@ -55,7 +58,10 @@ fn a_changed_signature_names_its_callers_and_one_apply_mends_them() {
     assert_has(&broken, &["new errors", "main.go:6"]);
     let mend = json!({ "path": "main.go", "oldText": "Total(nil)", "newText": "Total(nil, 0)", "all": true });
     assert_has(&project.ok("apply", json!({ "edits": [mend] })), &["no new errors; fixed 2 errors"]);
-    assert_has(&project.ok("delete_symbol", json!({ "symbol": "Total", "dryRun": true })), &["Total still has", "main.go"]);
+    assert_has(
+        &project.ok("delete_symbol", json!({ "symbol": "Total", "dryRun": true })),
+        &["Total still has", "main.go"],
+    );
 }
 
 #[test]
@@ -132,7 +138,8 @@ fn unsorted_edits_and_a_file_rename_among_them_apply_and_revert() {
     );
     for (answer, path) in [(as_changes, "f.py"), (with_move, "g.py")] {
         let project = Project::new("//- f.py\ndef f(x):\n    return f(f(x))");
-        let script = format!("server.handlers['textDocument/rename'] = ({{ textDocument: {{ uri }}, newName }}) => {answer};");
+        let script =
+            format!("server.handlers['textDocument/rename'] = ({{ textDocument: {{ uri }}, newName }}) => {answer};");
         let server = Scripted::new(&project, &script);
         let editor = Editor::start(&project, &server.command());
         editor.open("f.py");

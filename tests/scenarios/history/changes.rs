@@ -80,7 +80,10 @@ fn a_long_diff_is_cut_and_goes_to_swap_whole() {
     assert_has(&first.text, &["· cut]", "continue=", "inspect_swap"]);
     assert!(first.text.lines().count() <= 256);
     assert_has(&project.ok("diff", json!({ "continue": first.data["continue"] })), &["+line 300\n"]);
-    assert_has(&project.ok("inspect_swap", json!({ "id": first.data["swap"]["id"], "query": "line 999" })), &["+line 999"]);
+    assert_has(
+        &project.ok("inspect_swap", json!({ "id": first.data["swap"]["id"], "query": "line 999" })),
+        &["+line 999"],
+    );
 }
 
 #[test]

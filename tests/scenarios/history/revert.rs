@@ -20,9 +20,13 @@ fn others_changes_stay_and_no_unchanged_file_is_rewritten() {
     project.ok("replace_text", replace("a.txt", "one", "1"));
     project.ok("create_file", json!({ "path": "new/file.txt", "content": "new" }));
     project.add("//- data.csv\n1,2\n//- .gitignore\n*.csv\n//- a.txt\n1\nby hand\nthree\n//- b.txt\nby hand");
-    let stamps = || ["b.txt", "c.txt", "data.csv"].map(|path| FileStamp::of(&fs::metadata(project.path(path)).unwrap()));
+    let stamps =
+        || ["b.txt", "c.txt", "data.csv"].map(|path| FileStamp::of(&fs::metadata(project.path(path)).unwrap()));
     let (before, untouched) = (tree(&project), stamps());
-    assert_has(&project.ok("revert", with(to("c1"), json!({ "dryRun": true }))), &["nothing written", "D new/file.txt"]);
+    assert_has(
+        &project.ok("revert", with(to("c1"), json!({ "dryRun": true }))),
+        &["nothing written", "D new/file.txt"],
+    );
     assert_eq!(tree(&project), before);
 
     let reply = project.ok("revert", to("c1"));
