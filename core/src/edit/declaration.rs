@@ -3,10 +3,14 @@
 use std::ops::Range;
 
 use pillion_protocol::tools::common::SymbolArguments;
-use pillion_syntax::{Declaration, Tier, Tokens};
+use pillion_syntax::{Declaration, Tier};
 
 use super::draft::Draft;
 use super::endings::Plain;
+use super::layout::{
+    DECORATOR_MARKS, first_code, fit_indentation, indentation, neighbours_brought, removal, skip_decorators,
+    whole_lines,
+};
 use crate::references::{self, ReferenceKind, References, Use};
 use crate::reply::{Certainty, Completeness, count};
 use crate::symbol::{self, Query, Symbol};
@@ -62,35 +66,20 @@ pub fn replace(draft: &mut Draft, symbol: &Symbol, code: &str) -> Result<()> {
     }
     check_extent(symbol)?;
 
-    // A read shows whole lines, so the new code may bring what shares them with the declaration.
-    let (lead, trail) =
-        (text[lines.start..old.full_span.start as usize].trim(), text[old.span.end as usize..lines.end].trim());
-    let brings_lead = !lead.is_empty() && code.trim_start().starts_with(lead);
-    let brings_trail = !trail.is_empty() && code.ends_with(trail) && (brings_lead || !trail.contains([')', ']', '}']));
-    let end = if brings_trail { lines.start + text[lines.clone()].trim_end().len() } else { old.span.end as usize };
-
     let bare = code.trim_start();
-    let (new_tokens, old_tokens) = (Tokens::of(path.as_str(), bare), Tokens::of(path.as_str(), text));
-    let code_start = skip_comments(bare, &new_tokens, 0);
-    let start = if brings_lead {
-        lines.start + indentation(&text[lines.clone()]).len()
-    } else if code_start > 0 {
-        old.full_span.start as usize
-    } else {
-        old.span.start as usize
-    };
-    let decorators = old.span.start as usize..skip_decorators(text, &old_tokens, old);
-    let keeps_decorators = !brings_lead && !decorators.is_empty() && !bare[code_start..].starts_with(DECORATOR_MARKS);
+    let code_start = first_code(symbol, bare);
+    let with_neighbours = neighbours_brought(symbol, bare)?;
+    let own_start = if code_start > 0 { old.full_span.start } else { old.span.start } as usize;
+    let start = if with_neighbours.start < old.full_span.start as usize { with_neighbours.start } else { own_start };
 
-    let margin = indentation(&text[text.line_range(text.line_of(start), text.line_of(start))]);
-    let mut new = fit_indentation(path, code, margin);
-    if keeps_decorators {
-        let new_tokens = Tokens::of(path.as_str(), &new);
-        let at = skip_comments(&new, &new_tokens, 0);
-        new.insert_str(at, &Plain::of(&text[decorators]).text);
+    let mut new = fit_indentation(symbol, code, indentation(text.line(text.line_of(start))));
+    let decorators = old.span.start as usize..skip_decorators(path, text, old);
+    if start == own_start && !decorators.is_empty() && !bare[code_start..].starts_with(DECORATOR_MARKS) {
+        new.insert_str(first_code(symbol, &new), &Plain::of(&text[decorators]).text);
         draft.notes.push(format!("kept on {}: {}", old.qualified, old.decorators.join(", ")));
     }
-    draft.replace(path, &[start..end], &new)?;
+    let replaced = start..with_neighbours.end;
+    draft.replace(path, &[replaced], &new)?;
     note_losses(draft, symbol)
 }
 
@@ -132,8 +121,6 @@ pub fn list_remaining_uses(draft: &mut Draft) {
         draft.notes.push(note);
     }
 }
-
-const DECORATOR_MARKS: [char; 3] = ['@', '#', '['];
 
 fn still_there(draft: &Draft, found: Use, name: &str) -> Option<Use> {
     let path = draft.new_path_of(&found.path).unwrap_or_else(|| found.path.clone());
@@ -181,91 +168,4 @@ fn note_losses(draft: &mut Draft, symbol: &Symbol) -> Result<()> {
     losses.extend((old.exported && !new.exported).then(|| "its export".to_owned()));
     draft.notes.extend((!losses.is_empty()).then(|| format!("{} lost {}", old.qualified, losses.join(", "))));
     Ok(())
-}
-
-/// The declaration with its lines, a comment or separator after it, and the blank lines that would be left doubled.
-fn removal(path: &WorkPath, text: &Text, old: &Declaration) -> Range<usize> {
-    let (span, lines) = (old.full_span.range(), whole_lines(text, old.full_span.range()));
-    let rest = &text[span.end..lines.end];
-    let end = lines.end - rest.strip_prefix([',', ';']).unwrap_or(rest).trim_start_matches([' ', '\t']).len();
-    let is_last_on_line = skip_comments(text, &Tokens::of(path.as_str(), text), end) >= lines.end;
-    if !is_last_on_line || !text[lines.start..span.start].trim().is_empty() {
-        return span.start..end;
-    }
-    let is_blank = |line: &usize| text.line(*line).trim().is_empty();
-    let (first, last) = (text.line_of(lines.start), text.line_of(lines.end - 1));
-    let above = (1..first).rev().take_while(is_blank).count();
-    let below = (last + 1..=text.line_count()).take_while(is_blank).count();
-    let depth = |line: usize| indentation(text.line(line)).len();
-    let is_first_in_block = first - above == 1 || depth(first - above - 1) < depth(first);
-    let is_last_in_block = last + below == text.line_count() || depth(last + below + 1) < depth(first);
-    match () {
-        _ if is_last_in_block => text.line_range(first - above, last),
-        _ if is_first_in_block => text.line_range(first, last + below),
-        _ => text.line_range(first, last + below.min(above)),
-    }
-}
-
-/// `code` for a place whose first line already has `margin`, whether it was written for that place or for another.
-fn fit_indentation(path: &WorkPath, code: &str, margin: &str) -> String {
-    let tokens = Tokens::of(path.as_str(), code);
-    let (mut offset, body_start) = (0, skip_comments(code, &tokens, 0));
-    // The lines of a string are its value, unless it is a docstring.
-    let docstring = pillion_syntax::outline(path.as_str(), code).declarations.first().and_then(|first| first.doc);
-    let lines: Vec<(&str, bool)> = (code.split('\n'))
-        .map(|line| {
-            let start = offset;
-            offset += line.len() + 1;
-            let is_doc = start <= body_start || docstring.is_some_and(|doc| doc.range().contains(&start));
-            let is_quoted = !is_doc && !tokens.is_code(start as u32 - 1) && !tokens.is_code(start as u32);
-            (line, !is_quoted && !line.trim().is_empty())
-        })
-        .collect();
-    let (first, rest) = (lines[0].0, &lines[1..]);
-    let mut movable = rest.iter().filter(|(_, is_movable)| *is_movable).map(|(line, _)| *line).peekable();
-    let opens_block = first.trim_end().ends_with(':');
-    let is_body_inside = !opens_block || movable.peek().is_none_or(|second| indentation(second).len() > margin.len());
-    // Code that was cut from its place lacks the indentation of its first line alone.
-    let is_in_place = is_body_inside && movable.all(|line| line.starts_with(margin));
-    let own_margin = if indentation(first).is_empty() && is_in_place { margin } else { indentation(first) };
-    let moved = rest.iter().map(|(line, is_movable)| match line.strip_prefix(own_margin).filter(|_| *is_movable) {
-        Some(bare) => format!("\n{margin}{bare}"),
-        None => format!("\n{line}"),
-    });
-    first.trim_start().to_owned() + &moved.collect::<String>()
-}
-
-/// Where the declaration proper starts.
-fn skip_decorators(text: &str, tokens: &Tokens, declaration: &Declaration) -> usize {
-    let (mut at, limit) = (declaration.span.start as usize, declaration.name_span.start as usize);
-    for _ in &declaration.decorators {
-        if at >= limit || !text[at..].starts_with(DECORATOR_MARKS) {
-            break;
-        }
-        let mut depth = 0;
-        let end = text[at..limit].char_indices().find(|(offset, character)| {
-            let is_code = tokens.is_code((at + offset) as u32);
-            depth +=
-                i32::from(is_code && "([{".contains(*character)) - i32::from(is_code && ")]}".contains(*character));
-            depth == 0 && character.is_whitespace()
-        });
-        let Some((length, _)) = end else { break };
-        at = skip_comments(text, tokens, at + length).min(limit);
-    }
-    at
-}
-
-/// The first code at or after `from`.
-fn skip_comments(text: &str, tokens: &Tokens, from: usize) -> usize {
-    let is_code =
-        |(offset, character): &(usize, char)| !character.is_whitespace() && tokens.is_code((from + offset) as u32);
-    text[from..].char_indices().find(is_code).map_or(text.len(), |(offset, _)| from + offset)
-}
-
-fn whole_lines(text: &Text, range: Range<usize>) -> Range<usize> {
-    text.line_range(text.line_of(range.start), text.line_of(range.end.saturating_sub(1).max(range.start)))
-}
-
-fn indentation(line: &str) -> &str {
-    &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
 }

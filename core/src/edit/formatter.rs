@@ -7,7 +7,7 @@ use std::time::Duration;
 use pillion_protocol::Environment;
 use pillion_syntax::Language;
 
-use crate::commands::program;
+use crate::commands::{environment_for, program};
 use crate::reply::clip;
 use crate::{Call, WorkPath};
 
@@ -82,7 +82,8 @@ impl<'a> Formatter<'a> {
             true => argument.replace("{edition}", &rust_edition(&file).unwrap_or_else(|| "2021".to_owned())),
             false => argument.replace("{file}", &file.to_string_lossy()),
         };
-        let mut environment = call.caller.environment.clone();
+        let environment = environment_for(call, &path.parent()?);
+        let mut environment = environment.unwrap_or_else(|_| call.caller.environment.clone());
         // A toolchain that the project names but the machine lacks is not downloaded for this.
         environment.set("RUSTUP_AUTO_INSTALL", "0");
         let arguments = row.arguments.iter().map(fill).collect();

@@ -14,6 +14,7 @@ mod expectation;
 mod fault;
 mod format;
 mod formatter;
+mod layout;
 mod operation;
 mod refactor;
 mod report;

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::draft::Draft;
 use super::run::Request;
+use crate::commands::Report;
 use crate::diagnostics::Delta;
 use crate::history::symbols::{self, ChangedSymbol};
 use crate::history::{History, Node, Status, Transaction, hunks};
@@ -26,7 +27,8 @@ pub struct Edited {
     pub revision: Revision,
     files: Vec<EditedFile>,
     pub diagnostics: Option<Delta>,
-    cautions: Vec<String>,
+    pub check: Option<Report>,
+    pub cautions: Vec<String>,
     pub notes: Vec<String>,
     /// A caller that guards its edits with digests needs the new ones.
     #[serde(skip)]
@@ -101,7 +103,8 @@ impl Edited {
             (_, false) => format!("edited {previous_revision} → {revision}: {files}"),
         };
         let parts = [done].into_iter().chain(self.diagnostics.as_ref().map(Delta::verdict));
-        parts.chain(self.cautions.iter().cloned()).collect::<Vec<_>>().join("; ")
+        let check = self.check.as_ref().and_then(|report| Some(report.text().lines().next()?.to_owned()));
+        parts.chain(self.cautions.iter().cloned()).chain(check).collect::<Vec<_>>().join("; ")
     }
 }
 
@@ -171,7 +174,13 @@ impl Answer for Edited {
         lines.extend(rest.map(|rest| format!("… {rest}{advice}")));
         lines.extend(self.notes.iter().cloned());
         lines.extend(self.diagnostics.as_ref().map(Delta::text).filter(|text| !text.is_empty()));
+        let check = self.check.as_ref().map(Report::text).unwrap_or_default();
+        lines.extend(check.lines().skip(1).map(str::to_owned));
         lines.join("\n")
+    }
+
+    fn is_failure(&self) -> bool {
+        self.check.as_ref().is_some_and(Report::is_failure)
     }
 }
 

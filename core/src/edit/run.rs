@@ -4,11 +4,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::{Mutex, MutexGuard};
+use pillion_protocol::tools::edit::AfterCheck;
 
 use super::draft::Draft;
 use super::operation::Operation;
 use super::report::Edited;
 use super::{declaration, expectation, format, transaction};
+use crate::commands::{AfterEdit, check_after_edit};
 use crate::diagnostics::{self, Baseline, FileChange};
 use crate::history::Node;
 use crate::{Call, Error, ErrorKind, Part, Result, Revision, Workspace};
@@ -21,6 +23,7 @@ pub struct Request {
     pub expected_revision: Option<Revision>,
     pub dry_run: bool,
     pub format: bool,
+    pub check: Option<AfterCheck>,
 }
 
 /// Held from an edit's first look at the diagnostics to its last, so that each reply describes its own edit.
@@ -59,8 +62,11 @@ pub fn run(call: &Call, request: &Request) -> Result<Edited> {
                 call.workspace.sync();
             }
             Err(error) => return Err(error),
-            Ok(edited) => {
+            Ok(mut edited) => {
                 drop(held);
+                if let Some(check) = request.check {
+                    run_check(&draft, check, &mut edited);
+                }
                 return Ok(edited);
             }
         }
@@ -96,6 +102,28 @@ fn write(draft: &mut Draft, request: &Request) -> Result<Edited> {
     (edited.previous_revision, edited.revision) = (Revision(revision.0 - 1), revision);
     edited.diagnostics = Some(baseline.after_write(call, changes));
     Ok(edited)
+}
+
+/// The edit stands whatever becomes of the check, so a failure to run it is no error of the call.
+fn run_check(draft: &Draft, check: AfterCheck, edited: &mut Edited) {
+    let kind = match check {
+        AfterCheck::Build => AfterEdit::Build,
+        AfterCheck::Typecheck => AfterEdit::Typecheck,
+        AfterCheck::Tests => AfterEdit::Tests,
+        AfterCheck::Impact => AfterEdit::Impact,
+    };
+    let before = draft.steps().into_iter().map(|step| (step.path, step.seen.text())).collect();
+    let report = match edited.dry_run {
+        true => Err("it needs the edits on disk".to_owned()),
+        false => check_after_edit(draft.call, kind, before).map_err(|error| error.message),
+    };
+    match report {
+        Ok(report) => edited.check = Some(report),
+        Err(reason) => {
+            edited.cautions.push("check not run".to_owned());
+            edited.notes.push(format!("{} check not run: {reason}", check.as_str()));
+        }
+    }
 }
 
 fn text_changes(draft: &Draft) -> Vec<FileChange> {

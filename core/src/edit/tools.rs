@@ -60,8 +60,7 @@ pub fn handlers() -> Vec<Handler> {
 }
 
 fn single(call: &Call, action: Action, options: EditOptions) -> Result<Edited> {
-    let operations = vec![Operation { action, expected_digest: None }];
-    run(call, &request(operations, options, false)?)
+    run(call, &request(vec![Operation { action, expected_digest: None }], options, false)?)
 }
 
 fn code_action(call: &Call, CodeAction { path, line, title, options }: CodeAction) -> Result<ActionReply> {
@@ -73,13 +72,13 @@ fn code_action(call: &Call, CodeAction { path, line, title, options }: CodeActio
     })
 }
 
-fn apply(call: &Call, Apply { edits, options }: Apply) -> Result<Edited> {
+fn apply(call: &Call, Apply { edits, check, options }: Apply) -> Result<Edited> {
     let total = edits.len();
     if !(1..=MAX_EDITS).contains(&total) {
         return Err(Error::usage(format!("`edits` takes from 1 to {MAX_EDITS} edits, not {total}.")));
     }
     let operations = edits.into_iter().enumerate().map(|(index, edit)| operation(edit).map_err(in_edit(index, total)));
-    run(call, &request(operations.collect::<Result<_>>()?, options, true)?)
+    run(call, &Request { check, ..request(operations.collect::<Result<_>>()?, options, true)? })
 }
 
 fn request(mut operations: Vec<Operation>, options: EditOptions, formats_by_default: bool) -> Result<Request> {
@@ -91,6 +90,7 @@ fn request(mut operations: Vec<Operation>, options: EditOptions, formats_by_defa
         expected_revision: given(options.expected_revision).map(|revision| revision.parse()).transpose()?,
         dry_run: options.dry_run,
         format: options.format.unwrap_or(formats_by_default),
+        check: None,
     })
 }
 

@@ -61,15 +61,16 @@ pub fn commit(call: &Call, writing: &mut Writing<'_>, steps: &[Step]) -> Result<
 
     let started_from = workspace.revision();
     let revision = writing.commit(call.caller.author(), records.iter().map(Record::change).collect());
+    history.store().written(id, revision);
     behind::follow(call, revision, &on_disk);
     let mut finish = || {
         journal_step()?;
-        history.store().mark(id, Stage::Done, revision, None)?;
+        history.store().close()?;
         history.snapshot(workspace, writing, git.as_ref(), Effort::Quick)?;
         history.store().prune(call, started_from)
     };
     if let Err(error) = finish() {
-        tracing::warn!("{revision} is written, and the next write completes its record: {error}");
+        tracing::warn!("{revision} is written, but its record is not yet complete: {error}");
     }
     Ok(revision)
 }

@@ -66,8 +66,10 @@ pub fn checkpoint(call: &Call, request: history::Checkpoint) -> Result<Taken> {
         return Err(Error::limit(format!("a note is at most {MAX_NOTE_BYTES} bytes. Shorten it.")));
     }
     let (mut writing, history) = (call.workspace.writing(), call.workspace.part::<History>()?);
-    let room = (quota(call) / 2).saturating_sub(history.store().size()?).max(quota(call) / 16);
-    let checkpoint = take(call, &mut writing, &note, Effort::Thorough { bytes: room })?;
+    // Copies of files that have not changed may take half of the quota, so that they never crowd out the history.
+    let room = (quota(call) / 2).saturating_sub(history.store().size()?);
+    let effort = if room > 0 { Effort::Thorough { bytes: room } } else { Effort::Quick };
+    let checkpoint = take(call, &mut writing, &note, effort)?;
     let store = history.store();
     store.prune(call, checkpoint.revision)?;
     Ok(Taken {

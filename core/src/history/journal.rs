@@ -98,6 +98,21 @@ impl Store {
         })
     }
 
+    /// Notes that a transaction is written. Should [`Store::close`] fail, as on a full disk, the journal's next reader
+    /// tries again, so a write that was reported is never mistaken for one that a crash interrupted.
+    pub fn written(&self, id: i64, revision: Revision) {
+        self.unclosed.borrow_mut().push((id, revision));
+    }
+
+    pub fn close(&self) -> Result<()> {
+        let mut unclosed = self.unclosed.borrow_mut();
+        while let Some((id, revision)) = unclosed.last().copied() {
+            self.mark(id, Stage::Done, revision, None)?;
+            unclosed.pop();
+        }
+        Ok(())
+    }
+
     /// For a transaction that was wholly taken back.
     pub fn forget(&self, id: i64) -> Result<()> {
         self.write(Durability::Power, || {
@@ -126,6 +141,7 @@ impl Store {
     }
 
     pub(super) fn transactions(&self, filter: &str, parameters: impl rusqlite::Params) -> Result<Vec<Transaction>> {
+        self.close()?;
         let columns = "id, tool, author, time, head, stage, revision, problem, records";
         self.rows(&format!("SELECT {columns} FROM transactions WHERE {filter} ORDER BY id"), parameters, |row| {
             let stage = row.get::<_, u8>(5)?;

@@ -62,6 +62,7 @@ impl Store {
             "DELETE FROM versions AS old WHERE revision < ?1 AND EXISTS
                 (SELECT 1 FROM versions WHERE path = old.path AND revision > old.revision AND revision <= ?1)",
         ];
+        self.close()?;
         self.write(Durability::Process, || {
             for statement in DROPS {
                 self.connection.execute(statement, [horizon])?;

@@ -180,7 +180,7 @@ impl Store {
     fn record(&self, workspace: &Workspace, git: Option<&Git>, mut survey: Survey, effort: Effort) -> Result<()> {
         let mut allowance = match effort {
             Effort::Quick => Allowance { bytes: QUICK_BYTES, files: QUICK_FILES },
-            Effort::Thorough { bytes } => Allowance { bytes, files: usize::MAX },
+            Effort::Thorough { bytes } => Allowance { bytes: bytes.max(QUICK_BYTES), files: usize::MAX },
         };
         let is_large = |stamp: &Option<FileStamp>| stamp.is_some_and(|stamp| stamp.size > QUICK_BYTES / 32);
         let is_worth_git =

@@ -1,5 +1,6 @@
 //! The store of the journal and the checkpoints: its tables, and file contents by digest.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
@@ -36,6 +37,8 @@ const MIGRATIONS: &[&str] = &["
 
 pub struct Store {
     pub(super) connection: Connection,
+    /// Transactions that are written, with their revisions, but not yet recorded as done.
+    pub(super) unclosed: RefCell<Vec<(i64, Revision)>>,
 }
 
 /// How to get back what was at a path. The order of the variants is part of the store's format.
@@ -63,7 +66,7 @@ pub(super) struct Packed<T>(pub T);
 
 impl Store {
     pub fn open(file: &Path) -> Result<Store> {
-        Ok(Store { connection: store::open(file, MIGRATIONS, Durability::Process)? })
+        Ok(Store { connection: store::open(file, MIGRATIONS, Durability::Process)?, unclosed: RefCell::default() })
     }
 
     /// Does `work` whole or not at all.

@@ -70,3 +70,17 @@ fn lines_count_as_they_were_before_the_call() {
     assert_has(&project.err("apply", json!({ "edits": [lines(1, 2, "x"), lines(2, 3, "y")] })), &["an earlier edit"]);
     assert_has(&project.err("apply", json!({ "edits": [lines(5, 6, "x")] })), &["has 5 lines"]);
 }
+
+#[test]
+fn a_check_runs_once_after_the_write_and_its_failure_leaves_the_edit() {
+    require!("grep");
+    let project = Project::new(FILES);
+    project.write(".pillion/project.json", r#"{ "areas": [{ "path": ".", "build": "grep -q good c.txt" }] }"#);
+    let built =
+        |old, new, dry_run| json!({ "edits": [replace("c.txt", old, new)], "check": "build", "dryRun": dry_run });
+    let first_line = |reply: String| reply.lines().next().unwrap().to_owned();
+    assert_has(&first_line(project.ok("apply", built("c", "good", true))), &["nothing written", "check not run"]);
+    assert_has(&first_line(project.ok("apply", built("c", "good", false))), &["edited r1 → r2", "passed"]);
+    assert_has(&first_line(project.err("apply", built("good", "bad", false))), &["edited r2 → r3", "failed"]);
+    assert_eq!(project.read("c.txt"), "bad\n");
+}

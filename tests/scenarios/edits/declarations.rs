@@ -16,7 +16,12 @@ fn fixtures() -> (Project, Vec<(String, Value, String)>) {
         let path = entry.file_name().into_string().unwrap();
         project.write(&path, fs::read(entry.path()).unwrap());
         let found = project.call("find", json!({ "query": "*", "path": path, "limit": 1000, "budget": 100_000 }));
-        let declarations = found.data["declarations"].as_array().unwrap().iter();
+        // An anonymous class or a companion has no name in the text to ask for it by.
+        let is_named = |it: &&Value| {
+            let name = it["name"].as_str().unwrap().rsplit('.').next().unwrap();
+            it["body"]["text"].as_str().unwrap().contains(name)
+        };
+        let declarations = found.data["declarations"].as_array().unwrap().iter().filter(is_named);
         symbols.extend(
             declarations.map(|it| (path.clone(), it["id"].clone(), it["body"]["text"].as_str().unwrap().into())),
         );
@@ -54,7 +59,7 @@ fn changing_one_word_of_what_was_read_changes_only_that_word() {
         };
         let changed = code.replacen("return ", "return  ", 1);
         let reply = project.call("replace_symbol", json!({ "symbol": id, "newCode": changed }));
-        if !reply.text.contains("is a guess") {
+        if !["is a guess", "shares its line"].iter().any(|refusal| reply.text.contains(refusal)) {
             assert_eq!(project.read(path), original.replacen(code, &changed, 1), "{id}: {}", reply.text);
             tried += 1;
         }
@@ -99,6 +104,30 @@ fn new_code_is_indented_to_fit_but_its_strings_are_not() {
         let expected = "class A {\r\n  f() {\r\n    return `a\r\nb`;\r\n  }\r\n}\r\n";
         assert_eq!(replaced(&project, "a.js", old, "A.f", code).0, expected, "{code}");
     }
+}
+
+#[test]
+fn what_shares_a_line_with_the_declaration_is_kept_once() {
+    let project = Project::new("");
+    for (path, old, symbol, code, new) in [
+        ("a.rs", "enum E { A, B }\n", "E.A", "A(u8)", "enum E { A(u8), B }\n"),
+        ("a.rs", "enum E { A, B }\n", "E.A", "enum E { A(u8), B }", "enum E { A(u8), B }\n"),
+        ("a.rs", "struct S {\n    a: u8,\n}\n", "S.a", "    a: u16,", "struct S {\n    a: u16,\n}\n"),
+        ("a.py", "A = 1  # one\n", "A", "A = 2", "A = 2  # one\n"),
+        ("a.py", "A = 1  # one\n", "A", "A = 2  # two", "A = 2  # two\n"),
+        (
+            "a.php",
+            "<?php\n/** Doc. */\n#[E]\nclass A {}\n",
+            "A",
+            "final class A {}",
+            "<?php\n/** Doc. */\n#[E]\nfinal class A {}\n",
+        ),
+    ] {
+        assert_eq!(replaced(&project, path, old, symbol, code).0, new);
+    }
+    project.write("a.rs", "enum E { A, B }\n");
+    let refusal = project.err("replace_symbol", json!({ "symbol": "E.B", "newCode": "enum F { A, B }" }));
+    assert_has(&refusal, &["shares its line"]);
 }
 
 #[test]

@@ -39,7 +39,7 @@ fn a_rename_as_the_very_first_call_changes_every_file() {
     let reply = project.ok("rename", json!({ "symbol": "Total", "newName": "Sum" }));
     assert_has(&reply, &["r1 → r2: 2 files; no new errors", "checked: gopls"]);
     assert_has(&project.read("main.go"), &["cart.Sum(nil), cart.Sum(nil)"]);
-    assert_has(&project.err("rename", json!({ "symbol": "Sum", "newName": "Taken" })), &["conflicts"]);
+    assert_has(&project.err("rename", json!({ "symbol": "Sum", "newName": "Taken" })), &["gopls", "Taken"]);
 
     let edits = json!([replace("main.go", "\"😀\", ", ""), { "op": "rename", "symbol": "Sum", "newName": "Count" }]);
     assert_has(
