@@ -106,7 +106,7 @@ fn work(workspace: &Weak<Workspace>, writes: &Writes, events: &Receiver<WorkPath
 }
 
 /// Leaves in `write.editors` those that still lack the write.
-fn catch_up(workspace: &Workspace, path: &WorkPath, write: &mut Write) {
+fn catch_up(workspace: &Arc<Workspace>, path: &WorkPath, write: &mut Write) {
     let disk = disk_text(workspace, path);
     let author = write.authors.last().map(|(author, _)| author.to_string()).unwrap_or_default();
     let mut lagging = std::mem::take(&mut write.editors);

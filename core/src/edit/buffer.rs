@@ -1,15 +1,18 @@
 //! Puts an edit into an editor's unsaved buffer, or takes it out again.
 
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 use ropey::Rope;
 
 use super::transaction::Step;
 use crate::buffers::{BufferState, Holder};
 use crate::history::Node;
 use crate::text::{TextEdit, merge};
-use crate::{Call, Error, Result, Text, WorkPath, Workspace};
+use crate::{Call, Error, Part, Result, Text, WorkPath, Workspace};
 
 pub fn edit(call: &Call, step: &Step) -> Result<()> {
-    let (workspace, path) = (&*call.workspace, &step.path);
+    let (workspace, path) = (&call.workspace, &step.path);
     let (Some(view), Some(after)) = (&step.seen.unsaved, step.after.as_ref().and_then(Node::text)) else {
         return Ok(());
     };
@@ -50,7 +53,7 @@ pub fn take_back(call: &Call, step: &Step) -> bool {
 
 /// Changes only the lines that differ, so that the cursor and marks elsewhere stay.
 pub fn replace(
-    workspace: &Workspace,
+    workspace: &Arc<Workspace>,
     holder: &Holder,
     path: &WorkPath,
     before: &Text,
@@ -58,17 +61,42 @@ pub fn replace(
     label: &str,
 ) -> Result<(), String> {
     let (editors, edit) = (workspace.editors().ok_or("it is no longer attached")?, TextEdit::between(before, after));
+    let sending = workspace.part::<Sending>().map_err(|error| error.message)?;
+    let _alone = sending.0.lock();
     if edit.is_empty() { Ok(()) } else { editors.apply(holder, path, before, &edit, label) }
 }
 
-/// Whether `text` descends from `after` rather than from `before`. Line endings do not count.
+/// Whether `text` has all of the change from `before` to `after`, whatever else it has. Line endings do not count.
 pub fn holds_change(text: &str, before: &str, after: &str) -> bool {
     let [text, before, after] =
         [text, before, after].map(|text| text.lines().flat_map(|line| [line, "\n"]).collect::<String>());
-    text == after || merge(&after, &text, &before).is_ok_and(|undone| *undone != text)
+    let would_change = |from: &str, to: &str| merge(from, &text, to).is_ok_and(|merged| *merged != text);
+    text == after || (would_change(&after, &before) && !would_change(&before, &after))
 }
 
 fn text_in(workspace: &Workspace, holder: &Holder, path: &WorkPath) -> Option<Text> {
     let (_, buffer) = workspace.buffers.held(path).into_iter().find(|(other, _)| other.editor == holder.editor)?;
     Some(buffer.text().to_string().into())
+}
+
+/// Held until an editor has shown an edit. One sent meanwhile would be made for a text that the editor no longer has.
+#[derive(Default)]
+struct Sending(Mutex<()>);
+
+impl Part for Sending {
+    fn open(_: &Arc<Workspace>) -> Result<Sending> {
+        Ok(Sending::default())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_change_is_held_only_when_all_of_it_is_there() {
+        let holds = |text| holds_change(text, "a\nb\nc\nd\n", "A\nb\nC\nd\n");
+        assert!(["A\r\nb\r\nC\r\nd", "A\ntyped\nC\nd\n", "A\nb\nC\ntyped\nd\n"].into_iter().all(holds));
+        assert!(!["a\nb\nc\ntyped\n", "A\nb\nc\nd\n", "A\nb\ntyped\nd\n"].into_iter().any(holds));
+    }
 }

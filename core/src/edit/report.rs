@@ -7,11 +7,12 @@ use super::run::Request;
 use crate::commands::Report;
 use crate::diagnostics::Delta;
 use crate::history::symbols::{self, ChangedSymbol};
-use crate::history::{History, Node, Status, Transaction, hunks};
+use crate::history::{History, Hunk, Node, Status, Transaction, hunks};
 use crate::reply::{Answer, clip, count};
 use crate::{Call, Result, Revision, Text, WorkPath};
 
 const FILES_SHOWN: usize = 30;
+const HUNKS_SHOWN: usize = 40;
 const LINES_SHOWN: usize = 60;
 const BYTES_SHOWN: usize = 4_000;
 
@@ -112,19 +113,7 @@ impl EditedFile {
     fn new(path: &WorkPath, before: Option<&Node>, after: Option<&Node>, is_shown: bool) -> EditedFile {
         let [old, new] = [before, after].map(|node| node.and_then(Node::text).cloned().unwrap_or_default());
         let (status, hunks) = (Status::of(before.is_some(), after.is_some()), hunks(&old, &new));
-        let mut lines = Vec::new();
-        for hunk in hunks.iter().filter(|_| is_shown && status == Status::Modified).take(LINES_SHOWN) {
-            let (first, last) = (hunk.new.start + 1, hunk.new.end);
-            match hunk.new.len() {
-                0 => lines.push(format!("({} removed after line {last})", count(hunk.old.len(), "line"))),
-                ..=LINES_OF_A_HUNK => lines.extend((first..=last).map(|line| numbered(&new, line))),
-                _ => {
-                    lines.extend((first..first + 3).map(|line| numbered(&new, line)));
-                    lines.push("…".to_owned());
-                    lines.extend((last - 1..=last).map(|line| numbered(&new, line)));
-                }
-            }
-        }
+        let lines = if is_shown && status == Status::Modified { edited_lines(&new, &hunks) } else { Vec::new() };
         EditedFile {
             path: path.clone(),
             status,
@@ -182,6 +171,34 @@ impl Answer for Edited {
     fn is_failure(&self) -> bool {
         self.check.as_ref().is_some_and(Report::is_failure)
     }
+}
+
+/// Single lines that read the same are shown once, with all their numbers.
+fn edited_lines(text: &Text, hunks: &[Hunk]) -> Vec<String> {
+    let (hunks, unshown) = hunks.split_at(hunks.len().min(HUNKS_SHOWN));
+    let mut lines = Vec::new();
+    for hunk in hunks {
+        let (first, last) = (hunk.new.start + 1, hunk.new.end);
+        match hunk.new.len() {
+            0 => lines.push(format!("({} removed after line {last})", count(hunk.old.len(), "line"))),
+            1 => {
+                let same =
+                    hunks.iter().filter(|other| other.new.len() == 1 && text.line(other.new.end) == text.line(last));
+                let numbers: Vec<String> = same.map(|other| other.new.end.to_string()).collect();
+                if numbers[0] == last.to_string() {
+                    lines.push(format!("{} {}", numbers.join(","), clip(text.line(last), LONGEST_LINE)));
+                }
+            }
+            ..=LINES_OF_A_HUNK => lines.extend((first..=last).map(|line| numbered(text, line))),
+            _ => {
+                lines.extend((first..first + 3).map(|line| numbered(text, line)));
+                lines.push("…".to_owned());
+                lines.extend((last - 1..=last).map(|line| numbered(text, line)));
+            }
+        }
+    }
+    lines.extend((!unshown.is_empty()).then(|| format!("… {}", count(unshown.len(), "more place"))));
+    lines
 }
 
 pub fn numbered(text: &Text, line: usize) -> String {

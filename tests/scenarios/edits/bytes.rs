@@ -12,7 +12,8 @@ fn an_lf_anchor_matches_any_ending_and_encoding_and_no_other_byte_moves() {
     fn utf16(text: &str, unit: fn(u16) -> [u8; 2]) -> Vec<u8> {
         text.encode_utf16().flat_map(unit).collect()
     }
-    let layouts: [(&str, fn(&str) -> Vec<u8>); 7] = [
+    type Encode = fn(&str) -> Vec<u8>;
+    let layouts: [(&str, Encode); 7] = [
         ("crlf", |text| text.replace('\n', "\r\n").into()),
         ("mixed", |text| text.replace("first\n", "first\r\n").replace("last\n", "last\r\n").into()),
         ("open", |text| text.trim_end().into()),
