@@ -189,7 +189,7 @@ fn edited_lines(text: &Text, hunks: &[Hunk]) -> Vec<String> {
                     lines.push(format!("{} {}", numbers.join(","), clip(text.line(last), LONGEST_LINE)));
                 }
             }
-            ..=LINES_OF_A_HUNK => lines.extend((first..=last).map(|line| numbered(text, line))),
+            2..=LINES_OF_A_HUNK => lines.extend((first..=last).map(|line| numbered(text, line))),
             _ => {
                 lines.extend((first..first + 3).map(|line| numbered(text, line)));
                 lines.push("…".to_owned());
