@@ -56,9 +56,15 @@ pub(super) const INERT_DECORATORS: &str = "property *_property setter getter del
 pub(super) const CONTAINER_TESTS: &str = "SpringBootTest WebMvcTest WebFluxTest DataJpaTest SpringJUnitConfig \
     ContextConfiguration SpringExtension SpringRunner QuarkusTest MicronautTest HiltAndroidTest";
 
+/// Annotations of a class that a container makes only for code that names it.
+pub(super) const ON_DEMAND: &str = "HiltViewModel AndroidEntryPoint HiltWorker Singleton Serializable Parcelize";
+
 /// Supertypes that call no method of a subtype, other than the special ones.
 pub(super) const INERT_SUPERTYPES: &str =
     "object Object Any Generic Protocol ABC TypedDict NamedTuple *Error *Exception";
+
+/// Files with JavaScript inside, for which there is no grammar.
+pub(super) const COMPONENT_FILES: &str = "*.vue *.svelte *.astro";
 
 /// Ways to ask for a pytest fixture by a string.
 pub(super) const FIXTURE_LOOKUPS: [&str; 4] = ["usefixtures", "getfixturevalue", "lazy_fixture", "lf"];

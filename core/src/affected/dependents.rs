@@ -1,9 +1,10 @@
 //! One step from a change towards the tests: everything whose behaviour could depend on a given thing.
 
-use pillion_syntax::{Kind, UseKind, is_test_path};
+use pillion_syntax::{Import, Kind, UseKind};
 
 use super::Side;
-use super::conventions::{CONTAINER_TESTS, Naming, matches};
+use super::conventions::{CONTAINER_TESTS, INERT_SUPERTYPES, Naming, decorator_name, matches};
+use super::implicit::has_active_decorator;
 use super::suite::{Test, stem_of};
 use crate::graph::{Link, Reference, Symbol, folder_of};
 use crate::index::FileId;
@@ -102,25 +103,61 @@ impl Side<'_> {
         edges
     }
 
-    /// Some mentions of a type make no object of it, and matter only when the type itself has changed.
+    /// Some mentions run nothing and make no object. Those of a type still matter when the type itself has changed.
     fn is_followed(&self, symbol: Symbol, used: &Reference, is_changed: bool) -> bool {
-        let (graph, kind) = (&self.graph, self.graph.declaration(symbol).kind);
-        if is_changed && used.within.is_some() || !kind.is_type() {
+        let (graph, conventions) = (&self.graph, self.conventions(symbol.file));
+        let (facts, declaration) = (graph.facts(used.file), graph.declaration(symbol));
+        let Some(within) = used.within else {
+            // `export default name` passes a name on, and the graph leads to those who import it.
+            let passes_on = |import: &Import| {
+                import.reexport && (import.span.start..=import.span.end + 1).contains(&used.span.start)
+            };
+            // Go asserts that a type implements an interface with `var _ Interface = &Type{}`.
+            let mut calls = facts.uses.iter().filter(|other| other.within.is_none() && other.kind == UseKind::Call);
+            let is_assertion = conventions.naming == Naming::Function
+                && declaration.kind.is_type()
+                && calls.all(|call| facts.names[call.name] == *declaration.name);
+            return !is_assertion && !facts.imports.iter().any(passes_on);
+        };
+        if is_changed || !declaration.kind.is_type() {
             return true;
         }
-        let conventions = self.conventions(symbol.file);
-        let Some(within) = used.within.map(|within| graph.declaration(within)) else {
-            // Go asserts that a type implements an interface with `var _ Interface = &Type{}`.
-            let facts = graph.facts(used.file);
-            let name = &graph.declaration(symbol).name;
-            let mut outside = facts.uses.iter().filter(|other| other.within.is_none() && other.kind == UseKind::Call);
-            return conventions.naming != Naming::Function || outside.any(|call| facts.names[call.name] != *name);
+        let user = graph.declaration(within);
+        let is_inert = || {
+            conventions.annotations_are_inert
+                && declaration.kind == Kind::Class
+                && self.is_inert_annotation(used, within)
         };
-        let is_annotation = used.kind == UseKind::Type && conventions.annotations_are_inert && kind == Kind::Class;
-        // A decorated function or a field of a Python class may have its object made from the annotation.
-        let is_read = !within.decorators.is_empty() || conventions.naming == Naming::Node && !within.kind.is_callable();
-        let is_supertype = within.kind.is_type() && within.kind != Kind::Type;
-        within.kind != Kind::Impl && (!is_annotation || is_read || is_supertype)
+        user.kind != Kind::Impl && !self.replaces_module(used) && !is_inert()
+    }
+
+    /// Whether a use lies in a type annotation from which no library makes an object.
+    fn is_inert_annotation(&self, used: &Reference, within: Symbol) -> bool {
+        let (graph, facts) = (&self.graph, self.graph.facts(used.file));
+        let binding =
+            facts.bindings[..facts.bindings.partition_point(|binding| binding.start < used.span.start)].last();
+        let typings =
+            facts.typings.get(within.index as usize).into_iter().chain(binding.map(|binding| &binding.typing));
+        let is_annotation =
+            typings.filter_map(|typing| typing.declared).any(|written| written.span.contains(used.span));
+        let user = graph.declaration(within);
+        let is_model_field = || {
+            let is_active = |supertype: &String| !matches(INERT_SUPERTYPES, supertype);
+            user.kind == Kind::Field
+                && (graph.parent(within).is_some_and(|class| !graph.declaration(class).decorators.is_empty())
+                    || graph.foreign_supertypes(within).iter().any(is_active))
+        };
+        (is_annotation || used.kind == UseKind::Type && user.kind != Kind::Class)
+            && !has_active_decorator(user)
+            && !is_model_field()
+    }
+
+    /// Hilt leaves out a module that a test module names as replaced.
+    pub(super) fn replaces_module(&self, used: &Reference) -> bool {
+        used.within.map(|within| self.graph.declaration(within)).is_some_and(|module| {
+            used.span.start < module.name_span.start
+                && module.decorators.iter().any(|text| decorator_name(text) == "TestInstallIn")
+        })
     }
 
     /// The types of which a test needs an object to call this member. None where one could come from out of sight.
@@ -130,13 +167,13 @@ impl Side<'_> {
             let is_nested = graph.parent(owner).is_some_and(|parent| !graph.declaration(parent).kind.is_type());
             let is_mentioned = || {
                 graph.uses(owner).iter().any(|used| {
-                    !is_test_path(used.path.as_str())
+                    !self.is_test_code(used.file)
                         && used.within.is_none_or(|within| graph.lineage(within).all(|outer| outer != owner))
                 })
             };
             self.conventions(owner.file).has_reflection
                 && !is_nested
-                && !is_test_path(self.path(owner.file).as_str())
+                && !self.is_test_code(owner.file)
                 && !is_mentioned()
         };
         let can_guard = |owner: &Symbol| {
@@ -154,20 +191,23 @@ impl Side<'_> {
 
     fn dependents_of_file(&self, file: FileId) -> Vec<Node> {
         let (graph, conventions, path) = (&self.graph, self.conventions(file), self.path(file).as_str());
+        if graph.family(file).is_none() {
+            let importers = graph.importers(file).iter().map(|importer| Node::Loaded(*importer));
+            return importers.chain(self.components_containing(stem_of(self.path(file)))).collect();
+        }
         let mut nodes: Vec<Node> = self.tests_loading(file).into_iter().map(Node::Test).collect();
-        let is_test = is_test_path(path);
+        let is_test = self.is_test_code(file);
         if conventions.runs_on_load {
             let mut loaders = graph.importers(file).to_vec();
-            let is_entry = loaders.iter().all(|loader| is_test_path(self.path(*loader).as_str()))
-                || graph.snapshot().mentions(file, "__name__");
+            let is_entry =
+                loaders.iter().all(|loader| self.is_test_code(*loader)) || graph.snapshot().mentions(file, "__name__");
             if conventions.loads_by_file {
                 nodes.extend((is_entry && !is_test && is_product(path)).then_some(Node::Program));
             } else {
                 // A package is loaded as a whole, and its test files only by its own tests.
                 loaders.retain(|_| !is_test);
                 let package = graph.package_files(folder_of(path));
-                loaders
-                    .extend(package.into_iter().filter(|other| !is_test || is_test_path(self.path(*other).as_str())));
+                loaders.extend(package.into_iter().filter(|other| !is_test || self.is_test_code(*other)));
                 nodes.extend((graph.snapshot()[file].package() == Some("main") && !is_test).then_some(Node::Program));
             }
             nodes.extend(loaders.into_iter().map(Node::Loaded));
@@ -179,8 +219,7 @@ impl Side<'_> {
             let folder =
                 if conventions.naming == Naming::Node { &path[..path.rfind('/').map_or(0, |end| end + 1)] } else { "" };
             let others = graph.snapshot().starting_with(folder).into_iter();
-            let others = others
-                .filter(|other| graph.family(*other) == graph.family(file) && is_test_path(self.path(*other).as_str()));
+            let others = others.filter(|other| graph.family(*other) == graph.family(file) && self.is_test_code(*other));
             nodes.extend(others.map(Node::Loaded));
         }
         nodes
@@ -190,10 +229,9 @@ impl Side<'_> {
     pub(super) fn is_setup_file(&self, file: FileId) -> bool {
         let (path, conventions) = (self.path(file), self.conventions(file));
         let stem = stem_of(path);
-        let is_test_package = stem == "__init__" && is_test_path(path.as_str());
+        let is_test_package = stem == "__init__" && self.is_test_code(file);
         let is_named_so = matches(conventions.setup_files, stem) || path.as_str().contains("__mocks__/");
-        let is_imported_by_code =
-            self.graph.importers(file).iter().any(|other| !is_test_path(self.path(*other).as_str()));
+        let is_imported_by_code = self.graph.importers(file).iter().any(|other| !self.is_test_code(*other));
         is_test_package || is_named_so && !is_imported_by_code && !matches(conventions.test_files, stem)
     }
 
@@ -201,8 +239,7 @@ impl Side<'_> {
     fn program_starters(&self) -> Vec<Node> {
         let (graph, snapshot) = (&self.graph, self.graph.snapshot());
         let mut nodes = Vec::new();
-        let is_test_code =
-            |file: &FileId| self.path(*file).as_str().contains("test") || is_test_path(self.path(*file).as_str());
+        let is_test_code = |file: &FileId| self.path(*file).as_str().contains("test") || self.is_test_code(*file);
         for file in snapshot.ids().into_iter().filter(is_test_code) {
             let conventions = self.conventions(file);
             let starts = |module: &str, name: Option<&str>| {

@@ -118,7 +118,13 @@ impl Seeds {
                 self.new.extend(new.uses_through(file, name).into_iter().filter(|_| is_passed_on));
             }
             // It may be there for what loading it does, or for names that are not spelled out.
-            let is_for_effect = !was_used && (!import.reexport || matches!(name, None | Some("default")));
+            let other_side = if is_added { before } else { after };
+            let is_loaded_anyway = import.name.is_some()
+                && conventions.loads_by_file
+                && import.module.contains(|character| character != '.')
+                && other_side.imports.iter().any(|(_, other)| other.module == import.module);
+            let is_for_effect =
+                !was_used && (matches!(name, None | Some("default")) || !import.reexport && !is_loaded_anyway);
             if is_for_effect && (conventions.runs_on_load || !is_added) {
                 self.new.insert(
                     import

@@ -1,11 +1,14 @@
 //! What depends on a declaration without naming it: its type, its file, a library, a framework or a test runner.
 
-use pillion_syntax::{Declaration, Kind, UseKind, Value, is_test_path};
+use pillion_syntax::{Declaration, Kind, UseKind, Value};
 
 use super::Side;
-use super::conventions::{FIXTURE_LOOKUPS, INERT_DECORATORS, INERT_SUPERTYPES, Naming, decorator_name, matches};
+use super::conventions::{
+    COMPONENT_FILES, FIXTURE_LOOKUPS, INERT_DECORATORS, INERT_SUPERTYPES, Naming, ON_DEMAND, decorator_name, matches,
+};
 use super::dependents::{Node, is_product};
-use crate::graph::{Link, Reference, Symbol, folder_of};
+use super::suite::stem_of;
+use crate::graph::{Callee, Link, Reference, Symbol, folder_of};
 use crate::index::FileId;
 
 impl Side<'_> {
@@ -83,16 +86,25 @@ impl Side<'_> {
             && !name.starts_with('_')
             && foreign.iter().any(|supertype| !matches(INERT_SUPERTYPES, supertype));
         // Test doubles are passed in where the code expects something else.
-        let is_double = is_test_path(self.path(member.file).as_str()) && !is_in_test_class;
+        let is_double = self.is_test_code(member.file) && !is_in_test_class;
         // Go exports the methods of an unexported type for the sake of an interface.
         let serves_interface = conventions.naming == Naming::Function
             && owners.iter().all(|owner| !graph.declaration(*owner).exported)
             && graph.overridden(member).is_empty();
+        // Without reflection, a method that nothing calls is either API or the answer to a library's interface.
+        let names_other_package = declaration.signature.replace("...", "").contains('.');
+        // Serialisers call these, and Kotlin reads them as properties.
+        let is_accessor = conventions.naming == Naming::ClassMethod
+            && declaration
+                .parameters
+                .as_deref()
+                .is_some_and(|names| if names.is_empty() { matches("get* is*", name) } else { matches("set*", name) });
         matches(conventions.implicit_methods, name)
+            || is_accessor && !is_hidden && !is_in_test_class
             || has_active_decorator(declaration)
             || is_marked && graph.overridden(member).is_empty()
             || !is_hidden && (may_override || is_double || serves_interface)
-            || uses.is_empty() && (conventions.has_reflection || !is_hidden) && (is_changed || true)
+            || uses.is_empty() && (conventions.has_reflection || !is_hidden && (is_changed || names_other_package))
     }
 
     /// The types whose objects carry a member, or failing that, whatever can see it.
@@ -131,8 +143,10 @@ impl Side<'_> {
         let (graph, conventions, file) = (&self.graph, self.conventions(symbol.file), symbol.file);
         let (declaration, facts) = (graph.declaration(symbol), graph.facts(file));
         let own_uses = facts.uses_in(declaration.span);
-        let is_test_code = is_test_path(self.path(file).as_str());
-        let is_unused = uses.iter().all(|used| !is_test_code && is_test_path(used.path.as_str()));
+        let is_test_code = self.is_test_code(file);
+        let is_unused = uses.iter().all(|used| !is_test_code && self.is_test_code(used.file));
+        let mut own_decorators = if declaration.decorators.is_empty() { Vec::new() } else { graph.callees(symbol) };
+        own_decorators.retain(|named| named.kind == UseKind::Decorator);
         let acts_on_load = match declaration.kind {
             Kind::Variable | Kind::Constant => {
                 uses.is_empty() && own_uses.iter().any(|used| matches!(used.kind, UseKind::Call | UseKind::Construct))
@@ -145,13 +159,21 @@ impl Side<'_> {
                         && used.within == Some(symbol.index)
                         && matches!(used.receiver, Value::Use(receiver) if !graph.targets(file, receiver, 0).is_empty())
                 });
-                let is_subclass = kind == Kind::Class && graph.with_ancestors(&[symbol]).len() > 1;
-                is_registered || is_unused && has_active_decorator(declaration) || uses.is_empty() && is_subclass
+                let is_enrolled = || kind == Kind::Class && self.has_enrolling_base(symbol);
+                // The workspace's own decorators can be read. A library's may register anything.
+                let is_opaque = uses.is_empty() || is_unused && own_decorators.len() < declaration.decorators.len();
+                is_registered || is_opaque && has_active_decorator(declaration) || is_enrolled()
             }
         };
         let is_hook = matches(conventions.load_hooks, &declaration.name)
             && (is_test_code || !declaration.name.starts_with("setup"));
-        let mut nodes = Vec::new();
+        // A decorator can leave what it decorates in any variable that it names.
+        let named = own_decorators.iter().flat_map(|decorator| graph.callees(decorator.symbol));
+        let is_store = |named: &Callee| {
+            named.link == Link::Resolved
+                && matches!(graph.declaration(named.symbol).kind, Kind::Variable | Kind::Constant | Kind::Field)
+        };
+        let mut nodes: Vec<Node> = named.filter(is_store).map(|named| Node::Symbol(named.symbol)).collect();
         if conventions.runs_on_load && (is_hook || acts_on_load)
             || self.is_setup_file(file) && uses.is_empty() && !is_fixture(declaration)
         {
@@ -159,8 +181,38 @@ impl Side<'_> {
         }
         if conventions.naming == Naming::Title && self.is_exported(symbol) {
             nodes.extend(self.whole_module_users(file));
+            nodes.extend(self.components_containing(if declaration.name == "default" {
+                stem_of(self.path(file))
+            } else {
+                &declaration.name
+            }));
+        }
+        if conventions.naming == Naming::ModulePath && matches!(declaration.kind, Kind::Constant | Kind::Variable) {
+            nodes.extend(self.format_strings_naming(symbol));
         }
         nodes
+    }
+
+    /// Whether a base class keeps a list of its subclasses, from which they can be used without their names.
+    fn has_enrolling_base(&self, class: Symbol) -> bool {
+        let (graph, bases) = (&self.graph, self.graph.with_ancestors(&[class]).split_off(1));
+        let has_own_metaclass = |base: &Symbol| {
+            graph
+                .declaration(*base)
+                .signature
+                .split_once("metaclass=")
+                .is_some_and(|(_, name)| !name.contains("ABCMeta"))
+        };
+        let is_listed = |base: &Symbol| {
+            let name = &graph.declaration(*base).name;
+            graph
+                .snapshot()
+                .mentioning("__subclasses__")
+                .into_iter()
+                .any(|file| file == base.file || graph.snapshot().mentions(file, name))
+        };
+        bases.iter().any(|base| has_own_metaclass(base) || is_listed(base))
+            || !graph.members_of(&bases, "__init_subclass__").is_empty()
     }
 
     /// The places that take a module as a whole, as `import("./page")` does, and so could use any of its exports.
@@ -185,6 +237,34 @@ impl Side<'_> {
                 let alone = graph.uses_named(importer, alias).filter(|used| !receivers.contains(&used.span.start));
                 nodes.extend(alone.map(|used| Node::around(&used)));
             }
+        }
+        nodes
+    }
+
+    /// The single-file components that hold a text. Their scripts are not parsed, so any mention may be a use.
+    pub(super) fn components_containing(&self, text: &str) -> Vec<Node> {
+        let components = self.components.get_or_init(|| {
+            let mut files = self.graph.snapshot().ids();
+            files.retain(|file| matches(COMPONENT_FILES, self.path(*file).file_name()));
+            files
+        });
+        components.iter().filter(|file| self.text(**file).contains(text)).map(|file| Node::Loaded(*file)).collect()
+    }
+
+    /// The places where a Rust format string captures a constant: `"{LIMIT}"`.
+    fn format_strings_naming(&self, constant: Symbol) -> Vec<Node> {
+        let name = &self.graph.declaration(constant).name;
+        let mut nodes = Vec::new();
+        for file in self.mentioning(constant.file, name).into_iter().chain([constant.file]) {
+            let (text, outline) = (self.text(file), &self.graph.facts(file).outline);
+            let capture = format!("{{{name}");
+            let starts = text.match_indices(&capture).map(|(start, _)| start);
+            let starts = starts.filter(|start| text[start + capture.len()..].starts_with(['}', ':']));
+            nodes.extend(
+                starts
+                    .filter_map(|start| outline.enclosing(start as u32))
+                    .map(|index| Node::Symbol(Symbol { file, index })),
+            );
         }
         nodes
     }
@@ -247,21 +327,13 @@ impl Side<'_> {
     }
 
     fn is_made_by_container(&self, symbol: Symbol, uses: &[Reference]) -> bool {
-        // Hilt leaves out a module that a test module replaces.
-        let is_replaced = |used: &Reference| {
-            let decorators = used.within.map_or(&[][..], |within| &self.graph.declaration(within).decorators);
-            decorators.iter().any(|text| decorator_name(text) == "TestInstallIn")
-        };
         self.conventions(symbol.file).naming == Naming::ClassMethod
             && has_active_decorator(self.graph.declaration(symbol))
             && !self.holds_tests(symbol)
-            && !uses.iter().any(is_replaced)
+            && !uses.iter().any(|used| self.replaces_module(used))
             && !self.graph.declaration(symbol).decorators.iter().any(|text| matches(ON_DEMAND, decorator_name(text)))
     }
 }
-
-/// Annotations of a class that a container makes only for code that names it.
-const ON_DEMAND: &str = "HiltViewModel AndroidEntryPoint HiltWorker Singleton Serializable Parcelize";
 
 fn holds_code(kind: Kind) -> bool {
     kind.is_callable()
@@ -271,7 +343,7 @@ fn holds_code(kind: Kind) -> bool {
         )
 }
 
-fn has_active_decorator(declaration: &Declaration) -> bool {
+pub(super) fn has_active_decorator(declaration: &Declaration) -> bool {
     declaration.decorators.iter().any(|text| !matches(INERT_DECORATORS, decorator_name(text)))
 }
 

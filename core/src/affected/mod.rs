@@ -10,7 +10,7 @@ mod reach;
 mod suite;
 mod tool;
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -118,6 +118,8 @@ struct Side<'a> {
     texts: RefCell<FxHashMap<WorkPath, Text>>,
     test_macros: RefCell<FxHashMap<Symbol, suite::Generated>>,
     made_unseen: RefCell<FxHashMap<Symbol, bool>>,
+    is_source: RefCell<FxHashMap<FileId, bool>>,
+    components: OnceCell<Vec<FileId>>,
 }
 
 impl<'a> Side<'a> {
@@ -129,11 +131,17 @@ impl<'a> Side<'a> {
             texts: texts.into(),
             test_macros: RefCell::default(),
             made_unseen: RefCell::default(),
+            is_source: RefCell::default(),
+            components: OnceCell::new(),
         }
     }
 
     fn path(&self, file: FileId) -> &WorkPath {
         &self.graph.snapshot()[file].path
+    }
+
+    fn is_test_code(&self, file: FileId) -> bool {
+        self.graph.snapshot()[file].is_test
     }
 
     fn conventions(&self, file: FileId) -> &'static Conventions {

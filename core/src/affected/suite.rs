@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use pillion_syntax::{Declaration, Kind, UseKind, is_test_path};
+use pillion_syntax::{Declaration, Kind, UseKind};
 use regex::Regex;
 
 use super::changes::why_not_source;
@@ -126,7 +126,8 @@ impl Side<'_> {
             names.reverse();
             names
         };
-        let (mut name, mut scopes, mut unit) = (symbol.map(name_of), Vec::new(), None);
+        let (mut name, mut scopes, mut unit) =
+            (symbol.map(|test| self.name_in_macro(test).unwrap_or_else(|| name_of(test))), Vec::new(), None);
         match self.conventions(file).naming {
             Naming::Function | Naming::File => {}
             Naming::Title => scopes = around(Kind::Suite),
@@ -158,7 +159,7 @@ impl Side<'_> {
         for symbol in std::iter::once(holder).chain(graph.descendants(holder)) {
             if self.is_test(symbol) {
                 tests.extend(self.runnable(symbol, self.class_of(symbol)));
-            } else if graph.declaration(symbol).kind == Kind::Class && is_test_path(self.path(symbol.file).as_str()) {
+            } else if graph.declaration(symbol).kind == Kind::Class && self.is_test_code(symbol.file) {
                 let inherited =
                     graph.with_ancestors(&[symbol]).into_iter().skip(1).flat_map(|base| graph.descendants(base));
                 let inherited = inherited.filter(|member| {
@@ -212,9 +213,9 @@ impl Side<'_> {
     fn runs_in(&self, file: FileId) -> bool {
         let path = self.path(file);
         let has_tests_inside = self.conventions(file).naming == Naming::ModulePath;
-        (has_tests_inside || is_test_path(path.as_str()))
+        (has_tests_inside || self.is_test_code(file))
             && !self.gradle.is_instrumented(path)
-            && why_not_source(path).is_none()
+            && *self.is_source.borrow_mut().entry(file).or_insert_with(|| why_not_source(path).is_none())
     }
 
     fn is_selected_whole(&self, file: FileId) -> bool {
@@ -233,16 +234,41 @@ impl Side<'_> {
 
     /// Whether a macro call that is no declaration makes tests, directly in this module or file.
     fn has_unnamed_tests(&self, file: FileId, within: Option<u32>) -> bool {
-        let uses = (0..)
+        let mut uses = (0..)
             .zip(&self.graph.facts(file).uses)
             .filter(|(_, used)| used.kind == UseKind::Macro && used.within == within);
-        uses.into_iter().any(|(index, _)| self.generated_by_use(file, index) != Generated::None)
+        uses.any(|(index, _)| self.generated_by_use(file, index) != Generated::None)
     }
 
     fn generated_by_invocation(&self, invocation: Symbol) -> Generated {
-        self.macro_uses(invocation)
-            .next()
-            .map_or(Generated::None, |index| self.generated_by_use(invocation.file, index))
+        let known = self.test_macros.borrow().get(&invocation).copied();
+        let first_macro = || Some(self.generated_by_use(invocation.file, self.macro_uses(invocation).next()?));
+        let generated = known.or_else(first_macro).unwrap_or(Generated::None);
+        self.test_macros.borrow_mut().insert(invocation, generated);
+        generated
+    }
+
+    /// The name of the test that a call makes when it starts with a word of the macro's own: `case!(not, name, …)`.
+    fn name_in_macro(&self, invocation: Symbol) -> Option<String> {
+        let (graph, facts) = (&self.graph, self.graph.facts(invocation.file));
+        let declaration =
+            Some(graph.declaration(invocation)).filter(|declaration| declaration.kind == Kind::Invocation)?;
+        let has_arm = |(symbol, _): &(Symbol, _)| {
+            let text = self.text(symbol.file);
+            let body =
+                text.get(graph.declaration(*symbol).span.range()).unwrap_or_default().replace(char::is_whitespace, "");
+            let opening = format!("({}", declaration.name);
+            let mut parameters = body
+                .split(&opening)
+                .skip(1)
+                .filter_map(|rest| rest.trim_start_matches([',', ':', '=', '>']).strip_prefix('$'));
+            parameters.any(|rest| {
+                rest.trim_start_matches(|next: char| next.is_alphanumeric() || next == '_').starts_with(":ident")
+            })
+        };
+        let macros = graph.targets(invocation.file, self.macro_uses(invocation).next()?, usize::MAX);
+        let next = facts.uses_in(declaration.span).iter().find(|used| used.start >= declaration.name_span.end)?;
+        macros.iter().any(has_arm).then(|| facts.names[next.name].to_owned())
     }
 
     fn macro_uses(&self, symbol: Symbol) -> impl Iterator<Item = u32> {

@@ -118,7 +118,7 @@ fn render(previous: Option<&SelectedTest>, test: &SelectedTest) -> String {
     let steps: Vec<&String> =
         test.chain.iter().skip(usize::from(test.chain.first().is_some_and(|step| own(&step)))).collect();
     match steps[..] {
-        [] if !test.chain.is_empty() => text += " (changed)",
+        [] if !test.chain.is_empty() => text += " (directly)",
         _ => steps.iter().for_each(|step| text += &format!(" → {step}")),
     }
     text

@@ -1,6 +1,6 @@
 //! What a name after a receiver means, and which declarations a guess by name admits.
 
-use pillion_syntax::{Kind, Use, UseKind, Value, is_test_path};
+use pillion_syntax::{Kind, Use, UseKind, Value};
 
 use super::rules::ModuleStyle;
 use super::types::Type;
@@ -146,12 +146,19 @@ impl Graph {
                 || self.parent(symbol).is_some()
                 || visible.is_some_and(|found| found.symbols().contains(&symbol))
         };
+        let is_in_exported_macro = || {
+            let mut around = used.within.into_iter().flat_map(|index| self.lineage(Symbol { file, index }));
+            around.any(|outer| self.declaration(outer).decorators.iter().any(|text| text.starts_with("macro_export")))
+        };
         is_of_sort
             && self.fits_kind(symbol, used.kind)
             && !(is_field_access && declaration.kind.is_callable())
             && !declaration.is_test
             && self.can_see(file, symbol)
-            && (!is_test_path(self.path(symbol).as_str()) || is_test_path(self.snapshot[file].path.as_str()))
+            && (!self.snapshot[symbol.file].is_test || self.snapshot[file].is_test)
+            && (rules.modules != ModuleStyle::Crates
+                || self.crate_depends_on(file, symbol.file)
+                || is_in_exported_macro())
             && (!is_extension || is_imported())
     }
 

@@ -1,9 +1,10 @@
 //! The graph's edges: the uses of a declaration, and the declarations that a body or a name uses.
 
-use pillion_syntax::{Import, Span, UseKind, Value};
+use pillion_syntax::{Import, Kind, Span, UseKind, Value};
 use rustc_hash::FxHashMap;
 
 use super::modules::Module;
+use super::rules::ModuleStyle;
 use super::{Callee, Graph, Link, Meaning, Reference, Symbol, push_new};
 use crate::WorkPath;
 use crate::index::FileId;
@@ -146,6 +147,13 @@ impl Graph {
     /// Follows aliases and default exports, under which a declaration is imported by other names.
     fn imports_naming(&self, symbol: Symbol) -> Vec<(FileId, &Import)> {
         let own_name = self.declaration(symbol).name.as_str();
+        let style = self.rules(symbol.file).modules;
+        // Only the JVM imports methods and fields, and Go imports no name at all.
+        if matches!(self.declaration(symbol).kind, Kind::Method | Kind::Field) && style != ModuleStyle::Packages
+            || style == ModuleStyle::Folders
+        {
+            return Vec::new();
+        }
         let (mut found, mut next) = (Vec::<(FileId, &Import)>::new(), 0);
         let mut searches = vec![(own_name, (own_name == "default").then_some(symbol.file))];
         while let Some(&(name, exporter)) = searches.get(next) {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
 use pillion_protocol::os::FileStamp;
@@ -17,8 +17,12 @@ pub struct IndexedFile {
     /// Of the text that the facts describe.
     pub digest: Digest,
     pub language: Option<&'static Language>,
+    /// Whether it holds tests or their support code.
+    pub is_test: bool,
     record: Record,
     facts: Facts,
+    /// Sorted hashes, for a file that changed after the snapshot's tables were made.
+    declared: OnceLock<Vec<u32>>,
 }
 
 /// What the manifest keeps of a file.
@@ -113,12 +117,18 @@ impl IndexedFile {
         IndexedFile::new(path, record, Facts::Stored(cache.clone(), Mutex::default()))
     }
 
+    pub(super) fn declares(&self, hash: u32) -> bool {
+        let sorted = || Vec::from_iter(self.declared_names().map(hash_name).collect::<BTreeSet<u32>>());
+        self.declared.get_or_init(sorted).binary_search(&hash).is_ok()
+    }
+
     pub(super) fn record(&self) -> &Record {
         &self.record
     }
 
     fn new(path: WorkPath, record: Record, facts: Facts) -> IndexedFile {
-        IndexedFile { language: Language::of_path(path.as_str()), path, digest: record.digest, record, facts }
+        let (language, is_test) = (Language::of_path(path.as_str()), pillion_syntax::is_test_path(path.as_str()));
+        IndexedFile { language, is_test, path, digest: record.digest, record, facts, declared: OnceLock::new() }
     }
 }
 

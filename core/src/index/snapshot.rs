@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Index;
 use std::sync::{Arc, OnceLock};
 
-use pillion_syntax::{Declaration, Kind, is_test_path};
+use pillion_syntax::{Declaration, Kind};
 
 use super::file::{IndexedFile, hash_name};
 use crate::WorkPath;
@@ -89,7 +89,7 @@ impl Snapshot {
         let rivals = self.base.declared().files(hash).len().max(1);
         let reach = if declaration.exported { users as f32 / rivals as f32 } else { users.min(2) as f32 / 2.0 };
         let weight = match declaration.kind {
-            _ if declaration.is_test || is_test_path(file.path.as_str()) => 0.2,
+            _ if declaration.is_test || file.is_test => 0.2,
             kind if kind.is_type() => 1.2,
             kind if kind.is_callable() => 1.0,
             Kind::Field | Kind::Variant | Kind::Heading => 0.3,
@@ -126,8 +126,8 @@ impl Snapshot {
 
     /// The files that declare a name, and rarely another.
     pub fn declaring(&self, name: &str) -> Vec<FileId> {
-        let declares = |file: &IndexedFile| file.declared_names().any(|declared| declared == name);
-        self.select(self.base.declared().files(hash_name(name)), declares)
+        let hash = hash_name(name);
+        self.select(self.base.declared().files(hash), |file| file.declares(hash))
     }
 
     pub fn mentioning(&self, name: &str) -> Vec<FileId> {

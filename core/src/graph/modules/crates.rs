@@ -4,7 +4,7 @@ use pillion_syntax::Kind;
 use toml::{Table, Value};
 
 use super::{Module, folders_around, join};
-use crate::graph::{Graph, MAX_DEPTH, Meaning, Sort, Symbol, folder_of};
+use crate::graph::{Graph, MAX_DEPTH, Meaning, Sort, Symbol, folder_of, push_new};
 use crate::index::FileId;
 
 /// A `Cargo.toml`.
@@ -20,10 +20,24 @@ pub(crate) struct Manifest {
 impl Graph {
     /// The manifest of the package that a file lies in.
     pub(crate) fn cargo_package(&self, file: FileId) -> Option<&Manifest> {
-        let at = |folder: &str| {
-            self.cargo_manifests().iter().find(|manifest| manifest.folder == folder && manifest.library.is_some())
-        };
-        folders_around(self.snapshot[file].path.as_str()).find_map(at)
+        self.package_position(file).map(|position| &self.cargo_manifests()[position])
+    }
+
+    /// False when the manifests show that one file's package does not depend on the other's, at any depth.
+    pub(in crate::graph) fn crate_depends_on(&self, user: FileId, used: FileId) -> bool {
+        let Some((user, used)) = self.package_position(user).zip(self.package_position(used)) else { return true };
+        user == used
+            || self.remember(&self.modules.crate_dependencies, (user, used), || {
+                let (mut reached, mut next) = (vec![user], 0);
+                while let Some(&current) = reached.get(next) {
+                    let names = self.cargo_manifests()[current].dependencies.iter();
+                    for position in names.filter_map(|(name, _)| self.crate_named(current, name)) {
+                        push_new(&mut reached, position);
+                    }
+                    next += 1;
+                }
+                reached.contains(&used)
+            })
     }
 
     /// The `mod` declarations that lead from the root of a crate to a file, and that root.
@@ -65,18 +79,14 @@ impl Graph {
             "std" | "core" | "alloc" => return Some(Meaning::Library),
             _ => {}
         }
-        let package = self.cargo_package(file)?;
-        let renamed = package.dependencies.iter().find(|(known_as, _)| known_as == name).map(|(_, real)| real);
-        let is_named = |manifest: &&Manifest| {
-            let package_name = manifest.table.get("package").and_then(|package| package.get("name")?.as_str());
-            manifest.library.as_ref().is_some_and(|(library, _)| library == name)
-                || renamed.is_some_and(|real| package_name == Some(real))
-        };
-        match self.cargo_manifests().iter().find(is_named).and_then(|manifest| manifest.library.as_ref()) {
-            Some((_, root)) => {
+        let (manifests, package) = (self.cargo_manifests(), self.package_position(file)?);
+        match self.crate_named(package, name).and_then(|position| manifests[position].library_root()) {
+            Some(root) => {
                 Some(self.snapshot.id_of(root).map_or_else(unknown, |root| Meaning::Module(Module::Scope(root, None))))
             }
-            None => renamed.map(|_| Meaning::Library),
+            None => {
+                manifests[package].dependencies.iter().any(|(known_as, _)| known_as == name).then_some(Meaning::Library)
+            }
         }
     }
 
@@ -121,6 +131,28 @@ impl Graph {
         })
     }
 
+    fn package_position(&self, file: FileId) -> Option<usize> {
+        self.remember(&self.modules.cargo_packages, file, || {
+            let is_at = |manifest: &Manifest, folder| manifest.folder == folder && manifest.library.is_some();
+            let mut folders = folders_around(self.snapshot[file].path.as_str());
+            folders.find_map(|folder| self.cargo_manifests().iter().position(|manifest| is_at(manifest, folder)))
+        })
+    }
+
+    /// The package of the workspace that another knows by this name.
+    fn crate_named(&self, user: usize, name: &str) -> Option<usize> {
+        let manifests = self.cargo_manifests();
+        let workspaces = manifests.iter().filter(|manifest| manifest.table.contains_key("workspace"));
+        let entries = workspaces.chain([&manifests[user]]).flat_map(|manifest| &manifest.dependencies);
+        let packages: Vec<&str> =
+            entries.filter(|(known_as, _)| known_as == name).map(|(_, real)| real.as_str()).collect();
+        manifests.iter().position(|manifest| {
+            let package = manifest.table.get("package").and_then(|package| package.get("name")?.as_str());
+            manifest.library.as_ref().is_some_and(|(library, _)| library == name)
+                || package.is_some_and(|package| packages.contains(&package))
+        })
+    }
+
     fn cargo_manifests(&self) -> &[Manifest] {
         self.modules.cargo.get_or_init(|| {
             let manifests = self.manifests(|path| path.file_name() == "Cargo.toml").into_iter();
@@ -137,7 +169,8 @@ impl Manifest {
             (name, join(&folder, text("lib", "path").unwrap_or("src/lib.rs")))
         });
         let targets = table.get("target").and_then(Value::as_table).into_iter().flat_map(Table::values);
-        let sections = std::iter::once(&table).chain(targets.filter_map(Value::as_table)).flatten();
+        let sections =
+            std::iter::once(&table).chain(targets.chain(table.get("workspace")).filter_map(Value::as_table)).flatten();
         let sections =
             sections.filter(|(key, _)| key.ends_with("dependencies")).filter_map(|(_, section)| section.as_table());
         let dependencies = sections.flatten().map(|(name, entry)| {

@@ -38,6 +38,8 @@ pub(super) struct Modules {
     packages: OnceCell<FxHashSet<String>>,
     /// For a Go import path, a file that names its package.
     package_names: Memo<Rc<str>, Option<FileId>>,
+    cargo_packages: Memo<FileId, Option<usize>>,
+    crate_dependencies: Memo<(usize, usize), bool>,
     rust_parents: Memo<FileId, Option<Symbol>>,
     importers: [OnceCell<FxHashMap<FileId, Vec<FileId>>>; 3],
 }
@@ -53,7 +55,8 @@ enum Target {
 impl Graph {
     /// The files that load this one when they are loaded, in languages whose imports name files or folders.
     pub fn importers(&self, file: FileId) -> &[FileId] {
-        let style = self.rules(file).modules;
+        // Only JavaScript imports files of other kinds.
+        let style = if self.family(file).is_some() { self.rules(file).modules } else { ModuleStyle::Files };
         let styles = [ModuleStyle::Folders, ModuleStyle::Files, ModuleStyle::Dotted];
         let Some(slot) = styles.iter().position(|other| *other == style) else { return &[] };
         let importers = self.modules.importers[slot].get_or_init(|| {
