@@ -22,6 +22,11 @@ pub trait Hooks: Any + Send + Sync {
         None
     }
 
+    /// Whether a change of the whole text must still name the range that it replaces.
+    fn needs_change_ranges(&self) -> bool {
+        false
+    }
+
     fn observe(&self, _observation: Observation<'_>) {}
 }
 

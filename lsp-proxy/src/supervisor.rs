@@ -54,6 +54,7 @@ pub async fn supervise(instance: Arc<Instance>, mut orders: UnboundedReceiver<Or
                 report(&workspace, reason.clone());
                 // A server that has never initialized is set up wrongly, and trying again would only delay the news.
                 if crashes >= MAX_CRASHES || instance.initialize_result().is_none() {
+                    instance.server_stopped(State::Failed(reason.clone()));
                     Order::Abandon(reason)
                 } else {
                     instance.server_stopped(State::Restarting(reason));
@@ -64,8 +65,7 @@ pub async fn supervise(instance: Arc<Instance>, mut orders: UnboundedReceiver<Or
                 }
             }
         };
-        while let Order::Abandon(reason) = order {
-            instance.server_stopped(State::Failed(reason));
+        while let Order::Abandon(_) = order {
             order = orders.recv().await.unwrap_or(Order::Retire);
         }
         if let Order::Retire = order {

@@ -136,8 +136,18 @@ impl Multiplexer {
         }
     }
 
+    /// To the server, a file that changed under a buffer looks like its client's own typing, after which a client pulls
+    /// unasked. So the proxy has to ask.
+    pub(super) fn outdate_pulled_diagnostics(&mut self) {
+        if self.has_static_pull() || self.pull_registrations().next().is_some() {
+            self.editors.values_mut().for_each(|editor| editor.should_pull = true);
+            self.schedule_pull();
+        }
+    }
+
     pub(super) fn schedule_pull(&mut self) {
-        if !self.timers.contains(&Timer::Pull) && self.editors.values().any(|editor| self.needs_pulling_for(editor)) {
+        let is_due = |editor: &Editor| editor.should_pull || self.needs_pulling_for(editor);
+        if !self.timers.contains(&Timer::Pull) && self.editors.values().any(is_due) {
             self.wake(PULL_AFTER, Timer::Pull);
         }
     }
@@ -148,6 +158,12 @@ impl Multiplexer {
             return;
         }
         let editors = self.editors_where(|editor| self.needs_pulling_for(editor));
+        let can_refresh =
+            |editor: &Editor| editor.is_ready() && editor.abilities.has("/workspace/diagnostics/refreshSupport");
+        for editor in self.editors_where(|editor| editor.should_pull && can_refresh(editor)) {
+            self.request_of(editor, "workspace/diagnostic/refresh", Value::Null);
+        }
+        self.editors.values_mut().for_each(|editor| editor.should_pull = false);
         let wanted = self.documents.iter().filter_map(|(uri, document)| {
             let mut copies = editors.iter().filter_map(|editor| document.copies.get(editor));
             copies.find(|copy| document.holds(&copy.snapshot)).map(|copy| (uri.clone(), copy.snapshot.clone()))
@@ -188,14 +204,16 @@ impl Multiplexer {
     }
 
     fn needs_pulling_for(&self, editor: &Editor) -> bool {
-        let result = self.initialize_result.as_deref();
-        let server_and_editor_agree =
-            if result.is_some_and(|result| is_declared(&result["capabilities"]["diagnosticProvider"])) {
-                editor.abilities.has("/textDocument/diagnostic")
-            } else {
-                self.pull_registrations().next().is_none() || editor.abilities.can_register(PULL_DIAGNOSTICS)
-            };
+        let server_and_editor_agree = if self.has_static_pull() {
+            editor.abilities.has("/textDocument/diagnostic")
+        } else {
+            self.pull_registrations().next().is_none() || editor.abilities.can_register(PULL_DIAGNOSTICS)
+        };
         editor.is_ready() && !server_and_editor_agree
+    }
+
+    fn has_static_pull(&self) -> bool {
+        self.initialize_result.as_ref().is_some_and(|result| is_declared(&result["capabilities"]["diagnosticProvider"]))
     }
 
     /// The notification for this editor; whether it is empty; and whether it is about the editor's newest text.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
 use super::diagnostics::Report;
-use super::{ClientId, Multiplexer, RequestError, Tick, Timer};
+use super::{ClientId, Multiplexer, Output, RequestError, Tick, Timer};
 
 #[derive(Default)]
 pub struct DryRun {
@@ -99,7 +99,7 @@ impl Multiplexer {
             self.waiting.iter().map(|request| (request.client, request.message.numeric_id())).collect();
         requests.extend(self.in_flight.values().map(|request| (request.client, request.message.numeric_id())));
         for id in requests.into_iter().filter(|(client, _)| *client == Some(agent)).filter_map(|(_, id)| id) {
-            self.outputs.push(super::Output::ToAgent { id, outcome: Err(RequestError::Preempted) });
+            self.outputs.push(Output::ToAgent { id, outcome: Err(RequestError::Preempted) });
         }
         self.waiting.retain(|request| request.client != Some(agent));
         self.cancel_where(|request| request.client == Some(agent));
@@ -113,8 +113,15 @@ impl Multiplexer {
         }
         let ended = self.tick();
         (self.dry_run.fading_since, self.dry_run.last_ended) = (Some(ended), ended);
-        self.dry_run.overlaid.clear();
+        let overlaid = std::mem::take(&mut self.dry_run.overlaid);
         self.close_documents_of(agent);
+        // A real text that the dry run sent must leave that version, whose diagnostics are dropped.
+        for uri in overlaid {
+            let sent = self.documents.get(&uri).and_then(|document| document.sent.back());
+            if let Some((_, snapshot)) = sent.filter(|(version, _)| *version < ended).cloned() {
+                self.send_text(&uri, snapshot, None, None);
+            }
+        }
         for method in std::mem::take(&mut self.dry_run.refreshes) {
             self.refresh(&method);
         }

@@ -29,6 +29,7 @@ impl Multiplexer {
             settings: None,
             last_active: self.tick(),
             marked: BTreeSet::new(),
+            should_pull: false,
             refreshed: BTreeMap::new(),
         };
         if self.editors.is_empty() && !matches!(self.phase, Phase::Initializing { .. } | Phase::Running) {

@@ -202,6 +202,8 @@ struct Editor {
     last_active: Tick,
     /// Files for which it shows diagnostics.
     marked: BTreeSet<String>,
+    /// Whether something that it did not see happen may have changed the diagnostics that it pulled.
+    should_pull: bool,
     /// For each kind of refresh, the value of `last_change` when it last got one.
     refreshed: BTreeMap<String, Tick>,
 }

@@ -208,7 +208,7 @@ impl Multiplexer {
     }
 
     /// Sends a request whose answer nobody waits for.
-    fn request_of(&mut self, editor: ClientId, method: &str, params: Value) {
+    pub(super) fn request_of(&mut self, editor: ClientId, method: &str, params: Value) {
         let id = self.next_id();
         self.tell_editor(editor, message::request(id, method, params));
     }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::document::Snapshot;
+use super::document::{Snapshot, Standing};
 use super::{ClientId, Multiplexer, Output, Phase, RawAnswer, RequestError, Stage, Tick, reduce};
 use crate::json;
 use crate::message::{self, Message, code};
@@ -64,12 +64,20 @@ impl Request {
 impl Multiplexer {
     pub(super) fn client_request(&mut self, client: ClientId, message: Message) {
         let target = message.document().and_then(|uri| Some((uri.clone(), self.copy(client, &uri)?.snapshot.clone())));
+        let is_behind =
+            |(uri, _): &(String, _)| self.copy(client, uri).is_some_and(|copy| copy.standing == Standing::Behind);
+        let is_stale_pull = message.method() == PULL_DIAGNOSTICS && target.as_ref().is_some_and(is_behind);
         let request = Request::new(Some(client), message, target);
         match &self.phase {
             _ if self.agents.get(&client) == Some(&true) => self.fail(&request, RequestError::Preempted),
             _ if self.editors.get(&client).is_some_and(|editor| editor.stage == Stage::ShutDown) => {
                 let message = "the request came after shutdown".to_owned();
                 self.fail(&request, RequestError::Server { code: code::INVALID_REQUEST, message });
+            }
+            // Editors pull all their files at once, and lending this text would hide what its change broke in the others.
+            _ if is_stale_pull => {
+                let message = "the file has changed on disk; reload it".to_owned();
+                self.fail(&request, RequestError::Server { code: code::CONTENT_MODIFIED, message });
             }
             Phase::Running => self.send_request(request),
             Phase::Failed(reason) => self.fail(&request, RequestError::Stopped(reason.clone())),

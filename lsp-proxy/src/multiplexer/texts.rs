@@ -69,6 +69,7 @@ impl Multiplexer {
             self.last_change = now;
             self.preempt_dry_run();
             self.rest(uri);
+            self.outdate_pulled_diagnostics();
         }
     }
 
@@ -141,6 +142,7 @@ impl Multiplexer {
                 self.switch_text(&uri, snapshot, None);
             } else if is_lent {
                 self.rest(&uri);
+                self.outdate_pulled_diagnostics();
             }
         }
     }
@@ -220,6 +222,10 @@ impl Multiplexer {
     fn closed(&mut self, client: ClientId, uri: &str) {
         let Some(document) = self.documents.get_mut(uri) else { return };
         let Some(copy) = document.copies.remove(&client) else { return };
+        if copy.standing == Standing::Typed {
+            self.outdate_pulled_diagnostics();
+        }
+        let Some(document) = self.documents.get(uri) else { return };
         if !document.copies.is_empty() {
             if document.holds(&copy.snapshot) {
                 self.rest(uri);
@@ -245,7 +251,13 @@ impl Multiplexer {
     }
 
     /// `change` is the client's own `didChange`, given only when the server holds the text that it applies to.
-    fn send_text(&mut self, uri: &str, snapshot: Snapshot, cause: Option<ClientId>, change: Option<&Message>) {
+    pub(super) fn send_text(
+        &mut self,
+        uri: &str,
+        snapshot: Snapshot,
+        cause: Option<ClientId>,
+        change: Option<&Message>,
+    ) {
         if !self.is_running() {
             return;
         }
@@ -263,10 +275,16 @@ impl Multiplexer {
             (_, ChangeKind::Incremental, Some((change, own_version))) => {
                 Some(json::splice(change.text(), &mut [(own_version, &version.to_string())]))
             }
-            _ => {
+            (Some(held), ..) => {
+                let mut change = json!({ "text": String::from(&snapshot.text) });
+                if self.hooks.needs_change_ranges() {
+                    let last_line = held.text.len_lines() - 1;
+                    let end = json!({ "line": last_line, "character": held.text.line(last_line).len_utf16_cu() });
+                    change["range"] = json!({ "start": { "line": 0, "character": 0 }, "end": end });
+                }
                 let mut params = is_agents.then(|| self.hooks.extra_change_fields()).flatten().unwrap_or_default();
                 params.insert("textDocument".into(), json!({ "uri": uri, "version": version }));
-                params.insert("contentChanges".into(), json!([{ "text": String::from(&snapshot.text) }]));
+                params.insert("contentChanges".into(), json!([change]));
                 Some(message::notification("textDocument/didChange", serde_json::Value::Object(params)))
             }
         };

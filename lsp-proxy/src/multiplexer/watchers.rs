@@ -68,7 +68,7 @@ impl Multiplexer {
             self.last_change = self.tick();
             self.tell_server(message::notification(METHOD, json!({ "changes": changes })));
             self.hooks.observe(Observation::FilesChanged { paths: &paths });
-            self.schedule_pull();
+            self.outdate_pulled_diagnostics();
         }
     }
 }

@@ -60,6 +60,23 @@ fn an_agent_rides_on_neovims_server_then_on_its_own_then_on_none() {
 }
 
 #[test]
+fn neovim_pulls_the_errors_that_an_agents_edit_caused_before_it_reloads() {
+    require!("nvim", "pyright-langserver");
+    let project = Project::new("//- a.py\ndef price(count): pass\n//- b.py\nfrom a import price\nprice(missing)");
+    let mut neovim = Neovim::start(&project, &["--", "pyright-langserver", "--stdio"]);
+    neovim.open("a.py");
+    neovim.open("b.py");
+    neovim.until("return client():supports_method('textDocument/diagnostic')");
+    neovim.replace("missing", "absent");
+    neovim.until_diagnostics("b.py", |shown| shown == ["\"absent\" is not defined"]);
+    neovim.replace("absent", "1");
+    neovim.until_diagnostics("b.py", |shown| shown.is_empty());
+    let edit = project.ok("replace_text", json!({ "path": "a.py", "oldText": "count", "newText": "count, rate" }));
+    assert!(edit.contains("b.py:2"), "{edit}");
+    neovim.until_diagnostics("b.py", |shown| shown == ["Argument missing for parameter \"rate\""]);
+}
+
+#[test]
 fn neovim_joins_the_agents_server_and_one_of_its_own_retires_that() {
     require!("nvim", "gopls");
     let project = Project::with_servers(GO);

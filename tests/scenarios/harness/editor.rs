@@ -37,6 +37,7 @@ pub struct Seen {
     pub messages: Vec<Value>,
     /// By URI.
     pub diagnostics: BTreeMap<String, Vec<Value>>,
+    responses: BTreeMap<i64, Value>,
     documents: BTreeMap<String, (i64, Text)>,
     manners: BTreeMap<String, Manner>,
     is_frozen: bool,
@@ -205,8 +206,7 @@ impl Editor {
 
     #[track_caller]
     pub fn response(&self, id: i64) -> Value {
-        let is_it = |message: &&Value| message["id"] == id && message["method"].is_null();
-        self.until(&format!("the reply to request {id}"), |seen| seen.messages.iter().rfind(is_it).cloned())
+        self.until(&format!("the reply to request {id}"), |seen| seen.responses.get(&id).cloned())
     }
 
     #[track_caller]
@@ -340,7 +340,8 @@ impl Shared {
                     let Value::Array(items) = &message["params"]["diagnostics"] else { panic!("no list in {message}") };
                     seen.diagnostics.insert(message["params"]["uri"].as_str().unwrap().to_owned(), items.clone());
                 }
-                _ => {}
+                Some(_) => {}
+                None => seen.responses.extend(message["id"].as_i64().map(|id| (id, message.clone()))),
             }
             seen.messages.push(message);
             self.news.notify_all();

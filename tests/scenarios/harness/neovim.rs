@@ -104,7 +104,7 @@ impl Neovim {
             "local method, cursor, extra = ...
              vim.api.nvim_win_set_cursor(0, cursor)
              local params = vim.tbl_extend('force', vim.lsp.util.make_position_params(0, client().offset_encoding), extra)
-             local response = assert(client():request_sync(method, params, 1e6, 0))
+             local response = assert(client():request_sync(method, params, 1e6, vim.fn.bufnr()))
              assert(not response.err, vim.inspect(response.err))
              return response.result",
             json!([method, [line + 1, column], extra]),
@@ -121,11 +121,12 @@ impl Neovim {
         })
     }
 
-    /// A request makes Neovim send the changes that it holds back, and Pillion refuses this one without the server.
+    /// A request that names the buffer by its number, not as 0, makes Neovim send the changes that it holds back.
+    /// Pillion refuses this one without the server.
     fn sync(&mut self) {
         self.lua(
             "for _, client in ipairs(vim.lsp.get_clients({ bufnr = 0 })) do
-               assert(client:request_sync('initialize', { capabilities = vim.empty_dict() }, 1e6, 0))
+               assert(client:request_sync('initialize', { capabilities = vim.empty_dict() }, 1e6, vim.fn.bufnr()))
              end",
         );
     }

@@ -17,9 +17,9 @@ fn a_server_outlives_the_editor_that_it_was_started_for() {
     drop(first);
     // The server looks for its client's process every three seconds, and only its going on can show that it found one.
     let killed = std::time::Instant::now();
-    eventually("the server to look twice", || {
+    eventually("the server to look three times", || {
         assert!(second.request("textDocument/hover", second.at("a.py", "answer")).to_string().contains("int"));
-        (killed.elapsed().as_secs() > 7).then_some(())
+        (killed.elapsed().as_secs() >= 10).then_some(())
     });
     assert_eq!(server_pids(&project), before);
 }

@@ -38,6 +38,7 @@ fn an_error_stays_with_the_editor_that_typed_it_and_dies_with_it() {
     let [a, b] = [(); 2].map(|()| Editor::start(&project, &["gopls"]));
     b.open("a.go");
     b.open("b.go");
+    b.until_diagnostics("a.go", |shown| shown.is_empty());
     a.open("a.go");
     a.replace("a.go", "func Two() int { return One() }", "func Three() int { return Missing() }");
     assert_eq!(a.until_diagnostics("a.go", |shown| !shown.is_empty()), ["undefined: Missing"]);

@@ -13,9 +13,15 @@ const AGENT: ClientId = ClientId(3);
 const FILE: &str = "file:///project/file";
 const OTHER: &str = "file:///project/other";
 
-struct NoQuirks;
+struct Quirks {
+    needs_change_ranges: bool,
+}
 
-impl Hooks for NoQuirks {}
+impl Hooks for Quirks {
+    fn needs_change_ranges(&self) -> bool {
+        self.needs_change_ranges
+    }
+}
 
 struct Bench {
     multiplexer: Multiplexer,
@@ -39,7 +45,7 @@ impl Bench {
             settings: json!({ "tool": { "level": "default" } }),
         };
         let mut bench = Bench {
-            multiplexer: Multiplexer::new(setup, Arc::new(NoQuirks)),
+            multiplexer: Multiplexer::new(setup, Arc::new(Quirks { needs_change_ranges: false })),
             to_server: VecDeque::new(),
             to_editors: BTreeMap::new(),
             to_agents: Vec::new(),
@@ -201,6 +207,16 @@ fn an_agent_is_served_on_the_unsaved_text_whoever_asked_last() {
 }
 
 #[test]
+fn a_whole_text_names_the_range_that_it_replaces_for_a_server_that_needs_one() {
+    let mut bench = Bench::with_editors(&[A, B]);
+    bench.multiplexer.hooks = Arc::new(Quirks { needs_change_ranges: true });
+    bench.open(A, FILE, "a\r\n😀", None);
+    bench.open(B, FILE, "b", None);
+    let range = json!({ "start": { "line": 0, "character": 0 }, "end": { "line": 1, "character": 2 } });
+    assert_eq!(bench.to_server[1]["params"]["contentChanges"], json!([{ "text": "b", "range": range }]));
+}
+
+#[test]
 fn refreshes_between_two_texts_come_to_an_end() {
     let mut bench = Bench::with_editors(&[A, B]);
     bench.open(A, FILE, "a", None);
@@ -281,6 +297,20 @@ fn an_editor_preempts_a_dry_run_and_never_sees_its_diagnostics() {
     bench.pass_time();
     let shown: Vec<_> = bench.heard(A).iter().map(|message| message["params"]["diagnostics"].to_string()).collect();
     assert_eq!(shown, [r#"[{"message":"real"}]"#]);
+}
+
+#[test]
+fn a_real_text_that_a_dry_run_sent_gets_a_new_version_afterwards() {
+    let mut bench = Bench::with_editors(&[A]);
+    bench.open(A, FILE, "real", Some("real"));
+    bench.handle(Event::DryRunBegan { client: AGENT });
+    bench.open(AGENT, FILE, "real", None);
+    bench.text(AGENT, FILE, TextEvent::Touched);
+    bench.handle(Event::Left { client: AGENT });
+    let (version, _) = bench.multiplexer.server_text(FILE).unwrap();
+    let params = json!({ "uri": FILE, "version": version, "diagnostics": [{}] });
+    bench.server_says(json!({ "method": "textDocument/publishDiagnostics", "params": params }));
+    assert_eq!(bench.heard(A).len(), 1);
 }
 
 #[test]
