@@ -3,6 +3,7 @@
 use pillion_protocol::tools::validate::CheckKind;
 
 use super::discovery::{Filter, Site, family_of, group_by, sites_around, sites_under};
+use super::output::pattern;
 use super::plan::{declared_step, steps_for, without_repeats};
 use super::step::{Step, path_argument};
 use super::template::fill;
@@ -13,6 +14,15 @@ use crate::{Call, Result, WorkPath};
 /// Up to this many tests of an area are run one by one with its `testName`.
 const MAX_RUN_BY_NAME: usize = 8;
 
+/// How the tests came to be chosen.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Chosen<'a> {
+    ByName(&'a str),
+    ByFile,
+    /// Those that no runner can single out are run with all the others of their project.
+    ByChanges,
+}
+
 #[derive(Default)]
 pub struct Filtered {
     pub steps: Vec<Step>,
@@ -20,15 +30,14 @@ pub struct Filtered {
     pub without_runner: Vec<WorkPath>,
 }
 
-/// Keeps the order of `tests` as far as the runners allow. With `may_widen`, tests that no runner can single out are
-/// run with all the others of their project.
-pub fn steps_for_tests(call: &Call, tests: Vec<SelectedTest>, may_widen: bool) -> Result<Filtered> {
+/// Keeps the order of `tests` as far as the runners allow.
+pub fn steps_for_tests(call: &Call, tests: Vec<SelectedTest>, chosen: Chosen) -> Result<Filtered> {
     let project = call.workspace.project()?;
     let mut filtered = Filtered::default();
     // Each with the distance of its nearest test.
     let mut batches: Vec<(u32, Vec<Step>)> = Vec::new();
     for (_, tests) in group_by(tests, |test| area_for(&project, &test.path).map(std::ptr::from_ref)) {
-        let declared = area_for(&project, &tests[0].path).map(|area| declared_steps(&project, area, &tests));
+        let declared = area_for(&project, &tests[0].path).map(|area| declared_steps(&project, area, &tests, chosen));
         if let Some(steps) = declared.transpose()?.flatten() {
             batches.push((tests[0].distance, steps));
             continue;
@@ -46,7 +55,7 @@ pub fn steps_for_tests(call: &Call, tests: Vec<SelectedTest>, may_widen: bool) -
                 continue;
             }
             for (file, tests) in group_by(&tests, |test| &test.path) {
-                let whole = if may_widen { steps_for(call, CheckKind::Tests, file)? } else { Vec::new() };
+                let whole = if chosen == Chosen::ByChanges { steps_for(call, CheckKind::Tests, file)? } else { Vec::new() };
                 filtered.without_runner.extend(whole.is_empty().then(|| file.clone()));
                 batches.push((tests[0].distance, whole));
             }
@@ -108,24 +117,29 @@ fn site_for<'a>(call: &'a Call, file: &WorkPath) -> Option<Site<'a>> {
 }
 
 /// None when the area leaves these tests to discovery.
-fn declared_steps(project: &Project, area: &Area, tests: &[SelectedTest]) -> Result<Option<Vec<Step>>> {
+fn declared_steps(project: &Project, area: &Area, tests: &[SelectedTest], chosen: Chosen) -> Result<Option<Vec<Step>>> {
     let [has_name, has_file] = [&area.test_name, &area.test_file].map(|line| !line.trim().is_empty());
-    let whole = declared_step(project, area, &area.test);
-    let are_named = tests.iter().all(|test| test.name.is_some());
-    let is_only_way = !has_file && whole.is_none();
-    let steps: Result<Vec<Option<Step>>> = if has_name && are_named && (tests.len() <= MAX_RUN_BY_NAME || is_only_way) {
-        let step = |test: &SelectedTest| {
-            filled(project, area, &area.test_name, &test.path, test.name.as_deref().unwrap_or_default())
-        };
-        tests.iter().map(step).collect()
-    } else if has_file {
-        group_by(tests, |test| &test.path)
-            .iter()
-            .map(|(file, _)| filled(project, area, &area.test_file, file, ""))
-            .collect()
-    } else {
+    // A runner may spell a longer name its own way, or read it as a pattern, and then quietly match nothing.
+    let plain = |test: &SelectedTest| test.name.clone().filter(|name| pattern!(r"^\w[\w ]*$").is_match(name));
+    let names: Option<Vec<String>> = match chosen {
+        Chosen::ByName(_) if area.test_name.contains("{file}") => tests.iter().map(|test| test.name.clone()).collect(),
+        Chosen::ByName(name) => Some(vec![name.to_owned(); tests.len()]),
+        Chosen::ByFile if has_file => None,
+        _ => tests.iter().map(plain).collect::<Option<Vec<_>>>().filter(|names| names.len() <= MAX_RUN_BY_NAME),
+    };
+    let steps: Result<Vec<Option<Step>>> = match names.filter(|_| has_name) {
+        Some(names) => {
+            tests.iter().zip(names).map(|(test, name)| filled(project, area, &area.test_name, &test.path, &name)).collect()
+        }
+        None if has_file => {
+            let files = group_by(tests, |test| &test.path);
+            files.iter().map(|(file, _)| filled(project, area, &area.test_file, file, "")).collect()
+        }
         // `testName` may hold options that the tests need, which discovery would leave out.
-        return Ok(whole.filter(|_| has_name && are_named).map(|whole| vec![whole]));
+        None => {
+            let whole = declared_step(project, area, &area.test).filter(|_| has_name && chosen == Chosen::ByChanges);
+            return Ok(whole.map(|whole| vec![whole]));
+        }
     };
     Ok(Some(steps?.into_iter().flatten().collect()))
 }

@@ -35,6 +35,8 @@ pub struct Report {
     pub gaps: Vec<String>,
     pub is_selection: bool,
     pub has_effects: bool,
+    /// The call started nothing: it got the result of the same call made earlier.
+    pub is_earlier_result: bool,
     /// Nothing ran because nothing needed to, which is neither a pass nor a failure.
     pub is_needless: bool,
 }
@@ -133,7 +135,7 @@ impl Report {
             .filter(|run| run.failures.iter().all(|failure| failure.test.is_none()))
             .map(|run| run.failure_count)
             .sum();
-        facts.extend(self.counts.filter(|counts| !counts.is_zero() || counts.skipped > 0).map(describe));
+        facts.extend(self.counts.filter(|counts| !counts.is_zero() || counts.skipped > 0).map(|counts| describe(counts, self.verdict)));
         facts.extend((errors > 0).then(|| count(errors, "error")));
         if facts.is_empty() || self.verdict == Verdict::DryRun {
             facts.insert(0, self.title.clone());
@@ -156,6 +158,9 @@ impl Report {
         let mut parts = vec![self.headline()];
         if let Some(job) = self.job.as_ref().filter(|_| self.verdict == Verdict::Running) {
             parts.push(format!("job {job}; call again to join it"));
+        }
+        if let Some(job) = self.job.as_ref().filter(|_| self.is_earlier_result) {
+            parts.push(format!("the result of {job}, started earlier"));
         }
         let caveats = self.caveats();
         parts.extend(caveats.iter().cloned());
@@ -265,13 +270,15 @@ pub(super) fn list(items: &[impl ToString]) -> String {
     }
 }
 
-fn describe(counts: Counts) -> String {
+/// `3 tests failed, 9 passed`; after the verdict `passed`, just `12 tests`.
+fn describe(counts: Counts, verdict: Verdict) -> String {
     let Counts { passed, failed, skipped, packages } = counts;
+    let outcome = if verdict == Verdict::Passed && failed == 0 { "" } else { " passed" };
+    let tests = if failed > 0 { passed.to_string() } else { count(passed, "test") };
     let facts = [
         (failed > 0).then(|| format!("{} failed", count(failed, "test"))),
-        (passed > 0)
-            .then(|| if failed > 0 { format!("{passed} passed") } else { format!("{} passed", count(passed, "test")) }),
-        (packages > 0).then(|| format!("{} passed", count(packages, "package"))),
+        (passed > 0).then(|| format!("{tests}{outcome}")),
+        (packages > 0).then(|| format!("{}{outcome}", count(packages, "package"))),
         (skipped > 0).then(|| format!("{skipped} skipped")),
     ];
     facts.into_iter().flatten().collect::<Vec<_>>().join(", ")

@@ -26,6 +26,8 @@ impl Toolchain for Gradle {
     fn command(&self, site: &Site, kind: CheckKind, part: &WorkPath) -> Option<Step> {
         let task = match kind {
             CheckKind::Build => "assemble",
+            // Android's modules have no `testClasses`, and Gradle would pass over them in silence.
+            CheckKind::Typecheck if site.files().any(|file| file.file_name() == "AndroidManifest.xml") => "assemble",
             CheckKind::Typecheck => "testClasses",
             CheckKind::Tests => "test --continue",
             CheckKind::Lint => "check -x test",

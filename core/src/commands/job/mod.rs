@@ -80,8 +80,10 @@ pub(super) fn run(call: &Call, plan: Plan, running: &Running) -> Result<Report> 
     }
     let environments = plan.steps.iter().map(|step| environment_for(call, &step.folder)).collect::<Result<Vec<_>>>()?;
     let seconds = running.timeout_seconds.filter(|seconds| *seconds > 0).unwrap_or(DEFAULT_TIMEOUT_SECONDS);
+    let asked = Instant::now();
     let job = jobs.join_or_start(call, plan, environments, Duration::from_secs(seconds.min(MAX_SECONDS)))?;
-    let waited = job.wait(call, wait);
+    let is_earlier_result = job.started < asked && !job.is_running();
+    let waited = job.wait(call, wait).map(|report| Report { is_earlier_result, ..report });
     if waited.is_err() {
         job.abandon(&call.caller);
     }

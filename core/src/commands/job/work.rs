@@ -51,8 +51,8 @@ impl Job {
         if let Err(error) = records.update(self.number, &report) {
             tracing::warn!("the result of j{} was not recorded: {error}", self.number);
         }
-        emit(workspace, EventKind::Job, format!("j{} {}", self.number, report.headline()));
         let mut state = self.state.lock();
+        emit(workspace, EventKind::Job, format!("j{} {}", self.number, report.headline()));
         (state.report, state.earlier, state.end) = (report, Log::default(), Some((Instant::now(), revision)));
         self.ended.notify_all();
     }

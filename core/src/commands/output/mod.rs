@@ -139,16 +139,28 @@ fn number(digits: &str) -> usize {
     digits.parse::<u32>().unwrap_or_default() as usize
 }
 
+/// `path` may be a file URL.
 fn place(path: &str, line: &str) -> Place {
-    Place { path: path.to_owned(), line: number(line) as u32 }
+    let decoded = |url: &str| {
+        let byte = |digits: &str| u8::from_str_radix(digits, 16).ok();
+        let run = |found: &regex::Captures| String::from_utf8_lossy(&Vec::from_iter(found[0].split('%').filter_map(byte))).into_owned();
+        pattern!(r"(?:%[0-9A-Fa-f]{2})+").replace_all(url, run).into_owned()
+    };
+    let url = pattern!(r"^file://(?:/([A-Za-z]:.*)|(.*))").captures(path).map(|found| found.extract::<1>().1[0]);
+    Place { path: url.map_or_else(|| path.to_owned(), decoded), line: number(line) as u32 }
 }
 
-/// Every `path.ext:line` in a stack trace. A path with spaces is found where brackets or a marker set it off.
+/// The `path.ext:line` of each frame of a stack trace.
 fn places_in<'a>(lines: impl IntoIterator<Item = &'a str>) -> Vec<Place> {
-    let set_off = pattern!(r"(?:\(|^\s*(?:at|❯|#) |^\t)(?:file://)?((?:[A-Za-z]:)?[^():]+\.[A-Za-z]+):([0-9]+)");
-    let bare = pattern!(r"(?:file://)?((?:[A-Za-z]:[/\\])?[^\s():'\x22]+\.[A-Za-z]+):([0-9]+)");
-    let found = lines.into_iter().take(200).flat_map(|line| [set_off.captures(line), bare.captures(line)]);
-    found.flatten().map(|found| place(&found[1], &found[2])).collect()
+    let frame = pattern!(r"^\s*(?:at |[❯›#] )?(?:async )?(?:[^/]*? \()?(.+?\.[A-Za-z]+):([0-9]+)");
+    let mut places = Vec::new();
+    for found in lines.into_iter().take(200).filter_map(|line| frame.captures(line)) {
+        places.push(place(&found[1], &found[2]));
+        // vitest puts a function's name before the path, with only a space between.
+        let after_name = found[1].split_once(' ').filter(|(name, _)| !name.contains(['/', '\\']));
+        places.extend(after_name.map(|(_, path)| place(path, &found[2])));
+    }
+    places
 }
 
 /// The first lines that say something, trimmed.
