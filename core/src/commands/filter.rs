@@ -55,7 +55,8 @@ pub fn steps_for_tests(call: &Call, tests: Vec<SelectedTest>, chosen: Chosen) ->
                 continue;
             }
             for (file, tests) in group_by(&tests, |test| &test.path) {
-                let whole = if chosen == Chosen::ByChanges { steps_for(call, CheckKind::Tests, file)? } else { Vec::new() };
+                let whole =
+                    if chosen == Chosen::ByChanges { steps_for(call, CheckKind::Tests, file)? } else { Vec::new() };
                 filtered.without_runner.extend(whole.is_empty().then(|| file.clone()));
                 batches.push((tests[0].distance, whole));
             }
@@ -128,9 +129,11 @@ fn declared_steps(project: &Project, area: &Area, tests: &[SelectedTest], chosen
         _ => tests.iter().map(plain).collect::<Option<Vec<_>>>().filter(|names| names.len() <= MAX_RUN_BY_NAME),
     };
     let steps: Result<Vec<Option<Step>>> = match names.filter(|_| has_name) {
-        Some(names) => {
-            tests.iter().zip(names).map(|(test, name)| filled(project, area, &area.test_name, &test.path, &name)).collect()
-        }
+        Some(names) => tests
+            .iter()
+            .zip(names)
+            .map(|(test, name)| filled(project, area, &area.test_name, &test.path, &name))
+            .collect(),
         None if has_file => {
             let files = group_by(tests, |test| &test.path);
             files.iter().map(|(file, _)| filled(project, area, &area.test_file, file, "")).collect()

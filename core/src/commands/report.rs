@@ -135,7 +135,11 @@ impl Report {
             .filter(|run| run.failures.iter().all(|failure| failure.test.is_none()))
             .map(|run| run.failure_count)
             .sum();
-        facts.extend(self.counts.filter(|counts| !counts.is_zero() || counts.skipped > 0).map(|counts| describe(counts, self.verdict)));
+        facts.extend(
+            self.counts
+                .filter(|counts| !counts.is_zero() || counts.skipped > 0)
+                .map(|counts| describe(counts, self.verdict)),
+        );
         facts.extend((errors > 0).then(|| count(errors, "error")));
         if facts.is_empty() || self.verdict == Verdict::DryRun {
             facts.insert(0, self.title.clone());

@@ -35,15 +35,13 @@ fn a_check_runs_in_every_area_that_has_the_kind() {
     assert_snapshot!(run(&project, "check", json!({})).ok(), @"passed: build · echo $FROM_CALLER $FROM_PROJECT $(python) > built in api; true in api/inner · log: inspect_swap s1 [exact · .pillion/project.json · complete]");
     assert_eq!(project.read("api/built"), "caller project interpreter\n");
     assert_snapshot!(run(&project, "check", json!({ "kind": "lint" })).err(), @"
-    failed: lint, exit 1, 1 error · log: inspect_swap s2 [exact · .pillion/project.json, api/inner/go.mod · complete]
+    failed: lint, exit 1, 1 error · log: inspect_swap s2 [exact · .pillion/project.json · complete]
     exit 1: echo 'a.go:3:1: unused'; exit 1 in api
     api/a.go:3: unused
-    exit 1: go vet ./... in api/inner
-    go: error reading go.mod: missing module declaration. To specify the module path:
-    	go mod edit -module=example.com/mod
+    passed: true in api/inner
     passed: true in ui
     ");
-    assert_snapshot!(commands(&project, "check", json!({ "kind": "tests" })), @"go test ./... -v in api/inner (from api/inner/go.mod)");
+    assert_snapshot!(commands(&project, "check", json!({ "kind": "tests" })), @"cargo test --no-fail-fast in api/inner (from api/inner/Cargo.toml)");
     assert_snapshot!(commands(&project, "check", json!({ "target": "api/inner/Cargo.toml" })), @"true in api/inner (from .pillion/project.json)");
 }
 

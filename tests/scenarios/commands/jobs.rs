@@ -61,16 +61,16 @@ fn a_long_suite_returns_a_job_that_a_retry_joins() {
 
     project.write("release", "");
     eventually("the job to end", || project.ok("events", json!({})).contains("j1 passed").then_some(()));
-    assert_snapshot!(run(&project, "run_tests", json!({ "scope": "all" })).ok(), @"passed: 1 test passed · sh slow.sh · log: inspect_swap s1 [exact · .pillion/commands.json · complete]");
+    assert_snapshot!(run(&project, "run_tests", json!({ "scope": "all" })).ok(), @"passed: 1 test · the result of j1, started earlier · sh slow.sh · log: inspect_swap s1 [exact · .pillion/commands.json · complete]");
     assert_eq!(children(&project, 1), [child], "a result that nobody saw is not worked out again");
     await_death(child);
     assert_eq!(run(&project, "run_tests", json!({ "scope": "all" })).data["job"], "j2");
 
     project.run(&["stop"]);
     project.write("a.go", "package changed\n");
-    assert_snapshot!(without_time(&project.ok("job_status", json!({ "id": "j1" }))), @"passed: 1 test passed · changed since it began: a.go · sh slow.sh · log: inspect_swap s1 [exact · .pillion/commands.json · may be incomplete]");
+    assert_snapshot!(without_time(&project.ok("job_status", json!({ "id": "j1" }))), @"passed: 1 test · changed since it began: a.go · sh slow.sh · log: inspect_swap s1 [exact · .pillion/commands.json · may be incomplete]");
     assert_snapshot!(project.ok("job_output", json!({ "id": "1", "tail": 1 })), @"
-    passed: 1 test passed · j1 · lines 3-3 of 3
+    passed: 1 test · j1 · lines 3-3 of 3
     ok  	shop	180s
     ");
     assert_snapshot!(project.err("job_status", json!({ "id": "j9" })), @"error: there is no job j9. The latest is j2.");

@@ -6,7 +6,7 @@ use super::{Finding, Findings, Place, captured, message, pattern, place};
 
 /// go, gcc, javac, mypy and pyright write `a.c:1:2`, tsc `a.ts(1,2)`, and Maven `A.java:[1,2]`.
 const LOCATED: &str = r"(?x)^
-    (?<lead>\s+|vet:\ |\[(?:ERROR|error)\]\ |e:\ )? 
+    (?<lead>\s+|vet:\ |\[(?:ERROR|error)\]\ |e:\ )?
     (?<path>(?:file:///?)?(?:[A-Za-z]:)?[^\s:\x22\[][^:\x22]*?\.[A-Za-z+]+)
     (?: :(?<line>[0-9]+)(?<column>:[0-9]+)?:? | (?:\(|:\[|:\ \()(?<bracketed>[0-9]+),\ ?[0-9]+[)\]]:? )
     \ +(?:-\ )?(?<text>\S.*)";

@@ -143,7 +143,9 @@ fn number(digits: &str) -> usize {
 fn place(path: &str, line: &str) -> Place {
     let decoded = |url: &str| {
         let byte = |digits: &str| u8::from_str_radix(digits, 16).ok();
-        let run = |found: &regex::Captures| String::from_utf8_lossy(&Vec::from_iter(found[0].split('%').filter_map(byte))).into_owned();
+        let run = |found: &regex::Captures| {
+            String::from_utf8_lossy(&Vec::from_iter(found[0].split('%').filter_map(byte))).into_owned()
+        };
         pattern!(r"(?:%[0-9A-Fa-f]{2})+").replace_all(url, run).into_owned()
     };
     let url = pattern!(r"^file://(?:/([A-Za-z]:.*)|(.*))").captures(path).map(|found| found.extract::<1>().1[0]);
