@@ -105,7 +105,11 @@ impl Daemon {
 
     async fn idle_for(&self, time: Duration) {
         // The client that started the daemon gets a moment to connect, however short the time is.
-        self.clients.none_for(time.max(Duration::from_secs(1))).await;
+        let time = time.max(Duration::from_secs(1));
+        self.clients.none_for(time).await;
+        while pillion_core::commands::running_jobs(&self.workspace) > 0 {
+            self.clients.none_for(time).await;
+        }
     }
 
     async fn leave(&self, departure: Departure) {

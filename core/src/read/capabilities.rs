@@ -7,6 +7,7 @@ use pillion_protocol::tools::read::Capabilities as Request;
 use pillion_syntax::{Language, pack};
 use serde::Serialize;
 
+use crate::commands::{self, Catalog};
 use crate::git::Git;
 use crate::reply::{Answer, count};
 use crate::search::Corpus;
@@ -22,6 +23,7 @@ pub struct Capabilities {
     /// The most files first.
     languages: Vec<Support>,
     index: index::Status,
+    commands: Catalog,
     unsaved: Vec<WorkPath>,
     notes: Option<String>,
 }
@@ -65,6 +67,7 @@ pub fn capabilities(call: &Call, _: Request) -> Result<Capabilities> {
         git,
         languages,
         index: index::status(&call.workspace),
+        commands: commands::catalog(call)?,
         unsaved: call.workspace.unsaved().into_iter().map(|document| document.path).collect(),
         notes: call.workspace.project()?.notes.clone(),
     })
@@ -97,6 +100,7 @@ impl Answer for Capabilities {
             lines
                 .push(format!("unsaved: {}", self.unsaved.iter().map(WorkPath::as_str).collect::<Vec<_>>().join(", ")));
         }
+        lines.push(self.commands.text().trim_end().to_owned());
         lines.extend(self.notes.as_ref().map(|notes| format!("notes: {notes}")));
         lines.join("\n")
     }

@@ -14,7 +14,7 @@ use pillion_syntax::{Declaration, Kind, Language, Outline, Tier, is_test_path};
 
 use crate::index::{self, Snapshot};
 use crate::reply::{clip, count};
-use crate::search::{Corpus, skipped_line};
+use crate::search::{Corpus, literal_pattern, skipped_line};
 use crate::{Call, Document, Error, Result, WorkPath};
 
 const MAX_QUERY_BYTES: usize = 4096;
@@ -62,10 +62,13 @@ pub fn resolve_in(call: &Call, document: &Document, query: &Query) -> Result<Sym
 /// Every declaration that fits, in the workspace or else in `outside`.
 pub fn lookup(call: &Call, outside: Option<&Corpus>, query: &Query) -> Result<Lookup> {
     let (corpus, snapshot) = candidates(call, outside, query)?;
-    let found = corpus.search(call, &query.name.pattern()?, |document| {
+    // One file is parsed whatever it holds, since a name such as Kotlin's `Companion` need not stand in the text.
+    let mention = query.name.pattern()?;
+    let pattern = if corpus.paths().len() == 1 { literal_pattern("")? } else { mention.clone() };
+    let found = corpus.search(call, &pattern, |document| {
         let outline = indexed_outline(call, snapshot.as_deref(), &document);
         let is_source = Language::of_path(document.path.as_str()).is_some();
-        let cut = outline.cut.as_ref().filter(|_| is_source);
+        let cut = outline.cut.as_ref().filter(|_| is_source && mention.is_match(&document.text));
         let unparsed = cut.map(|reason| format!("{} ({reason})", corpus.label(&document.path)));
         Some((find_in(&document, outline, query), unparsed))
     })?;

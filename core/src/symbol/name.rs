@@ -33,7 +33,7 @@ impl Name {
         if let Some((before, receiver, after)) = split_receiver(written) {
             plain = format!("{before}{}.{after}", receiver.rsplit([' ', '*']).next().unwrap_or_default());
         }
-        if !plain.contains("operator") && !plain.starts_with(['<', '[']) {
+        if !plain.contains("operator") && !plain.starts_with(['<', '[']) && !plain.contains(".<") {
             plain = without_brackets(&plain.replace("->", "."));
         }
         let segments = plain.split(['.', ':', '#', '\\']).map(str::trim).filter(|segment| !segment.is_empty());
