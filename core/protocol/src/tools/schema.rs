@@ -13,7 +13,12 @@ pub enum Detail {
 
 impl Tool {
     pub fn schema(&self, detail: Detail) -> Map<String, Value> {
-        object(&self.params, detail)
+        let mut schema = object(&self.params, detail);
+        // A connection takes `root` off every call before the tool sees it.
+        if detail == Detail::Full {
+            schema["properties"]["root"] = json!({ "type": "string" });
+        }
+        schema
     }
 }
 
