@@ -201,21 +201,26 @@ impl Store {
                     }
                     None => Content::Absent,
                 };
-                if survey.existed.contains(path) || disk == Content::Ignored {
-                    // It was there all along, unseen, so going back must not delete it.
-                    let (from, earlier) = self.version(path, survey.revision)?;
-                    if earlier.disk == Content::Absent {
-                        put.execute(params![path.as_str(), from, Packed(Version::of(Content::Ignored))])?;
-                    }
-                }
                 if disk == Content::NotKept {
                     postpone.execute([path.as_str()])?;
                 } else if !survey.is_first {
                     settle.execute([path.as_str()])?;
                 }
-                let unsaved =
-                    survey.unsaved.get(path).map(|text| self.keep_bytes(text.as_bytes(), None)).transpose()?;
-                put.execute(params![path.as_str(), survey.revision, Packed(Version { disk, unsaved, stamp: *stamp })])?;
+                let unsaved = survey.unsaved.get(path).map(|text| self.keep_bytes(text.as_bytes(), None));
+                let version = Version { disk, unsaved: unsaved.transpose()?, stamp: *stamp };
+                let (from, earlier) = match survey.is_first {
+                    true => (Revision(0), Version::of(Content::Absent)),
+                    false => self.version(path, survey.revision)?,
+                };
+                if earlier.disk == Content::Absent
+                    && (survey.existed.contains(path) || version.disk == Content::Ignored)
+                {
+                    // It was there all along, unseen, so going back must not delete it.
+                    put.execute(params![path.as_str(), from, Packed(Version::of(Content::Ignored))])?;
+                }
+                // A postponed file that has not changed is no new version, and its copy serves earlier snapshots too.
+                let is_late = earlier == Version { disk: Content::NotKept, ..version.clone() };
+                put.execute(params![path.as_str(), if is_late { from } else { survey.revision }, Packed(version)])?;
             }
             let snapshot = params![survey.revision, now_millis() as i64, head(git)];
             self.connection.execute("INSERT OR IGNORE INTO snapshots VALUES (?, ?, ?)", snapshot)?;

@@ -67,6 +67,7 @@ fn every_transaction_is_a_revert_point_and_only_undoes_one() {
     for (old, new) in [("one", "1"), ("two", "2"), ("three", "3")] {
         project.ok("replace_text", replace("a.txt", old, new));
     }
+    assert_has(&project.ok("revert", to("r4")), &["nothing to revert", "`only`"]);
     project.ok("revert", with(to("r3"), json!({ "only": true })));
     assert_eq!(project.read("a.txt"), "1\ntwo\n3\n");
     project.ok("revert", to("r2"));

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
+use pillion_core::store;
 use serde_json::json;
 
 use super::{all_to, checkpointed, to};
@@ -14,6 +15,14 @@ fn state_files(project: &Project, prefix: &str) -> Vec<PathBuf> {
     let state = fs::read_dir(workspaces).unwrap().next().unwrap().unwrap().path();
     let files = fs::read_dir(state).unwrap().map(Result::unwrap);
     files.filter(|file| file.file_name().to_string_lossy().starts_with(prefix)).map(|file| file.path()).collect()
+}
+
+/// Stops the daemon and runs `statement` on its store. Closing the store moves its log into the file that is returned.
+fn tamper(project: &Project, statement: &str) -> PathBuf {
+    project.run(&["stop"]);
+    let file = state_files(project, "history.db").into_iter().min().unwrap();
+    store::open(&file, &[""], store::Durability::Process).unwrap().execute_batch(statement).unwrap();
+    file
 }
 
 fn stored_bytes(project: &Project) -> u64 {
@@ -51,6 +60,9 @@ fn a_later_checkpoint_costs_only_the_changed_files_and_a_huge_file_is_named_not_
     project.write("7.txt", filler(77, 20_000));
     project.ok("checkpoint", json!({}));
     assert!(first < 1_500_000 && stored_bytes(&project) - first < 40_000);
+    assert!(
+        !project.ok("revert", json!({ "checkpointId": "c1", "scope": "all", "dryRun": true })).contains("huge.bin")
+    );
 
     fs::File::options().write(true).open(project.path("huge.bin")).unwrap().set_len(1 << 30).unwrap();
     assert_has(&project.ok("revert", all_to("c1")), &["incomplete", "M 7.txt", "left: huge.bin"]);
@@ -61,10 +73,7 @@ fn a_later_checkpoint_costs_only_the_changed_files_and_a_huge_file_is_named_not_
 fn a_damaged_copy_stops_a_revert_before_it_writes_anything() {
     let project = checkpointed("//- a.txt\nold\n//- z.txt\nold PRECIOUS");
     project.ok("apply", json!({ "edits": [replace("a.txt", "old", "new"), replace("z.txt", "old PRECIOUS", "new")] }));
-    project.run(&["stop"]);
-    // Closing the store moves its log into the file, where no checksum of SQLite's covers the bytes.
-    let store = state_files(&project, "history.db").into_iter().min().unwrap();
-    pillion_core::store::open(&store, &[""; 0], pillion_core::store::Durability::Process).unwrap_err();
+    let store = tamper(&project, "");
     let mut bytes = fs::read(&store).unwrap();
     let at = bytes.windows(8).position(|window| window == b"PRECIOUS").unwrap();
     bytes[at] = b'X';
@@ -104,4 +113,30 @@ fn checkpoints_outlast_the_record_of_revisions() {
     project.write("b.txt", "shell\n");
     project.ok("revert", all_to("c1"));
     assert_eq!(tree(&project), before);
+}
+
+#[test]
+fn history_expires_after_14_days() {
+    let project = checkpointed("//- a.txt\n1");
+    let edit_after_days = |days: u64, old, new| {
+        tamper(&project, &format!("UPDATE snapshots SET time = time - {}", days * 24 * 60 * 60 * 1000));
+        project.ok("replace_text", replace("a.txt", old, new));
+    };
+    edit_after_days(0, "1", "2");
+    edit_after_days(13, "2", "3");
+    project.ok("revert", json!({ "checkpointId": "c1", "dryRun": true }));
+    edit_after_days(3, "3", "4");
+    assert_has(&project.err("revert", to("c1")), &["expired"]);
+    project.ok("revert", all_to("r2"));
+    assert_eq!(project.read("a.txt"), "2\n");
+}
+
+#[test]
+fn a_store_from_a_later_release_stops_writes_but_not_reads() {
+    let project = checkpointed("//- a.txt\nold");
+    let store = tamper(&project, "PRAGMA user_version = 99");
+    let before = fs::read(&store).unwrap();
+    assert_has(&project.err("replace_text", replace("a.txt", "old", "new")), &["later release"]);
+    assert_has(&project.ok("read_range", json!({ "path": "a.txt" })), &["old"]);
+    assert!(fs::read(&store).unwrap() == before);
 }

@@ -171,6 +171,9 @@ impl Answer for Reverted {
         let (what, files) =
             (format!("{}{target}", if self.only { "" } else { "to " }), count(self.files.len(), "file"));
         let mut verdict = match &self.undo {
+            _ if self.files.is_empty() && !self.only && *target == revision.to_string() => {
+                format!("nothing to revert: {target} is the current revision. To undo it, pass `only`")
+            }
             _ if self.files.is_empty() => format!("nothing to revert {what}, at {revision}"),
             Some(undo) => format!("reverted {what}: {previous_revision} → {revision}, {files}; to undo, revert {undo}"),
             None => format!("dry run at {revision}, nothing written: reverting {what} would change {files}"),
