@@ -66,6 +66,9 @@ pub(super) const INERT_SUPERTYPES: &str =
 /// Files with JavaScript inside, for which there is no grammar.
 pub(super) const COMPONENT_FILES: &str = "*.vue *.svelte *.astro";
 
+/// The constructors of collections, in lower case.
+pub(super) const COLLECTIONS: &str = "*list *dict *dictionary *set *map *deque *registry";
+
 /// Ways to ask for a pytest fixture by a string.
 pub(super) const FIXTURE_LOOKUPS: [&str; 4] = ["usefixtures", "getfixturevalue", "lazy_fixture", "lf"];
 

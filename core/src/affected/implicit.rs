@@ -4,7 +4,8 @@ use pillion_syntax::{Declaration, Kind, UseKind, Value};
 
 use super::Side;
 use super::conventions::{
-    COMPONENT_FILES, FIXTURE_LOOKUPS, INERT_DECORATORS, INERT_SUPERTYPES, Naming, ON_DEMAND, decorator_name, matches,
+    COLLECTIONS, COMPONENT_FILES, FIXTURE_LOOKUPS, INERT_DECORATORS, INERT_SUPERTYPES, Naming, ON_DEMAND,
+    decorator_name, matches,
 };
 use super::dependents::{Node, is_product};
 use super::suite::stem_of;
@@ -167,12 +168,9 @@ impl Side<'_> {
         };
         let is_hook = matches(conventions.load_hooks, &declaration.name)
             && (is_test_code || !declaration.name.starts_with("setup"));
-        // A decorator can leave what it decorates in any variable that it names.
+        // A decorator can leave what it decorates in any collection that it names.
         let named = own_decorators.iter().flat_map(|decorator| graph.callees(decorator.symbol));
-        let is_store = |named: &Callee| {
-            named.link == Link::Resolved
-                && matches!(graph.declaration(named.symbol).kind, Kind::Variable | Kind::Constant | Kind::Field)
-        };
+        let is_store = |named: &Callee| named.link == Link::Resolved && is_collection(graph.declaration(named.symbol));
         let mut nodes: Vec<Node> = named.filter(is_store).map(|named| Node::Symbol(named.symbol)).collect();
         if conventions.runs_on_load && (is_hook || acts_on_load)
             || self.is_setup_file(file) && uses.is_empty() && !is_fixture(declaration)
@@ -333,6 +331,13 @@ impl Side<'_> {
             && !uses.iter().any(|used| self.replaces_module(used))
             && !self.graph.declaration(symbol).decorators.iter().any(|text| matches(ON_DEMAND, decorator_name(text)))
     }
+}
+
+fn is_collection(declaration: &Declaration) -> bool {
+    let value = declaration.signature.split_once('=').map_or("", |(_, value)| value.trim());
+    matches!(declaration.kind, Kind::Variable | Kind::Constant | Kind::Field)
+        && (value.starts_with(['[', '{'])
+            || matches(COLLECTIONS, &value.split(['(', '<']).next().unwrap_or(value).to_lowercase()))
 }
 
 fn holds_code(kind: Kind) -> bool {

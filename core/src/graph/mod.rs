@@ -40,7 +40,7 @@ pub struct Graph {
     modules: Modules,
     depth: Cell<u32>,
     meanings: Memo<(FileId, u32), Meaning>,
-    in_scope: Memo<(FileId, Option<u32>, bool, Rc<str>), Option<Meaning>>,
+    in_scope: Memo<ScopeLookup, Option<Meaning>>,
     owners: Memo<Symbol, Vec<Symbol>>,
     supertypes: Memo<Symbol, hierarchy::Supertypes>,
     members: Memo<(Symbol, Rc<str>), Vec<Symbol>>,
@@ -112,6 +112,9 @@ enum Sort {
     TopLevel,
     Any,
 }
+
+/// A file, a declaration in it, whether an importer is asking, and a name.
+type ScopeLookup = (FileId, Option<u32>, bool, Rc<str>);
 
 type Memo<Key, Value> = RefCell<FxHashMap<Key, Value>>;
 

@@ -1,5 +1,7 @@
 //! The index: what it stores, reuses, skips and repairs.
 
+mod graph;
+
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
