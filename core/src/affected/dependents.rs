@@ -69,6 +69,19 @@ impl Side<'_> {
 
     fn dependents_of_symbol(&self, symbol: Symbol, is_changed: bool) -> Vec<Edge> {
         let (graph, declaration) = (&self.graph, self.graph.declaration(symbol));
+        // Whoever calls such a method has an object of its type, so the many uses of `String` or `fmt` add nothing.
+        let is_plain_method =
+            declaration.kind == Kind::Method && !self.is_test_code(symbol.file) && !declaration.is_test;
+        if is_plain_method
+            && !is_changed
+            && !graph.is_constructor(symbol)
+            && self.is_called_unseen(symbol, false, false)
+        {
+            let owners = self.guards(symbol);
+            if !owners.is_empty() {
+                return owners.into_iter().map(|owner| Node::Symbol(owner).into()).collect();
+            }
+        }
         let mut uses = if declaration.kind == Kind::Module && !graph.rules(symbol.file).dynamic {
             Vec::new()
         } else {

@@ -37,7 +37,11 @@ impl Side<'_> {
             // A local declaration can be passed on without a name.
             _ if parent_kind.is_some_and(holds_code) => vec![around],
             _ if graph.is_member(symbol) || graph.extends_something(symbol) => {
-                if self.is_called_unseen(symbol, uses, is_changed) { self.holders(symbol) } else { Vec::new() }
+                if self.is_called_unseen(symbol, uses.is_empty(), is_changed) {
+                    self.holders(symbol)
+                } else {
+                    Vec::new()
+                }
             }
             _ => self.dependents_of_top_level(symbol, uses),
         };
@@ -54,15 +58,14 @@ impl Side<'_> {
     }
 
     /// Whether a member runs, or matters, for anyone who has an object of its type.
-    fn is_called_unseen(&self, member: Symbol, uses: &[Reference], is_changed: bool) -> bool {
+    pub(super) fn is_called_unseen(&self, member: Symbol, is_unused: bool, is_changed: bool) -> bool {
         let (graph, conventions) = (&self.graph, self.conventions(member.file));
         let declaration = graph.declaration(member);
         let (name, owners) = (declaration.name.as_str(), graph.owners(member));
         let has_modifier =
             |word| declaration.signature.split('(').next().unwrap_or("").split(' ').any(|other| other == word);
         if declaration.kind.is_type() {
-            return has_modifier("companion")
-                || uses.is_empty() && conventions.has_reflection && !self.holds_tests(member);
+            return has_modifier("companion") || is_unused && conventions.has_reflection && !self.holds_tests(member);
         } else if !declaration.kind.is_callable() || graph.is_constructor(member) {
             return graph.is_member(member);
         }
@@ -105,7 +108,7 @@ impl Side<'_> {
             || has_active_decorator(declaration)
             || is_marked && graph.overridden(member).is_empty()
             || !is_hidden && (may_override || is_double || serves_interface)
-            || uses.is_empty() && (conventions.has_reflection || !is_hidden && (is_changed || names_other_package))
+            || is_unused && (conventions.has_reflection || !is_hidden && (is_changed || names_other_package))
     }
 
     /// The types whose objects carry a member, or failing that, whatever can see it.
