@@ -1,7 +1,7 @@
 //! Bundler, with RSpec or Minitest.
 
 use pillion_protocol::tools::validate::CheckKind;
-use pillion_syntax::Family;
+use pillion_syntax::{Family, is_test_path};
 
 use super::{Filter, Site, Step, Toolchain, group_by, names_of};
 use crate::WorkPath;
@@ -32,6 +32,13 @@ impl Toolchain for Bundler {
     fn filtered(&self, site: &Site, filter: Filter) -> Option<Vec<Step>> {
         let rspec = site.step("bundle exec rspec");
         let tests = match filter {
+            Filter::Name(name) if name.starts_with("test_") => {
+                let files = site.files().filter(|file| file.as_str().ends_with(".rb") && is_test_path(file.as_str()));
+                let declaring = files.filter(|file| site.read_path(file).contains(&format!("def {name}")));
+                let steps: Vec<Step> =
+                    declaring.map(|file| minitest(site, &file).with([format!("--name={name}")])).collect();
+                return (!steps.is_empty()).then_some(steps);
+            }
             Filter::Name(name) => return uses_rspec(site).then(|| vec![rspec.with([format!("--example={name}")])]),
             Filter::Tests(tests) => tests,
         };
@@ -43,14 +50,13 @@ impl Toolchain for Bundler {
         let rspec = rspec
             .with(specs.iter().map(|(file, _)| site.argument(file)))
             .with(only.map(|name| format!("--example={name}")));
-        let method = only.and_then(|name| name.rsplit(['.', '#', ':']).next()).filter(|name| name.starts_with("test_"));
-        let minitest = others.iter().map(|(file, _)| {
-            site.step("bundle exec ruby -Ilib -Itest")
-                .with([site.argument(file)])
-                .with(method.map(|name| format!("--name={name}")))
-        });
-        Some((!specs.is_empty()).then_some(rspec).into_iter().chain(minitest).collect())
+        let others = others.iter().map(|(file, _)| minitest(site, file));
+        Some((!specs.is_empty()).then_some(rspec).into_iter().chain(others).collect())
     }
+}
+
+fn minitest(site: &Site, file: &WorkPath) -> Step {
+    site.step("bundle exec ruby -Ilib -Itest").with([site.argument(file)])
 }
 
 fn uses_rspec(site: &Site) -> bool {
