@@ -1,6 +1,7 @@
 //! `history`: finds a declaration in each version of its file, and follows it back through renames and moves.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry::Vacant;
 use std::time::Duration;
 
 use pillion_protocol::tools::activity::History;
@@ -118,8 +119,8 @@ impl Walk<'_> {
         for commit in &commits {
             self.call.check_cancelled()?;
             for blob in [commit.change.new, commit.change.old] {
-                if !versions.contains_key(&blob) {
-                    versions.insert(blob, self.text(blob)?.and_then(|text| wanted.within(&text)));
+                if let Vacant(unread) = versions.entry(blob) {
+                    unread.insert(self.text(blob)?.and_then(|text| wanted.within(&text)));
                 }
             }
             let (Some(new), old) = (&versions[&commit.change.new], &versions[&commit.change.old]) else { continue };

@@ -16,11 +16,11 @@ const MAX_RUN_BY_NAME: usize = 8;
 
 /// How the tests came to be chosen.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Chosen<'a> {
-    ByName(&'a str),
-    ByFile,
+pub enum ChosenBy<'a> {
+    Name(&'a str),
+    File,
     /// Those that no runner can single out are run with all the others of their project.
-    ByChanges,
+    Changes,
 }
 
 #[derive(Default)]
@@ -31,7 +31,7 @@ pub struct Filtered {
 }
 
 /// Keeps the order of `tests` as far as the runners allow.
-pub fn steps_for_tests(call: &Call, tests: Vec<SelectedTest>, chosen: Chosen) -> Result<Filtered> {
+pub fn steps_for_tests(call: &Call, tests: Vec<SelectedTest>, chosen: ChosenBy) -> Result<Filtered> {
     let project = call.workspace.project()?;
     let mut filtered = Filtered::default();
     // Each with the distance of its nearest test.
@@ -56,7 +56,7 @@ pub fn steps_for_tests(call: &Call, tests: Vec<SelectedTest>, chosen: Chosen) ->
             }
             for (file, tests) in group_by(&tests, |test| &test.path) {
                 let whole =
-                    if chosen == Chosen::ByChanges { steps_for(call, CheckKind::Tests, file)? } else { Vec::new() };
+                    if chosen == ChosenBy::Changes { steps_for(call, CheckKind::Tests, file)? } else { Vec::new() };
                 filtered.without_runner.extend(whole.is_empty().then(|| file.clone()));
                 batches.push((tests[0].distance, whole));
             }
@@ -118,14 +118,19 @@ fn site_for<'a>(call: &'a Call, file: &WorkPath) -> Option<Site<'a>> {
 }
 
 /// None when the area leaves these tests to discovery.
-fn declared_steps(project: &Project, area: &Area, tests: &[SelectedTest], chosen: Chosen) -> Result<Option<Vec<Step>>> {
+fn declared_steps(
+    project: &Project,
+    area: &Area,
+    tests: &[SelectedTest],
+    chosen: ChosenBy,
+) -> Result<Option<Vec<Step>>> {
     let [has_name, has_file] = [&area.test_name, &area.test_file].map(|line| !line.trim().is_empty());
     // A runner may spell a longer name its own way, or read it as a pattern, and then quietly match nothing.
     let plain = |test: &SelectedTest| test.name.clone().filter(|name| pattern!(r"^\w[\w ]*$").is_match(name));
     let names: Option<Vec<String>> = match chosen {
-        Chosen::ByName(_) if area.test_name.contains("{file}") => tests.iter().map(|test| test.name.clone()).collect(),
-        Chosen::ByName(name) => Some(vec![name.to_owned(); tests.len()]),
-        Chosen::ByFile if has_file => None,
+        ChosenBy::Name(_) if area.test_name.contains("{file}") => tests.iter().map(|test| test.name.clone()).collect(),
+        ChosenBy::Name(name) => Some(vec![name.to_owned(); tests.len()]),
+        ChosenBy::File if has_file => None,
         _ => tests.iter().map(plain).collect::<Option<Vec<_>>>().filter(|names| names.len() <= MAX_RUN_BY_NAME),
     };
     let steps: Result<Vec<Option<Step>>> = match names.filter(|_| has_name) {
@@ -140,7 +145,7 @@ fn declared_steps(project: &Project, area: &Area, tests: &[SelectedTest], chosen
         }
         // `testName` may hold options that the tests need, which discovery would leave out.
         None => {
-            let whole = declared_step(project, area, &area.test).filter(|_| has_name && chosen == Chosen::ByChanges);
+            let whole = declared_step(project, area, &area.test).filter(|_| has_name && chosen == ChosenBy::Changes);
             return Ok(whole.map(|whole| vec![whole]));
         }
     };

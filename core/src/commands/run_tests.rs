@@ -7,7 +7,7 @@ use pillion_syntax::{Family, is_test_path};
 
 use super::check::{carry_out, existing, run_check};
 use super::discovery::{family_of, group_by};
-use super::filter::{Chosen, steps_for_name, steps_for_tests};
+use super::filter::{ChosenBy, steps_for_name, steps_for_tests};
 use super::output::pattern;
 use super::plan::Plan;
 use super::report::{Report, list};
@@ -48,7 +48,7 @@ pub(super) fn run_tests(call: &Call, request: RunTests) -> Result<Report> {
         (TestScope::File, _) if file.is_none() => Err(Error::usage("scope file needs `file`.")),
         (TestScope::File, _) if call.workspace.root.join(&within).is_file() => {
             let tests = whole_file(call, &within)?;
-            run_chosen(call, titled(format!("tests of {within}")), tests, Chosen::ByFile, running, is_dry)
+            run_chosen(call, titled(format!("tests of {within}")), tests, ChosenBy::File, running, is_dry)
         }
         (TestScope::File | TestScope::All, None) => run_check(call, Some(CheckKind::Tests), &within, running, is_dry),
         (TestScope::Affected, None) if file.is_none() => {
@@ -71,7 +71,7 @@ pub(super) fn run_affected(call: &Call, scope: &Scope, running: &Running, is_dry
     if !selection.tests.is_empty() {
         let unreached = &selection.unreached;
         plan.gaps.extend((!unreached.is_empty()).then(|| format!("no test is seen to reach {}", list(unreached))));
-        return run_chosen(call, plan, selection.tests, Chosen::ByChanges, running, is_dry);
+        return run_chosen(call, plan, selection.tests, ChosenBy::Changes, running, is_dry);
     }
     Ok(match (selection.changed.is_empty(), unanalyzed.is_empty()) {
         (_, false) => Report::unavailable(&plan, "no tests ran, and it is unknown which the changes affect"),
@@ -99,7 +99,7 @@ fn run_changed(call: &Call, base: Option<&str>, running: &Running, is_dry: bool)
         return Ok(Report::unavailable(&plan, format!("no tests ran: none is beside {}; {RUN_ALL}", list(&changed))));
     }
     plan.gaps.extend((!alone.is_empty()).then(|| format!("no tests beside {}", list(&alone))));
-    run_chosen(call, plan, as_whole_files(tests), Chosen::ByChanges, running, is_dry)
+    run_chosen(call, plan, as_whole_files(tests), ChosenBy::Changes, running, is_dry)
 }
 
 fn run_named(call: &Call, name: &str, within: &WorkPath, running: &Running, is_dry: bool) -> Result<Report> {
@@ -133,7 +133,7 @@ fn run_named(call: &Call, name: &str, within: &WorkPath, running: &Running, is_d
         .find(|found| !found.is_empty());
     let plan = titled(format!("test {}", clip(name, 80)));
     if let Some(tests) = found {
-        return run_chosen(call, plan, tests, Chosen::ByName(name), running, is_dry);
+        return run_chosen(call, plan, tests, ChosenBy::Name(name), running, is_dry);
     }
     match steps_for_name(call, name, within)? {
         steps if steps.is_empty() => Ok(no_runner(&plan, "a test by name")),
@@ -145,7 +145,7 @@ fn run_chosen(
     call: &Call,
     mut plan: Plan,
     tests: Vec<SelectedTest>,
-    chosen: Chosen,
+    chosen: ChosenBy,
     running: &Running,
     is_dry: bool,
 ) -> Result<Report> {

@@ -35,8 +35,7 @@ impl Git {
         if let Some((_, tree)) = caches.trees.lock().iter().find(|(id, _)| *id == commit && self.base.is_root()) {
             return Ok(tree.clone());
         }
-        let tree =
-            Arc::new(self.files_by_library(commit).map_or_else(|| self.files_by_program(commit, &self.prefix), Ok)?);
+        let tree = Arc::new(self.files_by_library(commit).map_or_else(|| self.files_by_program(commit), Ok)?);
         if self.base.is_root() {
             let mut trees = caches.trees.lock();
             trees.truncate(KEPT_TREES - 1);
@@ -49,21 +48,6 @@ impl Git {
     pub fn blob(&self, id: ObjectId) -> Result<Vec<u8>> {
         let by_library = || Some(self.library.as_ref()?.find_blob(id.for_library()?).ok()?.take_data());
         by_library().map_or_else(|| self.run(&["cat-file", "blob", &id.to_string()], &[]), Ok)
-    }
-
-    /// None when the commit has no such file.
-    pub fn blob_at(&self, commit: ObjectId, path: &WorkPath) -> Result<Option<Vec<u8>>> {
-        let in_repository = self.repository_path(path);
-        let by_library = || {
-            let tree = self.library.as_ref()?.find_commit(commit.for_library()?).ok()?.tree().ok()?;
-            let entry = tree.lookup_entry_by_path(&in_repository).ok()?;
-            Some(entry.and_then(|entry| TreeEntry::new(entry.object_id().into(), entry.mode().value().into())))
-        };
-        let entry = match by_library() {
-            Some(entry) => entry,
-            None => self.files_by_program(commit, &in_repository)?.remove(path),
-        };
-        entry.filter(|entry| entry.mode != Mode::Submodule).map(|entry| self.blob(entry.id)).transpose()
     }
 
     /// None for a blob that is binary or too large to read.
@@ -95,8 +79,8 @@ impl Git {
         Some(entries.collect())
     }
 
-    fn files_by_program(&self, commit: ObjectId, under: &str) -> Result<Tree> {
-        let under = if under.is_empty() { "." } else { under };
+    fn files_by_program(&self, commit: ObjectId) -> Result<Tree> {
+        let under = if self.prefix.is_empty() { "." } else { &self.prefix };
         let listing = self.run(&["ls-tree", "-r", "-z", &commit.to_string(), "--", under], &[])?;
         Ok(self
             .records(&listing)

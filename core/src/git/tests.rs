@@ -79,8 +79,8 @@ fn every_format_of_repository_reads_alike() {
 
         let (head, side) = (git.head().unwrap().unwrap(), git.resolve("origin/main").unwrap());
         assert_eq!((git.merge_base(head, side).unwrap(), git.resolve("HEAD~1").unwrap()), (Some(side), side));
-        assert_eq!(git.blob_at(head, &path("deep/c.txt")).unwrap().unwrap(), b"three\n");
-        assert_eq!(git.blob_at(head, &path("deep")).unwrap(), None);
+        assert_eq!(git.blob(git.files(head).unwrap()["deep/c.txt"].id).unwrap(), b"three\n");
+        assert_eq!(git.files(head).unwrap().len(), 2);
         for wrong in ["nothing", "--output=x", "HEAD..side", "^HEAD", ""] {
             assert_eq!(git.try_resolve(wrong).unwrap(), None, "{wrong}");
         }

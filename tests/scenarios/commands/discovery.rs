@@ -166,7 +166,7 @@ fn a_filtered_run_keeps_what_the_script_needs_to_load_tests() {
     node --test --import tsx '--test-name-pattern=(^| )(adds \(two\))$' test/cart.ts in b (from b/package.json)
     ava '--match=adds (two)' test/cart.js in c (from c/package.json)
     ");
-    assert_snapshot!(commands(&project, "run_tests", json!({ "test": "test_adds" })), @"bundle exec ruby -Ilib -Itest test/cart_test.rb --name=test_adds in d (from d/Gemfile)");
+    assert_snapshot!(commands(&project, "run_tests", json!({ "test": "test_adds", "file": "d" })), @"bundle exec ruby -Ilib -Itest test/cart_test.rb --name=test_adds in d (from d/Gemfile)");
     assert_snapshot!(commands(&project, "run_tests", json!({ "file": "d/spec/cart_spec.rb" })), @"bundle exec rspec spec/cart_spec.rb in d (from d/Gemfile)");
 }
 

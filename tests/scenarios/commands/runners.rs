@@ -99,6 +99,20 @@ fn an_empty_or_partial_selection_is_never_a_plain_pass() {
 }
 
 #[test]
+fn an_edit_and_the_command_line_run_the_selection_too() {
+    require!("go");
+    let project = go_project();
+    project.commit("first");
+    let edit = json!({ "op": "replace_text", "path": "total/total.go", "oldText": "1 + 1", "newText": "1 + 2" });
+    let applied = project.call("apply", json!({ "edits": [edit], "check": "impact" })).text;
+    // On a slow machine the call returns a job, which the next one joins.
+    assert!(applied.contains("1 test failed, 1 passed") || applied.contains("call again to join it"), "{applied}");
+    let ran = project.run(&["affected", "--scope", "shallow", "--run"]);
+    assert_eq!(ran.code, 1);
+    assert!(ran.stdout.starts_with("failed: 1 test failed, 1 passed"), "{ran:?}");
+}
+
+#[test]
 fn cargo() {
     require!("cargo");
     let project = Project::new(

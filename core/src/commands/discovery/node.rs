@@ -60,6 +60,9 @@ const KEPT_OPTIONS: &str = r"^(?:-c|-r|--(?:config|import|loader|require|root|ro
 const KEPT_SWITCHES: &str =
     r"^--(?:experimental-.*|no-experimental-.*|globals|exit|runInBand|serial|forceExit|expose-gc|dom)$";
 
+/// A file, and the titles to run in it; None for all.
+type Titled<'a> = (&'a WorkPath, Option<Vec<&'a str>>);
+
 pub struct Node;
 
 impl Toolchain for Node {
@@ -107,7 +110,7 @@ impl Toolchain for Node {
         // A title filter applies to every file of a run, so whole files need a run of their own.
         let files = group_by(tests, |test| &test.path);
         let files = files.iter().map(|(file, tests)| (*file, names_of(tests).filter(|names| runner.can_spell(names))));
-        let run = |(_, files): (bool, Vec<(&WorkPath, Option<Vec<&str>>)>)| {
+        let run = |(_, files): (bool, Vec<Titled>)| {
             let titles: Vec<&str> = files.iter().flat_map(|(_, titles)| titles).flatten().copied().collect();
             let paths = files.iter().map(|(file, _)| site.argument(file));
             step.clone().with(runner.titles(&titles)).with(runner.paths_option).with(paths)
