@@ -138,15 +138,18 @@ impl Graph {
         }
         let in_macro = || {
             within.is_some_and(|index| {
-                self.lineage(Symbol { file, index }).any(|outer| self.declaration(outer).kind == Kind::Macro)
+                self.lineage(Symbol { file, index })
+                    .any(|outer| matches!(self.declaration(outer).kind, Kind::Macro | Kind::Invocation))
             })
         };
         match rules.modules {
             _ if self.is_partial && rules.implicit_this => guess(Sort::Any),
             // The receiver of a lambda, or a supertype that was not found.
             _ if rules.implicit_this && kind != UseKind::Type => guess(Sort::Member),
-            // A macro's body is resolved where it is used, and macros need no import.
-            ModuleStyle::Crates if kind == UseKind::Macro || in_macro() => guess(Sort::TopLevel),
+            // Macros need no import.
+            ModuleStyle::Crates if kind == UseKind::Macro => guess(Sort::TopLevel),
+            // A macro can put a name that it is given after a dot.
+            ModuleStyle::Crates if in_macro() => guess(if kind == UseKind::Value { Sort::Any } else { Sort::TopLevel }),
             ModuleStyle::Crates if kind == UseKind::Call || self.is_partial => guess(Sort::TopLevel),
             // The key of a literal whose type is left out.
             ModuleStyle::Folders if kind == UseKind::Value && name != "nil" => guess(Sort::Member),

@@ -44,6 +44,8 @@ const SHOP: &str = r#"
             (not, $name:ident, $cents:expr) => { rounds!($name, 0 * $cents); };
             ($name:ident, $cents:expr) => { #[test] fn $name() { round($cents); } };
         }
+        macro_rules! reads { ($name:ident, $method:ident) => { #[test] fn $name() { Amount::parse().unwrap().$method(); } }; }
+        reads!(by_macro, cents);
         rounds!(small, 1);
         rounds!(not, zero, 1);
 
@@ -83,8 +85,8 @@ fn rust_follows_traits_macros_and_binaries() {
             ("money/src/lib.rs", "rate.percent()", "rate.percent() + 1", "reduced, standard"),
             ("money/src/amount.rs", "/ 10", "/ 5", "small, zero, till/tests/table.rs"),
             ("money/src/amount.rs", "/// Rounds.", "/// Rounds down.", ""),
-            ("money/src/amount.rs", "* 1 }", "* 2 }", "has_cents"),
-            ("money/src/amount.rs", "{}c", "{} c", "has_cents, shows"),
+            ("money/src/amount.rs", "* 1 }", "* 2 }", "by_macro, has_cents"),
+            ("money/src/amount.rs", "{}c", "{} c", "by_macro, has_cents, shows"),
             ("money/src/amount.rs", "use super::*;", "use super::*;\n    use std::fmt::Write;", ""),
             ("money/src/amount.rs", "small, 1", "small, 2", "small"),
             ("till/src/main.rs", "\"till\"", "\"shop\"", "runs"),
@@ -100,5 +102,5 @@ fn a_test_comes_with_its_target_and_modules() {
     let tests = &shallow(&project)["tests"];
     assert_eq!(tests[0]["scopes"], json!(["amount", "tests"]));
     assert_eq!(tests[0]["unit"], json!({ "tool": "cargo", "manifest": "money/Cargo.toml", "target": ["--lib"] }));
-    assert_eq!(tests[1]["unit"]["target"], json!(["--test", "rates"]));
+    assert_eq!(tests[2]["unit"]["target"], json!(["--test", "rates"]));
 }
