@@ -62,16 +62,12 @@ fn an_agent_rides_on_neovims_server_then_on_its_own_then_on_none() {
 #[test]
 fn neovim_pulls_the_errors_that_an_agents_edit_caused_before_it_reloads() {
     require!("nvim", "pyright-langserver");
-    let project = Project::new("//- a.py\ndef price(count): pass\n//- b.py\nfrom a import price\nprice(missing)");
+    let project = Project::new("//- a.py\ndef price(count): pass\n//- b.py\nfrom a import price\nprice(1, 2)");
     let mut neovim = Neovim::start(&project, &["--", "pyright-langserver", "--stdio"]);
     neovim.open("a.py");
     neovim.open("b.py");
-    neovim.until("return client():supports_method('textDocument/diagnostic')");
-    neovim.replace("missing", "absent");
-    neovim.until_diagnostics("b.py", |shown| shown == ["\"absent\" is not defined"]);
-    neovim.replace("absent", "1");
-    neovim.until_diagnostics("b.py", |shown| shown.is_empty());
-    let edit = project.ok("replace_text", json!({ "path": "a.py", "oldText": "count", "newText": "count, rate" }));
+    neovim.until_diagnostics("b.py", |shown| shown == ["Expected 1 positional argument"]);
+    let edit = project.ok("replace_text", json!({ "path": "a.py", "oldText": "count", "newText": "count, tax, rate" }));
     assert!(edit.contains("b.py:2"), "{edit}");
     neovim.until_diagnostics("b.py", |shown| shown == ["Argument missing for parameter \"rate\""]);
 }

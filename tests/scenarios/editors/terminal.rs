@@ -41,6 +41,8 @@ impl<'a> Terminal<'a> {
 
 impl Drop for Terminal<'_> {
     fn drop(&mut self) {
+        // The editor takes a moment to go, in which it would replace a daemon that was merely killed.
+        self.0.run(&["stop"]);
         self.tmux(&["kill-server"]);
     }
 }

@@ -175,10 +175,6 @@ impl Editor {
         self.shared.seen.lock().documents[&self.uri(path)].1.to_string()
     }
 
-    pub fn version(&self, path: &str) -> i64 {
-        self.shared.seen.lock().documents[&self.uri(path)].0
-    }
-
     /// `{textDocument}`.
     pub fn document(&self, path: &str) -> Value {
         json!({ "textDocument": { "uri": self.uri(path) } })
