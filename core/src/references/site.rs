@@ -13,6 +13,8 @@ use crate::reply::{clip, line_span};
 use crate::servers::{Location, Spot};
 use crate::{Call, Digest, Text, WorkPath};
 
+pub const BY_NAME_LEGEND: &str = "? marks a match by name alone";
+
 /// A line that uses or declares a symbol.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]

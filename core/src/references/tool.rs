@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use pillion_protocol::tools::semantic::References as Request;
 use serde::Serialize;
 
+use super::site::BY_NAME_LEGEND;
 use super::{ReferenceKind, Unseen, Use};
 use crate::reply::{Answer, Completeness, Page, Provenance, count};
 use crate::servers::Spot;
@@ -34,7 +35,7 @@ pub fn references(call: &Call, request: Request) -> Result<ReferencesReply> {
     let mut found = super::find(call, &spot, kind)?;
     let files = found.uses.iter().map(|used| &used.path).collect::<BTreeSet<_>>().len();
     if found.uses.iter().any(|used| used.by_name) {
-        found.notes.insert(0, "? marks a match by name alone".to_owned());
+        found.notes.insert(0, BY_NAME_LEGEND.to_owned());
     }
     let uses = call.page(&request.paging, found.uses, Use::render)?;
     let provenance = found.provenance.limited(uses.is_cut(), Completeness::Cut);
@@ -55,7 +56,8 @@ impl Answer for ReferencesReply {
             verdict += &format!(" in {} files", self.files);
         }
         if !self.unseen.uses.is_empty() {
-            verdict += &format!(", and likely {} more", self.unseen.uses.len());
+            let odds = if self.unseen.uses.iter().any(|used| used.by_name) { "up to" } else { "likely" };
+            verdict += &format!(", and {odds} {} more", self.unseen.uses.len());
         }
         let closing: Vec<String> =
             [self.unseen.text()].into_iter().chain(self.notes.clone()).filter(|line| !line.is_empty()).collect();

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use super::site::{Site, Sources, Target, Use};
+use super::site::{BY_NAME_LEGEND, Site, Sources, Target, Use};
 use super::structure::{self, Candidate, Odds};
 use crate::reply::count;
 use crate::servers::{self, FileOperation, Location, Spot};
@@ -14,7 +14,7 @@ use crate::{Call, WorkPath};
 #[derive(Clone, Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Unseen {
-    /// The server left them out, and did not resolve them to anything else.
+    /// The server left them out, and did not resolve them to anything else. The surest first.
     pub uses: Vec<Use>,
     /// Files with the same name in them, which there was no time to ask the server about.
     pub unverified_files: usize,
@@ -79,7 +79,9 @@ pub(super) fn among(
             _ => likely.push(site),
         }
     }
-    Unseen { uses: sources.describe(likely), unverified_files: unverified.difference(&named).count() }
+    let mut uses = sources.describe(likely);
+    uses.sort_by_key(|used| used.by_name);
+    Unseen { uses, unverified_files: unverified.difference(&named).count() }
 }
 
 impl Unseen {
@@ -93,8 +95,14 @@ impl Unseen {
         if !self.uses.is_empty() {
             lines.push(format!("{} that the server could not see:", count(self.uses.len(), "likely use")));
         }
-        let (listed, rest) = self.uses.split_at(self.uses.len().min(MOST_LISTED));
-        lines.extend(listed.iter().map(|used| format!(" {}:{} {}", used.path, used.line, used.source)));
+        let sure = self.uses.partition_point(|used| !used.by_name);
+        let (listed, rest) = self.uses.split_at(self.uses.len().min(MOST_LISTED).min(sure + MOST_LISTED_BY_NAME));
+        let line =
+            |used: &Use| format!(" {}:{}{} {}", used.path, used.line, if used.by_name { "?" } else { "" }, used.source);
+        lines.extend(listed.iter().map(line));
+        if listed.iter().any(|used| used.by_name) {
+            lines.push(format!(" {BY_NAME_LEGEND}"));
+        }
         if !rest.is_empty() {
             let files: BTreeSet<&WorkPath> = rest.iter().map(|used| &used.path).collect();
             lines.push(format!(" … {} more in {}: `grep` lists them", rest.len(), count(files.len(), "file")));
@@ -106,4 +114,5 @@ impl Unseen {
     }
 }
 
-const MOST_LISTED: usize = 12;
+const MOST_LISTED: usize = 30;
+const MOST_LISTED_BY_NAME: usize = 8;

@@ -108,7 +108,9 @@ fn check_once(errand: &Errand<'_>, seat: &Seat, files: &[WorkPath], scope: &Scop
     };
     let (mut paths, missing): (Vec<WorkPath>, Vec<WorkPath>) = files.iter().cloned().partition(exists);
 
-    let will_compile = server.compiler.is_some() && scope.is_saved && !seat.compiler_was_slow.load(Ordering::Relaxed);
+    let is_compiler_out =
+        seat.compiler_was_slow.load(Ordering::Relaxed) || seat.monitor.status(|status| status.compiler_failed);
+    let will_compile = server.compiler.is_some() && scope.is_saved && !is_compiler_out;
     let looks_further = project_command.is_some() || will_compile || server.checks_one_file;
     if !looks_further || paths.is_empty() {
         let dependents = (scope.dependents)().iter().filter(|path| visit.territory.holds(path, &errand.file(path)));
@@ -154,7 +156,9 @@ fn check_once(errand: &Errand<'_>, seat: &Seat, files: &[WorkPath], scope: &Scop
     if paths.len() > files.len() && server.dependents_need_save && !scope.is_saved {
         check.gaps.push(format!("{name} checks the files that include this one only after a save"));
     }
-    if server.checks_one_file && seat.is_main() && !(scope.dependents)().is_empty() {
+    if server.checks_only_syntax {
+        check.gaps.push(format!("{name} finds only syntax errors"));
+    } else if server.checks_one_file && seat.is_main() && (files.len() > 1 || !(scope.dependents)().is_empty()) {
         check.gaps.push(format!("{name} does not check how one file uses another"));
     }
     Ok(check)
@@ -207,7 +211,12 @@ fn compile(errand: &Errand<'_>, seat: &Seat, compiler: &Compiler, files: &[WorkP
     if !is_current {
         let before = monitor.status(|status| status.clock);
         save_one(&mut Visit::begin(errand, seat)?, files);
-        if !until(deadline.min(errand.within_one(4)), &|status| status.compiler_began > before)? {
+        // An editor may have turned the compiler off, which only its silence shows.
+        let seems_off =
+            seat.compiler_was_slow.load(Ordering::Relaxed) && monitor.status(|status| status.compiler_began == 0);
+        if !until(deadline.min(errand.within_one(if seems_off { 100 } else { 4 })), &|status| {
+            status.compiler_began > before
+        })? {
             return late("did not run on save");
         }
         *seat.compiled.lock() = Some(state);
@@ -228,9 +237,9 @@ fn compile(errand: &Errand<'_>, seat: &Seat, compiler: &Compiler, files: &[WorkP
             visit.request("textDocument/documentSymbol", json!({ "textDocument": { "uri": errand.uri(path) } }))?;
         }
     }
-    match monitor.status(|status| status.compiler_failure.clone()) {
-        Some(failure) => Err(Unanswered::Failed(failure)),
-        None => Ok(proof::all_published(errand, seat)),
+    match monitor.status(|status| status.compiler_failed) {
+        true => Err(Unanswered::Failed(format!("{name} could not run (`check` shows why)"))),
+        false => Ok(proof::all_published(errand, seat)),
     }
 }
 

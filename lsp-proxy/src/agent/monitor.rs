@@ -44,7 +44,7 @@ pub struct Status {
     pub last_published: u64,
     /// The clock when its compiler last began.
     pub compiler_began: u64,
-    pub compiler_failure: Option<String>,
+    pub compiler_failed: bool,
     /// It has named a version in what it published.
     names_versions: bool,
 }
@@ -138,15 +138,11 @@ impl Monitor {
             "experimental/serverStatus" => {
                 let params = params();
                 status.busy = params["quiescent"] == false;
-                let mut lines =
-                    params["message"].as_str().unwrap_or_default().lines().map(|line| line.trim_end_matches('.'));
-                status.trouble = lines.clone().next().filter(|_| params["health"] == "error").map(String::from);
-                let failure = self
-                    .server
-                    .compiler
-                    .as_ref()
-                    .and_then(|compiler| lines.find(|line| line.contains(&compiler.failure)));
-                status.compiler_failure = failure.map(String::from);
+                let message = params["message"].as_str().unwrap_or_default();
+                let headline = message.lines().next().filter(|_| params["health"] == "error");
+                status.trouble = headline.map(|line| line.trim_end_matches('.').to_owned());
+                status.compiler_failed =
+                    self.server.compiler.as_ref().is_some_and(|compiler| message.contains(&compiler.failure));
             }
             _ => {}
         }

@@ -33,12 +33,7 @@ pub fn project_command(seat: &Seat) -> Option<&Command> {
 
 /// Checks as many of the files as time allows, in order. All must have a text, and there must be one.
 pub fn prove(visit: &mut Visit<'_>, paths: &[WorkPath]) -> Result<Proven, Unanswered> {
-    loop {
-        let proven = prove_once(visit, paths)?;
-        if visit.loading().is_none() {
-            return Ok(proven);
-        }
-    }
+    visit.settled(|visit| prove_once(visit, paths))
 }
 
 /// What the server last published for each file of the workspace that has anything.

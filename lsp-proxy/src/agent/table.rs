@@ -67,6 +67,7 @@ pub struct Server {
     pub proof: Proof,
     /// A file's diagnostics do not depend on other files.
     pub checks_one_file: bool,
+    pub checks_only_syntax: bool,
     /// It reads other files from disk even when they are open.
     pub dependents_need_save: bool,
     pub change_fields: Map<String, Value>,

@@ -87,21 +87,19 @@ impl<'a> Visit<'a> {
 
     /// Asks about an open file once the server is ready, and again if it has begun to load meanwhile.
     pub fn ask(&mut self, anchor: &WorkPath, method: &str, params: &Value) -> Result<Answer, Unanswered> {
-        loop {
-            self.await_ready(anchor)?;
-            if self.seat.server().indexes_when_checked {
-                let unread = std::mem::take(&mut self.arrived);
-                if published::await_heard(self, &unread, self.errand.deadline)? < unread.len() {
-                    self.doubt = Some(format!("{} has not read every changed file yet", self.seat.name()));
-                }
-                self.await_ready(anchor)?;
-            }
-            let answer = self.request(method, params.clone())?;
-            tsserver::confirm_alive(self, anchor, self.errand.deadline)?;
-            if self.loading().is_none() {
-                return Ok(answer);
-            }
+        self.settled(|visit| visit.ask_once(anchor, method, params))
+    }
+
+    /// Does `work` a second time if the server turns out to have been loading. Some report progress on every request,
+    /// so the second answer stands, in doubt.
+    pub fn settled<T>(&mut self, work: impl Fn(&mut Self) -> Result<T, Unanswered>) -> Result<T, Unanswered> {
+        let mut outcome = work(self)?;
+        if self.loading().is_some() {
+            outcome = work(self)?;
+            let doubt = self.loading().map(|loading| format!("{} was still at work ({loading})", self.seat.name()));
+            self.doubt = self.doubt.take().or(doubt);
         }
+        Ok(outcome)
     }
 
     pub fn request(&self, method: &str, params: Value) -> Result<Answer, Unanswered> {
@@ -226,6 +224,20 @@ impl<'a> Visit<'a> {
     pub fn not_ready(&self, otherwise: &str) -> Unanswered {
         let state = self.loading().map_or_else(|| otherwise.to_owned(), |loading| format!("is not ready ({loading})"));
         Unanswered::NotReady(format!("{} {state}", self.seat.name()))
+    }
+
+    fn ask_once(&mut self, anchor: &WorkPath, method: &str, params: &Value) -> Result<Answer, Unanswered> {
+        self.await_ready(anchor)?;
+        if self.seat.server().indexes_when_checked {
+            let unread = std::mem::take(&mut self.arrived);
+            if published::await_heard(self, &unread, self.errand.deadline)? < unread.len() {
+                self.doubt = Some(format!("{} has not read every changed file yet", self.seat.name()));
+            }
+            self.await_ready(anchor)?;
+        }
+        let answer = self.request(method, params.clone())?;
+        tsserver::confirm_alive(self, anchor, self.errand.deadline)?;
+        Ok(answer)
     }
 
     fn await_loaded(&mut self, anchor: &WorkPath, deadline: Instant) -> Result<(), Unanswered> {
