@@ -202,6 +202,10 @@ impl Hooks for Monitor {
         (!fields.is_empty()).then_some(fields)
     }
 
+    fn needs_change_ranges(&self) -> bool {
+        self.server.needs_change_ranges
+    }
+
     fn observe(&self, observation: Observation<'_>) {
         self.status.send_modify(|status| {
             status.clock += 1;

@@ -70,6 +70,8 @@ pub struct Server {
     pub checks_only_syntax: bool,
     /// It reads other files from disk even when they are open.
     pub dependents_need_save: bool,
+    /// A change to a whole text must be spelt as a range.
+    pub needs_change_ranges: bool,
     pub change_fields: Map<String, Value>,
     pub recheck: Recheck,
     pub compiler: Option<Compiler>,
