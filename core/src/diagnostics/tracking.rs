@@ -28,7 +28,7 @@ pub struct Difference<'a> {
 pub struct Identity(Severity, Option<String>, String);
 
 pub fn compare<'a>(old: Version<'a>, new: Version<'a>) -> Difference<'a> {
-    let mut unmatched: HashMap<Identity, BTreeMap<(usize, usize), &Diagnostic>> = HashMap::new();
+    let mut unmatched: HashMap<Identity, Alike<'_>> = HashMap::new();
     for (index, diagnostic) in new.diagnostics.iter().enumerate() {
         unmatched.entry(Identity::of(diagnostic)).or_default().insert((diagnostic.line, index), diagnostic);
     }
@@ -36,13 +36,12 @@ pub fn compare<'a>(old: Version<'a>, new: Version<'a>) -> Difference<'a> {
     let edit = if is_moved { TextEdit::between(old.text, new.text) } else { TextEdit::default() };
 
     let mut fixed: Vec<&Diagnostic> = old.diagnostics.iter().collect();
-    let mut pair_off =
-        |find: &dyn Fn(&Diagnostic, &BTreeMap<(usize, usize), &Diagnostic>) -> Option<(usize, usize)>| {
-            fixed.retain(|diagnostic| {
-                let Some(alike) = unmatched.get_mut(&Identity::of(diagnostic)) else { return true };
-                find(diagnostic, alike).and_then(|key| alike.remove(&key)).is_none()
-            });
-        };
+    let mut pair_off = |find: &dyn Fn(&Diagnostic, &Alike<'_>) -> Option<(usize, usize)>| {
+        fixed.retain(|diagnostic| {
+            let Some(alike) = unmatched.get_mut(&Identity::of(diagnostic)) else { return true };
+            find(diagnostic, alike).and_then(|key| alike.remove(&key)).is_none()
+        });
+    };
     pair_off(&|diagnostic, alike| {
         let lines = lines_after(diagnostic.line, old.text, new.text, &edit);
         alike.range((*lines.start(), 0)..=(*lines.end(), usize::MAX)).next().map(|(key, _)| *key)
@@ -65,6 +64,9 @@ impl Identity {
         Identity(diagnostic.severity, diagnostic.code.clone(), PLACE.replace_all(&diagnostic.message, "").into_owned())
     }
 }
+
+/// Diagnostics with one identity, by line and then by their place in the list.
+type Alike<'a> = BTreeMap<(usize, usize), &'a Diagnostic>;
 
 /// Where a line of the old text is in the new one: one line, or all those that replaced it.
 fn lines_after(line: usize, old: &Text, new: &Text, edit: &TextEdit) -> RangeInclusive<usize> {
