@@ -1,0 +1,1 @@
+//! The native half of the Node API: a session with the daemon, and outlines made in this process.
