@@ -1,5 +1,6 @@
 //! The `pillion` binary: the command line, and the daemon that it starts.
 
+mod bench;
 mod cli;
 mod daemon;
 

@@ -7,7 +7,7 @@
 mod agent;
 mod connection;
 mod editors;
-mod framing;
+pub mod framing;
 pub mod hooks;
 pub mod instance;
 mod json;
@@ -35,6 +35,7 @@ use pillion_protocol::os;
 use pillion_protocol::wire::{Hello, ServerStatus};
 use tokio::time::timeout;
 
+pub use crate::agent::{command_for_language, proof_requests};
 use crate::editors::Links;
 use crate::instance::{Instance, State};
 use crate::multiplexer::{Event, FileEvent};

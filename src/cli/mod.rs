@@ -73,6 +73,7 @@ pub fn run() -> ExitCode {
         Command::Install { grammars, dry_run } => install::grammars(&context, &grammars, dry_run),
         Command::Status { verbose } => block_on(control::status(&context, verbose)),
         Command::Reset { all } => Ok(block_on(context.request(Action::Reset { all }))),
+        Command::Bench(options) => crate::bench::run(&context.root, &options),
         Command::Stop => block_on(control::stop(&context)),
         Command::Restart { server } => block_on(control::restart(&context, server)),
     };

@@ -31,6 +31,7 @@ use pillion_syntax::Language;
 use self::discovery::Discovery;
 use self::errand::Errand;
 use self::monitor::Monitor;
+pub use self::proof::requests as proof_requests;
 use self::roster::Roster;
 use self::table::{Server, Table};
 use crate::hooks::Hooks;
@@ -55,7 +56,7 @@ pub(crate) fn hooks_for(launch: &Launch) -> Arc<dyn Hooks> {
 }
 
 /// The command of the installed server for a language. It is the one that an agent would start, so they share it.
-pub(crate) fn command_for_language(name: &str, root: &Path, environment: &Environment) -> Result<Vec<String>, String> {
+pub fn command_for_language(name: &str, root: &Path, environment: &Environment) -> Result<Vec<String>, String> {
     let table = Table::load(environment)?;
     let discovery = Discovery { table: &table, root, environment };
     let language = Language::named(name);

@@ -1,6 +1,7 @@
 //! Gets a server's diagnostics with the best proof of freshness that it has.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 use std::time::Instant;
 
 use pillion_core::WorkPath;
@@ -10,9 +11,10 @@ use serde_json::{Value, json};
 use super::discovery::fill;
 use super::errand::Errand;
 use super::seat::Seat;
-use super::table::{Command, Proof};
+use super::table::{Command, Proof, Table};
 use super::visit::{MOST_OPENED, Visit};
 use super::{published, tsserver};
+use crate::uri;
 
 /// LSP diagnostics by file.
 pub type Reports = BTreeMap<WorkPath, Vec<Value>>;
@@ -46,6 +48,20 @@ pub fn all_published(errand: &Errand<'_>, seat: &Seat) -> Reports {
     parsed.filter_map(|(file, json)| Some((errand.path(file)?, serde_json::from_str(json).ok()?))).collect()
 }
 
+/// The methods and parameters that make a server check an open file, for a client of its own. Empty for a server that
+/// only publishes.
+pub fn requests(command: &[String], file: &Path) -> Vec<(&'static str, Value)> {
+    let uri = uri::from_path(file);
+    match Table::built_in().recognize(command).map_or(&Proof::Offered, |server| &server.proof) {
+        Proof::WorkspaceCommand(command) | Proof::FileCommand(command) => vec![(EXECUTE, execution(command, &[uri]))],
+        Proof::Tsserver => tsserver::CHECKS.map(|check| (EXECUTE, tsserver::execution(check, file))).into(),
+        Proof::Offered => vec![(PULL, json!({ "textDocument": { "uri": uri } }))],
+        Proof::Published => Vec::new(),
+    }
+}
+
+const EXECUTE: &str = "workspace/executeCommand";
+const PULL: &str = "textDocument/diagnostic";
 const MOST_OPENED_FOR_A_PROJECT: usize = 8;
 
 fn prove_once(visit: &mut Visit<'_>, paths: &[WorkPath]) -> Result<Proven, Unanswered> {
@@ -129,7 +145,7 @@ fn one_by_one(
 
 fn pull(visit: &Visit<'_>, path: &WorkPath) -> Result<Vec<Value>, Unanswered> {
     let params = json!({ "textDocument": { "uri": visit.errand.uri(path) } });
-    match visit.request("textDocument/diagnostic", params)?.result.get_mut("items").map(Value::take) {
+    match visit.request(PULL, params)?.result.get_mut("items").map(Value::take) {
         Some(Value::Array(items)) => Ok(items),
         // ruby-lsp answers null for a file that it did not look at.
         _ => Err(no_report(visit.seat, path)),
@@ -138,12 +154,16 @@ fn pull(visit: &Visit<'_>, path: &WorkPath) -> Result<Vec<Value>, Unanswered> {
 
 fn execute(visit: &Visit<'_>, command: &Command, paths: &[WorkPath]) -> Result<(), Unanswered> {
     let uris: Vec<String> = paths.iter().map(|path| visit.errand.uri(path)).collect();
+    visit.request(EXECUTE, execution(command, &uris)).map(drop)
+}
+
+fn execution(command: &Command, uris: &[String]) -> Value {
     let arguments = fill(&command.arguments, &|text| match text {
         "{uris}" => json!(uris),
         "{uri}" => json!(uris.first()),
         text => text.into(),
     });
-    visit.request("workspace/executeCommand", json!({ "command": command.command, "arguments": arguments })).map(drop)
+    json!({ "command": command.command, "arguments": arguments })
 }
 
 fn last_published(errand: &Errand<'_>, seat: &Seat, path: &WorkPath) -> Vec<Value> {

@@ -1,5 +1,6 @@
 //! Talks to the tsserver behind typescript-language-server or vtsls, which answers what those only publish.
 
+use std::path::Path;
 use std::time::Instant;
 
 use pillion_core::WorkPath;
@@ -9,6 +10,8 @@ use serde_json::{Value, json};
 use super::seat::Seat;
 use super::table::Proof;
 use super::visit::Visit;
+
+pub const CHECKS: [&str; 2] = ["syntacticDiagnosticsSync", "semanticDiagnosticsSync"];
 
 pub fn is_reachable(seat: &Seat) -> bool {
     matches!(seat.server().proof, Proof::Tsserver) && seat.offers_command(COMMAND)
@@ -30,7 +33,7 @@ pub fn diagnostics(visit: &Visit<'_>, path: &WorkPath) -> Result<Vec<Value>, Una
         json!({ "line": from_zero("line"), "character": from_zero("offset") })
     };
     let mut diagnostics = Vec::new();
-    for command in ["syntacticDiagnosticsSync", "semanticDiagnosticsSync"] {
+    for command in CHECKS {
         let body = request(visit, command, path, visit.errand.deadline)?;
         diagnostics.extend(body.as_array().into_iter().flatten().map(|found| {
             let severity =
@@ -42,11 +45,15 @@ pub fn diagnostics(visit: &Visit<'_>, path: &WorkPath) -> Result<Vec<Value>, Una
     Ok(diagnostics)
 }
 
+/// The parameters of the `workspace/executeCommand` that passes a command on to tsserver.
+pub fn execution(command: &str, file: &Path) -> Value {
+    json!({ "command": COMMAND, "arguments": [command, { "file": file, "needFileNameList": false }] })
+}
+
 const COMMAND: &str = "typescript.tsserverRequest";
 
 fn request(visit: &Visit<'_>, command: &str, path: &WorkPath, deadline: Instant) -> Result<Value, Unanswered> {
-    let arguments = json!([command, { "file": visit.errand.file(path), "needFileNameList": false }]);
-    let params = json!({ "command": COMMAND, "arguments": arguments });
+    let params = execution(command, &visit.errand.file(path));
     let mut response = visit.request_by(deadline, "workspace/executeCommand", params)?.result;
     let name = visit.seat.name();
     visit.seat.set_broken(response["type"] == "noServer");

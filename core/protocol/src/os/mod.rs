@@ -3,6 +3,9 @@
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod platform;
+#[cfg_attr(target_os = "linux", path = "usage_linux.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "usage_unknown.rs")]
+mod usage;
 #[cfg_attr(target_os = "linux", path = "watch_linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "watch_portable.rs")]
 mod watch;
@@ -10,7 +13,18 @@ mod watch;
 use std::path::PathBuf;
 
 pub use platform::*;
+pub use usage::{family_processor_time, usage};
 pub use watch::Watcher;
+
+/// A process's memory, and the processor time of all its threads.
+#[derive(Clone, Copy, Debug)]
+pub struct Usage {
+    pub resident_bytes: u64,
+    pub peak_bytes: u64,
+    /// Counts a page that processes share once among them.
+    pub proportional_bytes: u64,
+    pub processor_time: std::time::Duration,
+}
 
 /// What a [`Watcher`] saw since it was last drained.
 #[derive(Debug)]

@@ -1,0 +1,39 @@
+//! What a process has used, from `/proc`.
+
+use std::time::Duration;
+
+use super::Usage;
+
+/// None for a process that is gone.
+pub fn usage(pid: u32) -> Option<Usage> {
+    let bytes = |file: &str, field: &str| {
+        let text = std::fs::read_to_string(format!("/proc/{pid}/{file}")).ok()?;
+        let kibibytes = text.lines().find_map(|line| line.strip_prefix(field))?.split_whitespace().next()?;
+        Some(kibibytes.parse::<u64>().ok()? << 10)
+    };
+    Some(Usage {
+        resident_bytes: bytes("status", "VmRSS:")?,
+        peak_bytes: bytes("status", "VmHWM:")?,
+        proportional_bytes: bytes("smaps_rollup", "Pss:")?,
+        processor_time: processor_time(pid)?,
+    })
+}
+
+/// The time of a process and of all that run under it.
+pub fn family_processor_time(pid: u32) -> Option<Duration> {
+    let threads = std::fs::read_dir(format!("/proc/{pid}/task")).ok()?.flatten();
+    let lists: Vec<String> =
+        threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("children")).ok()).collect();
+    let children = lists.iter().flat_map(|list| list.split_whitespace()).filter_map(|child| child.parse().ok());
+    Some(processor_time(pid)? + children.filter_map(family_processor_time).sum())
+}
+
+/// `/proc` counts in hundredths of a second, and the process's own clock in nanoseconds.
+fn processor_time(pid: u32) -> Option<Duration> {
+    let (mut clock, mut time) = (0, libc::timespec { tv_sec: 0, tv_nsec: 0 });
+    // SAFETY: each call writes only to the variable that it is given.
+    let is_read = unsafe {
+        libc::clock_getcpuclockid(pid as libc::pid_t, &mut clock) == 0 && libc::clock_gettime(clock, &mut time) == 0
+    };
+    is_read.then(|| Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
+}
