@@ -36,7 +36,7 @@ pub fn compare<'a>(old: Version<'a>, new: Version<'a>) -> Difference<'a> {
     let edit = if is_moved { TextEdit::between(old.text, new.text) } else { TextEdit::default() };
 
     let mut fixed: Vec<&Diagnostic> = old.diagnostics.iter().collect();
-    let mut pair_off = |find: &dyn Fn(&Diagnostic, &Alike<'_>) -> Option<(usize, usize)>| {
+    let mut pair_off = |find: &dyn Fn(&Diagnostic, &Alike<'_>) -> Option<Place>| {
         fixed.retain(|diagnostic| {
             let Some(alike) = unmatched.get_mut(&Identity::of(diagnostic)) else { return true };
             find(diagnostic, alike).and_then(|key| alike.remove(&key)).is_none()
@@ -65,8 +65,11 @@ impl Identity {
     }
 }
 
-/// Diagnostics with one identity, by line and then by their place in the list.
-type Alike<'a> = BTreeMap<(usize, usize), &'a Diagnostic>;
+/// Diagnostics with one identity.
+type Alike<'a> = BTreeMap<Place, &'a Diagnostic>;
+
+/// A diagnostic's line, and its index in the list.
+type Place = (usize, usize);
 
 /// Where a line of the old text is in the new one: one line, or all those that replaced it.
 fn lines_after(line: usize, old: &Text, new: &Text, edit: &TextEdit) -> RangeInclusive<usize> {

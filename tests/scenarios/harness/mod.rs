@@ -34,7 +34,7 @@ pub fn skip(reason: &str) -> bool {
     use std::io::Write;
     assert!(std::env::var_os("CI").is_none(), "{reason}, and CI skips nothing");
     let test = std::thread::current();
-    writeln!(std::io::stderr(), "SKIPPED {}: {reason}", test.name().unwrap_or("a test")).unwrap();
+    let _ = writeln!(std::io::stderr(), "SKIPPED {}: {reason}", test.name().unwrap_or("a test"));
     false
 }
 
