@@ -1,6 +1,9 @@
 //! The MCP server. It answers the handshake and `tools/list` alone, and forwards calls to the daemon.
 
+mod http;
 mod listing;
+mod stateless;
+mod token;
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -15,6 +18,9 @@ use rmcp::model::{
 };
 use rmcp::service::{NotificationContext, RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use stateless::StatelessHosts;
+
+pub use http::serve_http;
 
 pub struct Options {
     /// With no usable root the bridge still connects, since a host shows the agent nothing of a failed start,
@@ -27,13 +33,16 @@ pub struct Options {
 }
 
 struct Bridge {
-    options: Options,
+    options: Arc<Options>,
     session: OnceLock<Arc<Session>>,
+    /// Over HTTP, where a request that has no session gets a new bridge.
+    stateless: Option<Arc<StatelessHosts>>,
 }
 
 /// Serves MCP on stdin and stdout until the host closes them.
 pub async fn serve_stdio(options: Options) -> Result<(), String> {
-    match (Bridge { options, session: OnceLock::new() }).serve(rmcp::transport::stdio()).await {
+    let bridge = Bridge { options: Arc::new(options), session: OnceLock::new(), stateless: None };
+    match bridge.serve(rmcp::transport::stdio()).await {
         Ok(service) => service.waiting().await.map(drop).map_err(|error| error.to_string()),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         Err(error) => Err(format!("the MCP handshake failed: {error}. `pillion mcp` is for an agent's host to start.")),
@@ -41,18 +50,27 @@ pub async fn serve_stdio(options: Options) -> Result<(), String> {
 }
 
 impl Bridge {
-    fn session(&self, host: Option<Implementation>) -> Result<Arc<Session>, String> {
-        let Options { root, profile, environment, .. } = &self.options;
+    /// A host of revision 2026-07-28 or later has no handshake, and names itself in each request.
+    fn session(&self, host: Option<Implementation>, had_handshake: bool) -> Result<Arc<Session>, String> {
+        let Options { root, profile, environment, .. } = &*self.options;
         let root = root.as_ref()?;
+        let name = host.map_or_else(|| "mcp".to_owned(), |host| host.name);
         let open = || {
-            let identity = Identity::new(host.map_or_else(|| "mcp".to_owned(), |host| host.name), Role::Agent);
+            let identity = Identity::new(&name, Role::Agent);
             Arc::new(Session::new(root.clone(), identity, environment.clone(), profile.clone()))
         };
-        Ok(self.session.get_or_init(open).clone())
+        Ok(match &self.stateless {
+            Some(hosts) if !had_handshake => hosts.session(&name, open),
+            _ => self.session.get_or_init(open).clone(),
+        })
+    }
+
+    fn session_of(&self, context: &RequestContext<RoleServer>) -> Result<Arc<Session>, String> {
+        self.session(context.client_info(), context.meta.protocol_version().is_none())
     }
 
     async fn forward(&self, request: CallToolRequestParams, context: RequestContext<RoleServer>) -> Reply {
-        let session = match self.session(context.client_info()) {
+        let session = match self.session_of(&context) {
             Ok(session) => session,
             Err(reason) => return Reply::failure(reason),
         };
@@ -83,6 +101,12 @@ impl Bridge {
     }
 }
 
+fn warm(session: Result<Arc<Session>, String>) {
+    if let Ok(session) = session {
+        tokio::spawn(async move { session.warm().await });
+    }
+}
+
 impl ServerHandler for Bridge {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
@@ -91,16 +115,18 @@ impl ServerHandler for Bridge {
     }
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
-        if let Ok(session) = self.session(context.peer.peer_info().map(|host| host.client_info.clone())) {
-            tokio::spawn(async move { session.warm().await });
-        }
+        warm(self.session(context.peer.peer_info().map(|host| host.client_info.clone()), true));
     }
 
     async fn list_tools(
         &self,
         _: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
+        // With no handshake, this is the first sign of a host that means to call.
+        if context.meta.protocol_version().is_some() {
+            warm(self.session_of(&context));
+        }
         Ok(ListToolsResult::with_all_items(listing::tools(&self.options.profile)))
     }
 

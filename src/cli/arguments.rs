@@ -29,6 +29,9 @@ pub enum Command {
         /// Which tools to list: core, beside, all, or names separated by commas
         #[arg(long, default_value = "core", value_name = "PROFILE")]
         tools: Profile,
+        /// Serve streamable HTTP on this loopback port instead, behind a bearer token; 0 picks a free port
+        #[arg(long, value_name = "PORT")]
+        http: Option<u16>,
     },
     /// Serve an editor: as SERVER, as a language's installed server, or with neither as Pillion's own
     Lsp {

@@ -42,7 +42,7 @@ pub fn run() -> ExitCode {
         _ => Format::Data,
     };
     let context = match (root, &command) {
-        (root, Command::Mcp { tools }) => return serve_mcp(root, tools.clone(), environment),
+        (root, Command::Mcp { tools, http }) => return serve_mcp(root, tools.clone(), *http, environment),
         // An editor names its root in `initialize`, wherever it was started.
         (_, Command::Lsp { language, server, .. }) => {
             let target = match language {
@@ -105,17 +105,26 @@ fn identity() -> Identity {
     Identity::new("command line", Role::Person)
 }
 
-fn serve_mcp(root: Result<PathBuf, RootError>, profile: Profile, environment: Environment) -> ExitCode {
+fn serve_mcp(
+    root: Result<PathBuf, RootError>,
+    profile: Profile,
+    port: Option<u16>,
+    environment: Environment,
+) -> ExitCode {
     match &root {
         Ok(root) => eprintln!("pillion: workspace {}", root.display()),
-        Err(error @ RootError::TooWide(_)) => eprintln!("error: {error}"),
+        Err(error @ RootError::TooWide(_)) if port.is_none() => eprintln!("error: {error}"),
         Err(error) => return output::print(&Reply::wrong_usage(error), Format::Text),
     }
     // A fault in the project's file is reported by the first call that needs it.
     let notes = root.as_ref().ok().and_then(|root| Project::load(&Root::new(root).ok()?).ok()?.notes.clone());
     let options =
         pillion_mcp_bridge::Options { root: root.map_err(|error| error.to_string()), profile, environment, notes };
-    match block_on(pillion_mcp_bridge::serve_stdio(options)) {
+    let served = match port {
+        Some(port) => block_on(pillion_mcp_bridge::serve_http(options, port)),
+        None => block_on(pillion_mcp_bridge::serve_stdio(options)),
+    };
+    match served {
         Ok(()) => ExitCode::SUCCESS,
         Err(reason) => output::print(&Reply::failure(reason), Format::Text),
     }

@@ -3,6 +3,7 @@
 use std::io::{self, BufRead, BufReader};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use crate::os;
@@ -14,6 +15,8 @@ pub const READY_LINE: &str = "ready";
 
 const WELCOME_TIMEOUT: Duration = Duration::from_secs(20);
 
+static DAEMON_PROGRAM: OnceLock<PathBuf> = OnceLock::new();
+
 #[derive(Debug, thiserror::Error)]
 pub enum ConnectError {
     #[error("the daemon refused the connection: {0}")]
@@ -24,6 +27,11 @@ pub enum ConnectError {
     Silent,
     #[error("the state folder {folder} cannot be used: {cause}. Set PILLION_STATE_DIR to a folder of your own.")]
     State { folder: PathBuf, cause: io::Error },
+}
+
+/// Names the `pillion` binary, for a process that is not it.
+pub fn start_daemons_with(program: PathBuf) {
+    let _ = DAEMON_PROGRAM.set(program);
 }
 
 /// Connects to the daemon, and starts it if none runs. The stream is positioned after the welcome.
@@ -88,7 +96,7 @@ async fn greet(places: &Places, hello: &Hello) -> Result<Option<(os::Stream, Wel
 }
 
 fn start(places: &Places) -> io::Result<()> {
-    let mut command = Command::new(os::own_program()?);
+    let mut command = Command::new(DAEMON_PROGRAM.get().cloned().map_or_else(os::own_program, Ok)?);
     command.arg("daemon").arg("--root").arg(&places.root).env("PILLION_STATE_DIR", &places.shared_state);
     command.current_dir(&places.state).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
     let mut line = String::new();

@@ -3,6 +3,8 @@
 mod bridge;
 mod command_line;
 mod daemon;
+mod http;
+mod node_reference;
 mod reference;
 mod settings;
 mod worktrees;
