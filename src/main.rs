@@ -5,5 +5,5 @@ mod cli;
 mod daemon;
 
 fn main() -> std::process::ExitCode {
-    cli::run()
+    pillion_lsp_proxy::shim::stand_in::run().unwrap_or_else(cli::run)
 }

@@ -13,18 +13,20 @@ use ropey::Rope;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::io::AsyncRead;
+use tokio::task::JoinHandle;
 
 use crate::editors::EDIT_ID_PREFIX;
 use crate::framing::Frame;
 use crate::instance::{Instance, unique_number};
 use crate::launch::Launch;
-use crate::link::Link;
+use crate::link::{Link, Wishes};
 use crate::message::{self, Kind, Message, code};
 use crate::multiplexer::{Abilities, ClientId, Event, TextEvent};
 use crate::open_documents::{self, DID_OPEN, Step};
 use crate::spelling::{self, Spellings};
+use crate::supervisor::Order;
 use crate::transport::{Inbox, Outbox};
-use crate::{Proxy, json, own_server, uri};
+use crate::{Proxy, json, overview, own_server, uri};
 
 /// What a shim asks for in its `Hello`. LSP follows, starting with `initialize`.
 #[derive(Debug, Serialize, Deserialize)]
@@ -40,6 +42,9 @@ struct Connection<'a> {
     proxy: &'a Proxy,
     link: Arc<Link>,
     server: Server,
+    /// The editor's own providers, as a server for agents.
+    hosted: Option<Arc<Instance>>,
+    overview: Option<JoinHandle<()>>,
 }
 
 enum Server {
@@ -113,6 +118,7 @@ impl<'a> Connection<'a> {
             documents: Default::default(),
             paths: Default::default(),
             expectations: Default::default(),
+            wishes: Default::default(),
         });
         let server = match command {
             Some(command) => {
@@ -128,7 +134,7 @@ impl<'a> Connection<'a> {
             }
         };
         proxy.links.0.lock().insert(link.holder.connection, link.clone());
-        Ok(Connection { proxy, link, server })
+        Ok(Connection { proxy, link, server, hosted: None, overview: None })
     }
 
     fn receive(&mut self, body: String) -> Result<(), String> {
@@ -153,9 +159,29 @@ impl<'a> Connection<'a> {
             }
             _ if [open_documents::DID_SAVE, open_documents::DID_CLOSE].contains(&message.method()) => {}
             (None, Server::Shared(instance)) => instance.handle(Event::Message { client: self.link.client, message }),
+            // Pillion's own server asks nothing.
+            (None, Server::Own(_)) if message.kind() == Kind::Response => {
+                self.hosted.as_ref().inspect(|hosted| hosted.handle(Event::ServerMessage(message)));
+            }
+            (None, Server::Own(_)) if message.method() == "workspace/didChangeConfiguration" => {
+                json::get(message.params(), &["settings", "pillion"]).into_iter().for_each(|wishes| self.grant(wishes));
+            }
             (None, Server::Own(server)) => own_server::admit(&message).iter().for_each(|text| server.send(text)),
         }
         Ok(())
+    }
+
+    fn grant(&mut self, wishes: Wishes) {
+        let (Proxy { workspace, pool, changes, .. }, link) = (self.proxy, &self.link);
+        match (wishes.providers.clone(), self.hosted.as_ref().and_then(|hosted| hosted.host())) {
+            (Some(offer), Some(host)) => host.set_offer(offer),
+            (Some(offer), None) => self.hosted = pool.host(link, workspace.root.as_path().to_owned(), offer),
+            (None, _) => self.hosted.take().into_iter().for_each(|hosted| hosted.give(Order::Retire)),
+        }
+        self.overview.take().inspect(|task| task.abort());
+        let keep_told = || overview::keep_told(workspace.clone(), pool.clone(), link.clone(), changes.subscribe());
+        self.overview = wishes.overview.then(|| tokio::spawn(keep_told()));
+        *link.wishes.lock() = wishes;
     }
 
     /// Core hears first, so that whatever the server then says about a text, an agent can already read that text.
@@ -219,6 +245,7 @@ impl<'a> Connection<'a> {
 
 impl Drop for Connection<'_> {
     fn drop(&mut self) {
+        self.grant(Wishes::default());
         self.proxy.links.0.lock().remove(&self.link.holder.connection);
         self.proxy.workspace.buffers.left(self.link.holder.connection);
         self.link.expectations.lock().clear();

@@ -81,6 +81,19 @@ impl Editors for Links {
             link.send(&message::warning(text));
         }
     }
+
+    fn save_before_run(&self) -> bool {
+        let mut links = self.all();
+        links.retain(|link| link.wishes.lock().save_before_run);
+        for link in &links {
+            let id = format!("{EDIT_ID_PREFIX}{}\"", unique_number());
+            let watch = Watch::begin(link, &id, String::new(), &Rope::new());
+            link.send(&message::request(&id, "pillion/save", "null"));
+            // Whatever is still unsaved after this is named in the run's report.
+            let _ = watch.signs.recv_timeout(ANSWER_TIME);
+        }
+        !links.is_empty()
+    }
 }
 
 impl Links {

@@ -7,12 +7,14 @@ use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use pillion_protocol::wire::ServerStatus;
 use ropey::Rope;
 use serde_json::Value;
 use tokio::runtime::Handle;
 use tokio::sync::{mpsc, oneshot, watch};
 
 use crate::hooks::Hooks;
+use crate::hosted::Host;
 use crate::launch::{Identity, Launch};
 use crate::link::Link;
 use crate::message::Message;
@@ -81,6 +83,34 @@ impl Instance {
         self.inner.lock().multiplexer.editors()
     }
 
+    pub fn host(&self) -> Option<&Host> {
+        self.launch.host.as_deref()
+    }
+
+    pub fn editor_names(&self) -> Vec<String> {
+        let mut names: Vec<String> = self.inner.lock().editors.values().map(|link| link.holder.name.clone()).collect();
+        names.extend(self.host().map(|host| host.editor_name().to_owned()));
+        names.sort();
+        names
+    }
+
+    pub fn status(&self) -> ServerStatus {
+        ServerStatus {
+            name: self.launch.name(),
+            pid: self.pid(),
+            state: match self.state() {
+                State::Starting => "starting".to_owned(),
+                State::Running => "running".to_owned(),
+                State::Restarting(_) => "restarting".to_owned(),
+                State::Failed(reason) => format!("failed: {reason}"),
+                State::Retired => "stopped".to_owned(),
+            },
+            editors: self.editors() + usize::from(self.host().is_some()),
+            command: self.launch.command.clone(),
+            root: self.launch.root.clone(),
+        }
+    }
+
     pub fn started_by_editor(&self) -> bool {
         self.started_by_editor
     }
@@ -127,7 +157,7 @@ impl Instance {
     /// Ends the server for good, unless an editor is attached.
     pub fn retire(&self) {
         let mut inner = self.inner.lock();
-        if inner.multiplexer.editors() == 0 {
+        if inner.multiplexer.editors() == 0 && self.host().is_none() {
             self.order(&mut inner, Order::Retire);
         }
     }

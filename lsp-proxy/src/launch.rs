@@ -2,9 +2,12 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use pillion_protocol::Environment;
 use serde_json::Value;
+
+use crate::hosted::Host;
 
 #[derive(Clone, Debug, Default)]
 pub struct Launch {
@@ -18,10 +21,12 @@ pub struct Launch {
     pub settings: Value,
     /// LSP language ids. An agent's server retires when an editor brings another for one of these.
     pub languages: Vec<String>,
+    /// The editor that answers in place of a process. `command` then only names it.
+    pub host: Option<Arc<Host>>,
 }
 
-/// Equal for launches that one process can serve.
-#[derive(Debug, PartialEq)]
+/// Equal for launches that one process can serve. The default equals no process's.
+#[derive(Debug, Default, PartialEq)]
 pub(crate) struct Identity {
     program: PathBuf,
     /// Programs such as rustup act on the name that they are called by.

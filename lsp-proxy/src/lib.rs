@@ -9,6 +9,7 @@ mod connection;
 mod editors;
 pub mod framing;
 pub mod hooks;
+pub mod hosted;
 pub mod instance;
 mod json;
 pub mod launch;
@@ -16,6 +17,7 @@ mod link;
 mod message;
 mod multiplexer;
 mod open_documents;
+mod overview;
 mod own_server;
 pub mod pool;
 pub mod session;
@@ -33,11 +35,12 @@ use pillion_core::document::read_text;
 use pillion_core::{Change, ChangeKind, Workspace};
 use pillion_protocol::os;
 use pillion_protocol::wire::{Hello, ServerStatus};
+use tokio::sync::watch;
 use tokio::time::timeout;
 
 pub use crate::agent::{command_for_language, proof_requests};
 use crate::editors::Links;
-use crate::instance::{Instance, State};
+use crate::instance::Instance;
 use crate::multiplexer::{Event, FileEvent};
 use crate::pool::Pool;
 use crate::supervisor::Order;
@@ -47,6 +50,8 @@ pub struct Proxy {
     workspace: Arc<Workspace>,
     pool: Arc<Pool>,
     links: Arc<Links>,
+    /// Ticks when the revision moves.
+    changes: watch::Sender<()>,
 }
 
 /// How long `restart` waits to hear that a server is up again.
@@ -65,6 +70,7 @@ impl Proxy {
             workspace: workspace.clone(),
             pool: Pool::new(Arc::downgrade(&workspace)),
             links: Arc::default(),
+            changes: watch::Sender::default(),
         });
         let listener = Arc::downgrade(&proxy);
         workspace.subscribe(move |change| listener.upgrade().into_iter().for_each(|proxy| proxy.files_changed(change)));
@@ -79,21 +85,7 @@ impl Proxy {
     }
 
     pub fn status(&self) -> Vec<ServerStatus> {
-        let status = |instance: &Arc<Instance>| ServerStatus {
-            name: instance.launch().name(),
-            pid: instance.pid(),
-            state: match instance.state() {
-                State::Starting => "starting".to_owned(),
-                State::Running => "running".to_owned(),
-                State::Restarting(_) => "restarting".to_owned(),
-                State::Failed(reason) => format!("failed: {reason}"),
-                State::Retired => "stopped".to_owned(),
-            },
-            editors: instance.editors(),
-            command: instance.launch().command.clone(),
-            root: instance.launch().root.clone(),
-        };
-        self.pool.instances().iter().map(status).collect()
+        self.pool.instances().iter().map(|instance| instance.status()).collect()
     }
 
     /// Gives every server, or those of one name, a new process, and returns their names. Editors stay attached.
@@ -119,6 +111,9 @@ impl Proxy {
     /// Lets the editors go and ends every server. Unless it is `deliberate`, the editors start another daemon at once.
     pub async fn shutdown(&self, deliberate: bool) {
         let links = self.links.all();
+        for link in links.iter().filter(|link| link.wishes.lock().overview) {
+            link.send(&message::notification(overview::OVERVIEW, "null"));
+        }
         for link in links.iter().filter(|_| deliberate) {
             link.send(&message::notification(connection::STOPPED, "null"));
         }
@@ -131,6 +126,7 @@ impl Proxy {
 
     /// Runs inside the workspace's sync, so a call that follows finds the servers already told.
     fn files_changed(&self, change: &Change) {
+        self.changes.send_replace(());
         let events = change.files.iter().filter_map(|(path, kind)| {
             let change_type = match kind {
                 ChangeKind::Created | ChangeKind::Unignored => 1,
@@ -142,6 +138,7 @@ impl Proxy {
         });
         let events: Vec<_> = events.collect();
         for instance in self.pool.instances().into_iter().filter(|_| !events.is_empty()) {
+            instance.host().inspect(|host| host.announce(&events));
             let open: HashSet<_> = instance.open_documents().into_iter().collect();
             for file in events.iter().map(|event| &event.path).filter(|file| open.contains(*file)) {
                 if let Ok((text, _)) = read_text(file) {

@@ -7,7 +7,9 @@ use parking_lot::Mutex;
 use pillion_core::WorkPath;
 use pillion_core::buffers::{Holder, same_text};
 use ropey::Rope;
+use serde::Deserialize;
 
+use crate::hosted::Offer;
 use crate::message::Message;
 use crate::multiplexer::{Abilities, ClientId};
 use crate::open_documents::{OpenDocument, OpenDocuments};
@@ -25,6 +27,17 @@ pub struct Link {
     pub paths: Mutex<HashMap<String, WorkPath>>,
     /// By the id of the request that should lead to them.
     pub expectations: Mutex<HashMap<String, Expectation>>,
+    pub wishes: Mutex<Wishes>,
+}
+
+/// What an editor asks of Pillion's own language server, as the section `pillion` of its settings.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Wishes {
+    /// To answer agents from its own providers.
+    pub providers: Option<Offer>,
+    pub overview: bool,
+    pub save_before_run: bool,
 }
 
 /// A text that an edit should make a document show. Dropping it tells the listener that it never will.

@@ -21,7 +21,7 @@ pub struct OpenDocument {
 
 /// What a notification did to a document.
 pub enum Step {
-    /// `baseline` comes from a shim that restores the document after the daemon was lost.
+    /// `baseline` comes from an editor that knows it, or a shim that restores the document after the daemon was lost.
     Opened {
         document: OpenDocument,
         baseline: Option<Rope>,

@@ -6,11 +6,13 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use pillion_core::Workspace;
+use pillion_syntax::Language;
 use tokio::runtime::Handle;
 use tokio::task::JoinSet;
 
+use crate::hosted::{self, Host, Offer};
 use crate::instance::{Instance, State};
-use crate::launch::Launch;
+use crate::launch::{Identity, Launch};
 use crate::link::Link;
 use crate::message::Message;
 use crate::multiplexer::is_declared;
@@ -65,6 +67,25 @@ impl Pool {
         initialize: &Message,
     ) -> Result<Arc<Instance>, String> {
         self.find_or_start(launch, folders, Some((link, initialize)))
+    }
+
+    /// Adds an editor's own providers as a server. None when the pool has shut down.
+    pub(crate) fn host(&self, link: &Arc<Link>, root: PathBuf, offer: Offer) -> Option<Arc<Instance>> {
+        let proven = offer.proven.iter().filter_map(|extension| Some(Language::named(extension)?.lsp_id(extension)));
+        let (proven, command): (Vec<&str>, _) = (proven.collect(), vec![offer.name.clone()]);
+        let host = Arc::new(Host::new(link.clone(), offer));
+        let is_replaced = |launch: &Launch| {
+            launch.languages.iter().any(|served| proven.contains(&served.as_str()))
+                && host.folders().iter().any(|folder| launch.root.starts_with(folder))
+        };
+        self.instances().iter().filter(|other| is_replaced(other.launch())).for_each(|replaced| replaced.retire());
+
+        let launch = Launch { command, root, host: Some(host.clone()), ..Launch::default() };
+        let (instance, orders) = Instance::new(launch, Identity::default(), true, self.runtime.clone());
+        let mut instances = self.instances.lock();
+        self.supervisors.lock().as_mut()?.spawn_on(hosted::supervise(instance.clone(), host, orders), &self.runtime);
+        instances.push(instance.clone());
+        Some(instance)
     }
 
     /// Retires the agents' servers whose job an editor's server now does. A linter does not replace one.

@@ -25,6 +25,9 @@ pub trait Editors: Send + Sync {
 
     /// Shows the person a warning.
     fn warn(&self, holder: &Holder, message: &str);
+
+    /// Has the editors save whose people chose that before an agent's builds and tests. False when there is none.
+    fn save_before_run(&self) -> bool;
 }
 
 /// Whose buffer it is.

@@ -45,7 +45,7 @@ impl Baseline {
     pub fn take(call: &Call, changes: Vec<FileChange>) -> Baseline {
         let is_unsaved = |path: &WorkPath| call.workspace.try_read(path).is_ok_and(|document| document.is_unsaved());
         let is_saved = !changes.iter().flat_map(FileChange::paths).any(is_unsaved);
-        Baseline::of(call, changes, is_saved)
+        Baseline::of(call, changes, is_saved, false)
     }
 
     /// Call it once the revision has moved. `changes` are those that were written, should they differ from the plan.
@@ -59,8 +59,8 @@ impl Baseline {
         delta
     }
 
-    fn of(call: &Call, changes: Vec<FileChange>, is_saved: bool) -> Baseline {
-        let subject = Subject { changes, dependents: OnceLock::new(), is_saved, began: Instant::now() };
+    fn of(call: &Call, changes: Vec<FileChange>, is_saved: bool, is_dry_run: bool) -> Baseline {
+        let subject = Subject { changes, dependents: OnceLock::new(), is_saved, is_dry_run, began: Instant::now() };
         Baseline { checks: subject.check(call, &[]), subject }
     }
 
@@ -118,7 +118,7 @@ pub fn dry_run(call: &Call, changes: Vec<FileChange>) -> Delta {
         vacated.into_iter().chain([(change.path.clone(), change.after.clone())])
     });
     let overlay: Vec<_> = overlay.collect();
-    let baseline = Baseline::of(call, changes, false);
+    let baseline = Baseline::of(call, changes, false, true);
     let mut delta = baseline.compare(call, baseline.subject.check(call, &overlay));
     delta.take_masked_warnings();
     delta
@@ -201,6 +201,7 @@ struct Subject {
     changes: Vec<FileChange>,
     dependents: OnceLock<Vec<WorkPath>>,
     is_saved: bool,
+    is_dry_run: bool,
     began: Instant,
 }
 
@@ -208,8 +209,8 @@ impl Subject {
     fn check(&self, call: &Call, overlay: &[(WorkPath, Option<Text>)]) -> Vec<Check> {
         let files: Vec<WorkPath> = self.changes.iter().flat_map(FileChange::paths).cloned().collect();
         let dependents = || self.dependents.get_or_init(|| dependents::of(call, &self.changes)).as_slice();
-        let scope =
-            Scope { files: &files, dependents: &dependents, overlay, is_saved: self.is_saved, began: self.began };
+        let Subject { is_saved, is_dry_run, began, .. } = *self;
+        let scope = Scope { files: &files, dependents: &dependents, overlay, is_saved, is_dry_run, began };
         findings::ask_servers(call, &scope)
     }
 }

@@ -123,7 +123,7 @@ impl Store {
         Ok(self.checkpoints("number = ?", [number])?.pop())
     }
 
-    fn checkpoints(&self, filter: &str, parameters: impl rusqlite::Params) -> Result<Vec<Checkpoint>> {
+    pub(super) fn checkpoints(&self, filter: &str, parameters: impl rusqlite::Params) -> Result<Vec<Checkpoint>> {
         let query = format!(
             "SELECT number, revision, author, time, head, note FROM checkpoints WHERE {filter} ORDER BY 1 DESC"
         );

@@ -12,6 +12,7 @@ mod revert;
 mod snapshot;
 mod store;
 pub mod symbols;
+pub mod timeline;
 mod undo;
 mod unseen;
 

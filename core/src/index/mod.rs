@@ -100,6 +100,11 @@ pub fn wait_while(call: &Call, check: &dyn Fn() -> Result<()>) -> Result<Arc<Sna
     }
 }
 
+/// How many files are parsed, of how many, while that goes on. Unlike [`status`], it starts no work.
+pub fn progress(workspace: &Workspace) -> Option<(usize, usize)> {
+    Some(workspace.opened_part::<Index>()?.shared.progress.files()).filter(|(done, total)| done < total)
+}
+
 pub fn status(workspace: &Arc<Workspace>) -> Status {
     let Ok(index) = workspace.part::<Index>() else { return Status::default() };
     let snapshot = snapshot(workspace);

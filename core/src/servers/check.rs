@@ -17,6 +17,8 @@ pub struct Scope<'a> {
     pub overlay: &'a [(WorkPath, Option<Text>)],
     /// Whether the texts that matter are saved, so that checks which read the disk mean something.
     pub is_saved: bool,
+    /// Set for a dry run's baseline too, so that the same servers check before and after.
+    pub is_dry_run: bool,
     /// When the caller began to wait.
     pub began: Instant,
 }

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::errand::Errand;
 use super::lookup::{bytes_of, position_params};
+use super::roster::{Chosen, Need};
 use super::visit::Visit;
 use super::{edits, proof};
 
@@ -48,8 +49,17 @@ pub fn will_move(errand: &Errand<'_>, from: &WorkPath, to: &WorkPath) -> Asked<V
 }
 
 pub fn list(errand: &Errand<'_>, path: &WorkPath, text: &Text, range: Range<usize>) -> Asked<Vec<CodeAction>> {
-    let chosen = errand.roster.choose(errand, path);
-    let outcomes = chosen.seats.iter().map(|seat| errand.ask_seat(seat, |visit| offered(visit, path, text, &range)));
+    errand.with_servers(path, |chosen| list_from(errand, chosen, path, text, &range))
+}
+
+fn list_from(
+    errand: &Errand<'_>,
+    chosen: Chosen,
+    path: &WorkPath,
+    text: &Text,
+    range: &Range<usize>,
+) -> Asked<Vec<CodeAction>> {
+    let outcomes = chosen.seats.iter().map(|seat| errand.ask_seat(seat, |visit| offered(visit, path, text, range)));
     let (answers, failures): (Vec<_>, Vec<_>) = outcomes.partition(Result::is_ok);
     let answers: Vec<_> = answers.into_iter().flatten().collect();
     let mut reasons = chosen.lack.into_iter().chain(failures.into_iter().filter_map(Result::err));
@@ -66,7 +76,8 @@ pub fn list(errand: &Errand<'_>, path: &WorkPath, text: &Text, range: Range<usiz
 }
 
 pub fn edits_of(errand: &Errand<'_>, action: &CodeAction) -> Asked<Vec<FileOperation>> {
-    let seat = errand.roster.choose(errand, &action.path).seats.into_iter().find(|seat| seat.name() == action.server);
+    let seats = |need| errand.roster.choose(errand, &action.path, need).seats;
+    let seat = [Need::Answers, Need::Process].into_iter().flat_map(seats).find(|seat| seat.name() == action.server);
     let seat =
         seat.ok_or_else(|| Unanswered::NotReady(format!("{} has stopped since it offered this", action.server)))?;
     errand.ask_seat(&seat, |visit| {

@@ -14,16 +14,21 @@ use super::errand::Errand;
 use super::lookup::{DEFINITION, position_params};
 use super::monitor::Status;
 use super::proof::{self, Reports};
+use super::roster::Need;
 use super::seat::{Seat, extension};
 use super::table::Compiler;
 use super::visit::{Visit, preempted, stopped};
 
 pub fn run(errand: &Errand<'_>, scope: &Scope<'_>) -> Vec<Check> {
+    run_on(errand, scope.files, scope, if scope.is_dry_run { Need::Process } else { Need::Diagnostics })
+}
+
+fn run_on(errand: &Errand<'_>, files: &[WorkPath], scope: &Scope<'_>, need: Need) -> Vec<Check> {
     let (mut checks, mut assigned) = (Vec::new(), Vec::<(Arc<Seat>, Vec<WorkPath>)>::new());
     let mut choices = HashMap::new();
-    for path in scope.files {
+    for path in files {
         let chosen = choices.entry((path.parent(), extension(path))).or_insert_with(|| {
-            let chosen = errand.roster.choose(errand, path);
+            let chosen = errand.roster.choose(errand, path, need);
             checks.extend(chosen.lack.iter().map(|lack| Check::not_checked("", lack)));
             let has_main = chosen.seats.iter().any(|seat| seat.is_main());
             chosen
@@ -64,6 +69,7 @@ fn check(errand: &Errand<'_>, seat: &Seat, files: &[WorkPath], scope: &Scope<'_>
         (0..DRY_RUN_ATTEMPTS).map(attempt).find(|outcome| outcome.as_ref().err() != Some(&preempted(seat.name())));
     let own = match outcome.unwrap_or_else(|| Err(preempted(seat.name()))) {
         Ok(own) => own,
+        Err(Unanswered::Absent(_)) if seat.is_hosted() => return run_on(errand, files, scope, Need::Process),
         Err(why) => return vec![Check::not_checked(seat.name(), why)],
     };
     let compiled = seat.server().compiler.as_ref().filter(|_| !own.files.is_empty()).map(|compiler| {

@@ -108,7 +108,7 @@ impl Discovery<'_> {
             set_default(&mut settings, &server.interpreter_setting, &python);
         }
         let environment = self.server_environment(server);
-        Launch { command, root, environment, initialization_options, settings, languages: Vec::new() }
+        Launch { command, root, environment, initialization_options, settings, ..Launch::default() }
     }
 
     fn is_trusted(&self) -> bool {

@@ -8,7 +8,7 @@ use pillion_core::servers::{Answered, Asked, Unanswered};
 use pillion_core::{Call, WorkPath};
 
 use super::discovery::Discovery;
-use super::roster::Roster;
+use super::roster::{Chosen, Need, Roster};
 use super::seat::Seat;
 use super::table::Table;
 use super::visit::Visit;
@@ -67,7 +67,28 @@ impl<'a> Errand<'a> {
 
     /// The answer of the first of the file's servers that gives one; otherwise the most telling reason.
     pub fn ask<T>(&self, path: &WorkPath, mut ask: impl FnMut(&mut Visit<'_>) -> Result<T, Unanswered>) -> Asked<T> {
-        let chosen = self.roster.choose(self, path);
+        self.with_servers(path, |chosen| self.ask_first(path, chosen, &mut ask))
+    }
+
+    /// Does `work` with the file's servers, and again with a process when an editor turns out to have no answer.
+    pub fn with_servers<T>(&self, path: &WorkPath, mut work: impl FnMut(Chosen) -> Asked<T>) -> Asked<T> {
+        let chosen = self.roster.choose(self, path, Need::Answers);
+        let is_hosted = chosen.seats.iter().any(|seat| seat.is_hosted());
+        match work(chosen) {
+            Err(Unanswered::Absent(why)) if is_hosted => match work(self.roster.choose(self, path, Need::Process)) {
+                Err(Unanswered::Absent(lack)) => Err(Unanswered::Absent(format!("{why}, and {lack}"))),
+                outcome => outcome,
+            },
+            outcome => outcome,
+        }
+    }
+
+    fn ask_first<T>(
+        &self,
+        path: &WorkPath,
+        chosen: Chosen,
+        mut ask: impl FnMut(&mut Visit<'_>) -> Result<T, Unanswered>,
+    ) -> Asked<T> {
         let mut reason = chosen.lack;
         for seat in &chosen.seats {
             match self.ask_seat(seat, &mut ask) {

@@ -28,6 +28,10 @@ pub fn locations(errand: &Errand<'_>, spot: &Spot, lookup: Lookup) -> Asked<Vec<
     errand.ask(&spot.path, |visit| {
         visit.require(capability, what)?;
         visit.hold(&spot.path, &spot.text);
+        // References are checked against a search for the name; nothing checks these.
+        if lookup == Lookup::Implementations && visit.seat.is_hosted() && !visit.seat.is_proven_host(&spot.path) {
+            visit.cast_doubt(format!("{} cannot tell whether this language has finished loading", visit.seat.name()));
+        }
         loop {
             let answer = visit.ask(&spot.path, method, &params)?;
             if let Some(mut locations) = convert(visit, &answer.result, &mut Texts::new()) {

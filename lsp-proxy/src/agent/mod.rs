@@ -16,7 +16,7 @@ mod tsserver;
 mod visit;
 
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -47,6 +47,12 @@ pub(crate) fn install(workspace: &Arc<Workspace>, pool: Arc<Pool>) {
 
 /// Every instance gets a monitor, an editor's too, since an agent may come to use it.
 pub(crate) fn hooks_for(launch: &Launch) -> Arc<dyn Hooks> {
+    if launch.host.is_some() {
+        // An editor reloads a changed file in its own time, so it is told which text to wait for.
+        let (name, command, loading) = (launch.name(), launch.command.clone(), Some(Vec::new()));
+        let server = Server { name, command, loading, misses_disk_changes: true, ..Server::default() };
+        return Arc::new(Monitor::new(Arc::new(server), false));
+    }
     // A mistake in the configuration is for the agent to report; it must not stop an editor's server.
     let table = Table::load(&launch.environment).unwrap_or_else(|_| Table::built_in());
     let unknown = || Arc::new(Server { name: launch.name(), ..Server::default() });
@@ -71,6 +77,15 @@ pub fn command_for_language(name: &str, root: &Path, environment: &Environment) 
     let places = Places::of(root, environment).map_err(|error| error.to_string())?;
     let state = discovery::state_folder(&places.state, server, root);
     Ok(discovery.launch(server, command, root.to_owned(), &state).command)
+}
+
+/// Where a server of the table is installed for the user, whatever the project.
+pub(crate) fn installed_program(name: &str, environment: &Environment) -> Result<PathBuf, String> {
+    let (table, root) = (Table::built_in(), std::env::current_dir().unwrap_or_default());
+    let server = table.get(name).ok_or_else(|| format!("`{name}` is not a server that Pillion knows."))?;
+    let discovery = Discovery { table: &table, root: &root, environment };
+    let absent = || format!("{}.", discovery.absence(name, std::slice::from_ref(server), &root));
+    discovery.command(server, &root).map(|command| PathBuf::from(&command[0])).ok_or_else(absent)
 }
 
 impl LanguageServers for Roster {

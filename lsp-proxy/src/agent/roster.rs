@@ -33,6 +33,15 @@ pub struct Chosen {
     pub lack: Option<Unanswered>,
 }
 
+/// What a server is wanted for, which decides whether an editor's own providers will do.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Need {
+    Answers,
+    Diagnostics,
+    /// What only a server process can do, such as checking a dry run's text.
+    Process,
+}
+
 impl Roster {
     pub fn new(pool: Arc<Pool>, root: Root) -> Roster {
         Roster { pool, root, seats: Mutex::default(), changed: Mutex::default() }
@@ -56,9 +65,12 @@ impl Roster {
         later.into_iter().map(|(path, _)| path.clone()).collect()
     }
 
-    pub fn choose(&self, errand: &Errand<'_>, path: &WorkPath) -> Chosen {
-        let mut seats = self.running_for(errand, path);
+    pub fn choose(&self, errand: &Errand<'_>, path: &WorkPath, need: Need) -> Chosen {
+        let mut seats = self.running_for(errand, path, need);
         seats.retain(|seat| !retire_if_useless(errand, seat));
+        if need == Need::Answers && seats.first().is_some_and(|seat| seat.is_hosted()) {
+            return Chosen { seats, lack: None };
+        }
         let candidates = candidates(errand, path);
         let mut lack = None;
         if !seats.iter().any(|seat| seat.is_main()) {
@@ -85,7 +97,7 @@ impl Roster {
     }
 
     pub fn availability(&self, errand: &Errand<'_>, path: &WorkPath) -> Result<Vec<Availability>, Unanswered> {
-        let (seats, candidates) = (self.running_for(errand, path), candidates(errand, path));
+        let (seats, candidates) = (self.running_for(errand, path, Need::Answers), candidates(errand, path));
         let mut available: Vec<_> =
             seats.iter().map(|seat| Availability { server: seat.name().to_owned(), is_running: true }).collect();
         if !seats.iter().any(|seat| seat.is_main()) {
@@ -96,10 +108,22 @@ impl Roster {
         if available.is_empty() { Err(absence(errand, path, &candidates)) } else { Ok(available) }
     }
 
-    fn running_for(&self, errand: &Errand<'_>, path: &WorkPath) -> Vec<Arc<Seat>> {
+    /// An editor's providers take the place of the main servers where they have proof, and otherwise only fill a gap.
+    fn running_for(&self, errand: &Errand<'_>, path: &WorkPath, need: Need) -> Vec<Arc<Seat>> {
         let mut seats = self.seats();
         seats.retain(|seat| seat.territory().holds(path, &errand.file(path)));
         seats.sort_by_key(|seat| (!seat.is_main(), seat.instance.launch().root.components().count()));
+        let hosted: Vec<_> = seats.extract_if(.., |seat| seat.is_hosted()).collect();
+        let has_main = seats.iter().any(|seat| seat.is_main());
+        let will_do = |seat: &Arc<Seat>| match need {
+            Need::Answers => seat.is_proven_host(path) || !has_main,
+            Need::Diagnostics => seat.is_proven_host(path),
+            Need::Process => false,
+        };
+        if let Some(host) = hosted.into_iter().filter(will_do).find(|seat| holds_unsaved_texts(errand, seat)) {
+            seats.retain(|seat| !seat.is_main());
+            seats.insert(0, host);
+        }
         seats
     }
 
@@ -139,6 +163,13 @@ impl Roster {
 
 /// A server that failed is tried afresh after this long.
 const FAILURE_STANDS: Duration = Duration::from_secs(30);
+
+/// An editor cannot be given a text, so it answers only while it holds each unsaved one that the agent sees.
+fn holds_unsaved_texts(errand: &Errand<'_>, seat: &Seat) -> bool {
+    let (territory, mut unsaved) = (seat.territory(), errand.call.workspace.unsaved());
+    unsaved.retain(|document| territory.holds(&document.path, &errand.file(&document.path)));
+    seat.instance.host().is_some_and(|host| unsaved.iter().all(|document| host.holds(document)))
+}
 
 fn may_start(errand: &Errand<'_>) -> bool {
     errand.call.caller.environment.get("PILLION_SERVERS") != Some("0")

@@ -51,7 +51,7 @@ pub struct HeldDocument {
 
 /// The files that a server is for.
 pub struct Territory {
-    root: PathBuf,
+    roots: Vec<PathBuf>,
     extensions: BTreeSet<String>,
     opened_by_editors: BTreeMap<PathBuf, String>,
 }
@@ -91,6 +91,16 @@ impl Seat {
         !self.server().linter && (is_in_table || self.offers("/referencesProvider"))
     }
 
+    /// Whether an editor answers from its own providers.
+    pub fn is_hosted(&self) -> bool {
+        self.instance.host().is_some()
+    }
+
+    /// Whether it is an editor that can show that it is ready for this file, and has checked its text.
+    pub fn is_proven_host(&self, path: &WorkPath) -> bool {
+        self.instance.host().is_some_and(|host| host.proves(extension(path)))
+    }
+
     /// `pointer` leads into the server's capabilities.
     pub fn offers(&self, pointer: &str) -> bool {
         self.capability(pointer, is_declared)
@@ -117,6 +127,9 @@ impl Seat {
 
     pub fn territory(&self) -> Territory {
         let opened_by_editors = self.instance.opened_by_editors();
+        if let Some(host) = self.instance.host() {
+            return Territory { roots: host.folders(), extensions: host.extensions(), opened_by_editors };
+        }
         let named_by = Language::all().iter().filter(|language| language.servers.contains(&self.name()));
         let opened = opened_by_editors.keys().filter_map(|file| file.to_str());
         let languages = named_by.chain(opened.clone().filter_map(Language::of_path));
@@ -124,7 +137,7 @@ impl Seat {
         let others = opened.filter_map(|file| Path::new(file).extension()?.to_str());
         let mut extensions: BTreeSet<String> = known.chain(others).map(String::from).collect();
         extensions.extend(self.server().extensions.iter().chain(self.adopted.get().into_iter().flatten()).cloned());
-        Territory { root: self.instance.launch().root.clone(), extensions, opened_by_editors }
+        Territory { roots: vec![self.instance.launch().root.clone()], extensions, opened_by_editors }
     }
 
     fn capability(&self, pointer: &str, test: impl Fn(&Value) -> bool) -> bool {
@@ -137,7 +150,7 @@ impl Seat {
 impl Territory {
     pub fn holds(&self, path: &WorkPath, file: &Path) -> bool {
         self.opened_by_editors.contains_key(file)
-            || file.starts_with(&self.root) && self.extensions.contains(extension(path))
+            || self.roots.iter().any(|root| file.starts_with(root)) && self.extensions.contains(extension(path))
     }
 
     /// For a language that Pillion has no table entry for, what an editor called it.

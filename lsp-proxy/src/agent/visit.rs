@@ -8,12 +8,13 @@ use parking_lot::MutexGuard;
 use pillion_core::servers::Unanswered;
 use pillion_core::text::Encoding;
 use pillion_core::{Text, WorkPath};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::errand::Errand;
 use super::monitor::Prompt;
 use super::seat::{Held, HeldDocument, Seat, Territory};
 use super::{discovery, published, tsserver};
+use crate::hosted;
 use crate::instance::State;
 use crate::session::{Answer, RequestError, Session};
 
@@ -110,13 +111,19 @@ impl<'a> Visit<'a> {
         let name = self.seat.name();
         match self.errand.wait(deadline, || self.doing(), self.session().request(method, params)) {
             Some(Ok(answer)) => Ok(answer),
-            Some(Err(RequestError::Server { message, .. })) => {
+            Some(Err(RequestError::Server { code, message })) => {
                 let lines = message.lines().map(str::trim).filter(|line| !line.is_empty()).take(MOST_MESSAGE_LINES);
                 let root =
                     format!("{}{}", self.errand.call.workspace.root.as_path().display(), std::path::MAIN_SEPARATOR);
                 let message = lines.collect::<Vec<_>>().join(" ").replace(&root, "");
                 let message = message.trim_end_matches('.');
-                Err(Unanswered::Declined(format!("{name} answered: {message}")))
+                Err(match code {
+                    hosted::code::NOT_READY if self.seat.is_hosted() => {
+                        Unanswered::NotReady(format!("{name} {message}"))
+                    }
+                    hosted::code::UNSERVED if self.seat.is_hosted() => Unanswered::Absent(format!("{name} {message}")),
+                    _ => Unanswered::Declined(format!("{name} answered: {message}")),
+                })
             }
             Some(Err(RequestError::Stopped(why))) => Err(stopped(name, &why)),
             Some(Err(RequestError::Preempted)) => Err(preempted(name)),
@@ -212,6 +219,10 @@ impl<'a> Visit<'a> {
         self.doubt.clone().or(trouble.map(|trouble| format!("{} reports: {trouble}", self.seat.name())))
     }
 
+    pub fn cast_doubt(&mut self, why: String) {
+        self.doubt.get_or_insert(why);
+    }
+
     pub fn loading(&self) -> Option<String> {
         self.seat.monitor.status(|status| self.seat.monitor.loading(status))
     }
@@ -243,6 +254,9 @@ impl<'a> Visit<'a> {
     fn await_loaded(&mut self, anchor: &WorkPath, deadline: Instant) -> Result<(), Unanswered> {
         let (monitor, name) = (&self.seat.monitor, self.seat.name());
         tsserver::confirm_alive(self, anchor, deadline)?;
+        if self.seat.is_hosted() {
+            self.request_by(deadline, hosted::READY, json!({ "textDocument": { "uri": self.errand.uri(anchor) } }))?;
+        }
         // Some of what ends the wait is only the passing of time, which wakes nobody.
         let loaded = async {
             loop {

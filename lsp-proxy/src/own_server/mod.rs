@@ -3,6 +3,7 @@
 //! Its connection follows the editor's documents as it does for any server, so none of those notifications come here.
 
 mod symbols;
+mod timeline;
 
 use std::sync::Arc;
 
@@ -33,11 +34,19 @@ struct OwnServer {
 const COMMANDS: [(&str, &str, &str); 2] =
     [("pillion.checkpoint", "checkpoint", "note"), ("pillion.revert", "revert", "checkpointId")];
 
+/// Takes a tool's name and arguments, and gives its whole reply, for an editor that shows that itself. As a command, it is
+/// not repeated when the daemon is lost.
+const CALL: &str = "pillion.call";
+
 /// Answers `initialize`, and gives the way in for what follows. The server ends when that is dropped.
 pub async fn start(workspace: Arc<Workspace>, caller: Arc<Caller>, link: Arc<Link>, initialize: &Message) -> Outbox {
     let ((input, to_server), (from_server, output)) =
         (tokio::io::duplex(framing::READ_BYTES), tokio::io::duplex(framing::READ_BYTES));
-    let (service, socket) = LspService::new(|client| OwnServer { client, workspace, caller, link: link.clone() });
+    let (service, socket) = LspService::build(|client| OwnServer { client, workspace, caller, link: link.clone() })
+        .custom_method("pillion/filesSince", OwnServer::files_since)
+        .custom_method("pillion/text", OwnServer::past_text)
+        .custom_method("pillion/marks", OwnServer::marks)
+        .finish();
     tokio::spawn(Server::new(input, output, socket).serve(service));
 
     // tower-lsp refuses an `initialize` with any capability that its types cannot hold, and needs none of them.
@@ -113,6 +122,11 @@ impl LanguageServer for OwnServer {
     }
 
     async fn execute_command(&self, params: lsp::ExecuteCommandParams) -> Result<Option<Value>> {
+        if let (CALL, [Value::String(tool), arguments]) = (params.command.as_str(), &params.arguments[..]) {
+            let (tool, arguments) = (tool.clone(), arguments.clone());
+            let reply = self.invoke(move |workspace, invocation| tools::call(workspace, invocation, &tool, arguments));
+            return Ok(Some(json!(reply.await?)));
+        }
         let Some((_, tool, argument)) = COMMANDS.into_iter().find(|(command, ..)| *command == params.command) else {
             let known = COMMANDS.map(|(command, ..)| command).join(" and ");
             return Err(Error::invalid_params(format!("there is no command `{}`; there are {known}", params.command)));

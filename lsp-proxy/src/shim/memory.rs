@@ -188,8 +188,11 @@ impl Memory {
             self.spoil(|request| request.document().as_ref() == Some(&uri));
         }
         match (step, self.buffers.get_mut(&uri)) {
-            (Step::Opened { document, .. }, _) if let Some(file) = uri::to_path(&uri) => {
-                let buffer = Buffer::open(&file, document.text);
+            (Step::Opened { document, baseline }, _) if let Some(file) = uri::to_path(&uri) => {
+                let buffer = match baseline {
+                    Some(baseline) => Buffer::restore(document.text, baseline),
+                    None => Buffer::open(&file, document.text),
+                };
                 self.buffers.insert(uri, (file, buffer));
             }
             (Step::Changed(document), Some((file, buffer))) => buffer.change(file, document.text),

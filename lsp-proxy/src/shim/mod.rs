@@ -4,6 +4,7 @@
 mod editor;
 mod memory;
 mod relay;
+pub mod stand_in;
 
 use std::path::{Path, PathBuf};
 use std::process::{ExitCode, Stdio};

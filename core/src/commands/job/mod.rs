@@ -78,6 +78,10 @@ pub(super) fn run(call: &Call, plan: Plan, running: &Running) -> Result<Report> 
     if let Some(number) = jobs.records.job_of_call(&call.id)?.filter(|_| plan.has_effects) {
         return status(call, &format!("j{number}"), wait, false);
     }
+    let is_agents = matches!(call.caller.author(), Author::Agent { .. });
+    if is_agents && call.workspace.editors().is_some_and(|editors| editors.save_before_run()) {
+        call.workspace.sync();
+    }
     let environments = plan.steps.iter().map(|step| environment_for(call, &step.folder)).collect::<Result<Vec<_>>>()?;
     let seconds = running.timeout_seconds.filter(|seconds| *seconds > 0).unwrap_or(DEFAULT_TIMEOUT_SECONDS);
     let asked = Instant::now();

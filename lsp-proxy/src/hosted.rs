@@ -1,0 +1,120 @@
+//! An editor that is itself a language server for agents, as VS Code is through its providers.
+//!
+//! It is an instance like any other, whose messages travel on that editor's own connection. It cannot be given a text:
+//! `didOpen` and `didChange` tell it which text an answer must be about, and it answers once it holds that text.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use pillion_core::Document;
+use serde::Deserialize;
+use serde_json::json;
+use tokio::sync::mpsc::UnboundedReceiver;
+
+use crate::framing::{self, Frame};
+use crate::instance::Instance;
+use crate::link::Link;
+use crate::multiplexer::FileEvent;
+use crate::supervisor::Order;
+use crate::transport::{Inbox, Outbox};
+use crate::{message, uri};
+
+/// Answered once the editor has loaded the project of a document.
+pub const READY: &str = "pillion/ready";
+
+/// Tells the editor to restart the servers behind its providers.
+const RESTART: &str = "pillion/restart";
+
+/// The errors by which an editor says that it has no answer.
+pub mod code {
+    /// Asking again later may work.
+    pub const NOT_READY: i64 = 7001;
+    /// A server process should be asked in its place.
+    pub const UNSERVED: i64 = 7002;
+}
+
+/// What an editor can answer for.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Offer {
+    /// The source that replies name.
+    pub name: String,
+    /// The URIs of the folders that it has open.
+    pub folders: Vec<String>,
+    /// Of the files that it serves, without the dot.
+    pub extensions: BTreeSet<String>,
+    /// Those for which it can prove that it is ready, and that its diagnostics are fresh.
+    pub proven: BTreeSet<String>,
+}
+
+pub struct Host {
+    link: Arc<Link>,
+    offer: Mutex<Offer>,
+}
+
+impl Host {
+    pub(crate) fn new(link: Arc<Link>, offer: Offer) -> Host {
+        Host { link, offer: Mutex::new(offer) }
+    }
+
+    pub fn editor_name(&self) -> &str {
+        &self.link.holder.name
+    }
+
+    pub fn set_offer(&self, offer: Offer) {
+        *self.offer.lock() = offer;
+    }
+
+    pub fn folders(&self) -> Vec<PathBuf> {
+        self.offer.lock().folders.iter().filter_map(|folder| uri::to_path(folder)).collect()
+    }
+
+    pub fn extensions(&self) -> BTreeSet<String> {
+        self.offer.lock().extensions.clone()
+    }
+
+    pub fn proves(&self, extension: &str) -> bool {
+        self.offer.lock().proven.contains(extension)
+    }
+
+    /// Whether the editor holds this unsaved text. It lacks another editor's, and a merge with the disk.
+    pub fn holds(&self, unsaved: &Document) -> bool {
+        let view = unsaved.buffer.as_ref();
+        view.is_some_and(|view| view.holder.editor == self.link.holder.editor && view.text == unsaved.text)
+    }
+
+    /// The editor watches files itself, later than the daemon does, and waits for these before it answers.
+    pub(crate) fn announce(&self, events: &[FileEvent]) {
+        let change = |event: &FileEvent| json!({ "uri": uri::from_path(&event.path), "type": event.change_type });
+        let changes: Vec<_> = events.iter().map(change).collect();
+        self.link.send(&message::notification("workspace/didChangeWatchedFiles", json!({ "changes": changes })));
+    }
+}
+
+impl std::fmt::Debug for Host {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.offer.lock().fmt(formatter)
+    }
+}
+
+/// Passes the instance's messages to the editor, and returns when it has retired. The editor's answers reach the
+/// instance through its connection.
+pub(crate) async fn supervise(instance: Arc<Instance>, host: Arc<Host>, mut orders: UnboundedReceiver<Order>) {
+    loop {
+        let (writer, reader) = tokio::io::duplex(framing::READ_BYTES);
+        instance.server_spawned(Outbox::new(writer), None);
+        let mut inbox = Inbox::new(reader);
+        while let Some(Frame::Body(body)) = inbox.next().await {
+            host.link.send(&body);
+        }
+        // Every order closes the stream.
+        loop {
+            match orders.recv().await {
+                Some(Order::Restart) => break host.link.send(&message::notification(RESTART, "null")),
+                Some(Order::Abandon(_)) => {}
+                Some(Order::Retire) | None => return,
+            }
+        }
+    }
+}
