@@ -1,0 +1,101 @@
+// Checkpoints, and going back to one or taking one transaction out. A revert can itself be reverted, so none asks first.
+import * as vscode from "vscode";
+import { describe, type Item } from "../views/timeline";
+import { count } from "../words";
+import type { Worktree } from "../worktree";
+import type { Worktrees } from "../worktrees";
+import { command, inform } from "./register";
+
+interface Request {
+  checkpointId: string;
+  only?: boolean;
+  paths?: string[];
+  scope?: "all";
+  force?: boolean;
+}
+
+interface Remark {
+  path: string;
+  reason: string;
+}
+
+interface Reverted {
+  revision: number;
+  files: unknown[];
+  kept: Remark[];
+  left: Remark[];
+}
+
+export function registerRevert(worktrees: Worktrees): vscode.Disposable[] {
+  async function checkpoint(): Promise<void> {
+    const worktree = await worktrees.choose();
+    const note = worktree && (await vscode.window.showInputBox({ prompt: "A note for the checkpoint (optional)" }));
+    if (!worktree || note === undefined) return;
+    const { text, data } = await worktree.ask<{ notKept: string[]; unreadableFolders: string[] }>("checkpoint", {
+      note,
+    });
+    if (data.notKept.length + data.unreadableFolders.length > 0) inform(`Made ${text}`);
+    else vscode.window.setStatusBarMessage(`$(bookmark) Made ${text}`, 5000);
+  }
+
+  async function pickAndRevert(): Promise<void> {
+    const worktree = await worktrees.choose();
+    if (!worktree) return;
+    if (worktree.timeline.length === 0) return inform("There is nothing to revert yet.");
+    const items = worktree.timeline.map((entry) => {
+      const { icon, label, description } = describe(entry);
+      return { label, description, iconPath: new vscode.ThemeIcon(icon), entry };
+    });
+    const picked = await vscode.window.showQuickPick(items, {
+      placeHolder: "Go back to a checkpoint, or undo one edit",
+      matchOnDescription: true,
+    });
+    if (picked) await revertItem({ worktree, entry: picked.entry });
+  }
+
+  return [
+    command("checkpoint", checkpoint),
+    command("revert", pickAndRevert),
+    command("revertItem", revertItem),
+    command("revertAs", revert),
+  ];
+}
+
+function revertItem({ worktree, entry, file }: Item): Promise<void> {
+  return revert(worktree, { checkpointId: entry.id, only: entry.files !== null, paths: file && [file[0]] });
+}
+
+async function revert(worktree: Worktree, request: Request): Promise<void> {
+  const { data } = await worktree.call<Reverted>("revert", request);
+  if (data.error) {
+    const [, reason] = /^nothing reverted: (.*) To go ahead, pass `force`\.$/s.exec(data.error.message) ?? [];
+    const detail =
+      reason ??
+      data.error.message
+        .replace(/^nothing reverted: /, "")
+        .replace("name the rest in `paths`", "revert the other files one by one");
+    const choice = await vscode.window.showWarningMessage(
+      "Nothing was reverted.",
+      { modal: true, detail },
+      ...(reason ? ["Revert Anyway"] : []),
+    );
+    return choice ? revert(worktree, { ...request, force: true }) : undefined;
+  }
+  const named = (remarks: Remark[]) =>
+    remarks
+      .slice(0, 3)
+      .map(({ path, reason }) => `${path} (${reason})`)
+      .join(", ") + (remarks.length > 3 ? " and more" : "");
+  const what = request.only ? request.checkpointId : `to ${request.checkpointId}`;
+  const sentences = [
+    data.files.length > 0 ? `Reverted ${what} in ${count(data.files.length, "file")}.` : `Nothing to revert ${what}.`,
+  ];
+  if (data.left.length > 0) sentences.push(`Could not revert ${named(data.left)}.`);
+  if (data.kept.length > 0) sentences.push(`Kept other changes to ${named(data.kept)}.`);
+  const again = (next: Request): [string, ...unknown[]] => ["pillion.revertAs", worktree, next];
+  const mayWiden = !request.only && !request.scope && data.kept.length > 0;
+  inform(sentences.join(" "), {
+    ...(data.files.length > 0 && { Undo: again({ checkpointId: `r${data.revision}`, only: true }) }),
+    ...(mayWiden && { "Revert Shell Changes and Saves Too": again({ ...request, scope: "all" }) }),
+  });
+}

@@ -1,0 +1,58 @@
+// What the daemon sends an editor beyond LSP. The Rust side is in lsp-proxy: overview.rs, hosted.rs and own_server/.
+
+export interface Overview {
+  /** The worktree's URI, as this window spells it. */
+  root: string;
+  servers: Server[];
+  agents: string[];
+  indexedPercent: number | null;
+}
+
+export interface Server {
+  name: string;
+  /** Null for an editor's own providers, and while no process runs. */
+  pid: number | null;
+  state: string;
+  command: string[];
+  editorNames: string[];
+}
+
+/** A transaction or a checkpoint. */
+export interface Entry {
+  id: string;
+  revision: number;
+  title: string;
+  author: { kind: "agent" | "person" | "editor" | "outside"; name?: string };
+  time: number;
+  /** Null for a checkpoint. */
+  files: Files | null;
+}
+
+export interface Files {
+  listed: [path: string, status: FileStatus][];
+  total: number;
+}
+
+export type FileStatus = "added" | "modified" | "deleted";
+
+export interface Reply<Data> {
+  text: string;
+  data: Data & { error?: { kind: string; message: string } };
+}
+
+/** What this window can answer for. */
+export interface Offer {
+  name: string;
+  folders: string[];
+  extensions: string[];
+  proven: string[];
+}
+
+/** The source that replies name. */
+export const SOURCE = "vscode";
+
+/** Asking again later may work. The message goes on from the source's name. */
+export const NOT_READY = 7001;
+
+/** A server process should be asked in this window's place. */
+export const UNSERVED = 7002;

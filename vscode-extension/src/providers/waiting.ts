@@ -1,0 +1,30 @@
+// Waiting for VS Code, and the errors that say that it has no answer.
+import { setTimeout as sleep } from "node:timers/promises";
+import { type CancellationToken, ResponseError } from "vscode-jsonrpc/node";
+import { NOT_READY, UNSERVED } from "../protocol";
+
+export function notReady(why: string): Error {
+  return new ResponseError(NOT_READY, why);
+}
+
+export function unserved(why: string): Error {
+  return new ResponseError(UNSERVED, why);
+}
+
+export async function pause(milliseconds: number, token: CancellationToken): Promise<void> {
+  await sleep(milliseconds);
+  if (token.isCancellationRequested) throw notReady("did not answer in time");
+}
+
+/** Probes at least once. False when the deadline came first. */
+export async function until(
+  deadline: number,
+  token: CancellationToken,
+  probe: () => boolean | Promise<boolean>,
+): Promise<boolean> {
+  for (let interval = 5; !(await probe()); interval = Math.min(interval * 1.5, 250)) {
+    if (Date.now() >= deadline) return false;
+    await pause(interval, token);
+  }
+  return true;
+}
