@@ -3,6 +3,7 @@
 mod bench;
 mod cli;
 mod daemon;
+mod setup;
 
 fn main() -> std::process::ExitCode {
     pillion_lsp_proxy::shim::stand_in::run().unwrap_or_else(cli::run)

@@ -38,6 +38,7 @@ use pillion_protocol::wire::{Hello, ServerStatus};
 use tokio::sync::watch;
 use tokio::time::timeout;
 
+pub use crate::agent::inventory::{Inventory, KnownServer};
 pub use crate::agent::{command_for_language, proof_requests};
 use crate::editors::Links;
 use crate::instance::Instance;

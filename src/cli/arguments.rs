@@ -7,10 +7,14 @@ use pillion_protocol::tools::Profile;
 
 use super::affected::Affected;
 use super::shortcuts::Shortcut;
+use crate::setup::hook::Hook;
+use crate::setup::init::Init;
+use crate::setup::remove::Remove;
+use crate::setup::servers::Install;
 
 /// Gives coding agents the editor's language servers, a symbol index and checkpoints.
 #[derive(Parser)]
-#[command(name = "pillion", version, after_help = EXAMPLES)]
+#[command(name = "pillion", version)]
 pub struct Arguments {
     /// The workspace [default: PILLION_ROOT, else the worktree around the current directory]
     #[arg(short = 'C', long, global = true, value_name = "DIR")]
@@ -24,6 +28,14 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Set a project up: register with agents' hosts, draft its settings, and index it
+    Init(Init),
+    /// Install language servers or grammars
+    Install(Install),
+    /// Check the root, daemon, servers, hosts' entries and toolchains
+    Doctor,
+    /// Undo `init`, stop the daemon and delete the project's state
+    Remove(Remove),
     /// Serve MCP on stdio, for an agent's host
     Mcp {
         /// Which tools to list: core, beside, all, or names separated by commas
@@ -58,15 +70,6 @@ pub enum Command {
     Affected(Affected),
     /// Index the workspace, and return when that is complete
     Index,
-    /// Download grammars for languages that have no compiled-in one
-    Install {
-        /// These languages, or with none named all that the workspace has files of
-        #[arg(long, required = true, num_args = 0.., value_delimiter = ',', value_name = "NAME")]
-        grammars: Vec<String>,
-        /// Show what would be downloaded
-        #[arg(long)]
-        dry_run: bool,
-    },
     /// Show the daemon, its servers and its clients, without starting it
     Status {
         #[arg(short, long)]
@@ -84,12 +87,11 @@ pub enum Command {
     Stop,
     /// Restart one language server, or the daemon with all of them
     Restart { server: Option<String> },
+    /// Print the script that completes Pillion's commands in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Answer one of an agent's hooks
+    #[command(hide = true)]
+    Hook(Hook),
     #[command(hide = true)]
     Daemon,
 }
-
-const EXAMPLES: &str = "Examples:
-  pillion find Command.Find            a declaration with its body
-  pillion references Command.Find      every use of it
-  pillion call outline '{\"path\":\"main.go\"}'
-  pillion lsp -- gopls                 in an editor's settings, in place of gopls";

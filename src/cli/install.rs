@@ -1,4 +1,4 @@
-//! `pillion install --grammars`: the one command that uses the network.
+//! `pillion install --grammars`: downloads grammars that are not compiled in.
 
 use std::collections::BTreeSet;
 

@@ -2,7 +2,8 @@
 
 mod affected;
 mod arguments;
-mod control;
+pub mod control;
+mod help;
 mod install;
 mod output;
 mod shortcuts;
@@ -12,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use arguments::{Arguments, Command};
-use clap::Parser;
+use clap::FromArgMatches;
 use output::{Format, ProgressLine};
 use pillion_core::Root;
 use pillion_core::project::Project;
@@ -24,15 +25,19 @@ use pillion_protocol::root::{self, RootError};
 use pillion_protocol::session::Session;
 use pillion_protocol::tools::Profile;
 use pillion_protocol::wire::{Action, Identity, MAX_MESSAGE_BYTES, Reply, Role};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-struct Context {
-    root: PathBuf,
-    environment: Environment,
+use crate::setup;
+
+pub struct Context {
+    pub root: PathBuf,
+    pub environment: Environment,
+    pub prints_json: bool,
 }
 
 pub fn run() -> ExitCode {
-    let Arguments { root: flag, json, command } = Arguments::parse();
+    let Arguments { root: flag, json, command } =
+        Arguments::from_arg_matches(&help::command().get_matches()).unwrap_or_else(|error| error.exit());
     let environment = Environment::current();
     let here = std::env::current_dir().and_then(dunce::canonicalize).unwrap_or_else(|_| ".".into());
     let root = root::choose(flag.as_deref(), &environment, &here);
@@ -41,6 +46,7 @@ pub fn run() -> ExitCode {
         Command::Call { .. } | Command::Shortcut(_) => Format::Envelope,
         _ => Format::Data,
     };
+    let (is_project, prints_json) = (root.is_ok(), format != Format::Text);
     let context = match (root, &command) {
         (root, Command::Mcp { tools, http }) => return serve_mcp(root, tools.clone(), *http, environment),
         // An editor names its root in `initialize`, wherever it was started.
@@ -52,25 +58,45 @@ pub fn run() -> ExitCode {
             };
             return shim::run(flag, target);
         }
-        (Ok(root), _) => Context { root, environment },
+        (_, Command::Completions { shell }) => {
+            let script = help::completions(*shell);
+            return output::print(&Reply::success(script.trim_end(), json!({ "script": script })), format);
+        }
+        (_, Command::Hook(hook)) => return block_on(setup::hook::run(hook, flag.as_deref(), environment)),
+        (root, Command::Doctor) => return output::print(&block_on(setup::doctor::run(root, environment)), format),
+        (Ok(root), _) => Context { root, environment, prints_json },
+        // Servers belong to the user, and can be installed from anywhere.
+        (Err(RootError::TooWide(root)), Command::Install(install)) if install.grammars != Some(Vec::new()) => {
+            Context { root, environment, prints_json }
+        }
         (Err(error), _) => return output::print(&Reply::wrong_usage(error), format),
     };
     // With -C, paths are read as if Pillion had been started in that folder.
     let folder = here.strip_prefix(&context.root).ok().filter(|_| flag.is_none()).unwrap_or(Path::new(""));
     let reply = match command {
-        Command::Mcp { .. } | Command::Lsp { .. } => unreachable!("served above"),
+        Command::Mcp { .. }
+        | Command::Lsp { .. }
+        | Command::Completions { .. }
+        | Command::Hook(_)
+        | Command::Doctor => unreachable!("served above"),
         Command::Daemon => return crate::daemon::run(&context.root, &context.environment),
         Command::Call { tool, arguments } => read_arguments(arguments).map(|json| block_on(context.call(&tool, json))),
         Command::Shortcut(shortcut) => {
             let (tool, arguments) = shortcut.into_call(folder);
-            Ok(block_on(context.call(tool, arguments)))
+            let reply = block_on(context.call(tool, arguments));
+            Ok(if tool == "diff" && !prints_json { output::with_diff_colours(reply) } else { reply })
         }
         Command::Affected(affected) => {
             let (tool, arguments) = affected.into_call();
             Ok(block_on(context.call(tool, arguments)))
         }
         Command::Index => Ok(block_on(context.request(Action::Index))),
-        Command::Install { grammars, dry_run } => install::grammars(&context, &grammars, dry_run),
+        Command::Init(options) => block_on(setup::init::run(&context, options)),
+        Command::Remove(options) => block_on(setup::remove::run(&context, options)),
+        Command::Install(options) => match &options.grammars {
+            Some(names) => install::grammars(&context, names, options.dry_run),
+            None => setup::servers::run(&context, options, is_project),
+        },
         Command::Status { verbose } => block_on(control::status(&context, verbose)),
         Command::Reset { all } => Ok(block_on(context.request(Action::Reset { all }))),
         Command::Bench(options) => crate::bench::run(&context.root, &options),
@@ -81,12 +107,12 @@ pub fn run() -> ExitCode {
 }
 
 impl Context {
-    async fn call(&self, tool: &str, arguments: Value) -> Reply {
+    pub async fn call(&self, tool: &str, arguments: Value) -> Reply {
         let line = ProgressLine::new();
         self.session().call(tool, arguments, &|progress| line.show(progress)).await
     }
 
-    async fn request(&self, action: Action) -> Reply {
+    pub async fn request(&self, action: Action) -> Reply {
         let line = ProgressLine::new();
         self.session().request(action, &|progress| line.show(progress)).await
     }
@@ -96,7 +122,7 @@ impl Context {
         Session::new(self.root.clone(), identity(), self.environment.clone(), Profile::Named(Vec::new()))
     }
 
-    fn places(&self) -> Result<Places, Reply> {
+    pub fn places(&self) -> Result<Places, Reply> {
         Places::of(&self.root, &self.environment).map_err(Reply::failure)
     }
 }

@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::process::ExitCode;
 
+use console::style;
 use indicatif::{ProgressBar, ProgressStyle};
 use pillion_protocol::wire::{Outcome, Progress, Reply};
 use serde_json::json;
@@ -23,7 +24,10 @@ pub fn print(reply: &Reply, format: Format) -> ExitCode {
     let (mut stdout, mut stderr) = (std::io::stdout(), std::io::stderr());
     // A reader such as `head` may leave early, which is no failure.
     let _ = match format {
-        Format::Text if reply.data.get("error").is_some() => writeln!(stderr, "{}", reply.text),
+        Format::Text if reply.data.get("error").is_some() => match reply.text.strip_prefix("error:") {
+            Some(message) => writeln!(stderr, "{}{message}", style("error:").red().bold().for_stderr()),
+            None => writeln!(stderr, "{}", reply.text),
+        },
         Format::Text => writeln!(stdout, "{}", reply.text),
         Format::Envelope => {
             writeln!(stdout, "{}", json!({ "text": reply.text, "data": reply.data, "isError": reply.is_error() }))
@@ -35,6 +39,18 @@ pub fn print(reply: &Reply, format: Format) -> ExitCode {
         Outcome::Failure => 1,
         Outcome::WrongUsage => 2,
     })
+}
+
+/// `console` colours only on a terminal, and not with NO_COLOR.
+pub fn with_diff_colours(reply: Reply) -> Reply {
+    let paint = |line: &str| match line.as_bytes() {
+        _ if line.starts_with("--- ") || line.starts_with("+++ ") => style(line).bold().to_string(),
+        [b'+', ..] => style(line).green().to_string(),
+        [b'-', ..] => style(line).red().to_string(),
+        [b'@', b'@', ..] => style(line).cyan().to_string(),
+        _ => line.to_owned(),
+    };
+    Reply { text: reply.text.split('\n').map(paint).collect::<Vec<_>>().join("\n"), ..reply }
 }
 
 impl ProgressLine {

@@ -2,6 +2,7 @@
 
 mod clients;
 mod handover;
+mod host_edits;
 mod log;
 mod requests;
 mod status;

@@ -15,7 +15,7 @@ use serde_json::json;
 use tokio::io::{AsyncWriteExt, BufReader};
 use tokio::sync::mpsc;
 
-use super::{Daemon, Departure, status};
+use super::{Daemon, Departure, host_edits, status};
 
 struct Requests {
     daemon: Arc<Daemon>,
@@ -78,6 +78,12 @@ impl Requests {
                     let status = index::status(&call.workspace);
                     Ok(Reply::success(format!("index: {status}"), json!(status)))
                 })
+            }),
+            Action::BeforeHostEdit { session, path, expected } => self.on_a_thread(id, move |invocation| {
+                tools::run(&workspace, invocation, |call| host_edits::before(call, session, &path, expected))
+            }),
+            Action::AfterHostEdit { session, path } => self.on_a_thread(id, move |invocation| {
+                tools::run(&workspace, invocation, |call| host_edits::after(call, &session, &path))
             }),
             Action::Reset { all } => self.on_a_thread(id, move |invocation| {
                 tools::run(&workspace, invocation, |call| Ok(memory::reset(call, all)?.to_reply()))

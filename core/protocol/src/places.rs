@@ -45,6 +45,11 @@ impl Places {
         self.shared_state.join("grammars")
     }
 
+    /// What `pillion init` changed. That it exists lets the project's own language servers run.
+    pub fn setup_record(&self) -> PathBuf {
+        self.state.join("setup.json")
+    }
+
     pub fn log(&self) -> PathBuf {
         self.state.join("daemon.log")
     }

@@ -94,6 +94,17 @@ pub enum Action {
         verbose: bool,
     },
     Index,
+    /// A host's own tool is about to give a file the expected text.
+    BeforeHostEdit {
+        session: String,
+        path: String,
+        expected: String,
+    },
+    /// Asks what that edit introduced or fixed.
+    AfterHostEdit {
+        session: String,
+        path: String,
+    },
     Reset {
         all: bool,
     },

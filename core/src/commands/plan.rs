@@ -51,6 +51,12 @@ pub fn steps_for(call: &Call, kind: CheckKind, target: &WorkPath) -> Result<Vec<
     let mut steps = Vec::new();
     for (area, part) in places {
         let found = match area.and_then(|area| declared_step(&project, area, line_of(area, kind))) {
+            // A declared line cannot be narrowed to a part of its area, unless it only repeats what discovery finds.
+            Some(step) if step.folder != *part && is_discovered(call, &project, area, kind, &step)? => {
+                Some(discover(call, &project, area, kind, part)?)
+                    .filter(|steps| !steps.is_empty())
+                    .unwrap_or(vec![step])
+            }
             Some(step) => vec![step],
             None if !named.is_empty() => Vec::new(),
             None => discover(call, &project, area, kind, part)?,
@@ -86,6 +92,11 @@ fn line_of(area: &Area, kind: CheckKind) -> &str {
         CheckKind::Lint => &area.lint,
         CheckKind::Codegen => &area.codegen,
     }
+}
+
+fn is_discovered(call: &Call, project: &Project, area: Option<&Area>, kind: CheckKind, step: &Step) -> Result<bool> {
+    let found = discover(call, project, area, kind, &step.folder)?;
+    Ok(found.iter().any(|found| found.folder == step.folder && found.to_string() == step.to_string()))
 }
 
 fn discover(

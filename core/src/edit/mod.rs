@@ -9,7 +9,7 @@ mod buffer;
 mod declaration;
 mod disk;
 mod draft;
-mod endings;
+pub mod endings;
 mod expectation;
 mod fault;
 mod format;

@@ -12,6 +12,16 @@ pub struct JsonFile {
     pub text: Text,
 }
 
+/// JSON with comments and trailing commas, and none of the parser's other liberties.
+pub fn json_options() -> ParseOptions {
+    ParseOptions {
+        allow_loose_object_property_names: false,
+        allow_missing_commas: false,
+        allow_single_quoted_strings: false,
+        ..ParseOptions::default()
+    }
+}
+
 impl JsonFile {
     pub fn find(root: &Root, candidates: &[&'static str]) -> Result<Option<JsonFile>> {
         for path in candidates {
@@ -26,13 +36,7 @@ impl JsonFile {
 
     /// An empty file gives the default. An error names the file and line.
     pub fn parse<T: DeserializeOwned + Default>(&self) -> Result<T> {
-        let options = ParseOptions {
-            allow_loose_object_property_names: false,
-            allow_missing_commas: false,
-            allow_single_quoted_strings: false,
-            ..ParseOptions::default()
-        };
-        let parsed = jsonc_parser::parse_to_serde_value::<Option<T>>(&self.text, &options);
+        let parsed = jsonc_parser::parse_to_serde_value::<Option<T>>(&self.text, &json_options());
         parsed.map(Option::unwrap_or_default).map_err(|error| {
             let problem = error.kind().to_string();
             // The library places a field that it does not know at the start of its object, or not at all.

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use json::JsonFile;
+pub use json::{JsonFile, json_options};
 pub use memory::MemorySettings;
 use parking_lot::Mutex;
 pub use patterns::Patterns;

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use pillion_protocol::Environment;
+use pillion_protocol::places::Places;
 use pillion_syntax::Language;
 use serde_json::Value;
 
@@ -62,21 +63,24 @@ impl Discovery<'_> {
     /// Why none of the candidates can run, with the next step.
     pub fn absence(&self, subject: &str, candidates: &[Arc<Server>], folder: &Path) -> String {
         let Some(first) = candidates.first() else { return format!("no language server is set up for {subject}") };
-        let in_project = |server: &&Arc<Server>| {
-            // Found by name alone: asking for its version would run it.
-            let is_there =
-                |name: &String| programs_named(name, self.project_folders(folder), self.root).next().is_some();
-            is_there(&server.command[0])
-                || self.would_load_untrusted(server) && self.find(server, self.user_folders()).is_some()
-        };
-        match (candidates.iter().find(in_project).filter(|_| !self.is_trusted()), &first.install) {
-            (Some(server), _) => format!(
-                "{} would run from the project's own packages; add the project to `trusted` in pillion/config.toml",
-                server.name
-            ),
-            (None, Some(install)) => format!("{} is not installed ({install})", first.name),
-            (None, None) => format!("{} is not installed: {} was not found", first.name, first.command[0]),
+        if let Some(server) = candidates.iter().find(|server| self.is_withheld(server, folder)) {
+            return format!("{} would run from the project's own packages; `pillion init` allows that", server.name);
         }
+        let name = &first.name;
+        match (&first.install, &first.manual_install) {
+            (Some(install), _) => format!("{name} is not installed (pillion install --servers {name}, or {install})"),
+            (None, Some(_)) => format!("{name} is not installed (pillion install --servers {name} gives the steps)"),
+            (None, None) => format!("{name} is not installed: {} was not found", first.command[0]),
+        }
+    }
+
+    /// Whether only the user's leave is lacking for it to run.
+    pub fn is_withheld(&self, server: &Server, folder: &Path) -> bool {
+        // Found by name alone: asking for its version would run it.
+        let is_in_project =
+            programs_named(&server.command[0], self.project_folders(folder), self.root).next().is_some();
+        !self.is_trusted() && is_in_project
+            || self.would_load_untrusted(server) && self.find(server, self.user_folders()).is_some()
     }
 
     /// The folder that a server for files in `folder` is rooted at.
@@ -112,7 +116,8 @@ impl Discovery<'_> {
     }
 
     fn is_trusted(&self) -> bool {
-        self.table.trusts(self.root)
+        let is_set_up = || Places::of(self.root, self.environment).is_ok_and(|places| places.setup_record().exists());
+        self.table.trusts(self.root) || is_set_up()
     }
 
     fn would_load_untrusted(&self, server: &Server) -> bool {

@@ -5,6 +5,7 @@ mod checks;
 mod discovery;
 mod edits;
 mod errand;
+pub(crate) mod inventory;
 mod lookup;
 mod monitor;
 mod proof;

@@ -35,7 +35,10 @@ pub struct Server {
     pub recognized_by: Vec<String>,
     /// The program counts as installed only if `--version` succeeds with at least this major version.
     pub least_version: Option<u32>,
+    /// The shell line that installs it.
     pub install: Option<String>,
+    /// The steps, where there is no such line.
+    pub manual_install: Option<String>,
     /// Files that it serves besides those of the languages that name it.
     pub extensions: Vec<String>,
     /// It adds diagnostics beside a language's main server.

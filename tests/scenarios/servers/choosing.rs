@@ -40,7 +40,7 @@ fn a_missing_server_is_named_with_the_way_to_install_it() {
     let project = with_nothing_installed("//- a.rs\nfn area() {}");
     let stub = "echo \"error: Unknown binary 'rust-analyzer' in official toolchain '1.95.0'\" >&2; exit 1";
     install(&project, &project.home.join("bin/rust-analyzer"), stub);
-    let advice = "rust-analyzer is not installed (rustup component add rust-analyzer rust-src)";
+    let advice = "rust-analyzer is not installed (pillion install --servers rust-analyzer, or rustup component add rust-analyzer rust-src)";
     assert_has(&project.ok("references", json!({ "symbol": "area" })), advice);
     assert_has(&project.ok("diagnostics", json!({})), advice);
     assert!(servers(&project).is_empty());
@@ -65,7 +65,7 @@ fn a_server_in_the_repository_runs_only_once_the_user_trusts_it() {
     install(&project, &project.path(".venv/bin/pylsp"), &launcher(&server));
     assert_has(
         &project.ok("diagnostics", json!({})),
-        "pylsp would run from the project's own packages; add the project",
+        "pylsp would run from the project's own packages; `pillion init` allows that",
     );
     assert!(server.pids().is_empty());
     configure(&project, PATIENCE.as_secs(), &format!("trusted = {}", json!([project.root])));

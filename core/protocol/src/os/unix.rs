@@ -230,6 +230,12 @@ pub fn configuration_home(environment: &Environment) -> Option<PathBuf> {
     environment.get("XDG_CONFIG_HOME").map(PathBuf::from).or_else(|| Some(environment.home()?.join(".config")))
 }
 
+/// The settings folder of a program that follows XDG on macOS too, given its name there and on Windows.
+pub fn program_settings(environment: &Environment, name: &str, _on_windows: &str) -> Option<PathBuf> {
+    let folder = environment.get("XDG_CONFIG_HOME").map(PathBuf::from);
+    Some(folder.or_else(|| Some(environment.home()?.join(".config")))?.join(name))
+}
+
 /// The folder of a Python virtualenv that holds its programs.
 pub fn virtualenv_programs(virtualenv: &Path) -> PathBuf {
     virtualenv.join("bin")

@@ -189,6 +189,11 @@ pub fn configuration_home(environment: &Environment) -> Option<PathBuf> {
     environment.get("APPDATA").map(PathBuf::from).or_else(|| Some(environment.home()?.join("AppData").join("Roaming")))
 }
 
+/// The settings folder of a program that follows XDG on macOS too, given its name there and on Windows.
+pub fn program_settings(environment: &Environment, _name: &str, on_windows: &str) -> Option<PathBuf> {
+    Some(configuration_home(environment)?.join(on_windows))
+}
+
 /// The folder of a Python virtualenv that holds its programs.
 pub fn virtualenv_programs(virtualenv: &Path) -> PathBuf {
     virtualenv.join("Scripts")

@@ -1,0 +1,56 @@
+//! The diagnostics that an agent's host introduces with its own editing tools, for which its hooks call before and after.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use pillion_core::diagnostics::{Baseline, FileChange};
+use pillion_core::{Call, Part, Result, Text, WorkPath, Workspace};
+use pillion_protocol::wire::Reply;
+use serde_json::json;
+
+/// An edit that fails or is declined has no second call.
+const MOST_PENDING: usize = 16;
+
+#[derive(Default)]
+struct Pending(Mutex<VecDeque<(String, FileChange, Baseline)>>);
+
+pub fn before(call: &Call, session: String, path: &str, expected: String) -> Result<Reply> {
+    // A file that tools may not name, such as one in `.git`, has nothing to check.
+    if let Ok(path) = call.path(path) {
+        let change = FileChange { before: text_of(call, &path), after: Some(expected.into()), moved_from: None, path };
+        let baseline = Baseline::take(call, vec![change.clone()]);
+        let pending = call.workspace.part::<Pending>()?;
+        let mut pending = pending.0.lock();
+        pending.retain(|(other, earlier, _)| *other != session || earlier.path != change.path);
+        pending.truncate(MOST_PENDING - 1);
+        pending.push_front((session, change, baseline));
+    }
+    Ok(Reply::success("noted", json!({})))
+}
+
+pub fn after(call: &Call, session: &str, path: &str) -> Result<Reply> {
+    let (pending, path) = (call.workspace.part::<Pending>()?, call.path(path).ok());
+    let taken = {
+        let mut pending = pending.0.lock();
+        let index =
+            pending.iter().position(|(other, change, _)| other == session && Some(&change.path) == path.as_ref());
+        index.and_then(|index| pending.remove(index))
+    };
+    let Some((_, change, baseline)) = taken else {
+        return Ok(Reply::success("not checked: the edit was not announced", json!({ "hasNews": false })));
+    };
+    let delta = baseline.after_write(call, vec![FileChange { after: text_of(call, &change.path), ..change }]);
+    let has_news = [&delta.introduced, &delta.present, &delta.fixed].iter().any(|findings| !findings.is_empty());
+    Ok(Reply::success(format!("{}\n{}", delta.verdict(), delta.text()), json!({ "hasNews": has_news })))
+}
+
+fn text_of(call: &Call, path: &WorkPath) -> Option<Text> {
+    call.workspace.try_read(path).ok().map(|document| document.text)
+}
+
+impl Part for Pending {
+    fn open(_: &Arc<Workspace>) -> Result<Pending> {
+        Ok(Pending::default())
+    }
+}

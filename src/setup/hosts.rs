@@ -1,0 +1,234 @@
+//! The agents' hosts: where each keeps its MCP servers, and how it spells one.
+
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+use pillion_core::commands::program;
+use pillion_protocol::{Environment, os};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+/// The name of Pillion's entry among a host's servers.
+const SERVER: &str = "pillion";
+
+/// What Cursor and VS Code replace with the open folder.
+pub const WORKSPACE_FOLDER: &str = "${workspaceFolder}";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Host {
+    #[value(alias = "claude-code")]
+    Claude,
+    Codex,
+    Cursor,
+    #[value(alias = "copilot")]
+    Vscode,
+    Gemini,
+    Opencode,
+    Goose,
+    Zed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Scope {
+    /// In the project, and meant to be committed.
+    Project,
+    /// In the user's own settings.
+    User,
+}
+
+/// Where an entry goes.
+pub struct Place {
+    pub file: PathBuf,
+    pub key: Vec<String>,
+}
+
+pub struct Facts {
+    pub name: &'static str,
+    pub title: &'static str,
+    programs: &'static [&'static str],
+    /// What a project holds once the host is used there.
+    signs: &'static [&'static str],
+    /// The first that exists, or else the first.
+    project_files: &'static [&'static str],
+    user_files: &'static [&'static str],
+    section: &'static str,
+    /// What the user does next.
+    pub next: &'static str,
+}
+
+impl Host {
+    pub fn all() -> impl Iterator<Item = Host> {
+        Host::value_variants().iter().copied()
+    }
+
+    pub fn facts(self) -> Facts {
+        match self {
+            Host::Claude => Facts {
+                name: "claude",
+                title: "Claude Code",
+                programs: &["claude"],
+                signs: &[".claude", "CLAUDE.md", ".mcp.json"],
+                project_files: &[".mcp.json"],
+                user_files: &[".claude.json"],
+                section: "mcpServers",
+                next: "start it here, and approve the server if it asks",
+            },
+            Host::Codex => Facts {
+                name: "codex",
+                title: "Codex",
+                programs: &["codex"],
+                signs: &[".codex"],
+                project_files: &[".codex/config.toml"],
+                user_files: &["config.toml"],
+                section: "mcp_servers",
+                next: "start it here and trust the project; /mcp lists the server",
+            },
+            Host::Cursor => Facts {
+                name: "cursor",
+                title: "Cursor",
+                programs: &["cursor", "cursor-agent"],
+                signs: &[".cursor", ".cursorrules"],
+                project_files: &[".cursor/mcp.json"],
+                user_files: &["mcp.json"],
+                section: "mcpServers",
+                next: "turn the server on in its MCP settings",
+            },
+            Host::Vscode => Facts {
+                name: "vscode",
+                title: "VS Code",
+                programs: &["code", "code-insiders"],
+                signs: &[".vscode/mcp.json", ".github/copilot-instructions.md"],
+                project_files: &[".vscode/mcp.json"],
+                user_files: &["mcp.json"],
+                section: "servers",
+                next: "start the server from \"MCP: List Servers\"",
+            },
+            Host::Gemini => Facts {
+                name: "gemini",
+                title: "Gemini CLI",
+                programs: &["gemini"],
+                signs: &[".gemini", "GEMINI.md"],
+                project_files: &[".gemini/settings.json"],
+                user_files: &["settings.json"],
+                section: "mcpServers",
+                next: "start it here and trust the folder; /mcp lists the server",
+            },
+            Host::Opencode => Facts {
+                name: "opencode",
+                title: "opencode",
+                programs: &["opencode"],
+                signs: &[".opencode", "opencode.json", "opencode.jsonc"],
+                project_files: &[
+                    "opencode.json",
+                    "opencode.jsonc",
+                    ".opencode/opencode.json",
+                    ".opencode/opencode.jsonc",
+                ],
+                user_files: &["opencode.json", "opencode.jsonc"],
+                section: "mcp",
+                next: "start it here",
+            },
+            Host::Goose => Facts {
+                name: "goose",
+                title: "goose",
+                // A database migration tool has the same name.
+                programs: &[],
+                signs: &[".goosehints"],
+                project_files: &[],
+                user_files: &["config.yaml"],
+                section: "extensions",
+                next: "start a session here",
+            },
+            Host::Zed => Facts {
+                name: "zed",
+                title: "Zed",
+                programs: &["zed", "zeditor"],
+                signs: &[".zed"],
+                project_files: &[".zed/settings.json"],
+                user_files: &["settings.json"],
+                section: "context_servers",
+                next: "trust the project if it asks; the Agent Panel's settings list the server",
+            },
+        }
+    }
+
+    pub fn is_detected(self, root: &Path, environment: &Environment) -> bool {
+        let Facts { programs, signs, .. } = self.facts();
+        signs.iter().any(|sign| root.join(sign).exists())
+            || programs.iter().any(|name| program::find(name, environment, root).is_some())
+            || self.user_folder(environment).is_some_and(|folder| folder.is_dir())
+    }
+
+    /// None where the host has no settings of that scope.
+    pub fn place(self, scope: Scope, root: &Path, environment: &Environment) -> Option<Place> {
+        let Facts { project_files, user_files, section, .. } = self.facts();
+        let mut key = vec![section.to_owned(), SERVER.to_owned()];
+        let (folder, names) = match (scope, self) {
+            (Scope::Project, _) => (root.to_owned(), project_files),
+            // Its "local" scope, which holds for one project and outranks `.mcp.json`.
+            (Scope::User, Host::Claude) => {
+                let project = root.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+                key.splice(0..0, ["projects".to_owned(), project]);
+                (environment.get("CLAUDE_CONFIG_DIR").map(PathBuf::from).or(environment.home())?, user_files)
+            }
+            (Scope::User, _) => (self.user_folder(environment)?, user_files),
+        };
+        let mut files = names.iter().map(|name| folder.join(name));
+        Some(Place { file: files.clone().find(|file| file.exists()).or(files.next())?, key })
+    }
+
+    pub fn user_folder(self, environment: &Environment) -> Option<PathBuf> {
+        let variable = |name| environment.get(name).map(PathBuf::from);
+        let home = environment.home()?;
+        Some(match self {
+            Host::Claude => variable("CLAUDE_CONFIG_DIR").unwrap_or(home.join(".claude")),
+            Host::Codex => variable("CODEX_HOME").unwrap_or(home.join(".codex")),
+            Host::Cursor => home.join(".cursor"),
+            Host::Vscode => os::configuration_home(environment)?.join("Code").join("User"),
+            Host::Gemini => variable("GEMINI_CLI_HOME").unwrap_or(home).join(".gemini"),
+            Host::Opencode => variable("XDG_CONFIG_HOME").unwrap_or(home.join(".config")).join("opencode"),
+            Host::Goose => os::program_settings(environment, "goose", r"Block\goose\config")?,
+            Host::Zed => os::program_settings(environment, "zed", "Zed")?,
+        })
+    }
+
+    /// Whether it expands [`WORKSPACE_FOLDER`].
+    pub fn has_variables(self) -> bool {
+        matches!(self, Host::Cursor | Host::Vscode)
+    }
+
+    /// The entry that runs `words`, of which the first is the program.
+    pub fn entry(self, words: &[String]) -> Value {
+        let (command, args) = (&words[0], &words[1..]);
+        match self {
+            // Without `alwaysLoad` it hides the tools behind a search.
+            Host::Claude => json!({ "type": "stdio", "command": command, "args": args, "alwaysLoad": true }),
+            Host::Codex | Host::Gemini => json!({ "command": command, "args": args }),
+            Host::Cursor => json!({ "type": "stdio", "command": command, "args": args }),
+            Host::Vscode => json!({ "type": "stdio", "command": command, "args": args, "cwd": WORKSPACE_FOLDER }),
+            Host::Opencode => json!({ "type": "local", "command": words, "enabled": true }),
+            Host::Goose => json!({
+                "enabled": true, "type": "stdio", "name": SERVER, "description": "Language servers, symbols and checkpoints",
+                "cmd": command, "args": args, "timeout": 300,
+            }),
+            Host::Zed => json!({ "command": command, "args": args, "env": {} }),
+        }
+    }
+}
+
+/// The fields of an entry that hold its command line.
+pub const COMMAND_FIELDS: [&str; 3] = ["command", "cmd", "args"];
+
+/// The command line of any host's entry. Empty for one that names a URL.
+pub fn words_of(entry: &Value) -> Vec<String> {
+    let values = COMMAND_FIELDS.iter().filter_map(|field| entry.get(field));
+    let values = values.flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
+    values.filter_map(Value::as_str).map(str::to_owned).collect()
+}
+
+/// The value of a flag such as `--tools`.
+pub fn flag_of<'a>(words: &'a [String], flag: &str) -> Option<&'a str> {
+    let joined = words.iter().find_map(|word| word.strip_prefix(flag)?.strip_prefix('='));
+    joined.or_else(|| words.windows(2).find(|pair| pair[0] == flag).map(|pair| pair[1].as_str()))
+}
