@@ -35,6 +35,7 @@ const EXAMPLES: &[(&str, &str)] = &[
     ("hook claude < event.json", "`pillion init --hooks` sets this up"),
     ("mcp", "as a host's command"),
     ("mcp --tools beside", "next to the host's own tools"),
+    ("mcp --http 7345", "for a host that cannot start a program"),
     ("lsp -- gopls", "in an editor's settings, in place of gopls"),
     ("lsp --language python", "whichever Python server is installed"),
     ("call more", "list the tools"),

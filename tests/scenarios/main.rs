@@ -13,5 +13,6 @@ mod index;
 mod memory;
 mod reading;
 mod servers;
+mod setup;
 mod sharing;
 mod spine;

@@ -5,47 +5,11 @@ use std::path::Path;
 use serde_json::json;
 
 use super::GO;
-use crate::harness::project::{PILLION, Run};
-use crate::harness::{PATIENCE, Project, eventually, skip};
+use crate::harness::project::PILLION;
+use crate::harness::terminal::Terminal;
+use crate::harness::{Project, eventually, skip};
 
 const GUIDE: &str = include_str!("../../../docs/editors.md");
-
-struct Terminal<'a>(&'a Project);
-
-impl<'a> Terminal<'a> {
-    fn start(project: &'a Project, command: &[&str]) -> Terminal<'a> {
-        let terminal = Terminal(project);
-        terminal.tmux(&[&["new-session", "-d", "-x", "160", "-y", "30"], command].concat());
-        terminal
-    }
-
-    /// Takes tmux's names for keys, and types anything else.
-    fn press(&self, keys: &[&str]) {
-        self.tmux(&[&["send-keys"], keys].concat());
-    }
-
-    #[track_caller]
-    fn until_shown(&self, text: &str) {
-        let start = std::time::Instant::now();
-        eventually(text, || {
-            let screen = self.tmux(&["capture-pane", "-p"]).stdout;
-            assert!(screen.contains(text) || start.elapsed() < PATIENCE / 2, "no `{text}` on the screen:\n{screen}");
-            screen.contains(text).then_some(())
-        });
-    }
-
-    fn tmux(&self, arguments: &[&str]) -> Run {
-        Run::of(self.0.program("tmux").arg("-S").arg(self.0.home.join("tmux")).args(arguments), "")
-    }
-}
-
-impl Drop for Terminal<'_> {
-    fn drop(&mut self) {
-        // The editor takes a moment to go, in which it would replace a daemon that was merely killed.
-        self.0.run(&["stop"]);
-        self.tmux(&["kill-server"]);
-    }
-}
 
 /// A project whose editor finds `pillion` on its PATH, with the guide's first block of `language` as `file`.
 fn configured(file: &str, language: &str) -> Project {

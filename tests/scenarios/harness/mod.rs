@@ -5,6 +5,7 @@ pub mod editor;
 pub mod neovim;
 pub mod project;
 pub mod scripted;
+pub mod terminal;
 
 use std::time::{Duration, Instant};
 
