@@ -15,6 +15,16 @@ const SCENARIOS = {
   "2026-07-28": ["server-stateless", "tools-list", "caching", "http-header-validation", "dns-rebinding-protection"],
 };
 
+/** Checks within those that need a sample tool, prompts or resources. The suite fails if one of them starts to pass. */
+const INAPPLICABLE = [
+  "server-stateless:sep-2575-server-rejects-undeclared-capability",
+  "server-stateless:sep-2575-missing-capability-http-400",
+  "caching:sep-2549-prompts-list-caching-hints",
+  "caching:sep-2549-resources-list-caching-hints",
+  "caching:sep-2549-resources-templates-list-caching-hints",
+];
+const cwd = folder({ "inapplicable.yml": JSON.stringify({ server: INAPPLICABLE }) });
+
 /** The suite cannot send a token, so its requests pass through this, which adds it. */
 async function withToken(t, { url, authorization }) {
   const relay = createServer((incoming, outgoing) => {
@@ -37,8 +47,8 @@ for (const [revision, scenarios] of Object.entries(SCENARIOS)) {
     for (const scenario of scenarios) {
       await t.test(scenario, async (t) => {
         const program = join(import.meta.dirname, "node_modules/.bin/conformance");
-        const args = ["server", "--url", url, "--spec-version", revision, "--scenario", scenario];
-        const { error, stdout } = await new Promise((done) => execFile(program, args, { cwd: folder() }, (error, stdout) => done({ error, stdout })));
+        const args = ["server", "--url", url, "--spec-version", revision, "--scenario", scenario, "--expected-failures", "inapplicable.yml"];
+        const { error, stdout } = await new Promise((done) => execFile(program, args, { cwd }, (error, stdout) => done({ error, stdout })));
         assert.equal(error, null, stdout);
         t.diagnostic(/Passed: [1-9].*/.exec(stdout)[0]);
       });
