@@ -23,6 +23,9 @@ pub struct Links(pub Mutex<BTreeMap<u64, Arc<Link>>>);
 /// How the ids of this module's requests start, which tells their answers from those meant for a server.
 pub const EDIT_ID_PREFIX: &str = "\"edit-";
 
+/// Tells a shim that a buffer has taken in a text of the disk. No editor sees it.
+pub const REBASED: &str = "$/pillion/rebased";
+
 /// eglot may ask the person first.
 const ANSWER_TIME: Duration = Duration::from_secs(15);
 
@@ -74,6 +77,14 @@ impl Editors for Links {
             let _ = watch.signs.recv_timeout(deadline.saturating_duration_since(Instant::now()));
         }
         Ok(())
+    }
+
+    fn rebase(&self, holder: &Holder, path: &WorkPath, baseline: &Text) {
+        for link in self.of_editor(holder) {
+            let Some((uri, _)) = link.document_at(path) else { continue };
+            let params = json!({ "textDocument": { "uri": uri }, "pillionBaseline": baseline.as_str() });
+            link.send(&message::notification(REBASED, params));
+        }
     }
 
     fn warn(&self, holder: &Holder, text: &str) {

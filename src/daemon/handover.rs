@@ -4,16 +4,16 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use pillion_core::WorkPath;
-use pillion_core::buffers::BufferEvent;
+use pillion_core::buffers::{BufferEvent, Buffers};
+use pillion_core::{WorkPath, edit};
 use tokio::sync::watch;
 
 use super::Daemon;
 
 /// An editor that has not come back by then has quit.
-const PATIENCE: Duration = Duration::from_secs(3);
+const PATIENCE: Duration = Duration::from_secs(5);
 
 /// Runs for the daemon's whole life, and sets `daemon.settled` once calls may begin.
 pub async fn keep(daemon: Arc<Daemon>) {
@@ -25,23 +25,39 @@ pub async fn keep(daemon: Arc<Daemon>) {
         }
     });
     let mut recorded = read(&file);
-    let (mut awaited, deadline) = (recorded.clone(), Instant::now() + PATIENCE);
+    // Both lists are in order.
+    let are_back = |open: Vec<WorkPath>| {
+        let mut open = open.iter();
+        recorded.iter().all(|path| open.any(|other| other == path))
+    };
+    let editors_return = async { while !are_back(open(buffers)) && changes.changed().await.is_ok() {} };
+    let _ = tokio::time::timeout(PATIENCE, editors_return).await;
+    let workspace = daemon.workspace.clone();
+    let _ = tokio::task::spawn_blocking(move || edit::resume(&workspace)).await;
+    daemon.settled.send_replace(true);
     loop {
-        let open = buffers.paths();
-        awaited.retain(|path| !open.contains(path) && Instant::now() < deadline);
-        daemon.settled.send_replace(awaited.is_empty());
+        let open = open(buffers);
         // A departing daemon closes every buffer, while the editors keep theirs.
-        if awaited.is_empty() && open != recorded && daemon.departure.borrow().is_none() {
-            if let Err(error) = std::fs::write(&file, serde_json::json!(open).to_string()) {
+        if open != recorded && daemon.departure.borrow().is_none() {
+            if let Err(error) = write(&file, &open) {
                 tracing::warn!("the open buffers were not recorded: {error}");
             }
             recorded = open;
         }
-        tokio::select! {
-            _ = changes.changed() => {}
-            () = tokio::time::sleep_until(deadline.into()), if !awaited.is_empty() => {}
-        }
+        let _ = changes.changed().await;
     }
+}
+
+/// A file is there once for each editor that has it open.
+fn open(buffers: &Buffers) -> Vec<WorkPath> {
+    buffers.paths().into_iter().flat_map(|path| vec![path.clone(); buffers.held(&path).len()]).collect()
+}
+
+/// A kill in the middle leaves the earlier record.
+fn write(file: &Path, open: &[WorkPath]) -> std::io::Result<()> {
+    let staged = file.with_extension("new");
+    std::fs::write(&staged, serde_json::json!(open).to_string())?;
+    std::fs::rename(staged, file)
 }
 
 fn read(file: &Path) -> Vec<WorkPath> {

@@ -53,6 +53,13 @@ impl Buffer {
         self.text = text;
     }
 
+    /// Notes that the buffer has taken in this disk text, unless a save has overtaken that.
+    pub fn rebase(&mut self, file: &Path, baseline: Rope) {
+        if same_text(&self.disk_text(file), &baseline) {
+            self.baseline = baseline;
+        }
+    }
+
     pub fn save(&mut self) {
         self.baseline = self.text.clone();
     }

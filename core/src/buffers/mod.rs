@@ -23,6 +23,9 @@ pub trait Editors: Send + Sync {
         label: &str,
     ) -> Result<(), String>;
 
+    /// Passes on what [`Buffers::rebase`] records, for whatever keeps an editor's baselines past the daemon's life.
+    fn rebase(&self, holder: &Holder, path: &WorkPath, baseline: &Text);
+
     /// Shows the person a warning.
     fn warn(&self, holder: &Holder, message: &str);
 
@@ -107,7 +110,7 @@ impl Buffers {
         let mut state = self.state.lock();
         for (_, buffer) in state.open.get_mut(path).into_iter().flatten().filter(|(holder, _)| holder.editor == editor)
         {
-            *buffer = Buffer::restore(buffer.text().clone(), baseline.clone());
+            buffer.rebase(&self.root.join(path), baseline.clone());
         }
     }
 

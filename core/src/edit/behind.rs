@@ -3,47 +3,59 @@
 //! Typing in a buffer that lacks the write brings the write in. A save that drops it is reported to its author.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::mpsc::{Receiver, channel};
+use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
-use ropey::Rope;
 
 use super::buffer::{self, holds_change};
 use crate::buffers::{BufferEvent, BufferState};
 use crate::history::{Node, Record};
-use crate::{Author, Call, Change, ChangeKind, Error, Part, Result, Revision, Text, WorkPath, Workspace};
+use crate::{Author, Change, ChangeKind, Error, ErrorKind, Part, Result, Revision, Text, WorkPath, Workspace};
 
 /// An editor that keeps declining is left alone, since each attempt may ask the person.
 const MOST_REFUSALS: usize = 1;
 
 /// Starts following those of a transaction's files that are open in an editor.
-pub fn follow(call: &Call, revision: Revision, records: &[Record]) {
+pub fn follow(workspace: &Arc<Workspace>, author: &Author, revision: Revision, records: &[Record]) {
     for record in records {
-        let editors: BTreeMap<u64, Lagging> = call
-            .workspace
-            .buffers
-            .held(&record.path)
-            .iter()
-            .map(|(held, _)| (held.editor, Lagging::default()))
-            .collect();
+        let held = workspace.buffers.held(&record.path);
+        let editors: BTreeMap<u64, Lagging> = held.iter().map(|(held, _)| (held.editor, Lagging::default())).collect();
         if editors.is_empty() {
             continue;
         }
-        let Ok(behind) = call.workspace.part::<Behind>() else { return };
+        let Ok(behind) = workspace.part::<Behind>() else { return };
         let [before, after] =
             [&record.before, &record.after].map(|node| node.as_ref().and_then(Node::text).cloned().unwrap_or_default());
-        let mut writes = behind.0.lock();
+        let mut writes = behind.writes.lock();
         let (before, mut authors) = match writes.remove(&record.path) {
             Some(earlier) if earlier.after == before => (earlier.before, earlier.authors),
             _ => (before, Vec::new()),
         };
-        authors.push((call.caller.author(), revision));
+        authors.push((author.clone(), revision));
         writes.insert(record.path.clone(), Write { before, after, authors, editors });
     }
 }
 
-struct Behind(Arc<Writes>);
+/// For writes that the journal told of: keeps those that are on the disk and that a buffer's baseline lacks.
+pub fn review(workspace: &Arc<Workspace>) {
+    let Some(behind) = workspace.opened_part::<Behind>() else { return };
+    behind.writes.lock().retain(|path, write| {
+        let disk = disk_text(workspace, path).unwrap_or_default();
+        let held = workspace.buffers.held(path).into_iter();
+        let lagging =
+            held.filter(|(_, it)| matches!(it.state(Some(&disk)), BufferState::Behind | BufferState::Diverged(_)));
+        write.editors = lagging.map(|(holder, _)| (holder.editor, Lagging::default())).collect();
+        !write.editors.is_empty() && holds_change(&disk, &write.before, &write.after)
+    });
+    behind.writes.lock().keys().for_each(|path| drop(behind.touched.send(path.clone())));
+}
+
+struct Behind {
+    writes: Arc<Writes>,
+    /// Has a file's buffers looked at.
+    touched: Sender<WorkPath>,
+}
 
 type Writes = Mutex<BTreeMap<WorkPath, Write>>;
 
@@ -70,7 +82,7 @@ impl Part for Behind {
         let worker = std::thread::Builder::new().name("behind".into());
         worker.spawn(move || work(&weak, &followed, &events)).map_err(|cause| Error::io("start a thread", cause))?;
 
-        let followed = writes.clone();
+        let (followed, touched) = (writes.clone(), sender.clone());
         workspace.buffers.subscribe(move |event, _, path| {
             if event != BufferEvent::Saved && followed.lock().contains_key(path) {
                 let _ = sender.send(path.clone());
@@ -83,7 +95,7 @@ impl Part for Behind {
                 report_dropped(&workspace, &followed, change);
             }
         });
-        Ok(Behind(writes))
+        Ok(Behind { writes, touched })
     }
 }
 
@@ -118,17 +130,13 @@ fn catch_up(workspace: &Arc<Workspace>, path: &WorkPath, write: &mut Write) {
             BufferState::Clean | BufferState::Unsaved => holds_change(&text, &write.before, &write.after),
             BufferState::Behind => false,
             BufferState::Diverged(Ok(merged)) if editor.refusals < MOST_REFUSALS => {
-                let outcome = buffer::replace(workspace, &holder, path, &text, &merged, &format!("Change by {author}"));
-                let now = workspace.buffers.held(path).into_iter().find(|(other, _)| other.editor == holder.editor);
-                let now = now.map(|(_, buffer)| buffer.text().to_string()).unwrap_or_default();
-                let is_in = outcome.is_ok() || holds_change(&now, &text, &merged);
-                if is_in {
-                    workspace.buffers.rebase(holder.editor, path, Rope::from(disk.as_deref().unwrap_or_default()));
-                } else if now == *text {
+                let (disk, label) = (disk.clone().unwrap_or_default(), format!("Change by {author}"));
+                let outcome = buffer::bring_in(workspace, &holder, path, &text, &merged, &disk, &label);
+                if outcome.as_ref().is_err_and(|error| error.kind == ErrorKind::Refused) {
                     editor.refusals += 1;
                     warning = Some("and this buffer does not have the change".to_owned());
                 }
-                is_in
+                outcome.is_ok()
             }
             BufferState::Diverged(Ok(_)) => false,
             BufferState::Diverged(Err(conflicts)) => {

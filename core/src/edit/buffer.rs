@@ -9,50 +9,87 @@ use super::transaction::Step;
 use crate::buffers::{BufferState, Holder};
 use crate::history::Node;
 use crate::text::{TextEdit, merge};
-use crate::{Call, Error, Part, Result, Text, WorkPath, Workspace};
+use crate::{Call, Error, ErrorKind, Part, Result, Text, WorkPath, Workspace};
 
 pub fn edit(call: &Call, step: &Step) -> Result<()> {
     let (workspace, path) = (&call.workspace, &step.path);
     let (Some(view), Some(after)) = (&step.seen.unsaved, step.after.as_ref().and_then(Node::text)) else {
         return Ok(());
     };
-    let label = format!("{}: {}", call.caller.identity.name, call.tool);
-    if let Err(reason) = replace(workspace, &view.holder, path, &view.text, after, &label) {
-        let editor = &view.holder.name;
-        match text_in(workspace, &view.holder, path) {
-            // The editor took the edit, and the person typed on before it could show the result alone.
-            Some(now) if holds_change(&now, &view.text, after) => {}
-            Some(now) if now != view.text => {
-                return Err(Error::stale(format!("the person is typing in {path} in {editor}. Call again shortly.")));
-            }
-            _ => {
-                return Err(Error::refused(format!(
-                    "{editor} did not take the edit into its unsaved {path}: {}. Ask the person to save it.",
-                    reason.trim_end_matches('.')
-                )));
-            }
-        }
-    }
-    if matches!(view.state, BufferState::Diverged(_)) {
+    // The disk's change goes in by itself, so that a crash never leaves the edit on a baseline that it conflicts with.
+    if let BufferState::Diverged(Ok(merged)) = &view.state {
         let disk = step.seen.disk.as_ref().and_then(Node::text).cloned().unwrap_or_default();
-        workspace.buffers.rebase(view.holder.editor, path, Rope::from(disk.as_str()));
+        bring_in(workspace, &view.holder, path, &view.text, merged, &disk, "Change on disk")?;
     }
+    let label = format!("{}: {}", call.caller.identity.name, call.tool);
+    change(workspace, &view.holder, path, view.unsaved_text().unwrap_or(&view.text), after, &label)
+}
+
+/// Makes a buffer that holds `text` hold its merge with `disk`, which becomes its baseline.
+pub fn bring_in(
+    workspace: &Arc<Workspace>,
+    holder: &Holder,
+    path: &WorkPath,
+    text: &Text,
+    merged: &Text,
+    disk: &Text,
+    label: &str,
+) -> Result<()> {
+    change(workspace, holder, path, text, merged, label)?;
+    workspace.buffers.rebase(holder.editor, path, Rope::from(disk.as_str()));
+    workspace.editors().inspect(|editors| editors.rebase(holder, path, disk));
     Ok(())
 }
 
-/// Whether it worked. What the person has typed since stays.
+/// Whether it worked.
 pub fn take_back(call: &Call, step: &Step) -> bool {
-    let attempt = || {
-        let (holder, after) = (&step.seen.unsaved.as_ref()?.holder, step.after.as_ref()?.text()?);
-        let now = text_in(&call.workspace, holder, &step.path)?;
-        let undone = merge(after, &now, &step.seen.text()?).ok()?;
-        replace(&call.workspace, holder, &step.path, &now, &undone, "Take back a failed edit").ok()
-    };
-    attempt().is_some()
+    match (&step.seen.unsaved, step.seen.text(), step.after.as_ref().and_then(Node::text)) {
+        (Some(view), Some(before), Some(after)) => take_out(&call.workspace, &view.holder, &step.path, &before, after),
+        _ => false,
+    }
+}
+
+/// Whether the buffer is now without the change from `before` to `after`. What the person has typed since stays.
+pub fn take_out(workspace: &Arc<Workspace>, holder: &Holder, path: &WorkPath, before: &Text, after: &Text) -> bool {
+    for _ in 0..ATTEMPTS_WHILE_TYPING {
+        let Some(now) = text_in(workspace, holder, path) else { return false };
+        let Ok(undone) = merge(after, &now, before) else { return false };
+        match change(workspace, holder, path, &now, &undone, "Take back a failed edit") {
+            Err(error) if error.kind == ErrorKind::Stale => {}
+            outcome => return outcome.is_ok(),
+        }
+    }
+    false
+}
+
+const ATTEMPTS_WHILE_TYPING: usize = 5;
+
+/// An error is `Stale` when the person's typing got in the way, and `Refused` when the editor did.
+fn change(
+    workspace: &Arc<Workspace>,
+    holder: &Holder,
+    path: &WorkPath,
+    before: &Text,
+    after: &Text,
+    label: &str,
+) -> Result<()> {
+    let Err(reason) = replace(workspace, holder, path, before, after, label) else { return Ok(()) };
+    let editor = &holder.name;
+    match text_in(workspace, holder, path) {
+        // The editor took the edit, and the person typed on before it could show the result alone.
+        Some(now) if holds_change(&now, before, after) => Ok(()),
+        Some(now) if now != *before => {
+            Err(Error::stale(format!("the person is typing in {path} in {editor}. Call again shortly.")))
+        }
+        _ => Err(Error::refused(format!(
+            "{editor} did not take the edit into its unsaved {path}: {}. Ask the person to save it.",
+            reason.trim_end_matches('.')
+        ))),
+    }
 }
 
 /// Changes only the lines that differ, so that the cursor and marks elsewhere stay.
-pub fn replace(
+fn replace(
     workspace: &Arc<Workspace>,
     holder: &Holder,
     path: &WorkPath,

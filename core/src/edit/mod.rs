@@ -18,12 +18,14 @@ mod layout;
 mod operation;
 mod refactor;
 mod report;
+mod resume;
 mod run;
 mod seen;
 mod tools;
 mod transaction;
 
 pub(crate) use buffer::holds_change;
+pub use resume::resume;
 pub(crate) use seen::Seen;
 pub(crate) use tools::handlers;
 pub use transaction::recover;

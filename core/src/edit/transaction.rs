@@ -62,7 +62,7 @@ pub fn commit(call: &Call, writing: &mut Writing<'_>, steps: &[Step]) -> Result<
     let started_from = workspace.revision();
     let revision = writing.commit(call.caller.author(), records.iter().map(Record::change).collect());
     history.store().written(id, revision);
-    behind::follow(call, revision, &on_disk);
+    behind::follow(workspace, &call.caller.author(), revision, &on_disk);
     let mut finish = || {
         journal_step()?;
         history.store().close()?;
@@ -154,7 +154,7 @@ fn settle(workspace: &Workspace, history: &History) -> Result<Vec<(Transaction, 
         let found: Vec<Found> = on_disk.iter().map(|record| disk.find(record)).collect();
         let is_whole =
             found.contains(&Found::After) && !found.contains(&Found::Before) && !found.contains(&Found::Torn);
-        // No editor is attached yet, so an edit in a buffer cannot be taken back.
+        // No editor is attached yet, so what is in buffers is left to `resume`.
         let must_go_on = transaction.stage == Stage::BuffersEdited && !found.contains(&Found::Foreign);
         if is_whole || must_go_on {
             disk.force(&on_disk)?;

@@ -129,6 +129,11 @@ impl Store {
         Ok(self.transactions("call = ? AND call != ''", [&call.id])?.pop())
     }
 
+    /// At whatever stage.
+    pub fn latest_transaction(&self) -> Result<Option<Transaction>> {
+        Ok(self.transactions("id = (SELECT max(id) FROM transactions)", [])?.pop())
+    }
+
     /// The oldest first.
     pub fn transactions_since(&self, revision: Revision) -> Result<Vec<Transaction>> {
         self.transactions("stage = ? AND revision > ?", params![Stage::Done as u8, revision])

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use pillion_core::buffers::Buffer;
 use serde_json::{Value, json};
 
+use crate::editors::REBASED;
 use crate::message::{self, Kind, Message, code};
 use crate::open_documents::{self, DID_CHANGE, DID_OPEN, OpenDocuments, Step};
 use crate::{json, uri};
@@ -23,6 +24,8 @@ pub struct Memory {
     /// Requests to the editor, by the id that it knows, with the id that the other side gave them.
     questions: BTreeMap<i64, String>,
     last_question: i64,
+    /// Those of them that are edits, kept until the editor answers even if the other side is gone.
+    open_edits: BTreeSet<i64>,
     /// Each registration's method, by its id.
     registrations: BTreeMap<String, String>,
     open_progress: BTreeSet<String>,
@@ -50,6 +53,7 @@ impl Memory {
             unanswered: Vec::new(),
             questions: BTreeMap::new(),
             last_question: 0,
+            open_edits: BTreeSet::new(),
             registrations: BTreeMap::new(),
             open_progress: BTreeSet::new(),
             marked_files: BTreeSet::new(),
@@ -58,7 +62,13 @@ impl Memory {
 
     /// The editor's answer under the id that the other side knows; `None` if that side is gone.
     pub fn answer_for_upstream(&mut self, response: &Message) -> Option<String> {
-        Some(response.with_id(self.questions.remove(&response.numeric_id()?)?))
+        let id = response.numeric_id()?;
+        self.open_edits.remove(&id);
+        Some(response.with_id(self.questions.remove(&id)?))
+    }
+
+    pub fn has_open_edits(&self) -> bool {
+        !self.open_edits.is_empty()
     }
 
     /// Takes note of a request or notification from the editor.
@@ -109,6 +119,12 @@ impl Memory {
                 let (id, _) = self.questions.iter().find(|(_, known)| *known == upstream_id)?;
                 return Some(message::notification(message.method(), json!({ "id": id })));
             }
+            REBASED => {
+                let (file, buffer) = self.buffers.get_mut(&message.document()?)?;
+                buffer.rebase(file, json::get::<String>(params, &["pillionBaseline"])?.into());
+                return None;
+            }
+            "workspace/applyEdit" => _ = self.open_edits.insert(self.last_question + 1),
             "client/registerCapability" => self.registrations.extend(registrations_in(params, "registrations")),
             "client/unregisterCapability" => {
                 registrations_in(params, "unregisterations").for_each(|(id, _)| drop(self.registrations.remove(&id)));

@@ -40,6 +40,8 @@ const QUERIES: [&str; 6] = ["--version", "-version", "version", "-V", "--help", 
 const MAX_LOSSES: u32 = 8;
 const STEADY_AFTER: Duration = Duration::from_secs(5);
 
+const EDIT_TIME: Duration = Duration::from_secs(1);
+
 /// How often a shim with no daemon looks for one.
 const LOOK_EVERY: Duration = Duration::from_millis(250);
 
@@ -157,6 +159,8 @@ impl Plan {
                 End::Stopped => was_stopped = true,
                 End::Lost => losses = if connected.elapsed() > STEADY_AFTER { 1 } else { losses + 1 },
             }
+            // The next daemon must see whether the editor made an edit that the last one sent.
+            let _ = timeout(EDIT_TIME, relay.until_edits_are_answered()).await;
             if losses == MAX_LOSSES {
                 break "the daemon keeps exiting. `pillion status` names its log.".to_owned();
             }

@@ -18,8 +18,8 @@ use crate::transport::{Inbox, Outbox};
 
 pub struct Relay {
     state: Mutex<State>,
-    /// The editor has said something that needs a daemon.
-    needed: Notify,
+    /// The editor has said something while nothing served it.
+    heard: Notify,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -55,7 +55,7 @@ impl Relay {
             sends_whole_texts: false,
             is_needed: false,
         };
-        Relay { state: Mutex::new(state), needed: Notify::new() }
+        Relay { state: Mutex::new(state), heard: Notify::new() }
     }
 
     pub fn is_shut_down(&self) -> bool {
@@ -129,7 +129,13 @@ impl Relay {
 
     pub async fn until_needed(&self) {
         while !self.state.lock().is_needed {
-            self.needed.notified().await;
+            self.heard.notified().await;
+        }
+    }
+
+    pub async fn until_edits_are_answered(&self) {
+        while self.state.lock().memory.has_open_edits() {
+            self.heard.notified().await;
         }
     }
 
@@ -184,7 +190,10 @@ impl Relay {
     fn editor_said(&self, message: Message) -> Option<String> {
         let state = &mut *self.state.lock();
         match (&state.upstream, message.kind(), message.method()) {
-            (upstream, Kind::Response, _) => upstream.as_ref()?.send(&state.memory.answer_for_upstream(&message)?),
+            (upstream, Kind::Response, _) => match (upstream, state.memory.answer_for_upstream(&message)) {
+                (Some(upstream), answer) => upstream.send(&answer?),
+                (None, _) => self.heard.notify_one(),
+            },
             (Some(upstream), _, DID_CHANGE) if state.sends_whole_texts => {
                 let uri = message.document()?;
                 state.memory.record(message, true);
@@ -201,7 +210,7 @@ impl Relay {
             (None, kind, method) => {
                 state.is_needed |= kind == Kind::Request || [DID_OPEN, DID_CHANGE, DID_SAVE].contains(&method);
                 state.memory.record(message, false);
-                self.needed.notify_one();
+                self.heard.notify_one();
             }
         }
         None

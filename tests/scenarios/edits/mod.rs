@@ -3,7 +3,7 @@
 mod batches;
 mod buffers;
 mod bytes;
-mod crashes;
+pub mod crashes;
 mod declarations;
 mod formatting;
 mod properties;

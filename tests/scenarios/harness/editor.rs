@@ -138,20 +138,19 @@ impl Editor {
     /// Types `new` over the first `old`, without saving.
     #[track_caller]
     pub fn replace(&self, path: &str, old: &str, new: &str) {
-        let text = self.text(path);
-        assert!(text.contains(old), "{path} has no `{old}`:\n{text}");
-        self.set_text(path, &text.replacen(old, new, 1));
+        self.retype(path, |text| {
+            assert!(text.contains(old), "{path} has no `{old}`:\n{text}");
+            text.replacen(old, new, 1)
+        });
     }
 
     pub fn append(&self, path: &str, more: &str) {
-        self.set_text(path, &(self.text(path) + more));
+        self.retype(path, |text| format!("{text}{more}"));
     }
 
     /// Types until the buffer holds `text`, as incremental changes.
     pub fn set_text(&self, path: &str, text: &str) {
-        let edit = TextEdit::between(&self.text(path), text);
-        self.shared.change(&mut self.shared.seen.lock(), &self.uri(path), &edit);
-        self.sync();
+        self.retype(path, |_| text.to_owned());
     }
 
     pub fn reload(&self, path: &str) {
@@ -296,6 +295,15 @@ impl Editor {
 
     pub fn exit_code(mut self) -> i32 {
         self.shim.wait().unwrap().code().unwrap()
+    }
+
+    /// No edit from the server comes between reading the buffer and changing it.
+    fn retype(&self, path: &str, change: impl FnOnce(&str) -> String) {
+        let mut seen = self.shared.seen.lock();
+        let text = seen.documents[&self.uri(path)].1.clone();
+        self.shared.change(&mut seen, &self.uri(path), &TextEdit::between(&text, &change(&text)));
+        drop(seen);
+        self.sync();
     }
 
     fn on_disk(&self, path: &str) -> String {
