@@ -100,9 +100,9 @@ async fn run(
             frame = process.output.next() => match frame {
                 Some(Frame::Body(body)) => match Message::parse(body) {
                     Ok(message) => instance.handle(Event::ServerMessage(message)),
-                    Err(why) => tracing::warn!("{name}: {why}"),
+                    Err(why) => log_stray_output(&name, &why),
                 },
-                Some(Frame::Junk(text) | Frame::Refused(text)) => tracing::info!("{name} on stdout: {}", text.trim()),
+                Some(Frame::Junk(text) | Frame::Refused(text)) => log_stray_output(&name, &text),
                 None => break,
             },
             // A child of the server may keep its stdout open.
@@ -113,9 +113,15 @@ async fn run(
     Err(format!("{name} {}", process.autopsy().await))
 }
 
-/// Writes to the log and, off the editors' path, to the workspace's events.
+/// Whatever a server prints may quote source text, which the log holds only when it is asked to trace.
+fn log_stray_output(name: &str, text: &str) {
+    tracing::info!("{name} printed something that is no message");
+    tracing::trace!("{name} on stdout: {}", text.trim());
+}
+
+/// Writes the first line to the log and, off the editors' path, all of it to the workspace's events.
 fn report(workspace: &Weak<Workspace>, news: String) {
-    tracing::info!("{news}");
+    tracing::info!("{}", news.lines().next().unwrap_or_default());
     if let Some(workspace) = workspace.upgrade() {
         tokio::task::spawn_blocking(move || {
             activity::emit(&workspace, EventKind::Server, news.lines().collect::<Vec<_>>().join(" "))
@@ -178,7 +184,7 @@ impl Process {
         self.group.kill();
         let _ = timeout(GRACE, &mut self.stderr_reader).await;
         let lines = Vec::from(std::mem::take(&mut *self.stderr.lock()));
-        if lines.is_empty() { end } else { format!("{end}. Its last lines on stderr:\n{}", lines.join("\n")) }
+        if lines.is_empty() { end } else { format!("{end}.\nIts last lines on stderr:\n{}", lines.join("\n")) }
     }
 }
 
@@ -189,7 +195,7 @@ async fn keep_last_lines(name: String, stderr: ChildStderr, kept: Arc<Mutex<VecD
         let line = String::from_utf8_lossy(&bytes).trim_end().to_owned();
         bytes.clear();
         if !line.is_empty() {
-            tracing::debug!("{name}: {line}");
+            tracing::trace!("{name}: {line}");
             let mut kept = kept.lock();
             if kept.len() == KEPT_STDERR_LINES {
                 kept.pop_front();

@@ -100,7 +100,7 @@ fn a_server_that_cannot_start_fails_initialize_with_the_cause() {
     let refusing = Scripted::new(&project, "server.handlers.initialize = () => { throw { message: 'no compiler' }; };");
     let cases = [
         (vec!["--", "no-such-server"], "`no-such-server` was not found"),
-        (standing_in_for(&dying), "3). Its last lines on stderr:\nno licence for you"),
+        (standing_in_for(&dying), "3).\nIts last lines on stderr:\nno licence for you"),
         (standing_in_for(&refusing), "refused to initialize: no compiler"),
         (vec!["--root", "nowhere", "--", "node"], "nowhere"),
         (vec!["--language", "klingon"], "klingon"),

@@ -27,7 +27,7 @@ fn a_crash_fails_the_request_with_its_cause_and_the_next_server_has_the_unsaved_
     editor.append("a.toy", "ERROR");
     let reply = editor.response(editor.begin("crash", json!({})));
     assert!(
-        reply["error"]["message"].as_str().unwrap().ends_with("7). Its last lines on stderr:\nout of luck"),
+        reply["error"]["message"].as_str().unwrap().ends_with("7).\nIts last lines on stderr:\nout of luck"),
         "{reply}"
     );
     editor.append("a.toy", "S");
