@@ -50,6 +50,13 @@ pub fn find(program: impl AsRef<OsStr>, environment: &Environment, folder: &Path
     which::which_in(program, environment.get("PATH"), folder).ok()
 }
 
+/// Like [`find`], for a program that runs unasked: one under `repository` is passed over.
+pub fn find_outside(program: &str, environment: &Environment, repository: &Path) -> Option<PathBuf> {
+    let mut found = which::which_in_all(program, environment.get("PATH"), repository).ok()?;
+    let is_outside = |file: &Path| dunce::canonicalize(file).is_ok_and(|real| !real.starts_with(repository));
+    found.find(|file| file.is_absolute() && is_outside(file) && file.parent().is_some_and(is_outside))
+}
+
 /// A command that runs in `folder` with the caller's variables alone. None when the program is not installed.
 pub fn command(program: impl AsRef<OsStr>, environment: &Environment, folder: &Path) -> Option<Command> {
     let mut command = Command::new(find(program, environment, folder)?);

@@ -131,9 +131,7 @@ fn escaped(path: &str) -> String {
 /// switch to or download another toolchain.
 fn go_folders(search: &Search<'_>) -> [Option<PathBuf>; 2] {
     let (environment, workspace) = (search.environment(), &search.call.workspace);
-    let is_foreign =
-        |go: &PathBuf| dunce::canonicalize(go).is_ok_and(|real| !real.starts_with(workspace.root.as_path()));
-    let go = program::find("go", environment, workspace.state_folder()).filter(is_foreign);
+    let go = program::find_outside("go", environment, workspace.root.as_path());
     let output =
         go.and_then(|go| program::command(go, environment, workspace.state_folder())).and_then(|mut command| {
             command.args(["env", "GOROOT", "GOMODCACHE"]).env("GOTOOLCHAIN", "local");

@@ -41,11 +41,12 @@ impl Git {
     }
 
     pub(super) fn has_program(&self) -> bool {
-        program::find("git", &self.environment, &self.worktree).is_some()
+        program::find_outside("git", &self.environment, &self.worktree).is_some()
     }
 
     fn output(&self, arguments: &[&str], input: &[u8]) -> Result<Output> {
-        let mut command = program::command("git", &self.environment, &self.worktree)
+        let mut command = program::find_outside("git", &self.environment, &self.worktree)
+            .and_then(|git| program::command(git, &self.environment, &self.worktree))
             .ok_or_else(|| Error::unavailable("this needs the git program, which is not on PATH. Install git."))?;
         // Inside a git hook, variables such as GIT_DIR and GIT_INDEX_FILE name another repository's parts.
         let redirects =
