@@ -67,12 +67,6 @@ impl Error {
     }
 }
 
-impl From<rusqlite::Error> for Error {
-    fn from(cause: rusqlite::Error) -> Error {
-        Error::storage(format!("Pillion's store failed: {cause}. Check the state folder that `pillion status` names."))
-    }
-}
-
 impl From<pillion_protocol::tools::UsageError> for Error {
     fn from(error: pillion_protocol::tools::UsageError) -> Error {
         Error::usage(error.0)

@@ -1,9 +1,11 @@
 //! Opens Pillion's SQLite stores, each with a format version.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rusqlite::Connection;
+use parking_lot::Mutex;
+use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use crate::{Error, Result};
 
@@ -18,12 +20,7 @@ pub enum Durability {
 /// Opens a store and brings it up to date. `migrations[n]` is the SQL that takes format `n` to `n + 1`,
 /// so the first creates the tables, and a released one never changes. A store of a later format is refused.
 pub fn open(file: &Path, migrations: &[&str], durability: Durability) -> Result<Connection> {
-    let failed = |cause: rusqlite::Error| {
-        let file = file.display();
-        Error::storage(format!(
-            "the store {file} cannot be opened: {cause}. Restore it, or move it away to start afresh."
-        ))
-    };
+    let failed = |cause| failure(&format!("the store {}", file.display()), &cause);
     let mut connection = Connection::open(file).map_err(failed)?;
     connection.busy_timeout(Duration::from_secs(10)).map_err(failed)?;
     let format = format_of(&connection).map_err(failed)?;
@@ -35,7 +32,38 @@ pub fn open(file: &Path, migrations: &[&str], durability: Durability) -> Result<
         )));
     }
     prepare(&mut connection, format, migrations, durability).map_err(failed)?;
+    OPENED.lock().insert(file.to_owned());
     Ok(connection)
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(cause: rusqlite::Error) -> Error {
+        // SQLite does not say which file is damaged.
+        let damaged = is_damage(&cause).then(|| OPENED.lock().iter().find(|file| !is_sound(file)).cloned()).flatten();
+        failure(&damaged.map_or("Pillion's store".to_owned(), |file| format!("the store {}", file.display())), &cause)
+    }
+}
+
+pub fn is_damage(cause: &rusqlite::Error) -> bool {
+    matches!(cause.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
+}
+
+static OPENED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+
+fn failure(store: &str, cause: &rusqlite::Error) -> Error {
+    Error::storage(match cause.sqlite_error_code() {
+        _ if is_damage(cause) => format!(
+            "{store} is damaged. Run `pillion stop`, then restore it, or move it and its -wal file away to start afresh."
+        ),
+        Some(ErrorCode::DiskFull) => format!("{store} is on a full disk. Free some space and call again."),
+        _ => format!("{store} failed: {cause}. Check the state folder that `pillion status` names."),
+    })
+}
+
+fn is_sound(file: &Path) -> bool {
+    let store = Connection::open_with_flags(file, OpenFlags::SQLITE_OPEN_READ_ONLY);
+    let verdict = store.and_then(|store| store.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0)));
+    verdict.map_or_else(|cause| !is_damage(&cause), |verdict| verdict == "ok")
 }
 
 fn prepare(

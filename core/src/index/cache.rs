@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock, Weak};
 
 use parking_lot::Mutex;
 use pillion_syntax::{FACTS_VERSION, FileFacts, Language, Outline, is_test_path, pack};
-use rusqlite::{Connection, ErrorCode, OptionalExtension, params};
+use rusqlite::{Connection, OptionalExtension, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -128,7 +128,7 @@ impl FactCache {
             Err(error) => error,
         };
         tracing::warn!("the index's store failed: {error}");
-        if matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)) {
+        if store::is_damage(&error) {
             *store = None;
             *store = rebuild(&self.file).ok();
         }
