@@ -5,9 +5,12 @@ mod harness;
 
 mod activity;
 mod affected;
+mod boundaries;
 mod commands;
 mod editors;
 mod edits;
+mod endurance;
+mod faults;
 mod history;
 mod index;
 mod memory;

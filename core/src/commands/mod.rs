@@ -12,7 +12,7 @@ mod environment;
 mod filter;
 mod job;
 mod log;
-mod output;
+pub mod output;
 mod plan;
 pub mod program;
 mod report;

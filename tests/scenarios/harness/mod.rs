@@ -1,6 +1,8 @@
 //! What scenarios are written with: a project from one string, and the clients that can be attached to it.
 
 pub mod agent;
+pub mod bridge;
+pub mod dice;
 pub mod editor;
 pub mod neovim;
 pub mod project;

@@ -3,7 +3,6 @@
 use std::fs;
 use std::path::PathBuf;
 
-use pillion_core::store;
 use serde_json::json;
 
 use super::{all_to, checkpointed, to};
@@ -21,7 +20,7 @@ fn state_files(project: &Project, prefix: &str) -> Vec<PathBuf> {
 fn tamper(project: &Project, statement: &str) -> PathBuf {
     project.run(&["stop"]);
     let file = state_files(project, "history.db").into_iter().min().unwrap();
-    store::open(&file, &[""], store::Durability::Process).unwrap().execute_batch(statement).unwrap();
+    rusqlite::Connection::open(&file).unwrap().execute_batch(statement).unwrap();
     file
 }
 

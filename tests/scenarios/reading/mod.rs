@@ -1,6 +1,5 @@
 //! The reading tools.
 
-mod boundaries;
 mod freshness;
 mod paging;
 mod ranges;

@@ -292,7 +292,7 @@ impl Case {
         let (narrow, wide) = self.widening;
         let mut widen = replace(self.declared_in, narrow, wide);
         let assert_broken = |reply: &str| {
-            assert_has(first_line(reply), "2 new errors");
+            assert!(first_line(reply).contains("2 new errors"), "{reply}");
             self.calls.iter().for_each(|call| assert_has(reply, call));
             assert_has(reply, &format!("checked: {}", self.server));
         };

@@ -1,7 +1,5 @@
 //! One daemon a worktree: how it starts, whom it lets in, and how it ends.
 
-use std::path::PathBuf;
-
 use pillion_protocol::places::Places;
 use pillion_protocol::wire::{self, Action, Hello, Identity, Purpose, Request, Response, Role, Welcome};
 use pillion_protocol::{Environment, os};
@@ -115,30 +113,6 @@ fn a_desktop_and_a_bare_environment_find_the_same_daemon() {
     assert!(status.stdout.starts_with("running"), "{status:?}");
 }
 
-#[cfg(unix)]
-#[test]
-fn socket_and_state_are_private() {
-    let project = Project::new(ONE_FILE);
-    started(&project);
-    let mode = |path: PathBuf| os::file_mode(&std::fs::metadata(path).unwrap());
-    assert_eq!((mode(places(&project).state), mode(places(&project).socket().unwrap())), (0o700, 0o600));
-}
-
-#[test]
-fn a_store_from_a_later_release_is_refused_and_kept() {
-    let project = Project::new(ONE_FILE);
-    started(&project);
-    project.run(&["stop"]);
-    let state = places(&project).state;
-    // Without its log a store is just its main file, where bytes 60 to 63 hold the format version.
-    std::fs::remove_file(state.join("revisions.db-wal")).unwrap();
-    let mut store = std::fs::read(state.join("revisions.db")).unwrap();
-    store[63] = 9;
-    std::fs::write(state.join("revisions.db"), &store).unwrap();
-    assert!(project.err("find", json!({ "query": "main" })).contains("has format 9, from a later release"));
-    assert_eq!(std::fs::read(state.join("revisions.db")).unwrap(), store);
-}
-
 #[tokio::test]
 async fn a_malformed_message_gets_an_error_and_others_carry_on() {
     let project = Project::new(ONE_FILE);
@@ -176,7 +150,9 @@ async fn a_later_release_replaces_the_daemon_and_an_earlier_one_is_served_or_tol
 
     let (_, welcome) = greet(&project, &of_release("99.0.0", 99, Purpose::Requests)).await;
     assert!(matches!(welcome, Welcome::Outdated { .. }) && is_alive(pid));
-    greet(&project, &of_release("99.0.0", 99, Purpose::Retire)).await;
+    // It may be gone before it answers.
+    let mut successor = os::connect(&places(&project).socket().unwrap()).await.unwrap();
+    wire::send(&mut successor, &of_release("99.0.0", 99, Purpose::Retire)).await.unwrap();
     eventually("the old daemon to leave", || (!is_alive(pid)).then_some(()));
     assert_ne!(started(&project), pid);
 }

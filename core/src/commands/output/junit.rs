@@ -56,7 +56,7 @@ impl Reports {
     }
 }
 
-pub(super) fn read(report: &str, findings: &mut Findings) {
+pub fn read(report: &str, findings: &mut Findings) {
     let Ok(document) = roxmltree::Document::parse(report) else { return };
     for case in document.descendants().filter(|node| node.has_tag_name("testcase")) {
         let child = |name: &str| case.children().find(|child| child.has_tag_name(name));
