@@ -7,6 +7,7 @@ mod activity;
 mod affected;
 mod boundaries;
 mod commands;
+mod compatibility;
 mod editors;
 mod edits;
 mod endurance;

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 // How often `retrieve`, given a commit's message on the commit's parent, has a source file that the commit
 // changed among its first five; beside it, plain BM25 over the words of the same files.
-// Usage: measure-retrieve.mjs PILLION CHECKOUT [COMMITS] [-v]. The checkout is left as it is.
+// Usage: node tests/measure/retrieve.mjs PILLION CHECKOUT [COMMITS] [-v]. The checkout is left as it is.
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";

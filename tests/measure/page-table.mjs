@@ -1,5 +1,5 @@
 // Measures a repository's whole page table against its source, in tokens.
-//   node tests/scenarios/memory/table-size.mjs PILLION FOLDER…
+//   node tests/measure/page-table.mjs PILLION FOLDER…
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
