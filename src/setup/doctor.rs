@@ -13,7 +13,7 @@ use pillion_protocol::wire::{Action, Reply};
 use pillion_protocol::{Environment, VERSION, os};
 use serde_json::{Value, json};
 
-use super::hosts::{self, Host, Place, Scope};
+use super::hosts::{self, Facts, Host, Place, Scope};
 use super::languages::{self, Need};
 use super::launcher::{self, Launcher};
 use super::report::{Report, Status, reason};
@@ -141,6 +141,7 @@ async fn check_daemon(context: &Context, report: &mut Report) -> Value {
 
 fn check_hosts(context: &Context, report: &mut Report) {
     let Context { root, environment, .. } = context;
+    let mut without = Vec::new();
     for host in Host::all() {
         let (name, steps_before) = (host.facts().name, report.steps.len());
         // In the order in which the host prefers them.
@@ -153,15 +154,30 @@ fn check_hosts(context: &Context, report: &mut Report) {
                 Ok(settings) => {
                     if let Some(entry) = settings.get(&key) {
                         check_entry(context, host, scope, &file, entry, report);
+                        if let Some((problem, remedy)) = host.obstacle(scope, &settings, root, environment) {
+                            report.add(name, Status::Warning, problem).at(&file).remedy(remedy);
+                        }
                         break;
                     }
                 }
             }
         }
-        if report.steps.len() == steps_before && host.is_detected(root, environment) {
-            let message = format!("{} is in use, and has no entry", host.facts().title);
-            report.add(name, Status::Warning, message).remedy(format!("pillion init --client {name}"));
+        if report.steps.len() == steps_before {
+            without.push(host);
         }
+    }
+    // Someone who has connected one of several installed hosts has made a choice.
+    let has_none = without.len() == Host::all().count();
+    without.retain(|host| if has_none { host.is_detected(root, environment) } else { host.is_used_in(root) });
+    for Facts { name, title, .. } in without.iter().map(|host| host.facts()) {
+        report
+            .add(name, Status::Warning, format!("{title} is in use, and has no entry"))
+            .remedy(format!("pillion init --client {name}"));
+    }
+    if has_none && without.is_empty() {
+        report
+            .add("hosts", Status::Warning, "no host that Pillion knows has an entry")
+            .remedy("pillion init --client NAME");
     }
     for file in
         [Scope::Project, Scope::User].into_iter().filter_map(|scope| hook::settings_file(scope, root, environment))
@@ -182,10 +198,8 @@ fn check_entry(context: &Context, host: Host, scope: Scope, file: &Path, entry: 
         _ if entry["enabled"] == false || entry["disabled"] == true => {
             (Status::Warning, "the entry is turned off".to_owned(), Some("turn it on there".to_owned()))
         }
-        (None, _) if ["url", "httpUrl", "uri"].iter().any(|field| entry.get(field).is_some()) => {
-            (Status::Ok, "over HTTP, which was not tried".to_owned(), None)
-        }
-        (None, _) => (Status::Failed, "the entry has no command".to_owned(), Some(format!("{again} --tools beside"))),
+        (None, _) if hosts::has_url(entry) => (Status::Ok, "over HTTP, which was not tried".to_owned(), None),
+        (None, _) => (Status::Failed, "the entry has no command".to_owned(), Some(again)),
         (Some(program), None) if program == "pillion" => (
             Status::Failed,
             "`pillion` is not on PATH".to_owned(),

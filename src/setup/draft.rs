@@ -9,8 +9,9 @@ pub const FILE: &str = ".pillion/project.json";
 
 const KINDS: [&str; 5] = ["build", "typecheck", "tests", "lint", "codegen"];
 
-/// `checks` is the part of `capabilities` that lists each kind's commands.
-pub fn text(checks: &Value) -> String {
+/// The draft, and how many commands it holds. `checks` is the part of `capabilities` that lists each kind's.
+pub fn text(checks: &Value) -> (String, usize) {
+    let mut written = 0;
     let mut areas: BTreeMap<&str, Value> = BTreeMap::new();
     let mut commands = commands(checks);
     commands.sort_by_key(|(kind, ..)| KINDS.iter().position(|known| known == kind));
@@ -21,9 +22,10 @@ pub fn text(checks: &Value) -> String {
         let is_alone = commands.iter().filter(|other| (other.0, other.1) == (kind, folder)).count() == 1;
         if is_alone && is_portable(run) {
             area[if kind == "tests" { "test" } else { kind }] = run.into();
+            written += 1;
         }
     }
-    format!("{:#}\n", json!({ "areas": Vec::from_iter(areas.into_values()), "generated": [], "notes": "" }))
+    (format!("{:#}\n", json!({ "areas": Vec::from_iter(areas.into_values()), "generated": [], "notes": "" })), written)
 }
 
 /// Each command's kind, folder and line, in an order that lets two lists be compared.

@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use pillion_core::commands::program;
-use pillion_protocol::{Environment, os};
+use pillion_protocol::{Environment, os, root};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+
+use super::settings::Settings;
 
 /// The name of Pillion's entry among a host's servers.
 const SERVER: &str = "pillion";
@@ -153,10 +155,13 @@ impl Host {
         }
     }
 
+    pub fn is_used_in(self, root: &Path) -> bool {
+        self.facts().signs.iter().any(|sign| root.join(sign).exists())
+    }
+
     pub fn is_detected(self, root: &Path, environment: &Environment) -> bool {
-        let Facts { programs, signs, .. } = self.facts();
-        signs.iter().any(|sign| root.join(sign).exists())
-            || programs.iter().any(|name| program::find(name, environment, root).is_some())
+        self.is_used_in(root)
+            || self.facts().programs.iter().any(|name| program::find(name, environment, root).is_some())
             || self.user_folder(environment).is_some_and(|folder| folder.is_dir())
     }
 
@@ -166,9 +171,10 @@ impl Host {
         let mut key = vec![section.to_owned(), SERVER.to_owned()];
         let (folder, names) = match (scope, self) {
             (Scope::Project, _) => (root.to_owned(), project_files),
-            // Its "local" scope, which holds for one project and outranks `.mcp.json`.
+            // Its "local" scope, which holds for every worktree and folder of one repository, and outranks `.mcp.json`.
             (Scope::User, Host::Claude) => {
-                let project = root.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+                let repository = root::worktrees(root).into_iter().next().map_or(root.to_owned(), |main| main.path);
+                let project = repository.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
                 key.splice(0..0, ["projects".to_owned(), project]);
                 (environment.get("CLAUDE_CONFIG_DIR").map(PathBuf::from).or(environment.home())?, user_files)
             }
@@ -191,6 +197,36 @@ impl Host {
             Host::Goose => os::program_settings(environment, "goose", r"Block\goose\config")?,
             Host::Zed => os::program_settings(environment, "zed", "Zed")?,
         })
+    }
+
+    /// Why the host will not use an entry in this file, with the remedy.
+    pub fn obstacle(
+        self,
+        scope: Scope,
+        file: &Settings,
+        root: &Path,
+        environment: &Environment,
+    ) -> Option<(String, &'static str)> {
+        match (self, scope) {
+            (Host::Claude, _) => {
+                let line = serde_json::from_str::<Value>(file.text.as_ref()?).err()?.line();
+                Some((
+                    format!("line {line}: Claude Code reads only strict JSON"),
+                    "take out the comments and trailing commas",
+                ))
+            }
+            (Host::Codex, Scope::Project) => {
+                let own = Settings::read(&self.place(Scope::User, root, environment)?.file).ok()?;
+                let main = root::worktrees(root).into_iter().next().map(|main| main.path);
+                let covers = |folder: &str| root.starts_with(folder) || main.as_deref() == Some(Path::new(folder));
+                let mut projects = own.value.get("projects").and_then(Value::as_object).into_iter().flatten();
+                let is_trusted =
+                    projects.any(|(folder, project)| covers(folder) && project["trust_level"] == "trusted");
+                let problem = "Codex reads this only in a project that it trusts".to_owned();
+                (own.text.is_some() && !is_trusted).then_some((problem, "start Codex here, and trust the project"))
+            }
+            _ => None,
+        }
     }
 
     /// Whether it expands [`WORKSPACE_FOLDER`].
@@ -225,6 +261,10 @@ pub fn words_of(entry: &Value) -> Vec<String> {
     let values = COMMAND_FIELDS.iter().filter_map(|field| entry.get(field));
     let values = values.flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
     values.filter_map(Value::as_str).map(str::to_owned).collect()
+}
+
+pub fn has_url(entry: &Value) -> bool {
+    ["url", "httpUrl", "uri"].iter().any(|field| entry.get(field).is_some())
 }
 
 /// The value of a flag such as `--tools`.

@@ -14,6 +14,9 @@ use super::settings::{self, Settings};
 
 const VERSION: u64 = 1;
 
+/// Holds what `remove` left for want of an answer. Under its usual name, the record would keep the project set up.
+const LEFT_OVER: &str = "setup-left-over.json";
+
 #[derive(Serialize, Deserialize)]
 pub struct Record {
     version: u64,
@@ -55,7 +58,7 @@ pub enum Content {
 
 impl Record {
     pub fn load(places: &Places) -> Result<Record, String> {
-        let file = places.setup_record();
+        let file = Some(places.setup_record()).filter(|file| file.exists()).unwrap_or(places.state.join(LEFT_OVER));
         let record = Record::read(&file).map_err(|problem| format!("{}: {problem}.", file.display()))?;
         Ok(record.unwrap_or_else(|| Record { version: VERSION, root: places.root.clone(), changes: Vec::new() }))
     }
@@ -86,13 +89,23 @@ impl Record {
         settings::replace(&places.setup_record(), &bytes).map_err(|cause| unusable(places, cause))
     }
 
+    pub fn save_as_left_over(&self, places: &Places) -> Result<(), String> {
+        os::create_private_folder(&places.state).map_err(|cause| unusable(places, cause))?;
+        self.save(places)?;
+        fs::rename(places.setup_record(), places.state.join(LEFT_OVER)).map_err(|cause| unusable(places, cause))
+    }
+
     /// Records the change before it is made, so that a crash leaves nothing that `remove` does not know of.
     pub fn write(&mut self, places: &Places, change: Change, file: &Settings, text: &str) -> Result<(), String> {
+        // A host goes on to keep credentials in the user's own settings.
+        let is_private = change.created.is_some() && !settings::destination(&file.path).starts_with(&self.root);
         self.changes.push(change);
         let written = self.save(places).and_then(|()| file.write(text));
         if written.is_err() {
             self.changes.pop();
             self.save(places)?;
+        } else if is_private {
+            os::set_file_mode(&file.path, 0o600).map_err(|error| error.to_string())?;
         }
         written
     }

@@ -65,6 +65,9 @@ pub async fn run(context: &Context, options: Remove) -> Result<Reply, Reply> {
         } else {
             drop(lock);
             run.delete_state(precious);
+            if prompt == Prompt::Unattended && !record.changes.is_empty() || run.places.state.is_dir() {
+                record.save_as_left_over(&run.places).map_err(Reply::failure)?;
+            }
         }
     }
     let root = context.root.display();
@@ -112,7 +115,7 @@ impl Run<'_> {
             self.report
                 .add("project", Status::Kept, "it was changed after `init`")
                 .at(file)
-                .remedy("delete it if you no longer need it");
+                .remedy("delete it, or run this with --yes");
             return Ok(false);
         }
         fs::remove_file(file).map(|()| true).map_err(|error| error.to_string())
@@ -196,8 +199,6 @@ impl Run<'_> {
     fn delete_state(&mut self, precious: Vec<String>) {
         let (state, precious) = (self.places.state.clone(), precious.join(", "));
         if !precious.is_empty() && !self.prompt.confirm(&format!("Delete {precious}?")) {
-            // With the record goes the project's leave to run its own servers.
-            let _ = fs::remove_file(self.places.setup_record());
             self.report
                 .add("state", Status::Kept, format!("it holds {precious}"))
                 .at(&state)

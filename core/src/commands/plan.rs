@@ -51,13 +51,7 @@ pub fn steps_for(call: &Call, kind: CheckKind, target: &WorkPath) -> Result<Vec<
     let mut steps = Vec::new();
     for (area, part) in places {
         let found = match area.and_then(|area| declared_step(&project, area, line_of(area, kind))) {
-            // A declared line cannot be narrowed to a part of its area, unless it only repeats what discovery finds.
-            Some(step) if step.folder != *part && is_discovered(call, &project, area, kind, &step)? => {
-                Some(discover(call, &project, area, kind, part)?)
-                    .filter(|steps| !steps.is_empty())
-                    .unwrap_or(vec![step])
-            }
-            Some(step) => vec![step],
+            Some(step) => as_discovered(call, &project, area, kind, part, &step)?.unwrap_or(vec![step]),
             None if !named.is_empty() => Vec::new(),
             None => discover(call, &project, area, kind, part)?,
         };
@@ -94,9 +88,22 @@ fn line_of(area: &Area, kind: CheckKind) -> &str {
     }
 }
 
-fn is_discovered(call: &Call, project: &Project, area: Option<&Area>, kind: CheckKind, step: &Step) -> Result<bool> {
-    let found = discover(call, project, area, kind, &step.folder)?;
-    Ok(found.iter().any(|found| found.folder == step.folder && found.to_string() == step.to_string()))
+/// A declared line that only repeats what discovery finds, as a draft's do, keeps what that can do:
+/// be narrowed to a part, and run without a shell.
+fn as_discovered(
+    call: &Call,
+    project: &Project,
+    area: Option<&Area>,
+    kind: CheckKind,
+    part: &WorkPath,
+    declared: &Step,
+) -> Result<Option<Vec<Step>>> {
+    let is_same = |found: &Step| found.folder == declared.folder && found.to_string() == declared.to_string();
+    Ok(match discover(call, project, area, kind, &declared.folder)?.into_iter().find(is_same) {
+        Some(found) if found.folder == *part => Some(vec![Step { source: declared.source.clone(), ..found }]),
+        Some(_) => Some(discover(call, project, area, kind, part)?).filter(|steps| !steps.is_empty()),
+        None => None,
+    })
 }
 
 fn discover(

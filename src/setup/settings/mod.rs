@@ -43,6 +43,7 @@ impl Settings {
         let (text, encoding) = match read_text(path) {
             Ok((text, encoding)) => (Some(text), encoding),
             Err(Unreadable::Missing) => (None, Encoding::Utf8),
+            Err(Unreadable::Folder) => return Err("it is a folder".to_owned()),
             Err(reason) => return Err(reason.into_error("it").message.trim_end_matches('.').to_owned()),
         };
         let value = match (Format::of(path).parse)(text.as_deref().unwrap_or_default()) {

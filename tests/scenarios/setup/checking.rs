@@ -57,3 +57,16 @@ fn bash_completes_commands_and_hosts() {
         assert_has(&run(&project, &format!("completions {shell}"), 0), "doctor");
     }
 }
+
+#[test]
+fn an_entry_that_its_host_will_not_read_is_named() {
+    let project = machine("//- .mcp.json\n{\n// Ours.\n}");
+    let codex = in_home(&project, ".codex/config.toml");
+    project.write(&codex, "");
+    for report in [run(&project, "init", 0), run(&project, "doctor", 0)] {
+        assert_has(&report, "line 2: Claude Code reads only strict JSON");
+        assert_has(&report, "start Codex here, and trust the project");
+    }
+    project.write(&codex, format!("[projects.{:?}]\ntrust_level = 'trusted'", project.root));
+    assert!(!run(&project, "doctor", 0).contains("trust the project"));
+}

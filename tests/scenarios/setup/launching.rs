@@ -81,4 +81,7 @@ fn a_folder_of_a_larger_repository_stays_the_root() {
     let project = machine("//- api/a.go\npackage api");
     run(&project, "init -C api --client codex", 0);
     assert_has(&project.read("api/.codex/config.toml"), r#"["mcp", "--root", ".", "#);
+    run(&project, "init -C api --client claude --user --yes", 0);
+    let projects = parsed(&project, &in_home(&project, ".claude.json"))["projects"].take();
+    assert!(projects[project.root.to_str().unwrap()].is_object(), "Claude Code goes by the repository: {projects}");
 }

@@ -54,9 +54,6 @@ fn checkpoints_notes_and_a_changed_draft_go_only_with_a_yes() {
     assert_has(&report, "it holds 1 checkpoint, 1 note");
     assert_has(&project.read(".pillion/project.json"), "Mine.");
     assert_has(&run(&project, "revert", 0), "c1 at");
-    fs::remove_dir_all(project.path(".pillion")).unwrap();
-    run(&project, "init", 0);
-    project.write(".pillion/project.json", "{}");
     run(&project, "remove --yes", 0);
     assert_eq!(everything(&project), before);
 }
