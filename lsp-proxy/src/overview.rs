@@ -13,8 +13,8 @@ use tokio::sync::watch;
 
 use crate::instance::Instance;
 use crate::link::Link;
+use crate::message;
 use crate::pool::Pool;
-use crate::{message, uri};
 
 /// Its parameters are absent when the daemon is leaving.
 pub const OVERVIEW: &str = "pillion/overview";
@@ -49,7 +49,7 @@ pub async fn keep_told(workspace: Arc<Workspace>, pool: Arc<Pool>, link: Arc<Lin
     }
 }
 
-fn describe(workspace: &Arc<Workspace>, pool: &Pool) -> Value {
+fn describe(workspace: &Workspace, pool: &Pool) -> Value {
     let server = |instance: &Arc<Instance>| {
         let mut server = json!(instance.status());
         server["editorNames"] = instance.editor_names().into();
@@ -58,7 +58,6 @@ fn describe(workspace: &Arc<Workspace>, pool: &Pool) -> Value {
     let callers = workspace.callers();
     let agents = callers.iter().filter(|caller| caller.identity.role == Role::Agent);
     json!({
-        "root": uri::from_path(workspace.root.as_path()),
         "servers": pool.instances().iter().map(server).collect::<Vec<_>>(),
         "agents": agents.map(|agent| &agent.identity.name).collect::<Vec<_>>(),
         "indexedPercent": index::progress(workspace).map(|(done, total)| done * 100 / total),

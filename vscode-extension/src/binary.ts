@@ -36,6 +36,8 @@ export class Binary {
   }
 
   async run(args: string[], cwd?: string): Promise<Output> {
+    // A relative path would name a program in the repository.
+    if (!path.isAbsolute(this.path)) throw new Error("its path is not absolute");
     try {
       return await run(this.path, args, cwd);
     } catch (error) {

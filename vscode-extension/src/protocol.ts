@@ -1,8 +1,7 @@
 // What the daemon sends an editor beyond LSP. The Rust side is in lsp-proxy: overview.rs, hosted.rs and own_server/.
+import * as vscode from "vscode";
 
 export interface Overview {
-  /** The worktree's URI, as this window spells it. */
-  root: string;
   servers: Server[];
   agents: string[];
   indexedPercent: number | null;
@@ -50,6 +49,9 @@ export interface Offer {
 
 /** The source that replies name. */
 export const SOURCE = "vscode";
+
+/** How this window names itself to the daemon. */
+export const EDITOR = vscode.env.appName.replace("Visual Studio Code", "VS Code");
 
 /** Asking again later may work. The message goes on from the source's name. */
 export const NOT_READY = 7001;

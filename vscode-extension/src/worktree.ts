@@ -9,8 +9,8 @@ import {
   StreamMessageWriter,
 } from "vscode-jsonrpc/node";
 import { Buffers } from "./buffers";
-import { isWithin } from "./paths";
-import type { Entry, Overview, Reply } from "./protocol";
+import { isWithin, withoutLinks } from "./paths";
+import { EDITOR, type Entry, type Overview, type Reply } from "./protocol";
 import { offer } from "./providers/languages";
 import { serveProviders } from "./providers/server";
 import { plain, reasonOf } from "./words";
@@ -30,7 +30,8 @@ export class Worktree implements vscode.Disposable {
   private readonly connection: MessageConnection;
   private readonly greeted: Promise<void>;
   private readonly subscriptions: vscode.Disposable[] = [];
-  private rootUri: vscode.Uri;
+  /** Each folder's path without links, which is how the daemon knows it. */
+  private readonly places: { folder: vscode.Uri; real: vscode.Uri }[];
   private isDisposed = false;
 
   constructor(
@@ -41,7 +42,7 @@ export class Worktree implements vscode.Disposable {
     listener: Listener,
   ) {
     const fail = (why: string) => this.isDisposed || listener.failed(why.replace(/\.$/, ""));
-    this.rootUri = vscode.Uri.file(root);
+    this.places = folders.map((folder) => ({ folder, real: withoutLinks(folder) }));
     this.process = spawn(program, ["lsp", "--root", root], { windowsHide: true });
     this.process.on("error", (error) => fail(error.message));
     this.process.on("close", (code, signal) => fail(`its process ended with ${signal ?? `status ${code}`}`));
@@ -54,7 +55,6 @@ export class Worktree implements vscode.Disposable {
     const connection = (this.connection = createMessageConnection(reader, writer));
     connection.onNotification("pillion/overview", (overview?: Overview) => {
       this.overview = overview;
-      if (overview) this.rootUri = vscode.Uri.parse(overview.root);
       listener.changed();
     });
     connection.onNotification("pillion/timeline", ({ entries }: { entries: Entry[] }) => {
@@ -79,12 +79,18 @@ export class Worktree implements vscode.Disposable {
     return this.process.pid;
   }
 
+  /** A file counts under one path only, since two documents for it would overwrite each other in the daemon. */
   holds(file: vscode.Uri): boolean {
-    return [this.rootUri, ...this.folders].some((folder) => isWithin(file, folder));
+    if (this.folders.some((folder) => isWithin(file, folder))) return true;
+    return isWithin(file, vscode.Uri.file(this.root)) && !this.places.some(({ real }) => isWithin(file, real));
   }
 
   uri(relative: string): vscode.Uri {
-    return vscode.Uri.joinPath(this.rootUri, relative);
+    const file = vscode.Uri.file(path.resolve(this.root, relative));
+    const place = this.places.find(({ real }) => isWithin(file, real));
+    return place
+      ? vscode.Uri.file(path.join(place.folder.fsPath, path.relative(place.real.fsPath, file.fsPath)))
+      : file;
   }
 
   async request<Result>(method: string, params: object): Promise<Result> {
@@ -116,7 +122,7 @@ export class Worktree implements vscode.Disposable {
     await this.connection.sendRequest("initialize", {
       // Language clients give this number too, which makes a shared server's connection the same editor.
       processId: process.pid,
-      clientInfo: { name: vscode.env.appName.replace("Visual Studio Code", "VS Code"), version: vscode.version },
+      clientInfo: { name: EDITOR, version: vscode.version },
       workspaceFolders: this.folders.map((folder) => ({ uri: folder.toString(), name: path.basename(folder.fsPath) })),
       capabilities: { workspace: { applyEdit: true, workspaceEdit: { documentChanges: true } } },
     });

@@ -120,7 +120,8 @@ impl Roster {
             Need::Diagnostics => seat.is_proven_host(path),
             Need::Process => false,
         };
-        if let Some(host) = hosted.into_iter().filter(will_do).find(|seat| holds_unsaved_texts(errand, seat)) {
+        // The newest, since a window that was reloaded may linger.
+        if let Some(host) = hosted.into_iter().filter(will_do).rfind(|seat| holds_unsaved_texts(errand, seat)) {
             seats.retain(|seat| !seat.is_main());
             seats.insert(0, host);
         }

@@ -1,8 +1,10 @@
 //! Real editors through the proxy, Pillion's own language server, and agents' edits to editors' buffers.
 
 mod buffers;
+mod hosted;
 mod neovim;
 mod own_server;
+mod stand_in;
 mod terminal;
 
 const GO: &str = "

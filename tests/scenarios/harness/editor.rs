@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::PathBuf;
-use std::process::{Child, ChildStdout, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::Instant;
@@ -81,7 +81,13 @@ impl Editor {
     /// Sends `initialize` as request 0, and does not wait.
     pub fn spawn(project: &Project, arguments: &[&str], adjust: impl FnOnce(&mut Value)) -> Editor {
         let mut command = project.pillion();
-        let mut shim = command.arg("lsp").args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        command.arg("lsp").args(arguments);
+        Editor::spawn_command(project, command, adjust)
+    }
+
+    /// Like [`Editor::spawn`], on any program.
+    pub fn spawn_command(project: &Project, mut command: Command, adjust: impl FnOnce(&mut Value)) -> Editor {
+        let mut shim = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (mut stdin, stdout) = (shim.stdin.take().unwrap(), shim.stdout.take().unwrap());
         let (input, queued) = mpsc::channel::<Vec<u8>>();
         std::thread::spawn(move || queued.iter().try_for_each(|bytes| stdin.write_all(&bytes)));

@@ -5,10 +5,11 @@ import type * as lsp from "vscode-languageserver-types";
 import { reasonOf } from "../words";
 import { codeActions } from "./actions";
 import { type Changes, editedFiles, fromLocation, fromWorkspaceEdit, toPosition, toRange } from "./convert";
-import { confirmStarted, settledReferences } from "./extensions";
+import { onceStarted, settledReferences } from "./extensions";
+import { offer } from "./languages";
 import { open, Texts } from "./texts";
 import * as typescript from "./typescript";
-import { unserved } from "./waiting";
+import { confirmWindow, unserved } from "./waiting";
 import { Watcher } from "./watcher";
 
 const CAPABILITIES = {
@@ -22,7 +23,10 @@ const CAPABILITIES = {
   diagnosticProvider: { interFileDependencies: true, workspaceDiagnostics: false },
 };
 
-const DELETED = 3;
+const [MODIFIED, DELETED] = [2, 3];
+/** The daemon asks this before each question, or batch of them. */
+const READY = "pillion/ready";
+
 const REQUEST_FAILED = -32803;
 
 /** The fields that any of the requests has. */
@@ -44,10 +48,11 @@ export function serveProviders(connection: MessageConnection, folders: vscode.Ur
   /** `filesOf` names the files whose texts the answer depends on. */
   function answer<Result>(method: string, handle: Handler<Result>, filesOf: (result: Result) => string[] = () => []) {
     connection.onRequest(method, async (params: Params, token: CancellationToken) => {
+      if (method === READY) await confirmWindow(token);
       await watcher.catchUp(token);
       const document = await open(uriOf(params));
       await texts.catchUp(document, token);
-      await confirmReady(document, token);
+      if (typescript.serves(document)) await typescript.confirmLoaded(document, token);
       const confirmTexts = texts.watch();
       const result = await handle(document, params, token);
       confirmTexts([document.uri.toString(), ...filesOf(result)]);
@@ -56,16 +61,16 @@ export function serveProviders(connection: MessageConnection, folders: vscode.Ur
   }
 
   const located = (found: lsp.Location[]) => found.map(({ uri }) => uri);
-  answer("pillion/ready", () => Promise.resolve(null));
+  answer(READY, () => Promise.resolve(null));
   answer("textDocument/references", references, located);
   answer("textDocument/definition", locations("vscode.executeDefinitionProvider"), located);
   answer("textDocument/implementation", locations("vscode.executeImplementationProvider"), located);
-  answer("textDocument/hover", hover);
+  answer("textDocument/hover", afterStart(hover));
   answer("textDocument/rename", rename, ({ documentChanges }) => editedFiles(documentChanges));
   answer("textDocument/diagnostic", diagnostics);
   answer(
     "textDocument/codeAction",
-    (document, { range, context }) => codeActions(document, toRange(range), context.diagnostics),
+    afterStart((document, { range, context }) => codeActions(document, toRange(range), context.diagnostics)),
     (actions) => actions.flatMap(({ edit }) => editedFiles(edit.documentChanges)),
   );
 
@@ -84,29 +89,38 @@ export function serveProviders(connection: MessageConnection, folders: vscode.Ur
   connection.onNotification(
     "workspace/didChangeWatchedFiles",
     ({ changes }: { changes: { uri: string; type: number }[] }) => {
+      const served = offer(folders).extensions;
       for (const { uri, type } of changes) {
         const file = vscode.Uri.parse(uri);
         texts.noteChange(file, type !== DELETED);
-        watcher.expect(file);
+        // The daemon names the new text of a changed source, and that is better proof.
+        const isSource = served.includes(file.path.slice(file.path.lastIndexOf(".") + 1));
+        if (type !== MODIFIED || !isSource) watcher.expect(file, type !== DELETED);
       }
     },
   );
   return [watcher];
 }
 
-function confirmReady(document: vscode.TextDocument, token: CancellationToken): Promise<void> {
-  return typescript.serves(document) ? typescript.confirmLoaded(document, token) : confirmStarted(document, token);
-}
-
 function locations(command: string): Handler<lsp.Location[]> {
   return async (document, { position }, token) => {
     type Found = (vscode.Location | vscode.LocationLink)[] | undefined;
-    const ask = () => vscode.commands.executeCommand<Found>(command, document.uri, toPosition(position));
-    let found = await ask();
+    const ask = async () => {
+      const found = await vscode.commands.executeCommand<Found>(command, document.uri, toPosition(position));
+      return (found ?? []).map(fromLocation);
+    };
+    if (!typescript.serves(document)) return onceStarted(document, token, ask);
+    const found = await ask();
     // A server that dies during a question gives nothing too.
-    if (!found?.length && typescript.serves(document))
-      found = await typescript.confirmLoaded(document, token).then(ask);
-    return (found ?? []).map(fromLocation);
+    return found.length > 0 ? found : typescript.confirmLoaded(document, token).then(ask);
+  };
+}
+
+/** For questions that extensions of no language answer too, so that an answer shows nothing. */
+function afterStart<Result>(handle: Handler<Result>): Handler<Result> {
+  return async (document, params, token) => {
+    if (!typescript.serves(document)) await onceStarted(document, token, () => Promise.resolve([]));
+    return handle(document, params, token);
   };
 }
 

@@ -22,6 +22,7 @@ export class Texts {
   private readonly deleted = new Set<string>();
   /** The languages of deleted files' documents, while those are kept from their extensions. */
   private readonly parked = new Map<vscode.TextDocument, string>();
+  private unparking = Promise.resolve();
 
   constructor(private readonly folders: vscode.Uri[]) {}
 
@@ -38,11 +39,12 @@ export class Texts {
   noteChange(uri: vscode.Uri, exists: boolean): void {
     if (exists) this.deleted.delete(uri.toString());
     else if (openDocument(uri.toString())) this.deleted.add(uri.toString());
-    if (exists) void this.unpark(uri.toString());
+    if (exists && this.parked.size > 0) this.unparking = this.unparking.then(() => this.unpark(uri.toString()));
   }
 
   /** Opens the documents, without showing them, and waits for their reloads. */
   async catchUp(target: vscode.TextDocument, token: CancellationToken): Promise<void> {
+    await this.unparking;
     await this.hideDeleted(target);
     const awaitText = async (expected: Expected) => {
       const document = await open(expected.uri);

@@ -1,7 +1,24 @@
 // Waiting for VS Code, and the errors that say that it has no answer.
 import { setTimeout as sleep } from "node:timers/promises";
+import * as vscode from "vscode";
 import { type CancellationToken, ResponseError } from "vscode-jsonrpc/node";
 import { NOT_READY, UNSERVED } from "../protocol";
+
+const WINDOW_MS = 10_000;
+
+/** When the question that the window has not answered was asked. */
+let unansweredSince: number | undefined;
+
+/** A remote's extension host outlives the connection to its window by hours, and no provider answers meanwhile. */
+export async function confirmWindow(token: CancellationToken): Promise<void> {
+  if (unansweredSince === undefined) {
+    const answered = () => (unansweredSince = undefined);
+    unansweredSince = Date.now();
+    vscode.commands.executeCommand("setContext", "pillion.isServing", true).then(answered, answered);
+  }
+  const asked = unansweredSince;
+  if (!(await until(asked + WINDOW_MS, token, () => unansweredSince !== asked))) throw unserved("has lost its window");
+}
 
 export function notReady(why: string): Error {
   return new ResponseError(NOT_READY, why);

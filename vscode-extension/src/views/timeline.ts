@@ -1,7 +1,7 @@
 // The Timeline view: transactions and checkpoints, newest first, each with its files.
 import * as path from "node:path";
 import * as vscode from "vscode";
-import type { Entry, Files, FileStatus } from "../protocol";
+import { EDITOR, type Entry, type Files, type FileStatus } from "../protocol";
 import { count } from "../words";
 import { Worktree } from "../worktree";
 import type { Worktrees } from "../worktrees";
@@ -66,7 +66,8 @@ export function describe({ id, title, files, author, time }: Entry): {
     timeStyle: "short",
     dateStyle: isToday ? undefined : "medium",
   });
-  const description = `${id} · ${author.name ?? author.kind} · ${when}`;
+  const who = author.kind === "person" && author.name === EDITOR ? "you" : (author.name ?? author.kind);
+  const description = `${id} · ${who} · ${when}`;
   if (!files) return { icon: "bookmark", label: title || "checkpoint", description };
   const only = files.total === 1 ? files.listed[0]?.[0] : undefined;
   const label = `${title.replaceAll("_", " ")}: ${only ? path.posix.basename(only) : count(files.total, "file")}`;

@@ -1,0 +1,62 @@
+// Takes the pictures in docs/images, and prints the activation time that VS Code reports for each of a few windows.
+import assert from "node:assert/strict";
+import path from "node:path";
+import { Editor, eventually } from "./harness.mjs";
+import { SHOP } from "./shop.mjs";
+
+process.env.PILLION_SCREENSHOTS = path.join(import.meta.dirname, "../../docs/images");
+const editor = new Editor();
+try {
+  await editor.project("shop", SHOP);
+  const settings = {
+    "window.commandCenter": false,
+    "editor.fontSize": 13,
+    "breadcrumbs.enabled": false,
+    "chat.disableAIFeatures": true,
+  };
+  await editor.start(process.env.VSIX, { settings });
+  const { page } = editor;
+  await page.setViewportSize({ width: 1100, height: 600 });
+  await editor.open("shop");
+  await editor.trust();
+  await page.locator(".activitybar").getByRole("tab", { name: "Pillion" }).click();
+  await editor.row(/vscode.*running/).waitFor();
+  const sash = await page.locator(".part.sidebar").boundingBox();
+  await page.mouse.move(sash.x + sash.width, 300);
+  await page.mouse.down();
+  await page.mouse.move(420, 300);
+  await page.mouse.up();
+
+  const call = await editor.agent("shop");
+  await editor.type("src/cart.ts", "\nexport const sample = price(3);");
+  await eventually(async () => assert.match(await call("read_range", { path: "src/cart.ts" }), /price\(3\);/));
+  await call("checkpoint", { note: "before the refactor" });
+  const clear = "  clear(): void {\n    this.counts = [];\n  }\n\n";
+  await call("insert", { path: "src/cart.ts", anchor: "  cents(): number {", position: "before", text: clear });
+  await call("rename", { symbol: "src/price.ts::price", newName: "unitPrice" });
+  await editor.row("rename: 3 files").locator(".monaco-tl-twistie").click();
+  await editor.row(/^report\.ts/).waitFor();
+  await page.locator(".glyph-margin-widgets [class*=TextEditorDecorationType]").nth(5).waitFor();
+  await editor.command("Notifications: Clear All Notifications");
+  for (const [colorScheme, theme] of Object.entries({ light: "vs", dark: "vs-dark" })) {
+    await page.emulateMedia({ colorScheme });
+    await page.locator(`.monaco-workbench.${theme}`).waitFor();
+    await editor.row("rename: 3 files").hover();
+    await editor.screenshot(`vscode-${colorScheme}`);
+  }
+
+  await editor.command("File: Save All Files");
+  for (let window = 0; window < 3; window++) {
+    await editor.command("Developer: Show Running Extensions");
+    console.log(
+      await page
+        .locator(".runtime-extensions-editor .monaco-list-row", { hasText: "Pillion" })
+        .locator(".activation-time")
+        .innerText(),
+    );
+    await page.reload();
+    await page.locator(".statusbar-item", { hasText: "Pillion: 1 server" }).waitFor();
+  }
+} finally {
+  await editor.stop();
+}
