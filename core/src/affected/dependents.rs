@@ -9,6 +9,9 @@ use super::suite::{Test, stem_of};
 use crate::graph::{Link, Reference, Symbol, folder_of};
 use crate::index::FileId;
 
+/// When more files than this mention a member's name, its uses lead nearly everywhere.
+const MOST_FILES_FOR_A_MEMBER: usize = 40;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Node {
     /// For a type, this stands for having an object of it.
@@ -69,14 +72,7 @@ impl Side<'_> {
 
     fn dependents_of_symbol(&self, symbol: Symbol, is_changed: bool) -> Vec<Edge> {
         let (graph, declaration) = (&self.graph, self.graph.declaration(symbol));
-        // Whoever calls such a method has an object of its type, so the many uses of `String` or `fmt` add nothing.
-        let is_plain_method =
-            declaration.kind == Kind::Method && !self.is_test_code(symbol.file) && !declaration.is_test;
-        if is_plain_method
-            && !is_changed
-            && !graph.is_constructor(symbol)
-            && self.is_called_unseen(symbol, false, false)
-        {
+        if !is_changed && self.type_stands_for(symbol) {
             let owners = self.guards(symbol);
             if !owners.is_empty() {
                 return owners.into_iter().map(|owner| Node::Symbol(owner).into()).collect();
@@ -98,6 +94,7 @@ impl Side<'_> {
 
         let mut edges: Vec<Edge> = nodes.into_iter().map(Edge::from).collect();
         let is_dispatched = !graph.overridden(symbol).is_empty();
+        let is_common = self.is_common_member(symbol);
         let has_rivals = graph.snapshot().declaring(&declaration.name).len() > 1;
         let guards = if uses.iter().any(|used| used.link != Link::Resolved) { self.guards(symbol) } else { Vec::new() };
         for used in uses.iter().filter(|used| self.is_followed(symbol, used, is_changed)) {
@@ -107,6 +104,9 @@ impl Side<'_> {
             }
             let to = Node::around(used);
             match used.link {
+                Link::Dispatch | Link::ByName if !guards.is_empty() && is_common => {
+                    edges.extend(guards.iter().map(|guard| Edge::from(Node::Symbol(*guard))));
+                }
                 Link::Dispatch | Link::ByName if !guards.is_empty() => {
                     edges.extend(guards.iter().map(|guard| Edge { to, guard: Some(*guard) }));
                 }
@@ -114,6 +114,24 @@ impl Side<'_> {
             }
         }
         edges
+    }
+
+    /// Whoever uses a member has an object of its type, so the many uses of `String` or `Read` add nothing but time.
+    fn type_stands_for(&self, member: Symbol) -> bool {
+        let (graph, declaration) = (&self.graph, self.graph.declaration(member));
+        let is_plain_method = declaration.kind == Kind::Method && !self.is_test_code(member.file);
+        let is_called_unseen =
+            || is_plain_method && !graph.is_constructor(member) && self.is_called_unseen(member, false, false);
+        !declaration.is_test && (self.is_common_member(member) || is_called_unseen())
+    }
+
+    /// Only in Go, which has no static members that could be reached without their type.
+    fn is_common_member(&self, member: Symbol) -> bool {
+        let declaration = self.graph.declaration(member);
+        self.conventions(member.file).naming == Naming::Function
+            && matches!(declaration.kind, Kind::Method | Kind::Field)
+            && declaration.exported
+            && self.graph.snapshot().mentioning(&declaration.name).len() > MOST_FILES_FOR_A_MEMBER
     }
 
     /// Some mentions run nothing and make no object. Those of a type still matter when the type itself has changed.

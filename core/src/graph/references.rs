@@ -103,11 +103,13 @@ impl Graph {
         for (_, import) in self.imports_naming(symbol) {
             import.alias.iter().for_each(|alias| push_new(&mut names, alias));
         }
+        let needs_import = self.rules(symbol.file).modules == ModuleStyle::Folders && !self.is_member(symbol);
         let mut found = Vec::new();
         for name in names {
             let can_see =
                 |file: &FileId| self.can_see(*file, symbol) || overridden.iter().any(|base| self.can_see(*file, *base));
-            for file in self.snapshot.mentioning(name).into_iter().filter(can_see) {
+            let can_name = |file: &FileId| !needs_import || self.has_package_in_sight(*file, symbol.file);
+            for file in self.snapshot.mentioning(name).into_iter().filter(can_see).filter(can_name) {
                 for &index in self.unit(file).uses_named(name) {
                     let used = &self.facts(file).uses[index as usize];
                     let meaning = self.applied_meaning(file, index);

@@ -11,14 +11,8 @@ pub(super) struct Unit {
     declarations: Vec<u32>,
     /// In order of declaration.
     relations: Vec<Relation>,
-    uses: OnceCell<UsesByName>,
-}
-
-struct UsesByName {
-    /// The file's names, in alphabetical order.
-    names: Vec<pillion_syntax::Name>,
     /// In the order of their names' indices.
-    uses: Vec<u32>,
+    uses: OnceCell<Vec<u32>>,
 }
 
 impl Unit {
@@ -45,15 +39,13 @@ impl Unit {
     /// In source order.
     pub fn uses_named(&self, name: &str) -> &[u32] {
         let facts = &self.facts;
-        let table = self.uses.get_or_init(|| {
-            let mut names: Vec<_> = (0..facts.names.iter().len() as u32).map(pillion_syntax::Name).collect();
-            names.sort_unstable_by_key(|name| &facts.names[*name]);
+        let Some(name) = facts.names.find(name) else { return &[] };
+        let uses = self.uses.get_or_init(|| {
             let mut uses: Vec<u32> = (0..facts.uses.len() as u32).collect();
             uses.sort_by_key(|index| facts.uses[*index as usize].name);
-            UsesByName { names, uses }
+            uses
         });
-        let Some(name) = equal_range(&table.names, |name| &facts.names[*name], name).first() else { return &[] };
-        equal_range(&table.uses, |index| facts.uses[*index as usize].name, *name)
+        equal_range(uses, |index| facts.uses[*index as usize].name, name)
     }
 }
 

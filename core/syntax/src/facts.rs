@@ -182,6 +182,15 @@ impl Names {
         (0..self.ends.len() as u32).map(|index| &self[Name(index)])
     }
 
+    pub fn find(&self, name: &str) -> Option<Name> {
+        let mut start = 0;
+        let is_it = |end: &u32| {
+            let start = std::mem::replace(&mut start, *end as usize);
+            *end as usize - start == name.len() && self.text.as_bytes()[start..*end as usize] == *name.as_bytes()
+        };
+        self.ends.iter().position(is_it).map(|index| Name(index as u32))
+    }
+
     pub(crate) fn push(&mut self, name: &str) -> Name {
         self.text.push_str(name);
         self.ends.push(self.text.len() as u32);

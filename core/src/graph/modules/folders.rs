@@ -12,7 +12,27 @@ pub(super) struct GoModule {
 }
 
 impl Graph {
+    /// Whether `file` is in the package of `other` or may import it, which the index tells without the file's facts.
+    pub(crate) fn has_package_in_sight(&self, file: FileId, other: FileId) -> bool {
+        let folder = folder_of(self.snapshot[other].path.as_str());
+        let may_lead_there = |(import, _)| match self.folder_target(import) {
+            Target::Found(Module::Folder(found)) => *found == *folder,
+            Target::Library => false,
+            Target::Found(_) | Target::Unknown => true,
+        };
+        folder_of(self.snapshot[file].path.as_str()) == folder || self.snapshot[file].imports().any(may_lead_there)
+    }
+
     pub(super) fn folder_target(&self, import: &str) -> Target {
+        if let Some(known) = self.modules.folder_targets.borrow().get(import) {
+            return known.clone();
+        }
+        let target = self.find_folder(import);
+        self.modules.folder_targets.borrow_mut().insert(import.into(), target.clone());
+        target
+    }
+
+    fn find_folder(&self, import: &str) -> Target {
         let modules = self.modules.go.get_or_init(|| {
             let modules =
                 self.manifests(|path| path.file_name() == "go.mod").into_iter().filter_map(|(folder, text)| {
@@ -42,11 +62,15 @@ impl Graph {
 
     /// The Go files directly in a folder.
     pub(crate) fn package_files(&self, folder: &str) -> Vec<FileId> {
+        if let Some(known) = self.modules.package_files.borrow().get(folder) {
+            return known.clone();
+        }
         let mut files =
             self.snapshot.starting_with(&if folder.is_empty() { String::new() } else { format!("{folder}/") });
         files.retain(|file| {
             folder_of(self.snapshot[*file].path.as_str()) == folder && self.family(*file) == Some(Family::Go)
         });
+        self.modules.package_files.borrow_mut().insert(folder.into(), files.clone());
         files
     }
 

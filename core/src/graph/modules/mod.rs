@@ -38,6 +38,8 @@ pub(super) struct Modules {
     packages: OnceCell<FxHashSet<String>>,
     /// For a Go import path, a file that names its package.
     package_names: Memo<Rc<str>, Option<FileId>>,
+    folder_targets: Memo<Rc<str>, Target>,
+    package_files: Memo<Rc<str>, Vec<FileId>>,
     cargo_packages: Memo<FileId, Option<usize>>,
     crate_dependencies: Memo<(usize, usize), bool>,
     rust_parents: Memo<FileId, Option<Symbol>>,
@@ -45,6 +47,7 @@ pub(super) struct Modules {
 }
 
 /// Where an import leads.
+#[derive(Clone)]
 enum Target {
     Found(Module),
     Library,
