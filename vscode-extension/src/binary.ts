@@ -76,7 +76,8 @@ export class Binary {
 export function run(program: string, args: string[], cwd?: string): Promise<Output> {
   return new Promise((resolve, reject) => {
     const child = execFile(program, args, { cwd, windowsHide: true, maxBuffer: 64 << 20 }, (error, stdout, stderr) => {
-      if (error && typeof error.code !== "number") reject(error as Error);
+      const failure: Error | null = typeof error?.code === "number" ? null : error;
+      if (failure) reject(failure);
       else resolve({ succeeded: !error, stdout, stderr });
     });
     child.stdin?.end();

@@ -36,7 +36,7 @@ try {
   await call("rename", { symbol: "src/price.ts::price", newName: "unitPrice" });
   await editor.row("rename: 3 files").locator(".monaco-tl-twistie").click();
   await editor.row(/^report\.ts/).waitFor();
-  await page.locator(".glyph-margin-widgets [class*=TextEditorDecorationType]").nth(5).waitFor();
+  await page.locator(".glyph-margin-widgets [class*=TextEditorDecorationType]").nth(2).waitFor();
   await editor.command("Notifications: Clear All Notifications");
   for (const [colorScheme, theme] of Object.entries({ light: "vs", dark: "vs-dark" })) {
     await page.emulateMedia({ colorScheme });

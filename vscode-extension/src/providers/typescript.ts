@@ -11,7 +11,7 @@ export const LANGUAGES = ["typescript", "typescriptreact", "javascript", "javasc
 const SEMANTIC_SERVER = { executionTarget: 0 };
 
 /** Long enough for a start or a restart. A server that has crashed for good never comes. */
-const START_MS = 10_000;
+const START_MS = 60_000;
 
 interface Response {
   type: "response" | "noContent" | "noServer" | "cancelled";

@@ -4,7 +4,8 @@ import * as vscode from "vscode";
 import { type CancellationToken, ResponseError } from "vscode-jsonrpc/node";
 import { NOT_READY, UNSERVED } from "../protocol";
 
-const WINDOW_MS = 10_000;
+/** A window that is only busy must not cause a second server to start. */
+const WINDOW_MS = 60_000;
 
 /** When the question that the window has not answered was asked. */
 let unansweredSince: number | undefined;
