@@ -60,6 +60,9 @@ pub enum Shortcut {
     /// List a file's declarations
     Outline {
         path: String,
+        /// Whole signatures, also in a long outline
+        #[arg(long)]
+        types: bool,
         #[command(flatten)]
         paging: Paging,
     },
@@ -171,7 +174,9 @@ impl Shortcut {
                 });
                 ("grep", paging.added_to(arguments))
             }
-            Shortcut::Outline { path, paging } => ("outline", paging.added_to(json!({ "path": here(path) }))),
+            Shortcut::Outline { path, types, paging } => {
+                ("outline", paging.added_to(json!({ "path": here(path), "types": types.then_some(true) })))
+            }
             Shortcut::References { symbol, kind, path, paging } => {
                 ("references", paging.added_to(json!({ "symbol": symbol, "kind": kind, "path": path.map(here) })))
             }

@@ -174,7 +174,10 @@ impl Report {
         if self.has_effects && !self.changed.is_empty() {
             parts.push(format!("changed {}", list(&self.changed)));
         }
-        if self.runs.len() == 1 || self.verdict == Verdict::Passed {
+        // The names of the tests that failed say what ran, and the log has the command.
+        let names_tests = self.verdict == Verdict::Failed
+            && self.runs.iter().flat_map(|run| &run.failures).any(|failure| failure.test.is_some());
+        if (self.runs.len() == 1 && !names_tests) || self.verdict == Verdict::Passed {
             let mut commands: Vec<String> = self.runs.iter().take(SHOWN_COMMANDS).map(Run::brief).collect();
             commands.extend(
                 (self.runs.len() > SHOWN_COMMANDS).then(|| format!("{} more", self.runs.len() - SHOWN_COMMANDS)),

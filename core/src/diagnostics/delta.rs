@@ -248,7 +248,8 @@ fn list_by_message(findings: &[Finding], lines: &mut Vec<String>) {
         }
     }
     let mut said = HashSet::new();
-    for (headline, group) in groups {
+    for (headline, mut group) in groups {
+        group.dedup_by_key(|found| (found.path.clone(), found.diagnostic.line));
         let (_, details) = group[0].message();
         lines.push(if said.insert(details.clone()) { headline + &details } else { headline });
         lines.extend(group.iter().map(|found| format!(" {}:{} {}", found.path, found.diagnostic.line, found.source)));

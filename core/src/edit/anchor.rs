@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
+use super::echo::numbered;
 use super::endings::Plain;
-use super::report::numbered;
+
 use crate::reply::clip;
 use crate::text::with_line_ending;
 use crate::{Error, Result, Text, WorkPath};

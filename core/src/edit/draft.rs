@@ -10,6 +10,7 @@ use super::seen::Seen;
 use super::transaction::Step;
 use crate::document::{MAX_FILE_BYTES, Unreadable};
 use crate::history::Node;
+use crate::references::Unseen;
 use crate::text::{Splice, TextEdit};
 use crate::{Call, Error, Result, Text, WorkPath};
 
@@ -137,6 +138,14 @@ impl<'a> Draft<'a> {
         (new.node, new.origin, new.edits) = (Some(node), origin, edits);
         new.moved_from = moved_from.filter(|path| path != to);
         Ok(())
+    }
+
+    /// Tells of the likely uses that an edit through a server did not reach.
+    pub fn note_unseen(&mut self, unseen: &Unseen) {
+        if !unseen.is_empty() {
+            self.cautions.push("may be incomplete".to_owned());
+            self.notes.push(unseen.text());
+        }
     }
 
     /// Where an earlier edit moved a file to.

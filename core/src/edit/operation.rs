@@ -8,7 +8,7 @@ use pillion_protocol::tools::edit::Side;
 use super::anchor::Anchor;
 use super::draft::Draft;
 use super::endings::ending_at;
-use super::{declaration, expectation, refactor};
+use super::{declaration, expectation, parameter, refactor};
 use crate::reply::count;
 use crate::text::{Splice, with_line_ending};
 use crate::{Error, Result, WorkPath};
@@ -38,6 +38,7 @@ pub enum SymbolAction {
     Replace(String),
     Delete,
     Rename(String),
+    AddParameter { parameter: String, argument: String },
 }
 
 impl Operation {
@@ -54,7 +55,9 @@ impl Operation {
             }
             Action::OnSymbol(arguments, action) => {
                 let symbol = match action {
-                    SymbolAction::Rename(_) => crate::symbol::resolve(draft.call, arguments)?,
+                    SymbolAction::Rename(_) | SymbolAction::AddParameter { .. } => {
+                        crate::symbol::resolve(draft.call, arguments)?
+                    }
                     _ => declaration::resolve(draft, arguments)?,
                 };
                 self.check_digest(draft, symbol.path())?;
@@ -62,6 +65,9 @@ impl Operation {
                     SymbolAction::Replace(code) => declaration::replace(draft, &symbol, code),
                     SymbolAction::Delete => declaration::delete(draft, &symbol),
                     SymbolAction::Rename(name) => refactor::rename(draft, &symbol, name),
+                    SymbolAction::AddParameter { parameter, argument } => {
+                        parameter::add(draft, &symbol, parameter.trim(), argument.trim())
+                    }
                 }
             }
         }

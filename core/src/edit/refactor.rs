@@ -46,7 +46,7 @@ pub fn rename(draft: &mut Draft, symbol: &Symbol, new_name: &str) -> Result<()> 
         return Ok(());
     }
     let by_hand = "A rename is exact or not made: `references` lists the uses, for `apply`.";
-    let Answered { server, value: operations, doubt } =
+    let Answered { server, value: mut operations, doubt } =
         match servers::of(call).and_then(|it| it.rename(call, &spot, new_name)) {
             Err(Unanswered::Absent(why)) => return Err(Error::unavailable(format!("{why}. {by_hand}"))),
             answer => answer?,
@@ -54,11 +54,13 @@ pub fn rename(draft: &mut Draft, symbol: &Symbol, new_name: &str) -> Result<()> 
     if let Some(doubt) = doubt.or_else(|| operations.is_empty().then(|| format!("{server} found nothing to rename"))) {
         return Err(Error::unavailable(format!("{doubt}. {by_hand}")));
     }
-    let unseen = unseen_by(call, &spot, &operations);
-    if !unseen.is_empty() {
-        draft.cautions.push("may be incomplete".to_owned());
-        draft.notes.push(unseen.text().trim_end().to_owned());
+    let (confirmed, unseen) = unseen_by(call, &spot, &operations);
+    for sites in confirmed.chunk_by(|one, next| one.path == next.path) {
+        let (path, base) = (sites[0].path.clone(), sites[0].text.clone());
+        let splices = sites.iter().map(|site| Splice { range: site.range.clone(), text: new_name.to_owned() });
+        operations.push(FileOperation::Edit { path, edit: TextEdit::new(&base, splices.collect())?, base });
     }
+    draft.note_unseen(&unseen);
     perform(draft, &server, operations)
 }
 
@@ -158,7 +160,7 @@ fn place(path: &WorkPath, line: Option<usize>) -> String {
 }
 
 /// A server knows nothing of the call's earlier edits, so its own follow those.
-fn perform(draft: &mut Draft, server: &str, operations: Vec<FileOperation>) -> Result<()> {
+pub fn perform(draft: &mut Draft, server: &str, operations: Vec<FileOperation>) -> Result<()> {
     for operation in operations {
         match operation {
             FileOperation::Edit { path, base, edit } => {

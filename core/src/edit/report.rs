@@ -3,22 +3,18 @@
 use serde::Serialize;
 
 use super::draft::Draft;
+use super::echo::Echo;
 use super::run::Request;
 use crate::commands::Report;
 use crate::diagnostics::Delta;
 use crate::history::symbols::{self, ChangedSymbol};
-use crate::history::{History, Hunk, Node, Status, Transaction, hunks};
-use crate::reply::{Answer, clip, count};
-use crate::{Call, Result, Revision, Text, WorkPath};
+use crate::history::{History, Node, Status, Transaction, hunks};
+use crate::reply::{Answer, count};
+use crate::{Call, Result, Revision, WorkPath};
 
 const FILES_SHOWN: usize = 30;
-const HUNKS_SHOWN: usize = 40;
 const LINES_SHOWN: usize = 60;
 const BYTES_SHOWN: usize = 4_000;
-
-/// The caller wrote the lines, so the middle of a longer run tells it nothing.
-const LINES_OF_A_HUNK: usize = 8;
-const LONGEST_LINE: usize = 200;
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -55,10 +51,12 @@ struct EditedFile {
 impl Edited {
     /// Before anything is written.
     pub fn of(draft: &Draft, request: &Request) -> Edited {
+        let mut echo = Echo::default();
         let files = draft.changed_files().enumerate().map(|(index, (path, file))| {
             let before = draft.before(path);
             let unsaved_in = file.seen.unsaved.as_ref().map(|view| view.holder.name.clone());
-            let described = EditedFile::new(path, before.as_ref(), file.node.as_ref(), index < FILES_SHOWN);
+            let echo = (index < FILES_SHOWN).then_some(&mut echo);
+            let described = EditedFile::new(path, before.as_ref(), file.node.as_ref(), echo);
             EditedFile { moved_from: file.moved_from.clone(), unsaved_in, ..described }
         });
         let revision = draft.call.workspace.revision();
@@ -77,10 +75,11 @@ impl Edited {
     /// For a call that comes again because its first reply was lost.
     pub fn repeated(call: &Call, transaction: &Transaction) -> Result<Edited> {
         let history = call.workspace.part::<History>()?;
+        let mut echo = Echo::default();
         let files = transaction.records.iter().enumerate().map(|(index, record)| {
             let record = history.store().load_record(record)?;
-            let described =
-                EditedFile::new(&record.path, record.before.as_ref(), record.after.as_ref(), index < FILES_SHOWN);
+            let echo = (index < FILES_SHOWN).then_some(&mut echo);
+            let described = EditedFile::new(&record.path, record.before.as_ref(), record.after.as_ref(), echo);
             Ok(EditedFile { unsaved_in: record.editor, ..described })
         });
         Ok(Edited {
@@ -110,10 +109,12 @@ impl Edited {
 }
 
 impl EditedFile {
-    fn new(path: &WorkPath, before: Option<&Node>, after: Option<&Node>, is_shown: bool) -> EditedFile {
+    /// `echo` is None for a file that the reply only counts.
+    fn new(path: &WorkPath, before: Option<&Node>, after: Option<&Node>, echo: Option<&mut Echo>) -> EditedFile {
         let [old, new] = [before, after].map(|node| node.and_then(Node::text).cloned().unwrap_or_default());
         let (status, hunks) = (Status::of(before.is_some(), after.is_some()), hunks(&old, &new));
-        let lines = if is_shown && status == Status::Modified { edited_lines(&new, &hunks) } else { Vec::new() };
+        let is_shown = echo.is_some();
+        let lines = echo.filter(|_| status == Status::Modified).map(|echo| echo.lines(&old, &new, &hunks));
         EditedFile {
             path: path.clone(),
             status,
@@ -123,7 +124,7 @@ impl EditedFile {
             added: hunks.iter().map(|hunk| hunk.new.len()).sum(),
             removed: hunks.iter().map(|hunk| hunk.old.len()).sum(),
             symbols: if is_shown { symbols::changed(path, &old, &new) } else { Vec::new() },
-            lines,
+            lines: lines.unwrap_or_default(),
         }
     }
 
@@ -171,36 +172,4 @@ impl Answer for Edited {
     fn is_failure(&self) -> bool {
         self.check.as_ref().is_some_and(Report::is_failure)
     }
-}
-
-/// Single lines that read the same are shown once, with all their numbers.
-fn edited_lines(text: &Text, hunks: &[Hunk]) -> Vec<String> {
-    let (hunks, unshown) = hunks.split_at(hunks.len().min(HUNKS_SHOWN));
-    let mut lines = Vec::new();
-    for hunk in hunks {
-        let (first, last) = (hunk.new.start + 1, hunk.new.end);
-        match hunk.new.len() {
-            0 => lines.push(format!("({} removed after line {last})", count(hunk.old.len(), "line"))),
-            1 => {
-                let same =
-                    hunks.iter().filter(|other| other.new.len() == 1 && text.line(other.new.end) == text.line(last));
-                let numbers: Vec<String> = same.map(|other| other.new.end.to_string()).collect();
-                if numbers[0] == last.to_string() {
-                    lines.push(format!("{} {}", numbers.join(","), clip(text.line(last), LONGEST_LINE)));
-                }
-            }
-            2..=LINES_OF_A_HUNK => lines.extend((first..=last).map(|line| numbered(text, line))),
-            _ => {
-                lines.extend((first..first + 3).map(|line| numbered(text, line)));
-                lines.push("…".to_owned());
-                lines.extend((last - 1..=last).map(|line| numbered(text, line)));
-            }
-        }
-    }
-    lines.extend((!unshown.is_empty()).then(|| format!("… {}", count(unshown.len(), "more place"))));
-    lines
-}
-
-pub fn numbered(text: &Text, line: usize) -> String {
-    format!("{line} {}", clip(text.line(line), LONGEST_LINE))
 }

@@ -97,7 +97,7 @@ fn request(mut operations: Vec<Operation>, options: EditOptions, formats_by_defa
 fn operation(edit: Edit) -> Result<Operation> {
     let op = edit.op.unwrap_or(if edit.start_line.is_some() { Op::ReplaceRange } else { Op::ReplaceText });
     let is_set = |text: &Option<String>| text.as_ref().is_some_and(|text| !text.is_empty());
-    let is_on_symbol = matches!(op, Op::ReplaceSymbol | Op::DeleteSymbol | Op::Rename);
+    let is_on_symbol = matches!(op, Op::ReplaceSymbol | Op::DeleteSymbol | Op::Rename | Op::AddParameter);
     let takes_text = !matches!(op, Op::DeleteSymbol | Op::DeleteFile | Op::MoveFile | Op::Rename | Op::CodeAction);
     // An argument that would be ignored means that the caller expects something else to happen.
     let strays = [
@@ -109,6 +109,7 @@ fn operation(edit: Edit) -> Result<Operation> {
         ("anchor", is_set(&edit.anchor) && op != Op::Insert),
         ("symbol", is_set(&edit.symbol) && !is_on_symbol),
         ("newName", is_set(&edit.new_name) && op != Op::Rename),
+        ("argument", is_set(&edit.argument) && op != Op::AddParameter),
         ("newPath", is_set(&edit.new_path) && op != Op::MoveFile),
     ];
     if let Some((name, _)) = strays.iter().find(|(_, is_stray)| *is_stray) {
@@ -140,6 +141,10 @@ fn operation(edit: Edit) -> Result<Operation> {
         Op::ReplaceSymbol => Ok(Action::OnSymbol(symbol, SymbolAction::Replace(new?))),
         Op::DeleteSymbol => Ok(Action::OnSymbol(symbol, SymbolAction::Delete)),
         Op::Rename => Ok(Action::OnSymbol(symbol, SymbolAction::Rename(needed(edit.new_name, "newName")?))),
+        Op::AddParameter => {
+            let (parameter, argument) = (needed(new.ok(), "newText")?, needed(edit.argument, "argument")?);
+            Ok(Action::OnSymbol(symbol, SymbolAction::AddParameter { parameter, argument }))
+        }
     };
     Ok(Operation { action: action?, expected_digest: given(edit.expected_digest) })
 }

@@ -5,7 +5,7 @@ use pillion_syntax::is_test_path;
 use serde::Serialize;
 
 use super::excerpt::{self, Section};
-use super::find::{self, Found};
+use super::find::{self, Found, Showing};
 use crate::references::{self, ReferenceKind, Unseen, Use};
 use crate::reply::{Answer, Completeness, Provenance, clip, count};
 use crate::symbol::{self, Symbol};
@@ -62,7 +62,8 @@ pub fn context(call: &Call, request: Request) -> Result<Context> {
     parts.extend(listing("callee", &called.uses, "`references` with kind=callees", Use::render));
     parts.extend(listing("test", &tests, "`references`", render_test));
     parts.extend(notes.clone());
-    let body = find::section(&symbol, symbol.path().to_string(), BODY_LINES);
+    let body =
+        find::section(&symbol, symbol.path().to_string(), Showing { max_lines: BODY_LINES, docs: true, name: true });
     let is_abridged =
         body.trailer.is_some() || [&callers, &called.uses, &tests].iter().any(|list| list.len() > LISTED_USES);
     let mut sections = vec![body.map(Some)];

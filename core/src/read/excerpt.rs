@@ -1,8 +1,11 @@
 //! Runs of source lines under headings, cut to a reply's budget.
 
+use std::ops::RangeInclusive;
+
 use pillion_protocol::tools::common::Paging;
 use serde::Serialize;
 
+use super::source::DEPENDENCY_PREFIX;
 use crate::reply::{clip, line_span, marks, page};
 use crate::{Call, Document, Result, Text};
 
@@ -25,6 +28,9 @@ pub struct Excerpt {
     mark: Option<String>,
     #[serde(skip)]
     source: Text,
+    /// Runs of lines for which one line of notice stands.
+    #[serde(skip)]
+    pub docs_left_out: Vec<RangeInclusive<usize>>,
 }
 
 /// What a reply prints for one target.
@@ -66,6 +72,7 @@ impl Excerpt {
             text: String::new(),
             mark: document.mark(),
             source: document.text.clone(),
+            docs_left_out: Vec::new(),
         }
     }
 
@@ -77,13 +84,23 @@ impl Excerpt {
         }
     }
 
-    /// `#1a2b3c4d`, and whether the text is unsaved.
+    /// ` #1a2b3c4d`, and whether the text is unsaved. Nothing for a dependency, which no edit can name.
     pub fn version(&self) -> String {
-        format!("#{}{}", self.digest, marks(false, self.mark.as_deref()))
+        match self.path.starts_with(DEPENDENCY_PREFIX) {
+            true => String::new(),
+            false => format!(" #{}{}", self.digest, marks(false, self.mark.as_deref())),
+        }
+    }
+
+    /// The lines that are printed, or that a notice is printed for.
+    fn numbers(&self, first: usize, last: usize) -> impl Iterator<Item = usize> {
+        (first..=last).filter(|line| !self.docs_left_out.iter().any(|docs| docs.start() < line && line <= docs.end()))
     }
 
     fn lines(&self, first: usize, last: usize, line_bytes: usize) -> impl Iterator<Item = String> {
-        (first..=last).map(move |number| match self.source.line(number) {
+        let docs_at = |number| self.docs_left_out.iter().find(move |docs| *docs.start() == number);
+        self.numbers(first, last).map(move |number| match self.source.line(number) {
+            _ if let Some(docs) = docs_at(number) => format!("… docs at lines {number}-{}", docs.end()),
             line if line.len() <= line_bytes => line.to_owned(),
             line => format!("{} [cut: line {number} has {} bytes]", clip(line, line_bytes), line.len()),
         })
@@ -111,7 +128,8 @@ pub fn show<T>(call: &Call, paging: &Paging, sections: Vec<Section<T>>, noun: &s
         if first > last || (*keep_whole && excerpt.as_ref().is_some_and(fits)) {
             pieces.push(Piece { section, first, last });
         } else {
-            pieces.extend((first..=last).map(|line| Piece { section, first: line, last: line }));
+            let lines = excerpt.iter().flat_map(|excerpt| excerpt.numbers(first, last));
+            pieces.extend(lines.map(|line| Piece { section, first: line, last: line }));
         }
     }
     let page = call.page(paging, pieces, |previous, piece| {

@@ -1,6 +1,7 @@
 //! `find`: declarations by name, with their bodies.
 
 use std::collections::HashSet;
+use std::ops::RangeInclusive;
 
 use pillion_protocol::tools::read::Find;
 use pillion_syntax::{Kind, is_test_path};
@@ -48,13 +49,24 @@ pub struct Found {
     body: Option<Excerpt>,
 }
 
+/// What to show of a declaration.
+#[derive(Clone, Copy)]
+pub struct Showing {
+    /// With 0, its signature on one line.
+    pub max_lines: usize,
+    pub docs: bool,
+    /// Whether the heading names it.
+    pub name: bool,
+}
+
 pub fn find(call: &Call, mut request: Find) -> Result<Declarations> {
     let kind =
         given(&request.kind).map(str::parse::<Kind>).transpose().map_err(|error| Error::usage(format!("{error}.")))?;
     let outside = source::dependency(call, given(&request.dependency), &mut request.path)?;
     let (mut symbols, mut misses, mut skipped, mut over_limit) = (Vec::new(), Vec::new(), Vec::new(), 0);
-    for text in super::queries(request.query, request.queries)? {
-        let query = Query { kind, ..Query::parse(call, &text, given(&request.path))? };
+    let queries = super::queries(request.query, request.queries)?;
+    for text in &queries {
+        let query = Query { kind, ..Query::parse(call, text, given(&request.path))? };
         let mut lookup = match symbol::lookup(call, outside.as_ref(), &query) {
             Ok(lookup) if !lookup.symbols.is_empty() => lookup,
             Ok(lookup) => {
@@ -85,8 +97,11 @@ pub fn find(call: &Call, mut request: Find) -> Result<Declarations> {
 
     let label =
         |symbol: &Symbol| outside.as_ref().map_or(symbol.path().to_string(), |corpus| corpus.label(symbol.path()));
+    let is_as_asked =
+        matches!((&queries[..], &symbols[..]), ([query], [(symbol, _)]) if *query == symbol.declaration().qualified);
+    let showing = |max_lines| Showing { max_lines, docs: request.docs != Some(false), name: !is_as_asked };
     let sections: Vec<Section<Found>> =
-        symbols.iter().map(|(symbol, max_lines)| section(symbol, label(symbol), *max_lines)).collect();
+        symbols.iter().map(|(symbol, max_lines)| section(symbol, label(symbol), showing(*max_lines))).collect();
     let is_abridged = sections.iter().any(|section| section.trailer.is_some());
     let shown = excerpt::show(call, &request.paging, sections, "item")?;
     let provenance = symbol::provenance(symbols.iter().map(|(symbol, _)| symbol.outline.as_ref()))
@@ -107,9 +122,9 @@ pub fn find(call: &Call, mut request: Find) -> Result<Declarations> {
     })
 }
 
-/// A declaration with at most `max_lines` of its text, or with 0 its signature on one line.
-pub fn section(symbol: &Symbol, label: String, max_lines: usize) -> Section<Found> {
-    let (declaration, (start_line, end_line)) = (symbol.declaration(), symbol.lines());
+pub fn section(symbol: &Symbol, label: String, Showing { max_lines, docs, name }: Showing) -> Section<Found> {
+    let (declaration, (first_with_docs, end_line)) = (symbol.declaration(), symbol.lines());
+    let start_line = if docs { first_with_docs } else { declaration.start_line as usize };
     let place = format!("{label}:{}", line_span(start_line as u64, end_line as u64));
     let is_test = is_test_path(symbol.path().as_str());
     let item = Found {
@@ -130,10 +145,27 @@ pub fn section(symbol: &Symbol, label: String, max_lines: usize) -> Section<Foun
         return Section::line(item, heading);
     }
     let last_shown = end_line.min(start_line.saturating_add(max_lines - 1));
-    let excerpt = Excerpt::new(label, &symbol.document, start_line, last_shown);
-    let heading = format!("== {place} {}{} {}", item.name, marks(is_test, None), excerpt.version());
+    let mut excerpt = Excerpt::new(label, &symbol.document, start_line, last_shown);
+    if !docs {
+        excerpt.docs_left_out = inner_docs(symbol, last_shown);
+    }
+    let name = if name { format!(" {}", item.name) } else { String::new() };
+    let heading = format!("== {place}{name}{}{}", marks(is_test, None), excerpt.version());
     let trailer = (last_shown < end_line).then(|| format!("… cut; the rest is lines {}-{end_line}", last_shown + 1));
     Section { item, heading: Some(heading), excerpt: Some(excerpt), trailer, keep_whole: true }
+}
+
+/// Its docstring and its members' documentation, where that fills several whole lines before line `limit`.
+fn inner_docs(symbol: &Symbol, limit: usize) -> Vec<RangeInclusive<usize>> {
+    let (span, text) = (symbol.declaration().span, &symbol.document.text);
+    let docs = symbol.outline.declarations.iter().filter_map(|it| it.doc).filter(|doc| span.contains(*doc));
+    let lines = docs.filter_map(|doc| {
+        let doc = &doc.range();
+        let (first, last) = (text.line_of(doc.start), text.line_of(doc.end.saturating_sub(1)));
+        let is_alone = text[text.line_range(first, last)].trim() == text[doc.clone()].trim();
+        (is_alone && first < last && last < limit).then_some(first..=last)
+    });
+    lines.collect()
 }
 
 impl Found {
@@ -144,6 +176,12 @@ impl Found {
 
 impl Answer for Declarations {
     fn text(&self) -> String {
+        let is_alone = self.total == 1 && self.misses.is_empty() && self.skipped.is_empty();
+        if let Some((heading, rest)) = self.body.split_once('\n').filter(|_| is_alone)
+            && let Some(heading) = heading.strip_prefix("== ")
+        {
+            return format!("{heading} {} {}\n{rest}", self.revision, self.provenance);
+        }
         let mut verdict = count(self.total, "declaration");
         if self.over_limit > 0 {
             verdict += &format!(", {} past the limit", self.over_limit);

@@ -35,7 +35,7 @@ pub fn read_range(call: &Call, request: ReadRange) -> Result<Ranges> {
     }
     let section = |read: Result<Excerpt>| {
         let heading = match &read {
-            Ok(excerpt) => format!("== {} {}", excerpt.place(), excerpt.version()),
+            Ok(excerpt) => format!("== {}{}", excerpt.place(), excerpt.version()),
             Err(error) => format!("== error: {error}"),
         };
         Section {
@@ -57,7 +57,7 @@ impl Answer for Ranges {
     fn text(&self) -> String {
         let verdict = match (self.ranges.as_slice(), self.errors.len()) {
             ([range], _) if self.asked == 1 => {
-                format!("{} of {} {}", range.place(), range.total_lines, range.version())
+                format!("{} of {}{}", range.place(), range.total_lines, range.version())
             }
             (_, 0) => count(self.asked, "range"),
             (_, failed) => format!("{} of {} ranges", self.asked - failed, self.asked),

@@ -4,7 +4,7 @@ use crate::search::Corpus;
 use crate::text::Encoding;
 use crate::{Call, Document, Result, WorkPath, dependency};
 
-const DEPENDENCY_PREFIX: &str = "dep:";
+pub const DEPENDENCY_PREFIX: &str = "dep:";
 
 pub struct Source {
     /// The path as replies spell it.

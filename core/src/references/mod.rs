@@ -9,8 +9,8 @@ use std::collections::BTreeSet;
 
 pub use pillion_protocol::tools::semantic::ReferenceKind;
 use serde::Serialize;
-use site::{Site, Sources, Target};
-pub use site::{Use, Within};
+use site::Target;
+pub use site::{Site, Sources, Use, Within};
 pub use unseen::{Unseen, unseen_by};
 
 use crate::reply::{Certainty, Completeness, Provenance, count};
@@ -33,7 +33,7 @@ pub fn find(call: &Call, spot: &Spot, kind: ReferenceKind) -> Result<References>
     let sources = Sources::new(call);
     let target = Target::at(&sources, spot);
     let asked = match kind {
-        ReferenceKind::All | ReferenceKind::Callers => uses(call, &sources, &target),
+        ReferenceKind::All | ReferenceKind::Callers => uses(call, &sources, &target, kind),
         ReferenceKind::Callees => callees(call, &sources, &target),
         ReferenceKind::Implementations => locate(call, &target, Lookup::Implementations),
         ReferenceKind::Definition => locate(call, &target, Lookup::Definition),
@@ -53,12 +53,26 @@ pub fn find(call: &Call, spot: &Spot, kind: ReferenceKind) -> Result<References>
         }
     };
     if kind == ReferenceKind::Callers {
-        let others = found.sites.extract_if(.., |site| !sources.is_call(site)).count();
+        // An import is no way to call, whereas a function that is passed on may be called elsewhere.
+        let others = found.sites.extract_if(.., |site| !sources.is_call(site));
+        let others = others.filter(|site| !sources.is_import(site)).count();
         if others > 0 {
             found.notes.push(format!("not calls: {} (kind=all lists them)", count(others, "other use")));
         }
     }
     Ok(References { uses: sources.describe(found.sites), unseen: found.unseen, provenance, notes: found.notes })
+}
+
+/// The uses that the server vouches for, in order, and the likely ones that it does not.
+pub fn to_edit(call: &Call, spot: &Spot) -> Asked<(Vec<Site>, Unseen)> {
+    let sources = Sources::new(call);
+    let target = Target::at(&sources, spot);
+    let Answered { server, value: Found { mut sites, .. }, doubt } = locate(call, &target, Lookup::References)?;
+    let candidates = structure::candidates(call, &target);
+    let (confirmed, unseen) = unseen::among(call, &sources, &target, candidates, &sites, |_| true);
+    sites.extend(confirmed);
+    Site::put_in_order(&mut sites);
+    Ok(Answered { server, value: (sites, unseen), doubt })
 }
 
 pub(crate) fn handlers() -> Vec<Handler> {
@@ -75,10 +89,11 @@ struct Found {
 
 const MOST_NAMES_LISTED: usize = 20;
 
-fn uses(call: &Call, sources: &Sources<'_>, target: &Target) -> Asked<Found> {
+fn uses(call: &Call, sources: &Sources<'_>, target: &Target, kind: ReferenceKind) -> Asked<Found> {
     let mut answered = locate(call, target, Lookup::References)?;
-    let candidates = structure::candidates(call, target);
-    answered.value.unseen = unseen::among(call, sources, target, candidates, &answered.value.sites);
+    let mut candidates = structure::candidates(call, target);
+    candidates.retain(|candidate| kind != ReferenceKind::Callers || !sources.is_import(&candidate.site));
+    (_, answered.value.unseen) = unseen::among(call, sources, target, candidates, &answered.value.sites, |_| false);
     Ok(answered)
 }
 

@@ -9,7 +9,7 @@ use pillion_syntax::{Declaration, FileFacts, UseKind};
 use serde::Serialize;
 
 use crate::index::{self, Snapshot};
-use crate::reply::{clip, line_span};
+use crate::reply::clip;
 use crate::servers::{Location, Spot};
 use crate::{Call, Digest, Text, WorkPath};
 
@@ -72,20 +72,19 @@ impl Use {
         if previous.is_none() {
             lines.push(this.unsaved.as_ref().map_or(this.path.to_string(), |mark| format!("{} ({mark})", this.path)));
         }
-        let mut number = format!("{}{}", if this.within.is_some() { " " } else { "" }, this.line);
-        if let Some(within) =
-            this.within.as_ref().filter(|_| previous.is_none_or(|previous| previous.within != this.within))
-        {
-            let span = line_span(within.start_line, within.end_line);
-            if within.start_line as usize == this.line && within.name.split('.').all(|part| this.source.contains(part))
-            {
-                number = span;
-            } else {
-                lines.push(format!("in {} {span}", within.name));
-            }
-        }
-        lines.push(format!("{number}{} {}", if this.by_name { "?" } else { ":" }, this.source));
+        let is_in_same = previous.is_some_and(|previous| this.within.is_some() && previous.within == this.within);
+        let (indent, owner) = if is_in_same { (" ", String::new()) } else { ("", this.owner()) };
+        lines.push(format!("{indent}{}{owner}{} {}", this.line, if this.by_name { "?" } else { ":" }, this.source));
         lines.join("\n")
+    }
+
+    /// ` in Name`, unless the line shows that itself.
+    pub fn owner(&self) -> String {
+        let is_shown = |within: &&Within| {
+            within.start_line as usize == self.line && within.name.split('.').all(|part| self.source.contains(part))
+        };
+        let within = self.within.as_ref().filter(|within| !is_shown(within));
+        within.map(|within| format!(" in {}", within.name)).unwrap_or_default()
     }
 }
 
@@ -97,6 +96,12 @@ impl Site {
     pub fn of(location: &Location) -> Option<Site> {
         let Location::Inside { path, text, range } = location else { return None };
         Some(Site::new(path.clone(), text.clone(), range.clone()))
+    }
+
+    /// By path and place, each once.
+    pub fn put_in_order(sites: &mut Vec<Site>) {
+        sites.sort_by(|one, other| (&one.path, one.range.start).cmp(&(&other.path, other.range.start)));
+        sites.dedup_by(|next, one| next.path == one.path && next.range == one.range);
     }
 
     pub fn spot(&self) -> Spot {

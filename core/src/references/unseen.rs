@@ -20,8 +20,9 @@ pub struct Unseen {
     pub unverified_files: usize,
 }
 
-/// The likely uses that a rename would leave behind. Call it before the operations are applied.
-pub fn unseen_by(call: &Call, spot: &Spot, operations: &[FileOperation]) -> Unseen {
+/// What a rename would leave behind: the calls and imports that can be renamed too, and the other likely uses.
+/// Call it before the operations are applied.
+pub fn unseen_by(call: &Call, spot: &Spot, operations: &[FileOperation]) -> (Vec<Site>, Unseen) {
     let mut seen = Vec::new();
     for (index, operation) in operations.iter().enumerate() {
         let FileOperation::Edit { path, base, edit } = operation else { continue };
@@ -33,17 +34,20 @@ pub fn unseen_by(call: &Call, spot: &Spot, operations: &[FileOperation]) -> Unse
     let mut candidates = structure::candidates(call, &target);
     // What goes by an alias needs no renaming.
     candidates.retain(|candidate| candidate.site.word() == target.name);
-    among(call, &sources, &target, candidates, &seen)
+    // Another kind of use may need more than a new name, as the shorthand `{ name }` does.
+    among(call, &sources, &target, candidates, &seen, |site| sources.is_call(site) || sources.is_import(site))
 }
 
-/// Asks the server about each candidate that is not among `seen`.
+/// Asks the server about each candidate that is not among `seen`. Those that it resolves to the target, and that
+/// `is_wanted`, come apart from the rest, in order.
 pub(super) fn among(
     call: &Call,
     sources: &Sources<'_>,
     target: &Target,
     mut candidates: Vec<Candidate>,
     seen: &[Site],
-) -> Unseen {
+    is_wanted: impl Fn(&Site) -> bool,
+) -> (Vec<Site>, Unseen) {
     let mut ranges: HashMap<&WorkPath, Vec<&Range<usize>>> = HashMap::new();
     seen.iter().for_each(|site| ranges.entry(&site.path).or_default().push(&site.range));
     let is_seen = |site: &Site| {
@@ -53,7 +57,7 @@ pub(super) fn among(
     };
     candidates.retain(|candidate| !is_seen(&candidate.site) && !target.is_declared_at(&candidate.site));
     if candidates.is_empty() {
-        return Unseen::default();
+        return Default::default();
     }
 
     // One answer shows that the server sees a file, so each file that it has not named gets its turn first.
@@ -67,11 +71,13 @@ pub(super) fn among(
     let is_target = |site: Site| site.holds(&target.spot.path, target.spot.offset) || is_seen(&site);
     // A server that cannot follow an import gives the import itself as the definition.
     let is_no_answer = |found: &Location| Site::of(found).is_some_and(|site| sources.is_import(&site));
-    let (mut likely, mut unverified) = (Vec::new(), BTreeSet::new());
+    let (mut confirmed, mut likely, mut unverified) = (Vec::new(), Vec::new(), BTreeSet::new());
     for (index, Candidate { site, odds }) in candidates.into_iter().enumerate() {
         match (definitions.get(index), odds) {
             (Some(found), _) if found.iter().filter_map(Site::of).any(is_target) => {
-                likely.push(Site { by_name: false, ..site });
+                // A remote candidate stands for all the uses in its file, which editing it would hide.
+                let list = if odds != Odds::Remote && is_wanted(&site) { &mut confirmed } else { &mut likely };
+                list.push(Site { by_name: false, ..site });
             }
             (Some(found), _) if !found.iter().all(is_no_answer) => _ = named.insert(site.path),
             (_, Odds::Remote) => {}
@@ -81,7 +87,8 @@ pub(super) fn among(
     }
     let mut uses = sources.describe(likely);
     uses.sort_by_key(|used| used.by_name);
-    Unseen { uses, unverified_files: unverified.difference(&named).count() }
+    Site::put_in_order(&mut confirmed);
+    (confirmed, Unseen { uses, unverified_files: unverified.difference(&named).count() })
 }
 
 impl Unseen {
@@ -97,8 +104,11 @@ impl Unseen {
         }
         let sure = self.uses.partition_point(|used| !used.by_name);
         let (listed, rest) = self.uses.split_at(self.uses.len().min(MOST_LISTED).min(sure + MOST_LISTED_BY_NAME));
-        let line =
-            |used: &Use| format!(" {}:{}{} {}", used.path, used.line, if used.by_name { "?" } else { "" }, used.source);
+        let line = |used: &Use| {
+            let (doubt, owner) = (if used.by_name { "?" } else { "" }, used.owner());
+            let colon = if owner.is_empty() { "" } else { ":" };
+            format!(" {}:{}{doubt}{owner}{colon} {}", used.path, used.line, used.source)
+        };
         lines.extend(listed.iter().map(line));
         if listed.iter().any(|used| used.by_name) {
             lines.push(format!(" {BY_NAME_LEGEND}"));

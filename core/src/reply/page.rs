@@ -18,6 +18,9 @@ const FRAME_TOKENS: usize = 50;
 const MAX_BUDGET: usize = 200_000;
 const KEPT_HANDLES: usize = 512;
 
+/// Marks an item's text as the rest of the line before it.
+pub const SAME_LINE: char = '\0';
+
 /// The part of a list that fits the reply.
 #[derive(Clone, Debug, Serialize)]
 pub struct Page<T> {
@@ -49,7 +52,7 @@ impl Call {
     /// Cuts `items` to the budget, from where the `continue` handle left off. Call it once a reply.
     ///
     /// `render` gives an item's lines without a final newline. It gets the item before it on the page too,
-    /// so that it can print a heading, such as a path, only where that changes.
+    /// so that it can print a heading, such as a path, only where that changes. See also [`SAME_LINE`].
     pub fn page<T>(
         &self,
         paging: &Paging,
@@ -91,7 +94,9 @@ impl Call {
             if end > offset && !within(paging, body.len() + text.len(), lines, tokens) {
                 break;
             }
-            body += &text;
+            let rest_of_line = text.strip_prefix(SAME_LINE).filter(|_| body.pop().is_some());
+            lines -= usize::from(rest_of_line.is_some());
+            body += rest_of_line.unwrap_or(&text);
             end += 1;
         }
 

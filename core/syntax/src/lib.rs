@@ -5,6 +5,7 @@ mod extract;
 mod facts;
 mod language;
 mod lines;
+mod lists;
 mod markdown;
 mod outline;
 pub mod pack;
@@ -18,6 +19,7 @@ pub use facts::{
     UseKind, Value,
 };
 pub use language::{Family, Language, TestConventions, is_test_path};
+pub use lists::List;
 pub use outline::{Declaration, Kind, Outline, Span, SyntaxError, Tier, UnknownKind};
 pub use tokens::{Tokens, identifiers};
 

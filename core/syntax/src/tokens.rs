@@ -6,6 +6,7 @@ use crate::Span;
 use crate::extract::{Depth, Parsed};
 use crate::language::{Language, Reader};
 use crate::lines::is_word_character;
+use crate::lists::{self, List};
 use crate::query::Mark;
 use crate::tree::NodeId;
 
@@ -44,6 +45,11 @@ impl<'a> Tokens<'a> {
     /// Whether this byte is outside comments and strings. With no grammar, every byte is.
     pub fn is_code(&self, offset: u32) -> bool {
         self.parsed.as_ref().is_none_or(|parsed| parsed.is_code(offset))
+    }
+
+    /// The parameters or arguments that follow a name.
+    pub fn list_after(&self, name: Span) -> Option<List> {
+        lists::after(self.parsed.as_ref()?, name)
     }
 
     /// A hash of the code in `span` but outside `holes`, equal for two versions that differ only in comments,

@@ -48,6 +48,7 @@ pub fn locations(errand: &Errand<'_>, spot: &Spot, lookup: Lookup) -> Asked<Vec<
 }
 
 pub fn definitions(errand: &Errand<'_>, beside: &WorkPath, spots: &[Spot]) -> Asked<Vec<Vec<Location>>> {
+    const MOST_OPENED_TO_ASK_AGAIN: usize = 20;
     errand.ask(beside, |visit| {
         visit.require("/definitionProvider", "definitions")?;
         visit.open(beside);
@@ -58,10 +59,15 @@ pub fn definitions(errand: &Errand<'_>, beside: &WorkPath, spots: &[Spot]) -> As
                 return Some(Vec::new());
             }
             let is_open = visit.documents().contains_key(&spot.path);
-            if is_open || !visit.seat.server().answers_for_closed_files {
-                borrowed.extend((!is_open).then(|| spot.path.clone()));
-                visit.hold(&spot.path, &spot.text);
+            if !is_open && visit.seat.server().answers_for_closed_files {
+                // pyright knows nothing of a closed file outside its `include`, but answers once that is open.
+                let found = definition(visit, spot, deadline, &mut texts)?;
+                if !found.is_empty() || borrowed.len() >= MOST_OPENED_TO_ASK_AGAIN {
+                    return Some(found);
+                }
             }
+            borrowed.extend((!is_open).then(|| spot.path.clone()));
+            visit.hold(&spot.path, &spot.text);
             definition(visit, spot, deadline, &mut texts)
         });
         let found = found.collect();

@@ -67,7 +67,7 @@ fn go() {
     assert_snapshot!(commands(&project, "run_tests", json!({ "scope": "changed" })), @"go test ./total -v -run '^(TestTotal|TestTotalOfNothing)$' (from go.mod)");
     assert_snapshot!(run(&project, "run_tests", json!({ "file": "cart/cart_test.go" })).ok(), @"passed: 1 test · go test ./cart -v -run '^(TestIsEmpty)$' · log: inspect_swap s2 [exact · go.mod · complete]");
     assert_snapshot!(run(&project, "run_tests", json!({ "test": "TestTotal/two items" })).err(), @"
-    failed: 1 test failed · go test ./... -v -run '^TestTotal$/^two_items$' · log: inspect_swap s3 [exact · go.mod · complete]
+    failed: 1 test failed · log: inspect_swap s3 [exact · go.mod · complete]
     total/total_test.go:5 TestTotal/two_items: got 3
     ");
     assert_misspelt_name_runs_nothing(&project, "TestTota");
@@ -190,7 +190,7 @@ fn pytest() {
     // How pytest is started depends on how it was installed.
     let run = |arguments| run(&project, "run_tests", arguments).text.replace("python3 -m pytest", "pytest");
     assert_snapshot!(run(json!({})), @"
-    failed: 1 test failed, 2 passed · pytest tests/test_cart.py::TestCart::test_is_above tests/test_cart.py::test_total · log: inspect_swap s1 [structural · pyproject.toml · complete]
+    failed: 1 test failed, 2 passed · log: inspect_swap s1 [structural · pyproject.toml · complete]
     tests/test_cart.py:8 test_total: assert 3 == 2
       +  where 3 = total()
     ");
@@ -220,7 +220,7 @@ fn vitest() {
     );
     break_total(&project, "src/cart.ts");
     assert_snapshot!(run(&project, "run_tests", json!({})).err(), @r"
-    failed: 1 test failed, 1 passed, 1 skipped · vitest run --globals '--testNamePattern=(^| )(is positive|total \(of '\''two'\''\) \$\(x\))$' src/cart.test.ts · log: inspect_swap s1 [structural · package.json · complete]
+    failed: 1 test failed, 1 passed, 1 skipped · log: inspect_swap s1 [structural · package.json · complete]
     src/cart.test.ts:3 cart > total (of 'two') $(x): AssertionError: expected 3 to be 2 // Object.is equality
       - 2
       + 3
@@ -293,7 +293,7 @@ fn maven() {
     project.set_env("MAVEN_OPTS", format!("-XX:TieredStopAtLevel=1 -Dmaven.repo.local={}", repository.display()));
     break_total(&project, "src/main/java/shop/Cart.java");
     assert_snapshot!(run(&project, "run_tests", json!({})).err(), @"
-    failed: 1 test failed, 2 passed · mvn test -B '-Dtest=shop.CartTest#total+total[*],shop.LeastTest#isAbove+isAbove[*]' -DfailIfNoTests=false -Dsu… · log: inspect_swap s1 [structural · pom.xml · complete]
+    failed: 1 test failed, 2 passed · log: inspect_swap s1 [structural · pom.xml · complete]
     src/test/java/shop/CartTest.java:4 CartTest.total: expected:<2> but was:<3>
     ");
     // The reports of the first run are still there, and must not count.

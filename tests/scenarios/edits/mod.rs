@@ -6,6 +6,7 @@ mod bytes;
 pub mod crashes;
 mod declarations;
 mod formatting;
+mod parameters;
 mod properties;
 mod refactoring;
 mod text;
@@ -41,6 +42,11 @@ pub fn tree(project: &Project) -> Tree {
     let mut tree = Tree::new();
     add(&project.root, &project.root, &mut tree);
     tree
+}
+
+/// A project with real servers, which may take as long as a loaded machine needs.
+pub fn patient(fixture: &str) -> Project {
+    crate::servers::project(fixture, "")
 }
 
 /// The arguments of `replace_text`, and an edit of `apply`.

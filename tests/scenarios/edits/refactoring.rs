@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{assert_has, replace, tree};
+use super::{assert_has, patient, replace, tree};
 use crate::harness::Project;
 use crate::harness::editor::Editor;
 use crate::harness::scripted::Scripted;
@@ -34,7 +34,7 @@ const GO: &str = "
 #[test]
 fn a_rename_as_the_very_first_call_changes_every_file() {
     require!("gopls");
-    let project = Project::with_servers(GO);
+    let project = patient(GO);
     let before = tree(&project);
     let reply = project.ok("rename", json!({ "symbol": "Total", "newName": "Sum" }));
     assert_has(&reply, &["r1 → r2: 2 files; no new errors", "checked: gopls"]);
@@ -53,7 +53,7 @@ fn a_rename_as_the_very_first_call_changes_every_file() {
 #[test]
 fn a_changed_signature_names_its_callers_and_one_apply_mends_them() {
     require!("gopls");
-    let project = Project::with_servers(GO);
+    let project = patient(GO);
     let broken = project.ok("replace_text", replace("cart/cart.go", "[]int)", "[]int, tax int)"));
     assert_has(&broken, &["new errors", "main.go:6"]);
     let mend = json!({ "path": "main.go", "oldText": "Total(nil)", "newText": "Total(nil, 0)", "all": true });
@@ -67,7 +67,7 @@ fn a_changed_signature_names_its_callers_and_one_apply_mends_them() {
 #[test]
 fn a_code_action_is_listed_and_applied_by_title() {
     require!("gopls");
-    let project = Project::with_servers(GO);
+    let project = patient(GO);
     project.write("cart/name.go", "package cart\n\nfunc Name() string {\n\treturn strings.ToUpper(\"a\")\n}\n");
     let at = json!({ "path": "cart/name.go", "line": 4 });
     assert_has(&project.ok("code_action", at.clone()), &["Add import"]);
@@ -77,9 +77,9 @@ fn a_code_action_is_listed_and_applied_by_title() {
 }
 
 #[test]
-fn a_rename_names_the_uses_that_the_server_could_not_see() {
+fn a_rename_reaches_calls_outside_the_servers_project_and_names_other_uses_there() {
     require!("pyright-langserver");
-    let project = Project::with_servers(
+    let project = patient(
         "
         //- pyrightconfig.json
         { \"include\": [\"src\"] }
@@ -95,18 +95,21 @@ fn a_rename_names_the_uses_that_the_server_could_not_see() {
 
         def test_it():
             assert total() == 1
+
+        later = total
         ",
     );
     let reply = project.ok("rename", json!({ "symbol": "total", "newName": "amount" }));
     assert_eq!(project.read("src/use.py"), "from shop import amount\n\nprint(amount())\n");
     assert_has(reply.lines().next().unwrap(), &["may be incomplete"]);
-    assert_has(&reply, &["tests/test_shop.py", "assert total() == 1"]);
+    assert_has(&project.read("tests/test_shop.py"), &["import amount\n", "assert amount() == 1"]);
+    assert_has(&reply, &["could not see:\n tests/test_shop.py:6 later = total"]);
 }
 
 #[test]
 fn imports_follow_a_moved_file() {
     require!("typescript-language-server");
-    let project = Project::with_servers(
+    let project = patient(
         "
         //- tsconfig.json
         { \"compilerOptions\": { \"strict\": true } }

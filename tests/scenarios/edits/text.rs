@@ -61,7 +61,10 @@ fn an_anchor_with_several_places_needs_all() {
     let project = Project::new(SHOP);
     let edit = replace("shop.py", "return self", "return None");
     assert_has(&project.err("replace_text", edit.clone()), &["occurs 2 times", "\n4 ", "\n8 ", "`all`"]);
-    assert_has(&project.ok("replace_text", with(edit, json!({ "all": true }))), &["\n4,8         return None\n"]);
+    assert_has(
+        &project.ok("replace_text", with(edit, json!({ "all": true }))),
+        &["\n4         return None\nlikewise 8\n"],
+    );
     assert_eq!(project.read("shop.py").matches("return None").count(), 2);
     project.write("overlap.txt", "aaa\n");
     assert_has(&project.err("replace_text", replace("overlap.txt", "aa", "b")), &["occurs 2 times"]);

@@ -32,7 +32,7 @@ fn pages_stay_within_host_limits_and_together_hold_everything_once() {
     let calls = [
         ("read_range", json!({ "path": "big.py" })),
         ("grep", json!({ "query": "def " })),
-        ("outline", json!({ "path": "big.py" })),
+        ("outline", json!({ "path": "big.py", "types": true })),
         ("find", json!({ "query": "step_*", "limit": 400 })),
     ];
     for (tool, arguments) in calls {

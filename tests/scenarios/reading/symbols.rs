@@ -88,8 +88,7 @@ fn misses_and_ambiguity_give_the_next_step() {
 fn max_lines_and_limit_say_what_they_left_out() {
     let project = Project::new(SHOP);
     assert_snapshot!(project.ok("find", json!({ "query": "Cart.Total", "maxLines": 2 })), @r"
-    1 declaration r1 [structural · tree-sitter · cut]
-    == cart.go:8-15 Cart.Total #991a905b
+    cart.go:8-15 #991a905b r1 [structural · tree-sitter · cut]
     // Total adds the prices up.
     func (c *Cart) Total() int {
     … cut; the rest is lines 10-15
@@ -145,8 +144,7 @@ fn context_replaces_four_calls_without_a_server() {
     }
     == callers
     bill.go
-    in Bill 3-8
-     4: if c.Total() > 100 {
+    4 in Bill: if c.Total() > 100 {
      5: return c.Total() - 10
     == callees
     cart.go
@@ -189,4 +187,29 @@ fn capabilities_names_servers_or_how_to_get_them() {
     project.set_env("PATH", "");
     let reply = project.ok("capabilities", json!({}));
     assert!(reply.contains("python, 1 file: structural only:") && reply.contains("pyright"), "{reply}");
+}
+
+#[test]
+fn find_leaves_documentation_out_when_asked_and_says_where_it_is() {
+    let project = Project::new(SHOP);
+    project.write("long.py", "def tax(price):\n    \"\"\"Adds it.\n\n    Always.\n    \"\"\"\n    return price\n");
+    let code = |query: &str| project.ok("find", json!({ "query": query, "docs": false }));
+    assert_eq!(code("tax").split_once('\n').unwrap().1, "def tax(price):\n… docs at lines 2-5\n    return price");
+    let total = code("Cart.Total");
+    assert!(total.starts_with("cart.go:9-15 #") && !total.contains("adds the prices up"), "{total}");
+}
+
+#[test]
+fn a_long_outline_has_types_and_tests_only_when_asked() {
+    let project = Project::new("");
+    let tests: String = (0..9).map(|number| format!("    #[test]\n    fn case_{number}() {{}}\n")).collect();
+    let code = "struct Cart {\n    size: u8,\n    tax: u8,\n}\nimpl Cart {\n    fn add(&self, price: u8) {}\n}\n";
+    project.write("cart.rs", format!("{code}mod tests {{\n{tests}}}\n"));
+    let brief = project.call("outline", json!({ "path": "cart.rs" }));
+    let (verdict, lines) = brief.text.split_once('\n').unwrap();
+    assert!(verdict.starts_with("cart.rs: 15 declarations in 27 lines, without `types`"), "{verdict}");
+    assert_eq!(lines, "1-4 struct Cart\n 2 size, tax\n5-7 impl Cart\n 6 add(price)\n8-27 mod tests: 9 declarations");
+    assert_eq!(brief.data["declarations"]["items"].as_array().unwrap().len(), 15);
+    let whole = project.ok("outline", json!({ "path": "cart.rs", "types": true }));
+    assert!(whole.contains("fn add(&self, price: u8)") && whole.contains("fn case_8()"), "{whole}");
 }

@@ -15,7 +15,7 @@ use crate::harness::scripted::Scripted;
 use crate::harness::{PATIENCE, Project};
 
 /// A project whose calls wait for a server however loaded the machine is. `configuration` is the rest of the user's.
-fn project(fixture: &str, configuration: &str) -> Project {
+pub fn project(fixture: &str, configuration: &str) -> Project {
     let project = Project::with_servers(fixture);
     configure(&project, PATIENCE.as_secs() * 2, configuration);
     project

@@ -54,31 +54,26 @@ fn every_kind_from_a_server() {
     5 uses of squared in 2 files [exact · gopls · complete]
     shape.go
     11: func (s Square) Area() int { return squared(s.side) }
-    in Describe 15-18
-     17: return strconv.Itoa(total + squared(2))
+    17 in Describe: return strconv.Itoa(total + squared(2))
     table.go
     3: var formulas = []func(int) int{squared}
-    in table 6-9
-     7: first := squared(1)
+    7 in table: first := squared(1)
      8: return first + squared(3)
     ");
     assert_snapshot!(ask(&project, "squared", "callers"), @r"
     4 calls of squared in 2 files [exact · gopls · complete]
     shape.go
     11: func (s Square) Area() int { return squared(s.side) }
-    in Describe 15-18
-     17: return strconv.Itoa(total + squared(2))
+    17 in Describe: return strconv.Itoa(total + squared(2))
     table.go
-    in table 6-9
-     7: first := squared(1)
+    7 in table: first := squared(1)
      8: return first + squared(3)
     not calls: 1 other use (kind=all lists them)
     ");
     assert_snapshot!(ask(&project, "Describe", "callees"), @r"
     2 callees of Describe [exact · gopls · complete]
     shape.go
-    in Shape.Area 6
-     6: Area() int
+    6 in Shape.Area: Area() int
     13: func squared(n int) int { return n * n }
     outside the workspace: Itoa
     ");
@@ -95,8 +90,7 @@ fn every_kind_from_a_server() {
     assert_snapshot!(ask(&project, "table.go::first", "all"), @r"
     2 uses of first [exact · gopls · complete]
     table.go
-    in table 6-9
-     7: first := squared(1)
+    7 in table: first := squared(1)
      8: return first + squared(3)
     ");
     assert_has(&ask(&project, "shape.go::strconv.Itoa", "definition"), "outside the workspace: ");
@@ -109,12 +103,10 @@ fn every_kind_with_no_server() {
     5 uses of squared in 2 files [structural · tree-sitter · may be incomplete]
     shape.go
     11: func (s Square) Area() int { return squared(s.side) }
-    in Describe 15-18
-     17: return strconv.Itoa(total + squared(2))
+    17 in Describe: return strconv.Itoa(total + squared(2))
     table.go
     3: var formulas = []func(int) int{squared}
-    in table 6-9
-     7: first := squared(1)
+    7 in table: first := squared(1)
      8: return first + squared(3)
     no server answered: no language server runs (PILLION_SERVERS=0)
     ");
@@ -122,11 +114,9 @@ fn every_kind_with_no_server() {
     4 calls of squared in 2 files [structural · tree-sitter · may be incomplete]
     shape.go
     11: func (s Square) Area() int { return squared(s.side) }
-    in Describe 15-18
-     17: return strconv.Itoa(total + squared(2))
+    17 in Describe: return strconv.Itoa(total + squared(2))
     table.go
-    in table 6-9
-     7: first := squared(1)
+    7 in table: first := squared(1)
      8: return first + squared(3)
     no server answered: no language server runs (PILLION_SERVERS=0)
     not calls: 1 other use (kind=all lists them)
@@ -134,8 +124,7 @@ fn every_kind_with_no_server() {
     assert_snapshot!(ask(&project, "Describe", "callees"), @r"
     2 callees of Describe [structural · tree-sitter · may be incomplete]
     shape.go
-    in Shape.Area 6
-     6: Area() int
+    6 in Shape.Area: Area() int
     13: func squared(n int) int { return n * n }
     no server answered: no language server runs (PILLION_SERVERS=0)
     ");
@@ -198,7 +187,8 @@ fn uses_outside_the_servers_project_are_named() {
      tests/test_shape.py:2 def test_area(): assert shape.area(2) == 4
     ");
     let renamed = project.ok("rename", json!({ "symbol": "app/shape.py::area", "newName": "surface" }));
-    assert_has(&renamed, "could not see:\n tests/test_shape.py:2 ");
+    assert_has(&renamed, "tests/test_shape.py");
+    assert_has(&project.read("tests/test_shape.py"), "shape.surface(2)");
     assert_lacks(&renamed, "test_other.py");
 }
 

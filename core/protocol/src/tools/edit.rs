@@ -34,6 +34,7 @@ choices! {
         DeleteFile = "delete_file",
         MoveFile = "move_file",
         Rename = "rename",
+        AddParameter = "add_parameter",
         CodeAction = "code_action",
     }
 }
@@ -64,10 +65,12 @@ arguments! {
         anchor: Option<String>,
         /// For `insert`.
         position: Option<Side>,
-        /// For `replace_symbol`, `delete_symbol` and `rename`.
+        /// For `replace_symbol`, `delete_symbol`, `rename` and `add_parameter`.
         symbol: Option<String> = [alias("symbolName"), alias("symbolId")],
         /// For `rename`.
         new_name: Option<String>,
+        /// For `add_parameter`, whose `newText` is the parameter: what each call passes.
+        argument: Option<String> = [hint("for add_parameter's callers")],
         /// For `move_file`.
         new_path: Option<String>,
         /// For `code_action`.
@@ -166,7 +169,7 @@ tools! {
 
     /// Rename a symbol everywhere, through the language server.
     ///
-    /// It is exact or refuses, and lists the likely uses that the server could not see.
+    /// It is exact or refuses, and lists the likely uses that it could not reach.
     Rename = "rename", Writes {
         symbol: SymbolArguments,
         /// The new name, without its owner.
@@ -187,7 +190,8 @@ tools! {
 
     /// Make many edits in order, all or none. newText is any op's new text; lines count as before the call. Replies with the errors caused or fixed.
     ///
-    /// The revision moves once, and the diagnostics are checked once.
+    /// The revision moves once, and the diagnostics are checked once. Two ops are no tools of their own: `replace_range`
+    /// replaces lines, and `add_parameter` gives a function a last parameter and each call an argument.
     Apply = "apply", Writes {
         /// Flat objects, each with `op` and that tool's arguments.
         edits: Vec<Edit> = [required()],

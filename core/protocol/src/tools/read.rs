@@ -68,8 +68,10 @@ tools! {
         limit: Option<usize> = [rare()],
         /// The most lines to show of each body; 0 shows signatures alone.
         max_lines: Option<usize>,
+        /// False leaves out doc comments and docstrings.
+        docs: Option<bool> = [hint("false: code only")],
         /// Look in this dependency's source instead of the workspace.
-        dependency: Option<String> = [rare()],
+        dependency: Option<String>,
         paging: Paging,
     }
 
@@ -77,6 +79,9 @@ tools! {
     Outline = "outline", Reads {
         /// The file.
         path: String,
+        /// Everything, with whole signatures. By default a file with more than 12 declarations gets names and
+        /// parameter names only, and a count for a module of tests.
+        types: Option<bool>,
         paging: Paging,
     }
 

@@ -9,7 +9,7 @@ tools! {
         path: Option<String>,
     }
 
-    /// Call an unlisted tool. With no arguments, lists them.
+    /// Call an unlisted tool, such as outline (path) or diff (since, path). With no arguments, lists them.
     More = "more", Writes {
         /// The tool's name.
         tool: Option<String>,

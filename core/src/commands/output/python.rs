@@ -23,7 +23,7 @@ pub(super) fn read_pytest(lines: &[&str], findings: &mut Findings) {
         // In a chain of exceptions, the last is the one that failed the test.
         let last = body.chunk_by(|a, b| a.starts_with('E') == b.starts_with('E')).rfind(|run| run[0].starts_with("E "));
         match last {
-            Some(run) => findings.fail(name, places, run.iter().map(|line| &line[1..])),
+            Some(run) => findings.fail(name, places, without_needless_diff(run).iter().map(|line| &line[1..])),
             None => findings.fail(name, places, body.iter().copied().rfind(|line| !line.is_empty())),
         }
     }
@@ -34,6 +34,14 @@ pub(super) fn read_pytest(lines: &[&str], findings: &mut Findings) {
             findings.fail(&found[1], Vec::new(), found.get(2).map(|text| text.as_str()));
         }
     }
+}
+
+/// The diff of two short strings only repeats them.
+fn without_needless_diff<'a, 'b>(error: &'b [&'a str]) -> &'b [&'a str] {
+    let shows_both =
+        pattern!(r"assert '[^\\]{0,30}' == '[^\\]{0,30}'$").is_match(error[0]) && !error[0].contains("...");
+    let is_diff = |line: &&str| pattern!(r"^E *(?:[-+?] .*)?$").is_match(line);
+    if shows_both && error[1..].iter().all(is_diff) { &error[..1] } else { error }
 }
 
 pub(super) fn read_unittest(lines: &[&str], findings: &mut Findings) {

@@ -1,0 +1,118 @@
+//! Adds a parameter to a function, and an argument to each call that its language server finds.
+
+use std::collections::BTreeMap;
+
+use pillion_syntax::{List, Span, Tokens};
+
+use super::draft::Draft;
+use super::endings::ending_at;
+use super::layout::indentation;
+use super::refactor::perform;
+use crate::references::{self, Site, Sources};
+use crate::reply::count;
+use crate::servers::{Answered, FileOperation, Unanswered};
+use crate::symbol::Symbol;
+use crate::text::{Splice, TextEdit};
+use crate::{Error, Result, Text, WorkPath};
+
+const BY_HAND: &str = "Change the declaration with `replace_text`, whose reply lists the calls that it breaks.";
+const USES_SHOWN: usize = 20;
+
+/// What a method's first parameter is called where a call may leave it out.
+const RECEIVERS: [&str; 3] = ["self", "cls", "this"];
+
+/// `symbol` is as the workspace has it, before the call.
+pub fn add(draft: &mut Draft, symbol: &Symbol, parameter: &str, argument: &str) -> Result<()> {
+    let (call, declaration, text) = (draft.call, symbol.declaration(), &symbol.document.text);
+    let refused = |cause: &str| Error::refused(format!("{} {cause}. {BY_HAND}", symbol.id()));
+    let list = Tokens::of(symbol.path().as_str(), text).list_after(declaration.name_span);
+    let Some((names, list)) = declaration.parameters.as_ref().zip(list).filter(|_| !declaration.damaged) else {
+        return Err(refused("has no parameter list that can be read"));
+    };
+    if list.items.iter().any(|item| is_spread(&text[item.range()])) {
+        return Err(refused("takes any number of arguments"));
+    }
+    let Answered { server, value: (sites, unseen), doubt } = match references::to_edit(call, &symbol.spot()) {
+        Err(Unanswered::Absent(why)) => return Err(Error::unavailable(format!("{why}. {BY_HAND}"))),
+        answer => answer?,
+    };
+    if let Some(doubt) = doubt {
+        return Err(Error::unavailable(format!("{doubt}. {BY_HAND}")));
+    }
+
+    let names: Vec<&str> = names.split(", ").filter(|name| !name.is_empty()).collect();
+    let has_receiver =
+        names.first().is_some_and(|name| RECEIVERS.contains(&name.rsplit([' ', '&']).next().unwrap_or(name)));
+    let declared = names.len().max(list.items.len());
+    // After fewer arguments than parameters, the new one would silently land on an older parameter.
+    let fits = |text: &Text, list: &List| {
+        let is_plain = |item: &Span| !is_spread(&text[item.range()]) && !is_named(&text[item.range()]);
+        let is_full = list.items.len() == declared - usize::from(has_receiver);
+        is_named(argument) || (is_full && list.items.iter().all(is_plain))
+    };
+
+    let sources = Sources::new(call);
+    let mut files: BTreeMap<WorkPath, (Text, Vec<Splice>)> = BTreeMap::new();
+    files.insert(symbol.path().clone(), (text.clone(), vec![appended(text, &list, parameter)]));
+    let mut left: Vec<Site> = Vec::new();
+    for sites in sites.chunk_by(|one, next| one.path == next.path) {
+        let Site { path, text, .. } = &sites[0];
+        let tokens = Tokens::of(path.as_str(), text);
+        for site in sites.iter().filter(|site| !sources.is_import(site)) {
+            let list = sources.is_call(site).then(|| tokens.list_after(site.range.clone().into())).flatten();
+            match list.filter(|list| fits(text, list)) {
+                Some(list) => {
+                    let (_, splices) = files.entry(path.clone()).or_insert_with(|| (text.clone(), Vec::new()));
+                    splices.push(appended(text, &list, argument));
+                }
+                None => left.push(site.clone()),
+            }
+        }
+    }
+    if !left.is_empty() {
+        let left = sources.describe(left);
+        draft.cautions.push(format!("{} left", count(left.len(), "use")));
+        draft.notes.push("left as they are, not being calls that give each parameter in order:".to_owned());
+        let shown = left.iter().take(USES_SHOWN);
+        draft.notes.extend(shown.map(|used| format!(" {}:{} {}", used.path, used.line, used.source)));
+        let rest = left.len().saturating_sub(USES_SHOWN);
+        draft.notes.extend((rest > 0).then(|| format!(" … {rest} more: `references` lists them")));
+    }
+    draft.note_unseen(&unseen);
+    let edit = |(path, (base, splices)): (WorkPath, (Text, Vec<Splice>))| {
+        Ok(FileOperation::Edit { path, edit: TextEdit::new(&base, splices)?, base })
+    };
+    perform(draft, &server, files.into_iter().map(edit).collect::<Result<_>>()?)
+}
+
+/// In a list with one item a line, the new one gets a line too.
+fn appended(text: &Text, list: &List, item: &str) -> Splice {
+    let insertion = |offset: usize, text: String| Splice { range: offset..offset, text };
+    let Some(last) = list.items.last().map(|last| last.range()) else {
+        return insertion(list.span.start as usize + 1, item.to_owned());
+    };
+    let indent = indentation(text.line(text.line_of(last.start)));
+    if !text[..last.start].ends_with(&format!("\n{indent}")) {
+        return insertion(last.end, format!(", {item}"));
+    }
+    let ending = ending_at(text, last.start);
+    let line = text.line_of(list.trailing_comma.map_or(last.end, |comma| comma as usize));
+    let line_end = text.line_range(line, line).start + text.line(line).len();
+    match list.trailing_comma.is_some() && line_end < list.span.end as usize {
+        true => insertion(line_end, format!("{ending}{indent}{item},")),
+        false => insertion(last.end, format!(",{ending}{indent}{item}")),
+    }
+}
+
+/// `*rest`, `...rest`, `rest...`, `rest ...int` or `String... rest`. A `*pointer` looks the same, so its call is left.
+fn is_spread(item: &str) -> bool {
+    let head = item.split(['(', '{', '"', '\'', '`', '=', ':']).next().unwrap_or_default();
+    head.starts_with('*') || head.contains("...") || head.starts_with("vararg ")
+}
+
+/// `name=value` or `name: value`.
+fn is_named(argument: &str) -> bool {
+    let rest = argument.trim_start_matches(|it: char| it.is_alphanumeric() || it == '_');
+    let is_sign = |sign: char| rest.trim_start().strip_prefix(sign).is_some_and(|it| !it.starts_with(['=', '>', ':']));
+    rest.len() < argument.len() && (is_sign('=') || is_sign(':'))
+}
