@@ -11,8 +11,9 @@ mod row;
 mod sample;
 mod scratch;
 mod sharing;
+mod tasks;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use indicatif::ProgressBar;
@@ -35,11 +36,18 @@ pub struct Options {
     /// Also time the round trip through this shell line, which stands in for the language server
     #[arg(long, value_name = "LINE")]
     other_proxy: Vec<String>,
+    /// Count tokens for the tasks in this file instead. It runs the file's shell commands
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["only", "other_proxy"])]
+    tasks: Option<PathBuf>,
+    /// Print each call of the tasks with its reply
+    #[arg(long, requires = "tasks")]
+    transcript: bool,
 }
 
 const EXAMPLES: &str = "Examples:
   pillion bench                        every row but scale, for this repository
-  pillion bench --only index,reading --json";
+  pillion bench --only index,reading --json
+  pillion bench -C ../cobra --tasks bench/tasks/cobra.toml";
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Group {
@@ -63,12 +71,17 @@ enum Group {
     Changes,
     /// The tokens of each profile's tool list
     Tools,
+    /// The tokens of everyday tasks, beside a shell's
+    Tokens,
     /// The index and find on ten copies of the repository
     Scale,
 }
 
 /// A missed target is a finding and no failure.
 pub fn run(root: &Path, options: &Options) -> std::result::Result<Reply, Reply> {
+    if let Some(file) = &options.tasks {
+        return tasks::run_file(root, file, options.transcript).map_err(Reply::failure);
+    }
     let progress = ProgressBar::new_spinner().with_message("copying the workspace");
     progress.tick();
     let scratch = Scratch::of(root).map_err(|cause| {
@@ -114,6 +127,7 @@ impl Group {
             Group::Diagnostics => editing::diagnostics(scratch),
             Group::Changes => editing::changes(scratch),
             Group::Tools => listing::measure(scratch),
+            Group::Tokens => tasks::measure_derived(scratch),
             Group::Scale => indexing::scale(scratch),
         }
     }

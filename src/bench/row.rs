@@ -31,6 +31,8 @@ pub enum Unit {
     Megabytes,
     #[serde(rename = "tokens")]
     Tokens,
+    #[serde(rename = "calls")]
+    Calls,
 }
 
 /// The most that a value may be.
@@ -106,12 +108,13 @@ impl Unit {
             Unit::Milliseconds => "ms",
             Unit::Megabytes => "MB",
             Unit::Tokens => "tokens",
+            Unit::Calls => "calls",
         }
     }
 
     fn amount(self, value: f64) -> String {
         let decimals = match self {
-            Unit::Tokens => 0,
+            Unit::Tokens | Unit::Calls => 0,
             _ => [100.0, 10.0, 0.1].iter().filter(|step| value < **step).count(),
         };
         format!("{value:.decimals$} {}", self.symbol())

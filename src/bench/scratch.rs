@@ -29,6 +29,8 @@ pub struct Scratch {
     pub root: PathBuf,
     pub files: Vec<WorkPath>,
     pub lines: usize,
+    /// Every program gets these.
+    pub variables: Vec<(String, String)>,
     samples: OnceLock<Vec<Sample>>,
     /// The copy and the state, side by side.
     folder: TempDir,
@@ -53,7 +55,7 @@ impl Scratch {
         let folder = tempfile::Builder::new().prefix("pillion-bench-").tempdir()?;
         let root = dunce::canonicalize(folder.path())?.join("copy");
         fs::create_dir(&root)?;
-        Ok(Scratch { root, files: Vec::new(), lines: 0, samples: OnceLock::new(), folder })
+        Ok(Scratch { root, files: Vec::new(), lines: 0, variables: Vec::new(), samples: OnceLock::new(), folder })
     }
 
     pub fn add(&mut self, path: WorkPath, bytes: &[u8]) -> Result<()> {
@@ -66,6 +68,12 @@ impl Scratch {
     }
 
     pub fn commit(&self) -> Result<()> {
+        self.initialize_git()?;
+        self.run("git", &["add", "--all", "--force"])?;
+        self.run("git", &["commit", "--quiet", "--allow-empty", "--message", "copy"]).map(drop)
+    }
+
+    pub fn initialize_git(&self) -> Result<()> {
         // The user's hooks, signing and monitor have no part in it, and no packing goes on behind the measurements.
         let settings = [
             ("user.name", "bench"),
@@ -80,8 +88,7 @@ impl Scratch {
         for (name, value) in settings {
             self.run("git", &["config", name, value])?;
         }
-        self.run("git", &["add", "--all", "--force"])?;
-        self.run("git", &["commit", "--quiet", "--allow-empty", "--message", "copy"]).map(drop)
+        Ok(())
     }
 
     /// Functions from all over the repository, in its main language. There is at least one.
@@ -106,6 +113,7 @@ impl Scratch {
     /// A program to run in the copy. Any Pillion that it starts serves the copy too.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(which::which(&program).unwrap_or_else(|_| PathBuf::from(&program)));
+        command.envs(self.variables.iter().map(|(name, value)| (name, value)));
         command.current_dir(&self.root).env("PILLION_ROOT", &self.root).env("PILLION_STATE_DIR", self.state());
         // An interrupted run leaves no daemon for long.
         command.env("PILLION_IDLE_SECONDS", "120");

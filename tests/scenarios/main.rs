@@ -20,3 +20,4 @@ mod servers;
 mod setup;
 mod sharing;
 mod spine;
+mod tokens;
