@@ -72,6 +72,8 @@ export interface ToolArguments {
     limit?: number | undefined;
     /** The most lines to show of each body; 0 shows signatures alone. */
     maxLines?: number | undefined;
+    /** False leaves out doc comments and docstrings. */
+    docs?: boolean | undefined;
     /** Look in this dependency's source instead of the workspace. */
     dependency?: string | undefined;
     /** The most tokens that the reply may take. By default it stays within 10 KiB and 256 lines. */
@@ -83,6 +85,8 @@ export interface ToolArguments {
   outline: CommonArguments & {
     /** The file. */
     path: string;
+    /** Everything, with whole signatures. By default a file with more than 12 declarations gets names and parameter names only, and a count for a module of tests. */
+    types?: boolean | undefined;
     /** The most tokens that the reply may take. By default it stays within 10 KiB and 256 lines. */
     budget?: number | undefined;
     /** The handle from a reply that was cut. No other argument needs repeating. */
@@ -289,7 +293,7 @@ export interface ToolArguments {
     /** Format the touched lines with the project's formatter. On by default for `apply` alone. */
     format?: boolean | undefined;
   };
-  /** Rename a symbol everywhere, through the language server. It is exact or refuses, and lists the likely uses that the server could not see. */
+  /** Rename a symbol everywhere, through the language server. It is exact or refuses, and lists the likely uses that it could not reach. */
   rename: CommonArguments & {
     /** `path::Name`, `path::Type.method`, `path::Name@line`, a bare name, or the language's own spelling. */
     symbol?: string | undefined;
@@ -327,12 +331,12 @@ export interface ToolArguments {
     /** Format the touched lines with the project's formatter. On by default for `apply` alone. */
     format?: boolean | undefined;
   };
-  /** Make many edits in order, all or none. newText is any op's new text; lines count as before the call. Replies with the errors caused or fixed. The revision moves once, and the diagnostics are checked once. */
+  /** Make many edits in order, all or none. newText is any op's new text; lines count as before the call. Replies with the errors caused or fixed. The revision moves once, and the diagnostics are checked once. Two ops are no tools of their own: `replace_range` replaces lines, and `add_parameter` gives a function a last parameter and each call an argument. */
   apply: CommonArguments & {
     /** Flat objects, each with `op` and that tool's arguments. */
     edits: ReadonlyArray<{
       /** `replace_text` when left out. */
-      op?: "replace_text" | "replace_range" | "insert" | "replace_symbol" | "delete_symbol" | "create_file" | "replace_file" | "delete_file" | "move_file" | "rename" | "code_action" | undefined;
+      op?: "replace_text" | "replace_range" | "insert" | "replace_symbol" | "delete_symbol" | "create_file" | "replace_file" | "delete_file" | "move_file" | "rename" | "add_parameter" | "code_action" | undefined;
       /** The file. */
       path?: string | undefined;
       /** For `replace_text`. */
@@ -355,7 +359,7 @@ export interface ToolArguments {
       anchor?: string | undefined;
       /** For `insert`. */
       position?: "before" | "after" | undefined;
-      /** For `replace_symbol`, `delete_symbol` and `rename`. */
+      /** For `replace_symbol`, `delete_symbol`, `rename` and `add_parameter`. */
       symbol?: string | undefined;
       /** The same as `symbol`. */
       symbolName?: string | undefined;
@@ -363,6 +367,8 @@ export interface ToolArguments {
       symbolId?: string | undefined;
       /** For `rename`. */
       newName?: string | undefined;
+      /** For `add_parameter`, whose `newText` is the parameter: what each call passes. */
+      argument?: string | undefined;
       /** For `move_file`. */
       newPath?: string | undefined;
       /** For `code_action`. */
@@ -631,7 +637,7 @@ export interface ToolArguments {
     /** A worktree's path, folder name or branch. */
     path?: string | undefined;
   };
-  /** Call an unlisted tool. With no arguments, lists them. */
+  /** Call an unlisted tool, such as outline (path) or diff (since, path). With no arguments, lists them. */
   more: CommonArguments & {
     /** The tool's name. */
     tool?: string | undefined;
