@@ -61,7 +61,16 @@ impl Identity {
     pub fn of(diagnostic: &Diagnostic) -> Identity {
         // Messages point at other lines too, as in "other declaration at a.go:12:6".
         static PLACE: LazyLock<Regex> = LazyLock::new(|| Regex::new("(:|line )[0-9]+").expect("a valid pattern"));
-        Identity(diagnostic.severity, diagnostic.code.clone(), PLACE.replace_all(&diagnostic.message, "").into_owned())
+        let message = PLACE.replace_all(&diagnostic.message, "");
+        // TypeScript lists a union's members in the order that it happened to meet them, and explains by the first.
+        let headline = message.lines().next().filter(|line| line.contains(" | ")).unwrap_or(&message);
+        let in_order = |quoted: &str| {
+            let mut members: Vec<&str> = quoted.split(" | ").collect();
+            members.sort_unstable();
+            members.join(" | ")
+        };
+        let parts: Vec<String> = headline.split('\'').map(in_order).collect();
+        Identity(diagnostic.severity, diagnostic.code.clone(), parts.join("'"))
     }
 }
 
@@ -109,6 +118,7 @@ mod tests {
         check("a!x\nb\n", "new\nnew\na!x\nb\n", &[], &[]);
         check("a!x\nb\nc\nd\n", "b\nc\nd\n  a!x\n", &[], &[]);
         check("a!x\nb\n", "changed!x\nb\n", &[], &[]);
+        check("a!no 'x' on 'A | B'\n", "a!no 'x' on 'B | A'\n", &[], &[]);
         check("a!see a.go:1:6\n", "new\na!see a.go:2:6\n", &[], &[]);
     }
 
