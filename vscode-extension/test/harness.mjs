@@ -202,7 +202,7 @@ export class Editor {
     await this.page.mouse.move(0, 0);
     const rows = this.page.locator(".quick-input-list .monaco-list-row:visible");
     const row = rows.filter({ has: this.page.getByText(label, { exact: true }) });
-    await row.first().click({ timeout: 5000 });
+    await row.first().click({ timeout: PATIENCE / 6 });
   }
 
   command(title) {

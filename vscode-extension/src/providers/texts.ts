@@ -6,7 +6,7 @@ import { fileName, isWithin } from "../paths";
 import { notReady, until, unserved } from "./waiting";
 
 /** How long VS Code gets to reload a file. It never does for one that `files.watcherExclude` covers. */
-const RELOAD_MS = 8_000;
+const RELOAD_MS = 15_000;
 
 interface Expected {
   uri: vscode.Uri;
