@@ -131,6 +131,16 @@ check("an unsaved reference is found and renamed, and a click on the timeline re
   await eventually(async () => assert.equal(await marks(), 0));
 });
 
+check("the person sees what an edit to a file with no tab breaks and mends", async () => {
+  const squiggles = () => editor.page.locator(".monaco-editor .squiggly-error").count();
+  const [one, two] = ["price(count: number)", "price(count: number, rate: number)"];
+  await editor.openFile("src/cart.ts");
+  await call("replace_text", { path: "src/price.ts", oldText: one, newText: two });
+  await eventually(async () => assert.notEqual(await squiggles(), 0));
+  await call("replace_text", { path: "src/price.ts", oldText: two, newText: one });
+  await eventually(async () => assert.equal(await squiggles(), 0));
+});
+
 check("an agent's edit to an unsaved file is one undo step, apart from the typing", async () => {
   await editor.type("src/cart.ts", "// mine");
   await eventually(async () => assert.match(await call("read_range", { path: "src/cart.ts" }), /\/\/ mine/));

@@ -246,9 +246,12 @@ export class Editor {
   /** The notification centre keeps a message after its toast has gone. */
   async notification(text) {
     const centre = this.page.locator(".notifications-center.visible");
-    if (!(await centre.isVisible())) await this.page.locator("#status\\.notifications").click();
     const notification = centre.locator(".monaco-list-row", { hasText: text });
-    await notification.first().waitFor();
+    // The centre closes when the focus moves.
+    await eventually(async () => {
+      if (!(await centre.isVisible())) await this.page.locator("#status\\.notifications").click({ timeout: 5000 });
+      await notification.first().waitFor({ timeout: 2000 });
+    });
     return notification;
   }
 

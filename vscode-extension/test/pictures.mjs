@@ -37,6 +37,7 @@ try {
   await editor.row("rename: 3 files").locator(".monaco-tl-twistie").click();
   await editor.row(/^report\.ts/).waitFor();
   await page.locator(".glyph-margin-widgets [class*=TextEditorDecorationType]").nth(2).waitFor();
+  await eventually(async () => assert.equal(await page.locator(".squiggly-error").count(), 0));
   await editor.command("Notifications: Clear All Notifications");
   for (const [colorScheme, theme] of Object.entries({ light: "vs", dark: "vs-dark" })) {
     await page.emulateMedia({ colorScheme });

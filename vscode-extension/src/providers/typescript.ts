@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import type { CancellationToken } from "vscode-jsonrpc/node";
 import type * as lsp from "vscode-languageserver-types";
 import { fileName } from "../paths";
+import { expectErrors } from "./squiggles";
 import { until, unserved } from "./waiting";
 
 export const LANGUAGES = ["typescript", "typescriptreact", "javascript", "javascriptreact"];
@@ -57,6 +58,7 @@ export async function diagnostics(document: vscode.TextDocument): Promise<lsp.Di
     if (response?.type !== "response") throw unserved(`got no report on ${fileName(document.uri)} from TypeScript`);
     found.push(...(response.body as Found[]));
   }
+  expectErrors(document, found.filter(({ category }) => category === "error").length);
   const position = ({ line, offset }: Found["start"]) => ({ line: line - 1, character: offset - 1 });
   return found.map(({ start, end, text, code, category }) => ({
     range: { start: position(start), end: position(end) },
