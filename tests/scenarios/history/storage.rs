@@ -72,7 +72,7 @@ fn a_later_checkpoint_costs_only_the_changed_files_and_a_huge_file_is_named_not_
 fn a_damaged_copy_stops_a_revert_before_it_writes_anything() {
     let project = checkpointed("//- a.txt\nold\n//- z.txt\nold PRECIOUS");
     project.ok("apply", json!({ "edits": [replace("a.txt", "old", "new"), replace("z.txt", "old PRECIOUS", "new")] }));
-    let store = tamper(&project, "");
+    let store = tamper(&project, "PRAGMA wal_checkpoint(TRUNCATE)");
     let mut bytes = fs::read(&store).unwrap();
     let at = bytes.windows(8).position(|window| window == b"PRECIOUS").unwrap();
     bytes[at] = b'X';

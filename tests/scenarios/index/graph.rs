@@ -9,11 +9,10 @@ use crate::harness::Project;
 fn check(symbol: &str, fixture: &str) {
     let reply = Project::new(fixture).call("references", json!({ "symbol": symbol, "kind": "callers" })).ok();
     let given = |mark: char| {
-        let sources = reply
-            .lines()
-            .filter(|line| !line.starts_with('?'))
-            .filter_map(|line| line.trim_start().trim_start_matches(char::is_numeric).strip_prefix(mark));
-        sources.map(str::trim).collect::<std::collections::BTreeSet<_>>()
+        let row = regex::Regex::new(r"(?m)^ ?\d+(?: in [\w.]+)?([:?]) (.*)").unwrap();
+        let rows = row.captures_iter(&reply).map(|row| row.extract::<2>().1);
+        let sources = rows.filter(|[given, _]| given.starts_with(mark)).map(|[_, source]| source);
+        sources.collect::<std::collections::BTreeSet<_>>()
     };
     let marked = |word: &str| fixture.lines().map(str::trim).filter(|line| line.ends_with(word)).collect();
     assert_eq!((given(':'), given('?')), (marked("resolved"), marked("guessed")), "\n{reply}");
