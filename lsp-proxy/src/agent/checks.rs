@@ -55,8 +55,9 @@ fn run_on(errand: &Errand<'_>, files: &[WorkPath], scope: &Scope<'_>, need: Need
 }
 
 const DRY_RUN_ATTEMPTS: usize = 3;
-/// A compiler run that is cancelled for a newer one also ends, and the newer one begins within this.
-const COMPILER_RESTART: Duration = Duration::from_millis(90);
+/// A compiler run that is cancelled for a newer one ends like a finished one, with part of its errors. Only the newer
+/// one's beginning tells them apart, which takes longer the busier the machine is.
+const COMPILER_RESTART: [Duration; 2] = [Duration::from_millis(90), Duration::from_millis(750)];
 
 /// Editors also run servers that only complete or format, and those would never answer.
 fn gives_diagnostics(seat: &Seat) -> bool {
@@ -213,7 +214,7 @@ fn compile(errand: &Errand<'_>, seat: &Seat, compiler: &Compiler, files: &[WorkP
         seat.compiler_was_slow.store(true, Ordering::Relaxed);
         Err(Unanswered::NotReady(format!("{name} {why}")))
     };
-    let is_current = *seat.compiled.lock() == Some(state);
+    let (is_current, asked) = (*seat.compiled.lock() == Some(state), Instant::now());
     if !is_current {
         let before = monitor.status(|status| status.clock);
         save_one(&mut Visit::begin(errand, seat)?, files);
@@ -233,7 +234,8 @@ fn compile(errand: &Errand<'_>, seat: &Seat, compiler: &Compiler, files: &[WorkP
             return late("is still running");
         }
         let began = monitor.status(|status| status.compiler_began);
-        is_over = !until(Instant::now() + COMPILER_RESTART, &|status| status.compiler_began > began)?;
+        let restart = (asked.elapsed() / 2).clamp(COMPILER_RESTART[0], COMPILER_RESTART[1]);
+        is_over = !until(Instant::now() + restart, &|status| status.compiler_began > began)?;
     }
     seat.compiler_was_slow.store(false, Ordering::Relaxed);
     // The server clears old diagnostics just after it reports the end; any answer comes after that.
