@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use pillion_core::buffers::{Editors, Holder};
+use pillion_core::buffers::{Editors, Holder, MAY_STILL_APPLY};
 use pillion_core::text::TextEdit;
 use pillion_core::{Text, WorkPath};
 use ropey::Rope;
@@ -154,7 +154,7 @@ impl<'a> Watch<'a> {
                 Err(RecvTimeoutError::Timeout) => {
                     self.link.send(&message::notification("$/cancelRequest", format_args!(r#"{{"id":{}}}"#, self.id)));
                     return Err(format!(
-                        "{editor} did not answer in {} s; if it is asking the person, it may still apply the edit",
+                        "{editor} did not answer in {} s; if it is asking the person, {MAY_STILL_APPLY}",
                         ANSWER_TIME.as_secs()
                     ));
                 }

@@ -11,6 +11,9 @@ use ropey::Rope;
 use crate::text::TextEdit;
 use crate::{Root, Text, WorkPath};
 
+/// Part of the error of an edit that its editor has neither made nor declined.
+pub const MAY_STILL_APPLY: &str = "it may still apply the edit";
+
 /// What core needs from editors.
 pub trait Editors: Send + Sync {
     /// Edits a buffer that holds `before`, and returns once the editor has shown the result. An error says why not.

@@ -6,6 +6,7 @@ use super::disk::{Disk, Found};
 use super::fault::Faults;
 use super::seen::Seen;
 use super::{behind, buffer};
+use crate::buffers::MAY_STILL_APPLY;
 use crate::git::Git;
 use crate::history::{self, Effort, History, Node, Record, Stage, Transaction};
 use crate::workspace::Writing;
@@ -137,6 +138,9 @@ fn take_back(
         Err(error) => left.push(format!("Undoing the rest failed, and is tried again before the next write: {error}")),
     }
     match left.is_empty() {
+        true if cause.message.contains(MAY_STILL_APPLY) => {
+            Error { message: format!("{cause} No other file was changed."), ..cause }
+        }
         true => Error { message: format!("{cause} Nothing was changed."), ..cause },
         false => Error::storage(format!("{cause} {}", left.join(" "))),
     }
