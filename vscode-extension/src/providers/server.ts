@@ -23,7 +23,7 @@ const CAPABILITIES = {
   diagnosticProvider: { interFileDependencies: true, workspaceDiagnostics: false },
 };
 
-const [MODIFIED, DELETED] = [2, 3];
+const [CREATED, MODIFIED, DELETED] = [1, 2, 3];
 /** The daemon asks this before each question, or batch of them. */
 const READY = "pillion/ready";
 
@@ -93,6 +93,7 @@ export function serveProviders(connection: MessageConnection, folders: vscode.Ur
       for (const { uri, type } of changes) {
         const file = vscode.Uri.parse(uri);
         texts.noteChange(file, type !== DELETED);
+        if (type === CREATED) typescript.noteCreated(file);
         // The daemon names the new text of a changed source, and that is better proof.
         const isSource = served.includes(file.path.slice(file.path.lastIndexOf(".") + 1));
         if (type !== MODIFIED || !isSource) watcher.expect(file, type !== DELETED);

@@ -18,8 +18,13 @@ export function expectErrors(document: vscode.TextDocument, errors: number): voi
       ([each, { version, errors }]) => each.version === version && isChecked(each) && shownErrors(each) !== errors,
     );
     proven.clear();
-    if (isStale) void vscode.commands.executeCommand("typescript.reloadProjects").then(undefined, () => undefined);
+    if (isStale) void reloadProjects();
   }, GRACE_MS);
+}
+
+/** The server does it before any later request, and VS Code then checks the visible files. */
+export async function reloadProjects(): Promise<void> {
+  await vscode.commands.executeCommand("typescript.reloadProjects").then(undefined, () => undefined);
 }
 
 function isChecked(document: vscode.TextDocument): boolean {

@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 import type { CancellationToken } from "vscode-jsonrpc/node";
 import type * as lsp from "vscode-languageserver-types";
 import { fileName } from "../paths";
-import { expectErrors } from "./squiggles";
+import { expectErrors, reloadProjects } from "./squiggles";
 import { until, unserved } from "./waiting";
 
 export const LANGUAGES = ["typescript", "typescriptreact", "javascript", "javascriptreact"];
@@ -28,6 +28,7 @@ interface Found {
 }
 
 let absentSince: number | undefined;
+let hasNewFiles = false;
 
 export function isRunnable(): boolean {
   const isSet = (setting: string, value: unknown) =>
@@ -40,12 +41,21 @@ export function serves(document: vscode.TextDocument): boolean {
   return LANGUAGES.includes(document.languageId) && isRunnable();
 }
 
+/** The server retries a failed import on a timer of its own, and until then answers as if a new file were not there. */
+export function noteCreated({ path }: vscode.Uri): void {
+  hasNewFiles ||= /\.([cm]?[jt]s|[jt]sx)$/.test(path) && isActive();
+}
+
 /** Returns once the semantic server answers about the document, which it does after loading its project. */
 export async function confirmLoaded(document: vscode.TextDocument, token: CancellationToken): Promise<void> {
   const answers = async () => {
     const type = (await request("quickinfo", document, { line: 1, offset: 1 }))?.type;
     return type === "response" || type === "noContent";
   };
+  if (hasNewFiles) {
+    hasNewFiles = false;
+    await reloadProjects();
+  }
   absentSince ??= Date.now();
   if (!(await until(absentSince + START_MS, token, answers))) throw unserved("has no TypeScript server running");
   absentSince = undefined;
@@ -70,9 +80,11 @@ export async function diagnostics(document: vscode.TextDocument): Promise<lsp.Di
 
 export async function restart(): Promise<void> {
   absentSince = undefined;
-  if (vscode.extensions.getExtension("vscode.typescript-language-features")?.isActive) {
-    await vscode.commands.executeCommand("typescript.restartTsServer");
-  }
+  if (isActive()) await vscode.commands.executeCommand("typescript.restartTsServer");
+}
+
+function isActive(): boolean {
+  return !!vscode.extensions.getExtension("vscode.typescript-language-features")?.isActive;
 }
 
 /** Undefined when it failed. */
