@@ -36,6 +36,13 @@ pub fn report(daemon: &Daemon, invocation: Invocation, verbose: bool) -> Reply {
         format!("server: {} ({}{pid}, {})", server.name, server.state, count(server.editors, "editor"))
     }));
     if verbose {
+        lines.extend(index::snapshot(workspace).map(|snapshot| {
+            let imports = count(snapshot.files().map(|file| file.imports().count()).sum(), "import");
+            format!(
+                "graph: {} and {imports}; uses are resolved when asked for",
+                count(index.declarations, "declaration")
+            )
+        }));
         lines.extend(watches.map(|watches| format!("watches: {watches}")));
         lines.push(format!("state: {}", places.state.display()));
     }
