@@ -300,8 +300,9 @@ check("a multi-root window serves each worktree, by whatever path it was opened"
   await editor.open("both.code-workspace");
   await editor.trust();
   await statusBar(/Pillion: \d servers/).waitFor();
-  // The last window's extension host may still be attached.
-  assert.match(await call("references", { symbol: "src/price.ts::price" }), /^4 uses.*vscode · complete/);
+  // TypeScript does not look above these folders for the tsconfig.json, so it may miss uses, which are then named.
+  const uses = await call("references", { symbol: "src/price.ts::price" });
+  assert.match(uses, /^(4 uses.*vscode · complete|.*likely \d more.*vscode · may be incomplete)[^]*price\(12\)/);
   await editor.type("report.ts", "// in shop");
   await eventually(async () => assert.ok(await isUnsaved("src/report.ts")));
   const admin = await editor.agent("admin", "codex");
