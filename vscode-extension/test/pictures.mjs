@@ -47,6 +47,8 @@ try {
   }
 
   await editor.command("File: Save All Files");
+  // The list draws only the rows that fit.
+  await page.setViewportSize({ width: 1100, height: 2000 });
   for (let window = 0; window < 3; window++) {
     await editor.command("Developer: Show Running Extensions");
     console.log(
