@@ -3,6 +3,7 @@
 mod http;
 mod listing;
 mod stateless;
+mod stdio;
 mod token;
 
 use std::path::PathBuf;
@@ -42,7 +43,7 @@ struct Bridge {
 /// Serves MCP on stdin and stdout until the host closes them.
 pub async fn serve_stdio(options: Options) -> Result<(), String> {
     let bridge = Bridge { options: Arc::new(options), session: OnceLock::new(), stateless: None };
-    match bridge.serve(rmcp::transport::stdio()).await {
+    match bridge.serve(stdio::Stdio::open()).await {
         Ok(service) => service.waiting().await.map(drop).map_err(|error| error.to_string()),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         Err(error) => Err(format!("the MCP handshake failed: {error}. `pillion mcp` is for an agent's host to start.")),
@@ -120,9 +121,12 @@ impl ServerHandler for Bridge {
 
     async fn list_tools(
         &self,
-        _: Option<PaginatedRequestParams>,
+        page: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
+        if page.and_then(|page| page.cursor).is_some_and(|cursor| !cursor.is_empty()) {
+            return Err(ErrorData::invalid_params("the list of tools is one page. Leave out `cursor`.", None));
+        }
         // With no handshake, this is the first sign of a host that means to call.
         if context.meta.protocol_version().is_some() {
             warm(self.session_of(&context));

@@ -138,3 +138,39 @@ fn the_handshake_needs_no_daemon_and_survives_a_malformed_line() {
     assert!(ended.status.success());
     assert_eq!(String::from_utf8(ended.stderr).unwrap(), format!("pillion: workspace {}\n", project.root.display()));
 }
+
+#[test]
+fn every_request_on_stdio_gets_an_answer() {
+    let project = Project::new(ONE_FILE);
+    let mut command = project.pillion();
+    let mut bridge =
+        command.arg("mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let (mut input, mut output) = (bridge.stdin.take().unwrap(), BufReader::new(bridge.stdout.take().unwrap()).lines());
+    // The id comes last, as the TypeScript SDK writes it.
+    let request = |id: u32, method: &str, params: &str| {
+        format!(r#"{{"method":"{method}","params":{params},"jsonrpc":"2.0","id":{id}}}"#)
+    };
+    let mut ask = |line: String, ids: &[u32]| -> String {
+        writeln!(input, "{line}").unwrap();
+        let answers = output.by_ref().take(ids.len()).map(|line| serde_json::from_str(&line.unwrap()).unwrap());
+        let mut answers: Vec<Value> = answers.collect();
+        answers.sort_by_key(|answer| answer["id"].as_u64());
+        assert!(answers.iter().map(|answer| &answer["id"]).eq(&Vec::from_iter(ids.iter().map(|id| json!(id)))));
+        answers[0].to_string()
+    };
+    let host = r#"{"protocolVersion":"2025-03-26","capabilities":{},"clientInfo":{"name":"raw","version":"1"}}"#;
+    ask(request(1, "initialize", host), &[1]);
+    ask(format!("[{},{}]", request(2, "ping", "{}"), request(3, "ping", "{}")), &[2, 3]);
+    assert!(ask(request(4, "tools/list", r#"{"cursor":"next"}"#), &[4]).contains("-32602"));
+    let more = |arguments: &str| request(5, "tools/call", &format!(r#"{{"name":"more","arguments":{arguments}}}"#));
+    for (arguments, answer) in [
+        (r#"{"tool":"\ud83d"}"#.to_owned(), "cannot be read"),
+        (format!(r#"{{"tool":{}{}}}"#, "[".repeat(200), "]".repeat(200)), "recursion limit"),
+        (format!(r#"{{"tool":"{}"}}"#, "x".repeat(64 << 20)), "over 64 MiB"),
+        ("null".to_owned(), "unlisted tools"),
+    ] {
+        assert!(ask(more(&arguments), &[5]).contains(answer), "{answer}");
+    }
+    drop(input);
+    assert!(bridge.wait().unwrap().success());
+}
