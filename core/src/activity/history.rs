@@ -73,6 +73,7 @@ struct Walk<'a> {
 pub(super) fn history(call: &Call, request: History) -> Result<Trail> {
     let git = Git::required(call, "`history`")?;
     let symbol = symbol::resolve(call, &request.symbol)?;
+    let git = git.holding(symbol.path());
     let head = git
         .head()?
         .ok_or_else(|| Error::unavailable("this repository has no commits yet. `changes` lists the edits."))?;

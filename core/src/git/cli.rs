@@ -9,8 +9,14 @@ use crate::{Error, Result};
 
 const TIMEOUT: Duration = Duration::from_secs(120);
 
-const SETTINGS: &[&str] =
-    &["core.fsmonitor=false", "core.quotePath=false", "log.showSignature=false", "color.ui=false", "gc.auto=0"];
+const SETTINGS: &[&str] = &[
+    "core.fsmonitor=false",
+    "core.quotePath=false",
+    "log.follow=false",
+    "log.showSignature=false",
+    "color.ui=false",
+    "gc.auto=0",
+];
 
 const VARIABLES: &[(&str, &str)] = &[
     ("GIT_OPTIONAL_LOCKS", "0"),

@@ -76,6 +76,12 @@ impl Git {
         })
     }
 
+    /// The innermost repository that holds `file`: a submodule, a nested clone, or else this one.
+    pub fn holding(self, file: &WorkPath) -> Git {
+        let folders = std::iter::successors(file.parent(), WorkPath::parent);
+        folders.filter(|folder| !folder.is_root()).find_map(|folder| self.submodule(&folder)).unwrap_or(self)
+    }
+
     /// None before the first commit.
     pub fn head(&self) -> Result<Option<ObjectId>> {
         match self.references().and_then(|library| library.head().ok()) {

@@ -32,6 +32,7 @@ fn history_follows_a_symbol_through_edits_renames_and_moves() {
     commit("b.go", &[&renamed], "move it");
     project.git(&["mv", "b.go", "sum é.go"]);
     project.commit("rename the file");
+    project.git(&["config", "log.follow", "true"]);
     project.write("sum é.go", project.read("sum é.go").replace("return sum", "return -sum").replace('\n', "\r\n"));
     assert_snapshot!(history(&project, json!({ "symbol": "Sum" })), @"
     6 changes to sum é.go::Sum [structural · git · complete]
@@ -56,6 +57,19 @@ fn history_follows_a_symbol_through_edits_renames_and_moves() {
     project.git(&["clone", "--quiet", "--depth=2", "--no-local", ".", "../shallow"]);
     let shallow = project.run(&["-C", "../shallow", "call", "history", r#"{"symbol":"Sum"}"#]).stdout;
     assert!(shallow.lines().next().unwrap().contains("the clone is shallow"), "{shallow}");
+}
+
+#[test]
+fn history_in_a_submodule_is_that_repositorys() {
+    let project = Project::new("//- inner/a.py\ndef f(): pass");
+    for arguments in [&["init", "--quiet"][..], &["add", "."], &["commit", "--quiet", "--message", "inside"]] {
+        project.git(&[&["-C", "inner"], arguments].concat());
+    }
+    project.commit("outside");
+    assert_snapshot!(history(&project, json!({ "symbol": "f" })), @"
+    1 change to inner/a.py::f [structural · git · complete]
+    Test: inside (added, +1 -0)
+    ");
 }
 
 #[test]
