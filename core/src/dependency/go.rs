@@ -8,32 +8,32 @@ use crate::commands::program;
 
 const GO_ENV_TIME: Duration = Duration::from_secs(10);
 
+/// The one comment that is kept among a directive's words.
+const INDIRECT: &str = "// indirect";
+
 pub(super) fn find(search: &mut Search<'_>) {
     if !search.has_file_ending(".go") && search.manifests(&["go.mod"]).is_empty() {
         return;
     }
     let [goroot, cache] = go_folders(search);
-    let work_files = search.manifests(&["go.work"]);
     for manifest in search.manifests(&["go.mod"]) {
         let folder = manifest.parent().unwrap_or(&manifest);
-        let text = text_of(&manifest);
+        let (text, work_file) = (text_of(&manifest), work_file(search, folder));
         for words in directives(text.as_str(), "require") {
             let [name, version, ..] = words[..] else { continue };
             let Some(fit) = search.fit(name, &[short_name(name)]) else { continue };
             let cached =
                 |name: &str, version: &str| existing_under(cache.as_ref()?, &escaped(&format!("{name}@{version}")));
-            let governing =
-                work_files.iter().filter(|work| work.parent().is_some_and(|outer| folder.starts_with(outer)));
-            let (version, source) = match governing.chain([&manifest]).find_map(|file| replacement(file, name, version))
-            {
-                Some(Replacement::Folder(local)) => {
-                    ("local".to_owned(), Some(local).filter(|it| it.join("go.mod").is_file()))
-                }
-                Some(Replacement::Module(other, version)) => (version.clone(), cached(&other, &version)),
-                None => (version.to_owned(), cached(name, version)),
-            };
+            let (version, source) =
+                match work_file.iter().chain([&manifest]).find_map(|file| replacement(file, name, version)) {
+                    Some(Replacement::Folder(local)) => {
+                        ("local".to_owned(), Some(local).filter(|it| it.join("go.mod").is_file()))
+                    }
+                    Some(Replacement::Module(other, version)) => (version.clone(), cached(&other, &version)),
+                    None => (version.to_owned(), cached(name, version)),
+                };
             let source = vendored(folder, name, &version).or(source);
-            let is_direct = !words.contains(&"indirect");
+            let is_direct = !words.contains(&INDIRECT);
             search.offer(
                 fit,
                 Candidate {
@@ -66,6 +66,15 @@ pub(super) fn find(search: &mut Search<'_>) {
     }
 }
 
+/// Found as go finds it. It is often ignored by git, so the inventory may lack it.
+fn work_file(search: &Search<'_>, module: &Path) -> Option<PathBuf> {
+    match search.environment().get("GOWORK") {
+        Some("off") => None,
+        None | Some("auto") => module.ancestors().map(|folder| folder.join("go.work")).find(|file| file.is_file()),
+        Some(file) => Some(file.into()),
+    }
+}
+
 enum Replacement {
     Folder(PathBuf),
     Module(String, String),
@@ -80,7 +89,7 @@ fn replacement(file: &Path, name: &str, version: &str) -> Option<Replacement> {
         let (old, new) = words.split_at(words.iter().position(|word| *word == "=>")?);
         match new[1..] {
             _ if old != [name] && old != [name, version] => None,
-            [folder] | [folder, "//", ..] => Some(Replacement::Folder(file.parent()?.join(folder))),
+            [folder] => Some(Replacement::Folder(file.parent()?.join(folder))),
             [module, version, ..] => Some(Replacement::Module(module.to_owned(), version.to_owned())),
             [] => None,
         }
@@ -92,7 +101,12 @@ fn directives<'a>(text: &'a str, verb: &str) -> Vec<Vec<&'a str>> {
     let mut found = Vec::new();
     let mut in_block = false;
     for line in text.lines().map(str::trim).filter(|line| !line.starts_with("//")) {
-        let words = |text: &'a str| text.split_whitespace().map(|word| word.trim_matches('"')).collect();
+        let words = |text: &'a str| {
+            // A comment needs no space on either side of its slashes.
+            let (code, comment) = text.split_once("//").unwrap_or((text, ""));
+            let code = code.split_whitespace().map(|word| word.trim_matches(['"', '`']));
+            code.chain(comment.trim_start().starts_with("indirect").then_some(INDIRECT)).collect()
+        };
         match line.strip_prefix(verb).filter(|_| !in_block).map(str::trim_start) {
             Some(rest) if rest.starts_with('(') => in_block = !rest.starts_with("()"),
             Some(rest) => found.push(words(rest)),

@@ -43,6 +43,10 @@ fn a_go_module_is_read_at_its_required_or_replaced_version() {
     assert_has(&refusal(&project, "money@v2.2.0/money.go"), "Name github.com/Big/money/v2@v2.1.0");
     assert_has(&refusal(&project, "money/mony.go"), "Nearest: money.go");
     assert_has(&refusal(&project, "money/../v2@v2.2.0/money.go"), "outside");
+
+    project.add("//- .gitignore\ngo.work\n//- mine/go.mod\n//- mine/old.go\npackage old // mine");
+    project.write("go.work", "use .\nreplace example.com/old => ./mine //for now\n");
+    assert_has(&read(&project, "example.com/old/old.go"), "// mine");
 }
 
 #[test]
