@@ -1,7 +1,7 @@
 //! `declare_command`: edits commands.json in place, as a transaction.
 
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstInputValue, CstRootNode};
+use jsonc_parser::cst::{CstInputValue, CstObjectProp, CstRootNode};
 use pillion_protocol::tools::validate::DeclareCommand;
 use serde::Serialize;
 
@@ -102,7 +102,12 @@ fn edited(text: &str, request: &DeclareCommand) -> Result<Text> {
         ("description", description),
         ("kind", request.kind.map(|kind| kind.as_str())),
     ];
-    let command = commands.object_value_or_set(&request.name);
+    // Of two entries with one name, the last is the one that runs.
+    let is_named = |entry: &CstObjectProp| {
+        entry.name().is_some_and(|name| name.decoded_value().is_ok_and(|name| name == request.name))
+    };
+    let last = commands.properties().into_iter().rfind(is_named).and_then(|entry| entry.object_value());
+    let command = last.unwrap_or_else(|| commands.object_value_or_set(&request.name));
     for (field, value) in fields {
         let Some(value) = value.map(|value| CstInputValue::String(value.to_owned())) else { continue };
         match command.get(field) {

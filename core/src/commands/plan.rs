@@ -23,6 +23,8 @@ pub struct Plan {
     pub is_selection: bool,
     /// Whether each step looks for one name, which only some will find.
     pub is_search: bool,
+    /// How many tests were chosen by name, so the fewest that the runners should report.
+    pub named_tests: usize,
     /// What it leaves out, for the first line of the reply.
     pub gaps: Vec<String>,
 }

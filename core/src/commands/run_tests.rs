@@ -155,7 +155,15 @@ fn run_chosen(
             "no tests ran: the file holds none. Scope affected finds those that reach it.",
         ));
     }
+    // Go only compiles an example that has no expected output.
+    let is_counted = |test: &&SelectedTest| test.name.as_ref().is_some_and(|name| !name.starts_with("Example"));
+    let named: BTreeSet<_> = tests
+        .iter()
+        .filter(is_counted)
+        .map(|test| (test.path.clone(), test.scopes.clone(), test.name.clone()))
+        .collect();
     let filtered = steps_for_tests(call, tests, chosen)?;
+    plan.named_tests = named.iter().filter(|(file, ..)| !filtered.without_runner.contains(file)).count();
     if filtered.steps.is_empty() {
         return Ok(no_runner(&plan, &list(&filtered.without_runner)));
     }

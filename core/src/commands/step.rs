@@ -41,6 +41,14 @@ impl Step {
         self
     }
 
+    /// Takes an argument out of a discovered command.
+    pub fn without(mut self, argument: &str) -> Step {
+        if let Line::Words(words) = &mut self.line {
+            words.retain(|word| word != argument);
+        }
+        self
+    }
+
     pub fn is_too_long(&self) -> bool {
         self.to_string().len() > os::MAX_COMMAND_LINE
     }

@@ -213,3 +213,13 @@ fn the_schemas_have_the_fields_that_are_read() {
         assert_eq!(read, Vec::from_iter(schema["properties"].as_object().unwrap().keys()), "{error}");
     }
 }
+
+#[test]
+fn of_two_entries_with_one_name_the_one_that_runs_is_changed() {
+    let project = Project::new(
+        r#"//- .pillion/commands.json
+{ "go": { "run": "first" }, "go": { "run": "second" } }"#,
+    );
+    project.ok("declare_command", json!({ "name": "go", "run": "third" }));
+    assert!(project.ok("run_command", json!({})).contains("\ngo: third"));
+}

@@ -185,3 +185,44 @@ fn a_large_selection_is_split_to_fit_the_command_line() {
     assert_eq!(lines.concat().matches("test_cart.py::test_long").count(), 900);
     assert!(reply.text.len() < 10_000);
 }
+
+#[test]
+fn an_option_is_kept_as_its_own_runner_reads_it() {
+    let project = Project::new(
+        r#"
+        //- a/package.json
+        { "scripts": { "test": "mocha -u tdd -c test" } }
+        //- b/package.json
+        { "scripts": { "test": "node --experimental-loader ts --test" } }
+        //- c/package.json
+        { "scripts": { "test": "vitest --ui -c unit.ts" } }
+        "#,
+    );
+    assert_snapshot!(commands(&project, "run_tests", json!({ "test": "adds" })), @"
+    mocha -u tdd '--grep=(^| )(adds)$' in a (from a/package.json)
+    node --test --experimental-loader ts '--test-name-pattern=(^| )(adds)$' in b (from b/package.json)
+    vitest run -c unit.ts '--testNamePattern=(^| )(adds)$' in c (from c/package.json)
+    ");
+}
+
+#[test]
+fn manifests_are_read_as_people_write_them() {
+    let project = Project::new(
+        r#"
+        //- api/pyproject.toml
+        [project]
+          [tool.mypy]
+          plugins = ["pydantic.mypy"]
+
+          files = ["src"]
+        //- job/pyproject.toml
+        [tool.mypy]
+        [tool.other]
+        files = []
+        //- ui/package.json
+        { "scripts": { "typecheck": "tsc", } }
+        "#,
+    );
+    let checks = checks(&project).replace("python3 -m ", "");
+    assert_snapshot!(checks, @"check typecheck: mypy (api/pyproject.toml), mypy . (job/pyproject.toml), npm run typecheck (ui/package.json)");
+}

@@ -83,6 +83,50 @@ fn go() {
 }
 
 #[test]
+fn tests_that_go_does_not_find_are_not_passed() {
+    require!("go");
+    let project = go_project();
+    assert_misspelt_name_runs_nothing(&project, "TestTotal/three items");
+    let tagged = "//go:build db\n\npackage cart\nimport \"testing\"\nfunc TestStored(t *testing.T) { IsEmpty() }\n";
+    project.write("cart/db_test.go", tagged);
+    project.commit("first");
+    project.write("cart/cart.go", project.read("cart/cart.go").replace("== 0", "< 1"));
+    let reply = run(&project, "run_tests", json!({})).ok();
+    assert!(reply.starts_with("passed: 1 test · the runner found only 1 of the 2 chosen tests"), "{reply}");
+}
+
+/// Replays what the real runners printed.
+#[test]
+fn a_runner_that_crashed_is_not_one_that_found_no_tests() {
+    let project = Project::new("//- .pillion/project.json\n{ \"areas\": [{ \"test\": \"cat printed; exit 1\" }] }");
+    let headline = |sample: &str| {
+        let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("core/src/commands/output/samples");
+        project.write("printed", std::fs::read(samples.join(format!("{sample}.txt"))).unwrap());
+        let reply = run(&project, "run_tests", json!({ "scope": "all" })).err();
+        format!("{sample} {}", reply.split(" · ").next().unwrap())
+    };
+    let crashed = ["ava-timeout", "ava-slow-start", "ava-crash", "cargo-crash", "go-exit", "pytest-exit"];
+    assert_snapshot!(crashed.map(headline).join("\n"), @"
+    ava-timeout failed: 1 test failed, 1 passed
+    ava-slow-start failed: tests, exit 1
+    ava-crash failed: tests, exit 1
+    cargo-crash failed: tests, exit 1
+    go-exit failed: tests, exit 1
+    pytest-exit failed: tests, exit 1
+    ");
+    for sample in ["ava-none", "minitest-none", "pytest-none"] {
+        assert_eq!(headline(sample), format!("{sample} failed: no tests ran"));
+    }
+}
+
+#[test]
+fn a_target_that_make_takes_for_a_folder_is_no_pass() {
+    require!("make");
+    let project = Project::new("//- Makefile\ntest:\n\tfalse\n//- test/a.c");
+    assert!(run(&project, "run_tests", json!({})).err().starts_with("failed: no tests ran"));
+}
+
+#[test]
 fn an_empty_or_partial_selection_is_never_a_plain_pass() {
     require!("go");
     let project = go_project();
@@ -249,6 +293,11 @@ fn node_test() {
     break_total(&project, "cart.js");
     let reply = run(&project, "run_tests", json!({})).err();
     assert!(reply.starts_with("failed: 1 test failed") && reply.contains("\ntest/(my) cart.js:4 total: "), "{reply}");
+    project.write("test/[id].js", "import test from 'node:test';\ntest('by id', () => {});\n");
+    let reply = run(&project, "run_tests", json!({ "file": "test/[id].js" })).ok();
+    assert!(reply.starts_with("passed: 1 test · node 'test/[id].js'"), "{reply}");
+    project.write("test/helper.js", "");
+    assert_misspelt_name_runs_nothing(&project, "totl");
 }
 
 #[test]

@@ -4,10 +4,10 @@ use pillion_protocol::tools::validate::CheckKind;
 use pillion_syntax::Family;
 use serde_json::Value;
 
-use super::{Filter, Site, Step, Toolchain, distinct, escaped, group_by, names_of, script_for};
+use super::{Filter, Site, Step, Toolchain, distinct, escaped, group_by, names_of, script_for, usual_names};
 use crate::WorkPath;
 use crate::commands::environment::and_above;
-use crate::commands::output::pattern;
+use crate::commands::output::{NODE_TITLE_OPTION, pattern};
 
 const LOCK_FILES: &[(&str, &str)] = &[
     ("pnpm-lock.yaml", "pnpm"),
@@ -25,6 +25,8 @@ struct Runner {
     command: &'static str,
     /// Stands before the paths, where they would otherwise be patterns.
     paths_option: Option<&'static str>,
+    /// Kept like [`KEPT_OPTIONS`]. Another runner reads the same word as a switch.
+    own_options: &'static [&'static str],
     title_option: &'static str,
     /// Whether a title is a regular expression; else it is a glob, one to an option.
     takes_expression: bool,
@@ -35,28 +37,45 @@ const PLAIN: Runner = Runner {
     marker: None,
     command: "",
     paths_option: None,
+    own_options: &[],
     title_option: "--testNamePattern",
     takes_expression: true,
 };
 
+const NODE: Runner = Runner {
+    name: "node",
+    marker: Some("--test"),
+    command: "node --test",
+    own_options: &["-r"],
+    title_option: NODE_TITLE_OPTION,
+    ..PLAIN
+};
+
 const RUNNERS: &[Runner] = &[
-    Runner { name: "vitest", command: "vitest run", ..PLAIN },
-    Runner { name: "jest", command: "jest", paths_option: Some("--runTestsByPath"), ..PLAIN },
-    Runner { name: "ava", command: "ava", title_option: "--match", takes_expression: false, ..PLAIN },
-    Runner { name: "mocha", command: "mocha", title_option: "--grep", ..PLAIN },
+    Runner { name: "vitest", command: "vitest run", own_options: &["-c", "-r"], ..PLAIN },
+    Runner { name: "jest", command: "jest", paths_option: Some("--runTestsByPath"), own_options: &["-c"], ..PLAIN },
     Runner {
-        name: "node",
-        marker: Some("--test"),
-        command: "node --test",
-        title_option: "--test-name-pattern",
+        name: "ava",
+        command: "ava",
+        own_options: &["-c", "-T"],
+        title_option: "--match",
+        takes_expression: false,
         ..PLAIN
     },
-    Runner { name: "tsx", marker: Some("--test"), command: "tsx --test", title_option: "--test-name-pattern", ..PLAIN },
-    Runner { name: "bun", marker: Some("test"), command: "bun test", title_option: "--test-name-pattern", ..PLAIN },
+    Runner {
+        name: "mocha",
+        command: "mocha",
+        own_options: &["-r", "-t", "-u", "--ui"],
+        title_option: "--grep",
+        ..PLAIN
+    },
+    NODE,
+    Runner { name: "tsx", command: "tsx --test", ..NODE },
+    Runner { name: "bun", marker: Some("test"), command: "bun test", ..NODE },
 ];
 
 /// The options of a script that a filtered run keeps, because tests do not load without them.
-const KEPT_OPTIONS: &str = r"^(?:-c|-r|--(?:config|import|loader|require|root|rootDir|dir|project|env|environment|env-file|ui|timeout|testTimeout|conditions|file|preload))(=|$)";
+const KEPT_OPTIONS: &str = r"^--(?:config|import|(?:experimental-)?loader|require|root|rootDir|dir|project|env|environment|env-file|timeout|testTimeout|conditions|file|preload)$";
 const KEPT_SWITCHES: &str =
     r"^--(?:experimental-.*|no-experimental-.*|globals|exit|runInBand|serial|forceExit|expose-gc|dom)$";
 
@@ -75,7 +94,7 @@ impl Toolchain for Node {
     }
 
     fn command(&self, site: &Site, kind: CheckKind, _: &WorkPath) -> Option<Step> {
-        script_for(self.scripts(site), kind).or_else(|| match kind {
+        script_for(self.scripts(site), kind).or_else(|| script_of_malformed(site, kind)).or_else(|| match kind {
             CheckKind::Typecheck if site.has("tsconfig.json") => {
                 // A tsconfig.json that only refers to others checks nothing without --build.
                 let refers = site.read("tsconfig.json").contains("\"references\"");
@@ -110,12 +129,19 @@ impl Toolchain for Node {
         // A title filter applies to every file of a run, so whole files need a run of their own.
         let files = group_by(tests, |test| &test.path);
         let files = files.iter().map(|(file, tests)| (*file, names_of(tests).filter(|names| runner.can_spell(names))));
-        let run = |(_, files): (bool, Vec<Titled>)| {
+        // From Node 22, `--test` reads a path such as `[id].test.js` as a glob, and passes when that matches nothing.
+        // Without `--test`, every version runs one file.
+        let as_glob = |file: &WorkPath| {
+            (runner.marker == NODE.marker && pattern!(r"[*?\[{]|[+@!]\(").is_match(&site.argument(file)))
+                .then(|| file.clone())
+        };
+        let run = |((_, glob), files): ((bool, Option<WorkPath>), Vec<Titled>)| {
+            let step = if glob.is_some() { step.clone().without("--test") } else { step.clone() };
             let titles: Vec<&str> = files.iter().flat_map(|(_, titles)| titles).flatten().copied().collect();
             let paths = files.iter().map(|(file, _)| site.argument(file));
-            step.clone().with(runner.titles(&titles)).with(runner.paths_option).with(paths)
+            step.with(runner.titles(&titles)).with(runner.paths_option).with(paths)
         };
-        Some(group_by(files, |(_, titles)| titles.is_some()).into_iter().map(run).collect())
+        Some(group_by(files, |(file, titles)| (titles.is_some(), as_glob(file))).into_iter().map(run).collect())
     }
 }
 
@@ -155,15 +181,23 @@ impl Runner {
             step.variables.extend((!for_node.is_empty()).then(|| ("NODE_OPTIONS".to_owned(), for_node.join(" "))));
             let mut rest = after.iter();
             while let Some(word) = rest.next() {
-                step = match pattern!(KEPT_OPTIONS).captures(word) {
-                    Some(found) if found[1].is_empty() => step.with([word].into_iter().chain(rest.next())),
-                    Some(_) => step.with([word]),
-                    None => step.with(pattern!(KEPT_SWITCHES).is_match(word).then_some(word)),
-                };
+                let option = word.split('=').next().unwrap_or(word);
+                if pattern!(KEPT_OPTIONS).is_match(option) || self.own_options.contains(&option) {
+                    step = step.with([word]).with(if option == word { rest.next() } else { None });
+                } else if pattern!(KEPT_SWITCHES).is_match(word) {
+                    step = step.with([word]);
+                }
             }
             Some(step)
         })
     }
+}
+
+/// Passing over a package.json that is not JSON would leave its package unchecked. Its manager says what is wrong.
+fn script_of_malformed(site: &Site, kind: CheckKind) -> Option<Step> {
+    let text = package(site, &site.folder).is_null().then(|| site.read(site.manifest))?;
+    let name = usual_names(kind).iter().find(|name| text.contains(&format!("\"{name}\"")))?;
+    Some(site.step(manager(site)).with(["run", name]))
 }
 
 /// The runner that a test script calls, else one that the package depends on or configures.

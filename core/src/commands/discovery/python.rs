@@ -36,14 +36,14 @@ impl Toolchain for Python {
             .map(|name| site.read(name).to_string())
             .join("\n");
         let configures = |tool: &str| {
-            let sections = pattern!(r"(?m)^\[(?:tool\.)?(\w+)").captures_iter(&settings);
+            let sections = pattern!(r"(?m)^[ \t]*\[+ *(?:tool\.)?(\w+)").captures_iter(&settings);
             sections.into_iter().any(|section| &section[1] == tool)
         };
         match kind {
             CheckKind::Tests => Some(pytest(site)?.with(narrowed)),
             CheckKind::Typecheck if configures("mypy") || site.has("mypy.ini") => {
                 let lists_files =
-                    pattern!(r"(?m)^\[(?:tool\.)?mypy\][^\[]*^(?:files|packages|modules)\s*=").is_match(&settings);
+                    pattern!(r"(?m)^[ \t]*\[ *(?:tool\.)?mypy *\].*\n(?:[ \t]*(?:[^\[\s].*|\r)?\n)*[ \t]*(?:files|packages|modules)\s*=").is_match(&settings);
                 Some(tool(site, "mypy").with(narrowed.or((!lists_files).then(|| ".".to_owned()))))
             }
             CheckKind::Typecheck if configures("pyright") || site.has("pyrightconfig.json") => {

@@ -68,7 +68,8 @@ impl Job {
         };
         let may_test = matches!(self.plan.kind, None | Some(CheckKind::Tests));
         let reports = may_test.then(|| Reports::before_run(workspace, &step.folder));
-        let ending = step.command(&workspace.root.join(&step.folder), &self.environments[index]).and_then(|command| {
+        let folder = workspace.root.join(&step.folder);
+        let ending = step.command(&folder, &self.environments[index]).and_then(|command| {
             if self.cancellation.is_cancelled() {
                 return Ok(Ending::Cancelled);
             }
@@ -89,13 +90,14 @@ impl Job {
         };
         let mut findings = output::read(&text);
         reports.inspect(|reports| reports.complete(&mut findings));
+        findings.settle(&run.command, &folder, run.state == RunState::Failed);
         findings.counts = findings.counts.filter(|counts| may_test || !counts.is_zero());
         if run.state == RunState::Passed {
             findings.failures.clear();
         }
         explain(workspace, &mut run, findings);
         let is_unexplained = match run.state {
-            RunState::Passed => self.plan.kind.is_none() && run.counts.is_none(),
+            RunState::Passed => self.plan.kind.is_none() && run.counts.is_none_or(|counts| counts.is_zero()),
             RunState::Failed => run.failures.is_empty(),
             _ => true,
         };
@@ -141,6 +143,9 @@ impl Job {
             report.runs.retain(|run| !is_empty(&run));
         } else if expects_tests && empty > 0 {
             report.gaps.push(format!("{} ran no tests", count(empty, "command")));
+        } else if let Some(reported) = reported_tests(report).filter(|reported| *reported < self.plan.named_tests) {
+            // Build tags and features hide a test from its runner, which says nothing of a name that it lacks.
+            report.gaps.push(format!("the runner found only {reported} of the {} chosen tests", self.plan.named_tests));
         }
         if report.counts.is_some_and(|counts| counts.failed > 0) {
             report.gaps.push("the command hid failures behind exit status 0".to_owned());
@@ -148,6 +153,12 @@ impl Job {
         let is_uncounted = expects_tests && report.counts.is_none();
         (Verdict::Passed, is_uncounted.then(|| format!("{}, exit 0, no count in the output", report.title)))
     }
+}
+
+/// None unless every command counted its tests.
+fn reported_tests(report: &Report) -> Option<usize> {
+    let counted = report.runs.iter().map(|run| run.counts.filter(|counts| counts.packages == 0));
+    counted.map(|counts| counts.map(|counts| counts.passed + counts.failed + counts.skipped)).sum()
 }
 
 /// Fills in a run that has not ended.

@@ -2,13 +2,15 @@
 
 use std::collections::HashMap;
 
-use super::{Counts, Findings, Place, pattern, place, places_in};
+use super::{Counts, Findings, MESSAGE_LINES, Place, pattern, place, places_in};
 
 /// What one package has printed so far.
 #[derive(Default)]
 struct Package<'a> {
     counts: Counts,
     current: &'a str,
+    /// Whether `current` has begun and has no result yet.
+    is_running: bool,
     logs: HashMap<&'a str, Vec<&'a str>>,
     failed: Vec<&'a str>,
     /// The test that was running, and all that followed.
@@ -26,8 +28,14 @@ pub(super) fn read(lines: &[&str], findings: &mut Findings) {
     for line in lines {
         if let Some(found) = pattern!(r"^(ok  |FAIL|\?   )\t(\S+)").captures(line) {
             let mut ended = std::mem::take(&mut package);
-            let is_uncounted = ended.counts == Counts::default() && !line.ends_with("[no tests to run]");
-            ended.counts.packages += usize::from(&found[1] == "ok  " && is_uncounted);
+            match &found[1] {
+                // A filter that matches no subtest still runs their parents, which pass.
+                "ok  " if line.ends_with("[no tests to run]") => ended.counts.passed = 0,
+                "ok  " => ended.counts.packages += usize::from(ended.counts == Counts::default()),
+                // Else it is `[build failed]` or `[setup failed]`.
+                "FAIL" if !line.ends_with(']') => ended.report_exit(&found[2], findings),
+                _ => {}
+            }
             ended.report(&found[2], findings);
         } else {
             package.take(line);
@@ -50,15 +58,24 @@ impl<'a> Package<'a> {
             };
             *count += usize::from(!name.contains('/'));
             self.failed.extend((result == "FAIL").then_some(name));
-            self.current = name;
+            (self.current, self.is_running) = (name, false);
         } else if let Some(name) = super::captured(pattern!(r"^=== (?:RUN|CONT|NAME|PAUSE) +(\S+)"), line) {
-            self.current = name;
+            (self.current, self.is_running) = (name, true);
         } else if let Some((_, trace)) = &mut self.panic {
             trace.push(line);
         } else if line.starts_with("panic: ") || line.starts_with("fatal error: ") {
             self.panic = Some((self.current, vec![line]));
         } else if line != "FAIL" && !line.starts_with("exit status") {
             self.logs.entry(self.current).or_default().push(line);
+        }
+    }
+
+    /// A package fails with no test's result after `log.Fatal` or `os.Exit`, in a test or in `TestMain`.
+    fn report_exit(&self, import_path: &str, findings: &mut Findings) {
+        if self.failed.is_empty() && self.panic.is_none() {
+            let log = self.logs.get(self.current).map_or(&[][..], Vec::as_slice);
+            let last_words = log[log.len().saturating_sub(MESSAGE_LINES)..].iter().copied();
+            findings.fail(if self.is_running { self.current } else { import_path }, Vec::new(), last_words);
         }
     }
 

@@ -1,11 +1,11 @@
-//! vitest, jest, node:test (TAP and spec), ava and mocha.
+//! vitest, jest, node:test (TAP and spec), ava and mocha, and the totals of bun.
 
 use super::{Counts, Findings, captured, count_summaries, number, pattern, places_in, sections};
 
+pub const NODE_TITLE_OPTION: &str = "--test-name-pattern";
+
 pub(super) fn read_vitest(lines: &[&str], findings: &mut Findings) {
-    if lines.iter().any(|line| line.starts_with("No test files found")) {
-        findings.count(Counts::default());
-    }
+    findings.none_found_at(lines, pattern!(r"^No test files found"));
     if !count_summaries(lines, pattern!(r"^ +Tests  ([0-9]+ .*|no tests)$"), findings) {
         return;
     }
@@ -22,9 +22,7 @@ pub(super) fn read_vitest(lines: &[&str], findings: &mut Findings) {
 }
 
 pub(super) fn read_jest(lines: &[&str], findings: &mut Findings) {
-    if lines.iter().any(|line| line.starts_with("No tests found, exiting")) {
-        findings.count(Counts::default());
-    }
+    findings.none_found_at(lines, pattern!(r"^No tests found, exiting"));
     if !count_summaries(lines, pattern!(r"^Tests: +(.*[0-9]+ total)$"), findings) {
         return;
     }
@@ -53,6 +51,15 @@ pub(super) fn read_node(lines: &[&str], findings: &mut Findings) {
     }
     if !is_node {
         return;
+    }
+    let passed = pattern!(r"^ok [0-9]+ - (.*)|^✔ (.*) \([0-9.]+ms\)$");
+    let mut is_suite = false;
+    for line in lines {
+        if let Some(found) = passed.captures(line) {
+            findings.passed_files.extend((!is_suite).then(|| found.extract::<1>().1[0].to_owned()));
+        }
+        // What a suite holds comes before its own result.
+        is_suite = pattern!(r"^ +(?:1\.\.[0-9]+$|[✔﹣] )").is_match(line);
     }
     let heading = |line| captured(pattern!(r"^ *not ok [0-9]+ - (.*)"), line);
     for (name, body) in sections(lines, heading, |line| line.trim_start() == "...") {
@@ -84,10 +91,14 @@ pub(super) fn read_node(lines: &[&str], findings: &mut Findings) {
 }
 
 pub(super) fn read_ava(lines: &[&str], findings: &mut Findings) {
-    if lines.iter().any(|line| pattern!(r"^  [✘×] (?:Couldn’t find any|No tests found in)").is_match(line)) {
-        findings.count(Counts::default());
+    let before = findings.failures.len();
+    read_ava_crashes(lines, findings);
+    // It also says so when a file broke before it could declare its tests.
+    if findings.failures.len() == before {
+        findings.none_found_at(lines, pattern!(r"^  [✘×] (?:Couldn’t find any|No tests found in)"));
     }
-    let summary = pattern!(r"^  ([0-9]+ (?:tests? (?:passed|failed|skipped|todo)|known failures?))");
+    let summary =
+        pattern!(r"^  ([0-9]+ (?:tests? (?:passed|failed|skipped|todo|remained)|known failures?|hooks? failed))");
     if !count_summaries(lines, summary, findings) {
         return;
     }
@@ -107,14 +118,51 @@ pub(super) fn read_ava(lines: &[&str], findings: &mut Findings) {
     let details = &lines[lines.iter().position(|line| *line == "  ─").map_or(lines.len(), |rule| rule + 1)..];
     let heading = |line| captured(pattern!(r"^  (\S.*)"), line).filter(is_title);
     for (name, body) in sections(details, heading, |line| line == "  ─") {
-        let is_place = |line: &&str| pattern!(r"^  (?:› .*|\S+:[0-9]+)$").is_match(line) || is_frame(line);
-        let is_excerpt = |line: &&str| pattern!(r"^ +[0-9]+:(?: |$)").is_match(line);
-        let text = body.iter().copied().filter(|line| !is_place(line) && !is_excerpt(line));
-        findings.fail(name, places_in(body.iter().copied().filter(is_place)), text);
+        fail_as_ava(name, body, findings);
+    }
+}
+
+/// What goes wrong outside any one test: an uncaught error, a time-out, or a worker that ends.
+fn read_ava_crashes(lines: &[&str], findings: &mut Findings) {
+    let before = findings.failures.len();
+    let heading = |line| captured(pattern!(r"^  ((?:Uncaught exception|Unhandled rejection) in .+)"), line);
+    for (name, body) in sections(lines, heading, |line| pattern!(r"^  [─✔✘×]").is_match(line)) {
+        fail_as_ava(name, body, findings);
+    }
+    if lines.iter().any(|line| pattern!(r"^  [0-9]+ tests? remained pending after a timeout").is_match(line)) {
+        for name in lines.iter().filter_map(|line| line.strip_prefix("  ◌ ")) {
+            findings.fail(name, Vec::new(), ["still pending when ava timed out"]);
+        }
+    }
+    if findings.failures.len() == before {
+        let ending = pattern!(
+            r"^  [✘×] (Timed out while running tests|(?:Exiting due to|Internal error|.+ exited (?:with a|due to)).*)"
+        );
+        for ending in lines.iter().filter_map(|line| captured(ending, line)) {
+            findings.fail("ava", Vec::new(), [ending]);
+        }
+    }
+}
+
+fn fail_as_ava(name: &str, body: &[&str], findings: &mut Findings) {
+    let is_place = |line: &&str| pattern!(r"^  (?:› .*|\S+:[0-9]+)$").is_match(line) || is_frame(line);
+    let is_excerpt = |line: &&str| pattern!(r"^ +[0-9]+:(?: |$)").is_match(line);
+    let mut text: Vec<&str> =
+        body.iter().copied().filter(|line| !line.is_empty() && !is_place(line) && !is_excerpt(line)).collect();
+    // An uncaught error's stack starts with its message again.
+    text.dedup_by(|next, line| next == line && line.contains("Error"));
+    findings.fail(name, places_in(body.iter().copied().filter(is_place)), text);
+}
+
+pub(super) fn read_bun(lines: &[&str], findings: &mut Findings) {
+    if lines.iter().any(|line| line.starts_with("bun test v")) {
+        findings.none_found_at(lines, pattern!(r"^error: regex .* matched 0 tests|did not match any test files"));
+        count_summaries(lines, pattern!(r"^ +([0-9]+ (?:pass|fail|skip|todo))$"), findings);
     }
 }
 
 pub(super) fn read_mocha(lines: &[&str], findings: &mut Findings) {
+    findings.none_found_at(lines, pattern!(r"^Error: No test files found"));
     let Some(summary) = lines.iter().position(|line| pattern!(r"^  [0-9]+ passing \(").is_match(line)) else { return };
     let lines = &lines[summary..];
     count_summaries(lines, pattern!(r"^  ([0-9]+ (?:passing|pending|failing))"), findings);

@@ -9,8 +9,11 @@ pub(super) fn read(lines: &[&str], findings: &mut Findings) {
     let sbt = pattern!(
         r"^\[[a-z]+\] (?:Passed|Failed|Error): Total ([0-9]+), Failed ([0-9]+), Errors ([0-9]+), Passed ([0-9]+)"
     );
-    let none = pattern!(
-        r"^\[INFO\] --- (?:maven-)?surefire|No tests found for given includes|^\[info\] No tests (?:to run|were executed)"
+    // Surefire and sbt pass with no total when they have nothing to run.
+    let begun = pattern!(r"^\[INFO\] --- (?:maven-)?surefire|^\[info\] No tests (?:to run|were executed)");
+    findings.none_found_at(
+        lines,
+        pattern!(r"No tests found for given includes|^\[ERROR\] .*No tests (?:matching pattern|were executed!)"),
     );
     for line in lines {
         if let Some(found) = maven.captures(line) {
@@ -23,7 +26,7 @@ pub(super) fn read(lines: &[&str], findings: &mut Findings) {
                 failures + errors,
                 total.saturating_sub(passed + failures + errors),
             ));
-        } else if none.is_match(line) {
+        } else if begun.is_match(line) {
             findings.count(Counts::default());
         }
     }

@@ -9,11 +9,15 @@ mod javascript;
 pub mod junit;
 mod jvm;
 pub mod locate;
+mod make;
 mod python;
 mod ruby;
 #[cfg(test)]
 mod tests;
 
+use std::path::Path;
+
+pub(super) use javascript::NODE_TITLE_OPTION;
 use serde::{Deserialize, Serialize};
 
 use crate::reply::clip;
@@ -24,6 +28,7 @@ const MESSAGE_LINE_BYTES: usize = 220;
 const READERS: &[fn(&[&str], &mut Findings)] = &[
     go::read,
     cargo::read,
+    cargo::read_nextest,
     python::read_pytest,
     python::read_unittest,
     javascript::read_vitest,
@@ -31,8 +36,10 @@ const READERS: &[fn(&[&str], &mut Findings)] = &[
     javascript::read_node,
     javascript::read_ava,
     javascript::read_mocha,
+    javascript::read_bun,
     jvm::read,
     ruby::read,
+    make::read,
     compilers::read,
 ];
 
@@ -51,6 +58,10 @@ pub struct Findings {
     /// None unless a test runner was recognised.
     pub counts: Option<Counts>,
     pub failures: Vec<Finding>,
+    /// A runner said that it found no test to run, which some take for an error.
+    found_none: bool,
+    /// Passes of node:test that may stand for a whole file, which is how it counts one where no test ran.
+    passed_files: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -87,6 +98,31 @@ pub fn read(output: &str) -> Findings {
 }
 
 impl Findings {
+    /// Corrects the counts by what the output alone does not tell.
+    pub fn settle(&mut self, command: &str, folder: &Path, has_failed: bool) {
+        let Some(counts) = &mut self.counts else { return };
+        if command.contains(NODE_TITLE_OPTION) {
+            let files = self.passed_files.iter().filter(|title| folder.join(title).is_file());
+            counts.passed = counts.passed.saturating_sub(files.count());
+        }
+        // A runner that crashed has not counted the tests that it ran.
+        if has_failed && counts.is_zero() && !self.found_none {
+            self.counts = None;
+        }
+    }
+
+    fn none_found(&mut self) {
+        self.count(Counts::default());
+        self.found_none = true;
+    }
+
+    /// For the line with which a runner says so.
+    fn none_found_at(&mut self, lines: &[&str], pattern: &regex::Regex) {
+        if lines.iter().any(|line| pattern.is_match(line)) {
+            self.none_found();
+        }
+    }
+
     fn count(&mut self, counts: Counts) {
         self.counts = Some(self.counts.unwrap_or_default() + counts);
     }
@@ -107,9 +143,10 @@ impl Counts {
         for found in pattern!(r"([0-9]+) (?:tests? )?([a-z]+)").captures_iter(summary) {
             let number: usize = number(&found[1]);
             match &found[2] {
-                "passed" | "passing" | "xfailed" | "xpassed" | "known" | "expected" => counts.passed += number,
-                "failed" | "failing" | "error" | "errors" => counts.failed += number,
-                "skipped" | "ignored" | "pending" | "todo" => counts.skipped += number,
+                "pass" | "passed" | "passing" | "xfailed" | "xpassed" | "known" | "expected" => counts.passed += number,
+                // The last two are ava's and nextest's time-outs.
+                "fail" | "failed" | "failing" | "error" | "errors" | "remained" | "timed" => counts.failed += number,
+                "skip" | "skipped" | "ignored" | "pending" | "todo" => counts.skipped += number,
                 _ => {}
             }
         }

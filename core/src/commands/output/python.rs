@@ -3,10 +3,15 @@
 use super::{Counts, Findings, Place, captured, count_summaries, number, pattern, place, sections};
 
 pub(super) fn read_pytest(lines: &[&str], findings: &mut Findings) {
-    let summary =
-        pattern!(r"^(?:=+ )?((?:[0-9]+ [a-z ]+, )*[0-9]+ [a-z ]+|no tests ran) in [0-9.]+s(?: \([0-9:]+\))?(?: =+)?$");
+    let summary = pattern!(
+        r"^(?:=+ )?([0-9]+ (?:tests? )?(?:x?passed|x?failed|skipped|deselected|warnings?|errors?)(?:, [0-9]+ [a-z ]+)*|no tests ran) in [0-9.]+s(?: \([0-9:]+\))?(?: =+)?$"
+    );
     if !count_summaries(lines, summary, findings) {
         return;
+    }
+    // `pytest.exit` and a fault in a plugin end with the same summary.
+    if !lines.iter().any(|line| line.starts_with("!!!!") || line.starts_with("INTERNALERROR>")) {
+        findings.none_found_at(lines, pattern!(r"^(?:=+ )?(?:no tests ran|.*[0-9]+ deselected.*) in [0-9.]+s"));
     }
     let before = findings.failures.len();
     let is_banner = |line: &&str| pattern!(r"^=+ .* =+$").is_match(line);
@@ -45,6 +50,7 @@ fn without_needless_diff<'a, 'b>(error: &'b [&'a str]) -> &'b [&'a str] {
 }
 
 pub(super) fn read_unittest(lines: &[&str], findings: &mut Findings) {
+    findings.none_found_at(lines, pattern!(r"^NO TESTS RAN\b"));
     let runs = sections(lines, |line| captured(pattern!(r"^Ran ([0-9]+) tests? in [0-9.]+s$"), line), |_| false);
     for (total, after) in &runs {
         let verdict = after.iter().find(|line| !line.is_empty()).unwrap_or(&"");

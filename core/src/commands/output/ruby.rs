@@ -1,10 +1,12 @@
-//! RSpec and Minitest.
+//! RSpec and Minitest, and the totals of test-unit.
 
 use super::{Counts, Findings, captured, number, pattern, place, places_in, sections};
 
 pub(super) fn read(lines: &[&str], findings: &mut Findings) {
     let rspec = pattern!(r"^([0-9]+) examples?, ([0-9]+) failures?(?:, ([0-9]+) pending)?");
-    let minitest = pattern!(r"^([0-9]+) runs, [0-9]+ assertions, ([0-9]+) failures, ([0-9]+) errors, ([0-9]+) skips");
+    let minitest = pattern!(
+        r"^([0-9]+) (?:runs|tests), [0-9]+ assertions, ([0-9]+) failures, ([0-9]+) errors, ([0-9]+) (?:skips|pendings)"
+    );
     let mut is_ruby = false;
     for line in lines {
         if let Some(found) = rspec.captures(line) {
@@ -20,6 +22,7 @@ pub(super) fn read(lines: &[&str], findings: &mut Findings) {
     if !is_ruby {
         return;
     }
+    findings.none_found_at(lines, pattern!(r"^Nothing ran for filter"));
     let is_frame = |line: &&str| pattern!(r"^ +(?:# )?\S+\.rb:[0-9]+").is_match(line);
     for (_, part) in sections(lines, |line| (line == "Failures:").then_some(()), |line| line.starts_with("Finished in"))
     {

@@ -15,7 +15,8 @@ fn samples_give_their_counts_and_failures() {
         let mut findings = read(&text);
         junit::read(&text, &mut findings);
         let counts = findings.counts.map(|counts| (counts.passed, counts.failed, counts.skipped, counts.packages));
-        writeln!(rendered, "{} {counts:?}", sample.file_stem().unwrap().display()).unwrap();
+        let none = if findings.found_none { " found none" } else { "" };
+        writeln!(rendered, "{} {counts:?}{none}", sample.file_stem().unwrap().display()).unwrap();
         for Finding { test, mut places, message } in findings.failures {
             places.dedup();
             let places: Vec<String> =
@@ -41,4 +42,24 @@ fn output_that_breaks_off_anywhere_is_still_read() {
             assert!(read(&lines[left_out..].join("\n")).failures.len() <= whole + 1);
         }
     }
+}
+
+#[test]
+fn a_file_in_which_no_title_matched_is_no_test_of_nodes() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join("test")).unwrap();
+    // The second is also the title of a suite.
+    ["test/plain.js", "package.json"].iter().for_each(|file| std::fs::write(folder.path().join(file), "").unwrap());
+    for sample in [include_str!("samples/node-files-tap.txt"), include_str!("samples/node-files-spec.txt")] {
+        for (command, passed) in [("node --test", 2), ("node --test --test-name-pattern=adds", 1)] {
+            let mut findings = read(sample);
+            findings.settle(command, folder.path(), false);
+            assert_eq!(findings.counts.unwrap().passed, passed, "{command}");
+        }
+    }
+}
+
+#[test]
+fn another_programs_timing_is_no_summary_of_zero_tests() {
+    assert_eq!(read("12 checks completed in 0.5s").counts, None);
 }
