@@ -132,6 +132,7 @@ fn jvm_builds_run_from_the_top_with_each_tools_filter() {
     ./gradlew --continue :core:cart:test --tests=shop.CartTest.adds in gradle (from gradle/settings.gradle.kts)
     mvn test -B -pl cart -am '-Dtest=shop.CartTest#adds+adds[*]' -DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=false in maven (from maven/pom.xml)
     ");
+    assert_snapshot!(commands(&project, "run_tests", json!({ "test": "inherited", "file": "gradle" })), @"./gradlew test --continue '--tests=*inherited' in gradle (from gradle/settings.gradle.kts)");
     assert_snapshot!(commands(&project, "check", json!({ "target": "maven/cart" })), @"mvn compile -B -pl cart -am in maven (from maven/pom.xml)");
     assert_snapshot!(commands(&project, "run_tests", json!({ "file": "sbt/src/test/scala/shop/CartSpec.scala" })), @"sbt 'testOnly *shop.CartSpec' in sbt (from sbt/build.sbt)");
 }

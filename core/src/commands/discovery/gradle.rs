@@ -41,7 +41,12 @@ impl Toolchain for Gradle {
     fn filtered(&self, site: &Site, filter: Filter) -> Option<Vec<Step>> {
         let tests = match filter {
             Filter::Name(name) => {
-                return Some(vec![gradle(site).with(["test", &format!("--tests=*{}", name.replace('#', "."))])]);
+                // Each module that lacks the name fails, and the first would end the search.
+                return Some(vec![gradle(site).with([
+                    "test",
+                    "--continue",
+                    &format!("--tests=*{}", name.replace('#', ".")),
+                ])]);
             }
             Filter::Tests([]) => return Some(Vec::new()),
             Filter::Tests(tests) => tests,
