@@ -20,6 +20,7 @@ use crate::framing::Frame;
 use crate::instance::{Instance, unique_number};
 use crate::launch::Launch;
 use crate::link::{Link, Wishes};
+use crate::message::method::SETTINGS_CHANGED;
 use crate::message::{self, Kind, Message, code};
 use crate::multiplexer::{Abilities, ClientId, Event, TextEvent};
 use crate::open_documents::{self, DID_OPEN, Step};
@@ -163,7 +164,7 @@ impl<'a> Connection<'a> {
             (None, Server::Own(_)) if message.kind() == Kind::Response => {
                 self.hosted.as_ref().inspect(|hosted| hosted.handle(Event::ServerMessage(message)));
             }
-            (None, Server::Own(_)) if message.method() == "workspace/didChangeConfiguration" => {
+            (None, Server::Own(_)) if message.method() == SETTINGS_CHANGED => {
                 json::get(message.params(), &["settings", "pillion"]).into_iter().for_each(|wishes| self.grant(wishes));
             }
             (None, Server::Own(server)) => own_server::admit(&message).iter().for_each(|text| server.send(text)),

@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 
 use crate::instance::unique_number;
 use crate::link::{Expectation, Link, Sign};
+use crate::message::method::{APPLY_EDIT, CANCEL};
 use crate::{json, message};
 
 /// Every editor connection, by number.
@@ -68,7 +69,7 @@ impl Editors for Links {
         } else {
             json!({ "changes": { uri: edits } })
         };
-        link.send(&message::request(&id, "workspace/applyEdit", json!({ "label": label, "edit": edit })));
+        link.send(&message::request(&id, APPLY_EDIT, json!({ "label": label, "edit": edit })));
         watch.until_shown(editor)?;
 
         // The editor reports the same change on its other connections, and a late report would pass for new typing.
@@ -152,7 +153,7 @@ impl<'a> Watch<'a> {
                     return Err(format!("{editor} did not show the edit, most likely because the person was typing"));
                 }
                 Err(RecvTimeoutError::Timeout) => {
-                    self.link.send(&message::notification("$/cancelRequest", format_args!(r#"{{"id":{}}}"#, self.id)));
+                    self.link.send(&message::notification(CANCEL, format_args!(r#"{{"id":{}}}"#, self.id)));
                     return Err(format!(
                         "{editor} did not answer in {} s; if it is asking the person, {MAY_STILL_APPLY}",
                         ANSWER_TIME.as_secs()

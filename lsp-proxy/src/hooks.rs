@@ -1,17 +1,13 @@
 //! The points at which knowledge of one particular server enters the multiplexer, and what it may watch there.
 
 use std::any::Any;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use ropey::Rope;
 use serde_json::{Map, Value};
 
 /// Called in wire order with the instance locked, so a hook must be quick and never call the instance.
 /// By the time that a request returns, everything that the server sent before its reply has been observed.
 pub trait Hooks: Any + Send + Sync {
-    /// Has the last word on `initialize`, at each start.
-    fn adjust_initialize(&self, _params: &mut Value) {}
-
     /// Answers a prompt or an unknown server request in the editor's place.
     fn answer(&self, _method: &str, _params: &Value, _editor_attached: bool) -> Option<Value> {
         None
@@ -47,27 +43,23 @@ pub enum Observation<'a> {
         method: &'a str,
         params: &'a str,
     },
-    /// `text` is that of `version`; with no version, what the server holds now; `None` for a closed file.
     Diagnostics {
         path: &'a Path,
         version: Option<i32>,
-        text: Option<&'a Rope>,
         diagnostics: &'a str,
-        dry_run: bool,
     },
     /// A `didOpen` or `didChange`, whoever caused it. One counter serves all files, so versions order across them.
     TextSent {
         path: &'a Path,
         version: i32,
-        text: &'a Rope,
     },
-    Saved {
-        path: &'a Path,
-    },
+    Saved,
     Closed {
         path: &'a Path,
     },
-    FilesChanged {
-        paths: &'a [PathBuf],
+    FilesChanged,
+    /// An editor's notification that is passed on as it is.
+    EditorNotified {
+        method: &'a str,
     },
 }

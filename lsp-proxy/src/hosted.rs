@@ -16,6 +16,7 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use crate::framing::{self, Frame};
 use crate::instance::Instance;
 use crate::link::Link;
+use crate::message::method::FILES_CHANGED;
 use crate::multiplexer::FileEvent;
 use crate::supervisor::Order;
 use crate::transport::{Inbox, Outbox};
@@ -86,9 +87,8 @@ impl Host {
 
     /// The editor watches files itself, later than the daemon does, and waits for these before it answers.
     pub(crate) fn announce(&self, events: &[FileEvent]) {
-        let change = |event: &FileEvent| json!({ "uri": uri::from_path(&event.path), "type": event.change_type });
-        let changes: Vec<_> = events.iter().map(change).collect();
-        self.link.send(&message::notification("workspace/didChangeWatchedFiles", json!({ "changes": changes })));
+        let changes: Vec<_> = events.iter().map(FileEvent::to_lsp).collect();
+        self.link.send(&message::notification(FILES_CHANGED, json!({ "changes": changes })));
     }
 }
 

@@ -56,6 +56,9 @@ const TOOLCHAIN_VARIABLES: &[&str] = &[
     "VIRTUAL_ENV",
 ];
 
+/// These and their values are left out. One makes a server exit with its first editor, and one sets how clangd counts.
+const UNSHAREABLE_OPTIONS: [&str; 2] = ["--clientProcessId", "--offset-encoding"];
+
 impl Launch {
     pub fn name(&self) -> String {
         let program = Path::new(self.command.first().map_or("", String::as_str));
@@ -71,18 +74,11 @@ impl Launch {
         })
     }
 
-    /// The arguments, without the one that would make the server exit with the first editor.
     pub(crate) fn arguments(&self) -> Vec<String> {
-        const WATCH_EDITOR: &str = "--clientProcessId";
-        let is_kept = |(previous, argument): &(&String, &String)| {
-            !argument.starts_with(WATCH_EDITOR) && *previous != WATCH_EDITOR
+        let is_kept = |pair: &&[String]| {
+            UNSHAREABLE_OPTIONS.iter().all(|option| pair[0] != *option && !pair[1].starts_with(option))
         };
-        self.command
-            .iter()
-            .zip(self.command.iter().skip(1))
-            .filter(is_kept)
-            .map(|(_, argument)| argument.clone())
-            .collect()
+        self.command.windows(2).filter(is_kept).map(|pair| pair[1].clone()).collect()
     }
 
     pub(crate) fn identity(&self, folders: &[PathBuf]) -> Result<Identity, String> {

@@ -1,26 +1,26 @@
 //! Shares language servers between editors and agents. It knows no MCP, and no tool's reply.
 //!
-//! An editor runs the [`shim`], which relays to a `connection` in the daemon. That joins an [`instance`] from the
-//! [`pool`], whose `multiplexer` decides what its server and each client hear. An agent sits at the same instance
-//! through a [`session`].
+//! An editor runs the [`shim`], which relays to a `connection` in the daemon. That joins an `instance` from the
+//! `pool`, whose `multiplexer` decides what its server and each client hear. An agent sits at the same instance
+//! through a `session`.
 
 mod agent;
 mod connection;
 mod editors;
 pub mod framing;
-pub mod hooks;
-pub mod hosted;
-pub mod instance;
+mod hooks;
+mod hosted;
+mod instance;
 mod json;
-pub mod launch;
+mod launch;
 mod link;
 mod message;
 mod multiplexer;
 mod open_documents;
 mod overview;
 mod own_server;
-pub mod pool;
-pub mod session;
+mod pool;
+mod session;
 pub mod shim;
 mod spelling;
 mod supervisor;

@@ -20,6 +20,23 @@ pub mod code {
     pub const REQUEST_FAILED: i64 = -32803;
 }
 
+/// The methods that more than one module acts on, but for those about a document's text.
+pub mod method {
+    pub const APPLY_EDIT: &str = "workspace/applyEdit";
+    pub const CANCEL: &str = "$/cancelRequest";
+    pub const CONFIGURATION: &str = "workspace/configuration";
+    pub const CREATE_PROGRESS: &str = "window/workDoneProgress/create";
+    pub const EXECUTE_COMMAND: &str = "workspace/executeCommand";
+    pub const FILES_CHANGED: &str = "workspace/didChangeWatchedFiles";
+    pub const PROGRESS: &str = "$/progress";
+    pub const PROMPT: &str = "window/showMessageRequest";
+    pub const PUBLISH_DIAGNOSTICS: &str = "textDocument/publishDiagnostics";
+    pub const PULL_DIAGNOSTICS: &str = "textDocument/diagnostic";
+    pub const REGISTER: &str = "client/registerCapability";
+    pub const SETTINGS_CHANGED: &str = "workspace/didChangeConfiguration";
+    pub const UNREGISTER: &str = "client/unregisterCapability";
+}
+
 #[derive(Clone, Debug)]
 pub struct Message {
     text: String,
@@ -28,6 +45,13 @@ pub struct Message {
     params: Option<Range<usize>>,
     result: Option<Range<usize>>,
     error: Option<Range<usize>>,
+}
+
+/// Why a text is no message.
+#[derive(Debug)]
+pub struct Malformed {
+    pub code: i64,
+    pub why: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -59,18 +83,22 @@ pub fn warning(text: &str) -> String {
 }
 
 impl Message {
-    pub fn parse(text: String) -> Result<Message, String> {
+    pub fn parse(text: String) -> Result<Message, Malformed> {
+        let malformed = |why: String| {
+            let is_json = serde_json::from_str::<&RawValue>(&text).is_ok();
+            Malformed { code: if is_json { code::INVALID_REQUEST } else { code::PARSE_ERROR }, why }
+        };
         if !text.trim_start().starts_with('{') {
-            return Err("a message must be one JSON object".to_owned());
+            return Err(malformed("a message must be one JSON object".to_owned()));
         }
-        let envelope: Envelope =
-            serde_json::from_str(&text).map_err(|error| format!("a message is not valid JSON-RPC: {error}"))?;
+        let envelope: Envelope = serde_json::from_str(&text)
+            .map_err(|error| malformed(format!("a message is not valid JSON-RPC: {error}")))?;
         let span = |part: Option<&RawValue>| part.map(|part| json::span(&text, part.get()));
         let (id, params) = (span(envelope.id), span(envelope.params));
         let (result, error) = (span(envelope.result), span(envelope.error));
         let method = envelope.method.unwrap_or_default();
         if method.is_empty() && id.is_none() && error.is_none() {
-            return Err("a message has neither a method nor an id".to_owned());
+            return Err(malformed("a message has neither a method nor an id".to_owned()));
         }
         Ok(Message { text, method, id, params, result, error })
     }
@@ -117,6 +145,17 @@ impl Message {
         Some((json::get(error, &["code"]).unwrap_or(0), json::get(error, &["message"]).unwrap_or_default()))
     }
 
+    /// Whether it is a failure after which the same request may succeed.
+    pub fn invites_retry(&self) -> bool {
+        match self.failure() {
+            Some((code::CONTENT_MODIFIED, _)) => true,
+            Some((code::SERVER_CANCELLED, _)) => {
+                json::get(&self.text, &["error", "data", "retriggerRequest"]) != Some(false)
+            }
+            _ => false,
+        }
+    }
+
     /// The URI in `params.textDocument`.
     pub fn document(&self) -> Option<String> {
         json::get(self.params(), &["textDocument", "uri"])
@@ -140,6 +179,12 @@ impl Message {
 
     fn part(&self, span: &Option<Range<usize>>) -> Option<&str> {
         span.clone().map(|span| &self.text[span])
+    }
+}
+
+impl From<Malformed> for String {
+    fn from(malformed: Malformed) -> String {
+        malformed.why
     }
 }
 

@@ -11,7 +11,8 @@ use ropey::Rope;
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
-use crate::instance::{Inner, Instance, unique_number};
+use crate::instance::{Instance, unique_number};
+use crate::message::method::CANCEL;
 use crate::message::{self, Message, code};
 pub use crate::multiplexer::RequestError;
 use crate::multiplexer::{ClientId, Event, RawAnswer, TextEvent};
@@ -28,8 +29,8 @@ pub struct Answer {
     pub result: Value,
     /// Each `WorkspaceEdit` that the server asked to have applied during this command. It was told that they were.
     pub edits: Vec<Value>,
-    /// Someone else changed a text in the server while the request was in flight.
-    pub disturbed: bool,
+    /// The answer may be about another client's text of the document, although it was asked for again.
+    pub displaced: bool,
 }
 
 /// The pauses before asking again when the server says that its content changed under a request.
@@ -42,8 +43,8 @@ impl Session {
         Session { instance, client }
     }
 
-    /// Opens or changes a document. Gives the version under which the server holds this text, if it is running.
-    pub fn set_text(&self, path: &Path, language_id: &str, text: &str) -> Option<i32> {
+    /// Opens or changes a document.
+    pub fn set_text(&self, path: &Path, language_id: &str, text: &str) {
         let uri = uri::from_path(path);
         let text = match self.instance.server_text(path) {
             Some((_, mut held)) => {
@@ -60,20 +61,20 @@ impl Session {
         } else {
             TextEvent::Opened { language_id: language_id.to_owned(), version: 0, text, disk: None, behind: false }
         };
-        self.text_event(&mut inner, uri, event)
+        self.instance.dispatch(&mut inner, Event::Text { client: self.client, uri, event });
     }
 
     /// Sends the same text again under a new version.
-    pub fn touch(&self, path: &Path) -> Option<i32> {
-        self.text_event(&mut self.instance.inner.lock(), uri::from_path(path), TextEvent::Touched)
+    pub fn touch(&self, path: &Path) {
+        self.text_event(path, TextEvent::Touched);
     }
 
     pub fn save(&self, path: &Path) {
-        self.text_event(&mut self.instance.inner.lock(), uri::from_path(path), TextEvent::Saved);
+        self.text_event(path, TextEvent::Saved);
     }
 
     pub fn close(&self, path: &Path) {
-        self.text_event(&mut self.instance.inner.lock(), uri::from_path(path), TextEvent::Closed);
+        self.text_event(path, TextEvent::Closed);
     }
 
     pub fn notify(&self, method: &str, params: Value) {
@@ -84,20 +85,18 @@ impl Session {
     /// Waits through a start or restart of the server. Dropping the future cancels the request.
     pub async fn request(&self, method: &str, params: Value) -> Result<Answer, RequestError> {
         let mut pauses = RETRY_PAUSES_MS.iter();
-        let mut was_retried = false;
         loop {
             match self.ask(method, &params).await {
                 Err(RequestError::Server { code: code::CONTENT_MODIFIED | code::SERVER_CANCELLED, .. })
                     if let Some(pause) = pauses.next() =>
                 {
-                    was_retried = true;
                     tokio::time::sleep(Duration::from_millis(*pause)).await;
                 }
                 outcome => {
                     return outcome.map(|answer| Answer {
                         result: json::parse(&answer.result).unwrap_or_default(),
                         edits: answer.edits.iter().filter_map(|edit| json::parse(edit)).collect(),
-                        disturbed: answer.disturbed || was_retried,
+                        displaced: answer.displaced,
                     });
                 }
             }
@@ -117,10 +116,8 @@ impl Session {
         self.instance.inner.lock().multiplexer.was_preempted(self.client)
     }
 
-    fn text_event(&self, inner: &mut Inner, uri: String, event: TextEvent) -> Option<i32> {
-        self.instance.dispatch(inner, Event::Text { client: self.client, uri: uri.clone(), event });
-        let (version, _) = inner.multiplexer.server_text(&uri)?;
-        inner.multiplexer.has_open(self.client, &uri).then_some(version)
+    fn text_event(&self, path: &Path, event: TextEvent) {
+        self.instance.handle(Event::Text { client: self.client, uri: uri::from_path(path), event });
     }
 
     async fn ask(&self, method: &str, params: &Value) -> Result<RawAnswer, RequestError> {
@@ -153,7 +150,7 @@ impl Drop for Pending<'_> {
     fn drop(&mut self) {
         let was_unanswered = self.session.instance.inner.lock().answers.remove(&self.id).is_some();
         if was_unanswered {
-            self.session.notify("$/cancelRequest", json!({ "id": self.id }));
+            self.session.notify(CANCEL, json!({ "id": self.id }));
         }
     }
 }

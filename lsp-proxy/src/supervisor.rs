@@ -100,7 +100,7 @@ async fn run(
             frame = process.output.next() => match frame {
                 Some(Frame::Body(body)) => match Message::parse(body) {
                     Ok(message) => instance.handle(Event::ServerMessage(message)),
-                    Err(why) => log_stray_output(&name, &why),
+                    Err(malformed) => log_stray_output(&name, &malformed.why),
                 },
                 Some(Frame::Junk(text) | Frame::Refused(text)) => log_stray_output(&name, &text),
                 None => break,

@@ -146,13 +146,19 @@ impl FileOperation {
     /// What `path` was called before these operations.
     pub fn origin(earlier: &[FileOperation], path: &WorkPath) -> WorkPath {
         earlier.iter().rev().fold(path.clone(), |path, operation| match operation {
-            FileOperation::Move { from, to } => match path.strip_folder(to) {
-                Some("") => from.clone(),
-                Some(rest) => from.join(rest).unwrap_or(path),
-                None => path,
-            },
+            FileOperation::Move { from, to } => path.moved(to, from),
             _ => path,
         })
+    }
+}
+
+impl WorkPath {
+    /// Where it is once the file or folder `from` has become `to`.
+    pub fn moved(&self, from: &WorkPath, to: &WorkPath) -> WorkPath {
+        match self.strip_folder(from) {
+            Some("") => to.clone(),
+            rest => rest.and_then(|rest| to.join(rest)).unwrap_or_else(|| self.clone()),
+        }
     }
 }
 

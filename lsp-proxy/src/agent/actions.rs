@@ -11,6 +11,7 @@ use super::lookup::{bytes_of, position_params};
 use super::roster::{Chosen, Need};
 use super::visit::Visit;
 use super::{edits, proof};
+use crate::message::method::EXECUTE_COMMAND;
 
 pub fn rename(errand: &Errand<'_>, spot: &Spot, new_name: &str) -> Asked<Vec<FileOperation>> {
     let mut params = position_params(errand, spot);
@@ -166,9 +167,7 @@ fn workspace_edits(visit: &Visit<'_>, mut action: Value) -> Result<Vec<Value>, U
     let (name, arguments) = (command["command"].as_str().unwrap_or_default(), &command["arguments"]);
     if visit.seat.offers_command(name) {
         let arguments = arguments.as_array().cloned().unwrap_or_default();
-        return Ok(visit
-            .request("workspace/executeCommand", json!({ "command": name, "arguments": arguments }))?
-            .edits);
+        return Ok(visit.request(EXECUTE_COMMAND, json!({ "command": name, "arguments": arguments }))?.edits);
     }
     // jdtls names a command of its own editor plug-in, whose argument is the edit.
     let is_edit = |argument: &&Value| argument["changes"].is_object() || argument["documentChanges"].is_array();

@@ -1,23 +1,21 @@
-//! Checks files with all of their servers at once, and turns what those report into core's diagnostics.
+//! Checks files with all of their servers at once, and says what each vouches for.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::{Duration, Instant};
 
 use pillion_core::reply::count;
-use pillion_core::servers::{Check, Diagnostic, Freshness, Scope, Severity, Spot, Unanswered};
+use pillion_core::servers::{Check, Freshness, Scope, Spot, Unanswered};
 use pillion_core::{Text, WorkPath};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::errand::Errand;
+use super::flycheck;
 use super::lookup::{DEFINITION, position_params};
-use super::monitor::Status;
 use super::proof::{self, Reports};
 use super::roster::Need;
 use super::seat::{Seat, extension};
-use super::table::Compiler;
-use super::visit::{Visit, preempted, stopped};
+use super::visit::{Visit, preempted};
 
 pub fn run(errand: &Errand<'_>, scope: &Scope<'_>) -> Vec<Check> {
     run_on(errand, scope.files, scope, if scope.is_dry_run { Need::Process } else { Need::Diagnostics })
@@ -55,9 +53,6 @@ fn run_on(errand: &Errand<'_>, files: &[WorkPath], scope: &Scope<'_>, need: Need
 }
 
 const DRY_RUN_ATTEMPTS: usize = 3;
-/// A compiler run that is cancelled for a newer one ends like a finished one, with part of its errors. Only the newer
-/// one's beginning tells them apart, which takes longer the busier the machine is.
-const COMPILER_RESTART: [Duration; 2] = [Duration::from_millis(90), Duration::from_millis(750)];
 
 /// Editors also run servers that only complete or format, and those would never answer.
 fn gives_diagnostics(seat: &Seat) -> bool {
@@ -73,31 +68,19 @@ fn check(errand: &Errand<'_>, seat: &Seat, files: &[WorkPath], scope: &Scope<'_>
         Err(Unanswered::Absent(_)) if seat.is_hosted() => return run_on(errand, files, scope, Need::Process),
         Err(why) => return vec![Check::not_checked(seat.name(), why)],
     };
-    let compiled = seat.server().compiler.as_ref().filter(|_| !own.files.is_empty()).map(|compiler| {
-        let reports = match scope.is_saved {
-            true => compile(errand, seat, compiler, files),
-            false => Err(Unanswered::Absent(format!("{} needs a save", compiler.name))),
-        };
-        reports.map_or_else(
-            |why| Check::not_checked(&compiler.name, why),
-            |reports| Check {
-                files: convert(reports),
-                is_project_wide: true,
-                is_supplement: true,
-                supersedes: Some(seat.name().to_owned()),
-                ..Check::new(&compiler.name, Freshness::Confirmed)
-            },
-        )
-    });
-    // A check that vouches for no file would not be named, though it ran.
-    let named = compiled.map(|mut compiled| {
-        own.files
-            .keys()
-            .filter(|_| compiled.is_project_wide)
-            .for_each(|path| _ = compiled.files.entry(path.clone()).or_default());
-        compiled
-    });
-    [own].into_iter().chain(named).collect()
+    let Some(compiler) = seat.server().compiler.as_ref().filter(|_| !own.files.is_empty()) else { return vec![own] };
+    let compiled = match scope.is_saved {
+        true => flycheck::check(errand, seat, compiler, files),
+        false => Err(Unanswered::Absent(format!("{} needs a save", compiler.name))),
+    };
+    match compiled {
+        Ok(mut compiled) => {
+            // A check that vouches for no file would not be named, though it ran.
+            own.files.keys().for_each(|path| _ = compiled.files.entry(path.clone()).or_default());
+            vec![own, compiled]
+        }
+        Err(why) => vec![own, Check::not_checked(&compiler.name, why)],
+    }
 }
 
 fn check_once(errand: &Errand<'_>, seat: &Seat, files: &[WorkPath], scope: &Scope<'_>) -> Result<Check, Unanswered> {
@@ -116,7 +99,7 @@ fn check_once(errand: &Errand<'_>, seat: &Seat, files: &[WorkPath], scope: &Scop
     let (mut paths, missing): (Vec<WorkPath>, Vec<WorkPath>) = files.iter().cloned().partition(exists);
 
     let is_compiler_out =
-        seat.compiler_was_slow.load(Ordering::Relaxed) || seat.monitor.status(|status| status.compiler_failed);
+        seat.compiler_was_slow.load(Ordering::Relaxed) || seat.monitor.status(|status| status.runs.has_failed);
     let will_compile = server.compiler.is_some() && scope.is_saved && !is_compiler_out;
     let looks_further = project_command.is_some() || will_compile || server.checks_one_file;
     if !looks_further || paths.is_empty() {
@@ -156,7 +139,7 @@ fn check_once(errand: &Errand<'_>, seat: &Seat, files: &[WorkPath], scope: &Scop
         proven.reports.retain(|path, _| !missing.contains(path));
         check.gaps.extend(take_unreliable(&visit, &mut proven.reports, files));
         check.is_project_wide = project_command.is_some();
-        (check.files, check.freshness) = (convert(proven.reports), proven.freshness);
+        (check.files, check.freshness) = (proof::errors_and_warnings(proven.reports), proven.freshness);
     }
     check.files.extend(missing.into_iter().map(|path| (path, Vec::new())));
     check.gaps.extend(visit.doubt());
@@ -184,99 +167,26 @@ fn take_unreliable(visit: &Visit<'_>, reports: &mut Reports, asked: &[WorkPath])
             .iter()
             .any(|text| text.as_str().is_some_and(|text| text.contains(&symptom.diagnostic)))
     };
+    let is_skipped = |path: &WorkPath| {
+        let module = proof::module_of(visit, path).unwrap_or_default();
+        let names = path.strip_folder(&module).unwrap_or_default().split('/');
+        names
+            .flat_map(|name| symptom.skipped_names.iter().map(move |pattern| (name, pattern)))
+            .any(|(name, pattern)| pattern.strip_suffix('*').map_or(name == pattern, |start| name.starts_with(start)))
+    };
     let is_refused = |path: &WorkPath| {
-        let is_open = visit.documents().contains_key(path) && asked.contains(path);
-        symptom.definition_error.as_ref().filter(|_| is_open && seat.offers("/definitionProvider")).is_some_and(
-            |error| {
-                let start = Spot { path: path.clone(), text: Text::default(), offset: 0 };
-                let answer = visit.request(DEFINITION, position_params(visit.errand, &start));
-                answer.is_err_and(|why| why.to_string().contains(error))
-            },
-        )
+        symptom.definition_error.as_ref().filter(|_| seat.offers("/definitionProvider")).is_some_and(|error| {
+            let start = Spot { path: path.clone(), text: Text::default(), offset: 0 };
+            let answer = visit.request(DEFINITION, position_params(visit.errand, &start));
+            answer.is_err_and(|why| why.to_string().contains(error))
+        })
+    };
+    let is_left_out = |path: &WorkPath| {
+        visit.documents().contains_key(path) && asked.contains(path) && (is_skipped(path) || is_refused(path))
     };
     let dropped =
-        reports.extract_if(.., |path, found| found.iter().any(shows_it) || is_refused(path)).map(|(path, _)| path);
+        reports.extract_if(.., |path, found| found.iter().any(shows_it) || is_left_out(path)).map(|(path, _)| path);
     let dropped: Vec<WorkPath> = dropped.filter(|path| asked.contains(path)).collect();
     let which = if dropped.len() > 1 { count(dropped.len(), "file") } else { dropped.first()?.to_string() };
     Some(format!("{} cannot check {which}: {}", seat.name(), symptom.because))
-}
-
-/// Has the server run its compiler on the files as they are on disk, unless it already has.
-fn compile(errand: &Errand<'_>, seat: &Seat, compiler: &Compiler, files: &[WorkPath]) -> Result<Reports, Unanswered> {
-    let (monitor, name) = (&seat.monitor, &compiler.name);
-    let state = (errand.call.workspace.revision(), monitor.status(|status| status.generation));
-    let until = |deadline: Instant, condition: &dyn Fn(&Status) -> bool| {
-        let outcome = errand.wait(deadline, || format!("{name}: running"), monitor.until(condition));
-        outcome.transpose().map(|met| met.is_some()).map_err(|why| stopped(seat.name(), &why))
-    };
-    let deadline = if seat.compiler_was_slow.load(Ordering::Relaxed) { errand.within_one(10) } else { errand.deadline };
-    let late = |why: &str| {
-        seat.compiler_was_slow.store(true, Ordering::Relaxed);
-        Err(Unanswered::NotReady(format!("{name} {why}")))
-    };
-    let (is_current, asked) = (*seat.compiled.lock() == Some(state), Instant::now());
-    if !is_current {
-        let before = monitor.status(|status| status.clock);
-        save_one(&mut Visit::begin(errand, seat)?, files);
-        // An editor may have turned the compiler off, which only its silence shows.
-        let seems_off =
-            seat.compiler_was_slow.load(Ordering::Relaxed) && monitor.status(|status| status.compiler_began == 0);
-        if !until(deadline.min(errand.within_one(if seems_off { 100 } else { 4 })), &|status| {
-            status.compiler_began > before
-        })? {
-            return late("did not run on save");
-        }
-        *seat.compiled.lock() = Some(state);
-    }
-    let mut is_over = is_current && !monitor.status(|status| status.has_progress(&compiler.progress));
-    while !is_over {
-        if !until(deadline, &|status| !status.has_progress(&compiler.progress))? {
-            return late("is still running");
-        }
-        let began = monitor.status(|status| status.compiler_began);
-        let restart = (asked.elapsed() / 2).clamp(COMPILER_RESTART[0], COMPILER_RESTART[1]);
-        is_over = !until(Instant::now() + restart, &|status| status.compiler_began > began)?;
-    }
-    seat.compiler_was_slow.store(false, Ordering::Relaxed);
-    // The server clears old diagnostics just after it reports the end; any answer comes after that.
-    if seat.offers("/documentSymbolProvider") {
-        let visit = Visit::begin(errand, seat)?;
-        if let Some(path) = visit.documents().keys().next() {
-            visit.request("textDocument/documentSymbol", json!({ "textDocument": { "uri": errand.uri(path) } }))?;
-        }
-    }
-    match monitor.status(|status| status.compiler_failed) {
-        true => Err(Unanswered::Failed(format!("{name} could not run (`check` shows why)"))),
-        false => Ok(proof::all_published(errand, seat)),
-    }
-}
-
-fn save_one(visit: &mut Visit<'_>, files: &[WorkPath]) {
-    let is_saved = |path: &&WorkPath| visit.errand.call.workspace.try_read(path).is_ok_and(|file| !file.is_unsaved());
-    if let Some(path) = files.iter().chain(visit.documents().keys()).find(is_saved).cloned() {
-        visit.open(&path);
-        visit.session().save(&visit.errand.file(&path));
-    }
-}
-
-/// Errors and warnings; hints and notes are for an editor's margin.
-fn convert(reports: Reports) -> BTreeMap<WorkPath, Vec<Diagnostic>> {
-    let one = |found: &Value| {
-        let severity = match found["severity"].as_u64() {
-            None | Some(1) => Severity::Error,
-            Some(2) => Severity::Warning,
-            Some(_) => return None,
-        };
-        let from_one = |field: &str| found["range"]["start"][field].as_u64().map(|number| number as usize + 1);
-        let code = found["code"].as_str().map(String::from).or(found["code"].as_i64().map(|code| code.to_string()));
-        let message = found["message"].as_str().or(found["message"]["value"].as_str())?.to_owned();
-        Some(Diagnostic { line: from_one("line")?, column: from_one("character")?, severity, code, message })
-    };
-    let in_order = |found: Vec<Value>| {
-        let mut diagnostics: Vec<Diagnostic> = found.iter().filter_map(one).collect();
-        diagnostics.sort();
-        diagnostics.dedup();
-        diagnostics
-    };
-    reports.into_iter().map(|(path, found)| (path, in_order(found))).collect()
 }

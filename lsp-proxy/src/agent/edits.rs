@@ -1,10 +1,11 @@
 //! Turns a workspace edit, in whichever shape a server gave it, into core's file operations.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 
 use pillion_core::servers::{FileOperation, Unanswered};
 use pillion_core::text::{Splice, TextEdit, with_line_ending};
-use pillion_core::{Text, WorkPath};
+use pillion_core::{Root, Text, WorkPath};
 use serde_json::Value;
 
 use super::lookup::bytes_of;
@@ -37,7 +38,7 @@ struct Plan<'a, 'b> {
     visit: &'a mut Visit<'b>,
     replacing: Option<&'a str>,
     operations: Vec<FileOperation>,
-    /// What the operations so far have left in the files that they edited or made, by their first paths.
+    /// What the operations so far have left in the files that they edited or made, by their latest paths.
     texts: HashMap<WorkPath, Text>,
     is_sound: bool,
 }
@@ -54,22 +55,51 @@ impl Plan<'_, '_> {
                     let lists: Vec<&Value> = group.iter().map(|change| &change["edits"]).collect();
                     self.add_edits(self.path(&change["textDocument"]["uri"])?, &lists)?;
                 }
-                Some("create") => {
-                    let path = self.path(&change["uri"])?;
-                    if change["options"]["ignoreIfExists"] != true || !self.visit.errand.file(&path).exists() {
-                        self.texts.insert(self.origin(&path), Text::default());
-                        self.operations.push(FileOperation::Create { path });
+                Some("create") => self.add_creation(self.path(&change["uri"])?, &change["options"])?,
+                Some("rename") => {
+                    self.add_move(self.entry(&change["oldUri"])?, self.entry(&change["newUri"])?, &change["options"]);
+                }
+                Some("delete") => {
+                    let path = self.entry(&change["uri"])?;
+                    if change["options"]["ignoreIfNotExists"] != true || self.exists(&path) {
+                        self.operations.push(FileOperation::Delete { path });
                     }
                 }
-                Some("rename") => {
-                    let (from, to) = (self.path(&change["oldUri"])?, self.path(&change["newUri"])?);
-                    self.operations.push(FileOperation::Move { from, to });
-                }
-                Some("delete") => self.operations.push(FileOperation::Delete { path: self.path(&change["uri"])? }),
                 Some(kind) => return Err(self.unusable(format!("has an operation `{kind}`"))),
             }
         }
         Ok(())
+    }
+
+    fn add_creation(&mut self, path: WorkPath, options: &Value) -> Result<(), Unanswered> {
+        if self.exists(&path) {
+            if options["overwrite"] == true {
+                self.operations.push(FileOperation::Delete { path: path.clone() });
+            } else if options["ignoreIfExists"] == true || self.text(&path)?.is_none_or(|text| text.is_empty()) {
+                // An empty file is what it asks for, and a server may have made that itself.
+                return Ok(());
+            } else {
+                return Err(self.unusable(format!("creates {path}, which exists")));
+            }
+        }
+        self.texts.insert(path.clone(), Text::default());
+        self.operations.push(FileOperation::Create { path });
+        Ok(())
+    }
+
+    /// With neither option, core refuses a move to a path that is taken.
+    fn add_move(&mut self, from: WorkPath, to: WorkPath, options: &Value) {
+        // Where case is ignored, a file's new name can already lead to it.
+        let is_taken = self.exists(&to) && !from.as_str().eq_ignore_ascii_case(to.as_str());
+        if is_taken && options["overwrite"] == true {
+            self.texts.remove(&to);
+            self.operations.push(FileOperation::Delete { path: to.clone() });
+        } else if is_taken && options["ignoreIfExists"] == true {
+            return;
+        }
+        let moved: Vec<_> = self.texts.extract_if(|path, _| path.is_within(&from)).collect();
+        self.texts.extend(moved.into_iter().map(|(path, text)| (path.moved(&from, &to), text)));
+        self.operations.push(FileOperation::Move { from, to });
     }
 
     fn add_edits(&mut self, path: WorkPath, lists: &[&Value]) -> Result<(), Unanswered> {
@@ -90,27 +120,55 @@ impl Plan<'_, '_> {
         splices.dedup_by(|next, one| next == one && !one.range.is_empty());
         let edit = TextEdit::new(&base, splices).map_err(|_| self.unusable(format!("overlaps itself in {path}")))?;
         if !edit.is_empty() {
-            self.texts.insert(self.origin(&path), edit.apply(&base));
+            self.texts.insert(path.clone(), edit.apply(&base));
             self.operations.push(FileOperation::Edit { path, base, edit });
         }
         Ok(())
     }
 
     fn text(&mut self, path: &WorkPath) -> Result<Option<Text>, Unanswered> {
-        let origin = self.origin(path);
-        if let Some(text) = self.texts.get(&origin) {
+        if let Some(text) = self.texts.get(path) {
             return Ok(Some(text.clone()));
         }
+        let origin = FileOperation::origin(&self.operations, path);
         self.visit.text_of(&origin).map_err(|_| self.unusable(format!("is for {origin}, which cannot be read")))
     }
 
-    fn origin(&self, path: &WorkPath) -> WorkPath {
-        FileOperation::origin(&self.operations, path)
+    /// Whether anything is at this path after the operations so far.
+    fn exists(&self, path: &WorkPath) -> bool {
+        let mut path = path.clone();
+        for operation in self.operations.iter().rev() {
+            match operation {
+                FileOperation::Create { path: made } if made.is_within(&path) => return true,
+                FileOperation::Move { from, to } if path.is_within(to) => path = path.moved(to, from),
+                FileOperation::Move { from: gone, .. } | FileOperation::Delete { path: gone }
+                    if path.is_within(gone) =>
+                {
+                    return false;
+                }
+                _ => {}
+            }
+        }
+        let errand = self.visit.errand;
+        errand.file(&path).symlink_metadata().is_ok() || errand.call.workspace.try_read(&path).is_ok()
     }
 
     fn path(&self, address: &Value) -> Result<WorkPath, Unanswered> {
+        self.confine(address, Root::resolve)
+    }
+
+    /// A link is moved or deleted itself, and not the file that it leads to.
+    fn entry(&self, address: &Value) -> Result<WorkPath, Unanswered> {
+        self.confine(address, Root::resolve_entry)
+    }
+
+    fn confine(
+        &self,
+        address: &Value,
+        resolve: fn(&Root, PathBuf) -> pillion_core::Result<WorkPath>,
+    ) -> Result<WorkPath, Unanswered> {
         let address = address.as_str().unwrap_or_default();
-        let path = uri::to_path(address).and_then(|file| self.visit.errand.path(&file));
+        let path = uri::to_path(address).and_then(|file| resolve(&self.visit.errand.call.workspace.root, file).ok());
         path.ok_or_else(|| self.unusable(format!("reaches outside the workspace, to {address}")))
     }
 

@@ -115,6 +115,11 @@ impl<'a> Errand<'a> {
         uri::from_path(&self.file(path))
     }
 
+    /// Whether the file exists, and the agent sees the text that is on disk.
+    pub fn is_saved(&self, path: &WorkPath) -> bool {
+        self.call.workspace.try_read(path).is_ok_and(|document| !document.is_unsaved())
+    }
+
     /// None for a file outside the workspace.
     pub fn path(&self, file: &Path) -> Option<WorkPath> {
         self.call.workspace.root.resolve(file).ok()

@@ -5,6 +5,7 @@ mod checks;
 mod discovery;
 mod edits;
 mod errand;
+mod flycheck;
 pub(crate) mod inventory;
 mod lookup;
 mod monitor;

@@ -10,8 +10,10 @@ use rustc_hash::FxHashMap;
 use serde_json::{Map, Value, json};
 use tokio::sync::watch;
 
+use super::flycheck::Runs;
 use super::table::{Recheck, Server};
 use crate::hooks::{Hooks, Observation};
+use crate::message::method;
 
 pub struct Monitor {
     pub server: Arc<Server>,
@@ -24,8 +26,6 @@ pub struct Monitor {
 
 #[derive(Default)]
 pub struct Status {
-    /// Counts starts, so that what was known of an earlier process is not taken for this one's.
-    pub generation: u64,
     pub started: Option<Instant>,
     /// Why the process is gone.
     pub stopped: Option<String>,
@@ -42,9 +42,9 @@ pub struct Status {
     pub published: FxHashMap<PathBuf, Published>,
     /// The clock when the server last published anything.
     pub last_published: u64,
-    /// The clock when its compiler last began.
-    pub compiler_began: u64,
-    pub compiler_failed: bool,
+    /// The clock when it was last started, or told anything that may change its diagnostics.
+    pub last_told: u64,
+    pub runs: Runs,
     /// It has named a version in what it published.
     names_versions: bool,
 }
@@ -88,6 +88,12 @@ impl Monitor {
     /// `read` must not call the instance, which calls this monitor with its own lock held.
     pub fn status<T>(&self, read: impl FnOnce(&Status) -> T) -> T {
         read(&self.status.borrow())
+    }
+
+    pub fn update_runs<T>(&self, update: impl FnOnce(&mut Runs) -> T) -> T {
+        let mut outcome = None;
+        self.status.send_modify(|status| outcome = Some(update(&mut status.runs)));
+        outcome.expect("send_modify runs its closure")
     }
 
     /// Returns once the condition holds, or with the reason why the server stopped.
@@ -134,15 +140,21 @@ impl Monitor {
         }
         let params = || serde_json::from_str::<Value>(params).unwrap_or_default();
         match method {
-            "$/progress" => self.progressed(status, &params()),
+            method::PROGRESS => self.progressed(status, &params()),
             "experimental/serverStatus" => {
                 let params = params();
-                status.busy = params["quiescent"] == false;
+                let was_busy = std::mem::replace(&mut status.busy, params["quiescent"] == false);
+                match (was_busy, status.busy) {
+                    (false, true) => status.runs.spoil(),
+                    (true, false) => status.runs.set_off(),
+                    _ => {}
+                }
                 let message = params["message"].as_str().unwrap_or_default();
                 let headline = message.lines().next().filter(|_| params["health"] == "error");
                 status.trouble = headline.map(|line| line.trim_end_matches('.').to_owned());
-                status.compiler_failed =
-                    self.server.compiler.as_ref().is_some_and(|compiler| message.contains(&compiler.failure));
+                if let Some(compiler) = &self.server.compiler {
+                    status.runs.status_reported(compiler, message);
+                }
             }
             _ => {}
         }
@@ -153,7 +165,7 @@ impl Monitor {
         match value["kind"].as_str() {
             Some("begin") => {
                 if self.server.compiler.as_ref().is_some_and(|compiler| token.starts_with(&compiler.progress)) {
-                    status.compiler_began = status.clock;
+                    status.runs.began(&token, status.clock);
                 }
                 if status.prompt == Prompt::Open {
                     status.prompt = Prompt::Settled;
@@ -173,7 +185,7 @@ impl Monitor {
 
     /// The action that accepts this prompt, if it is the one that needs consent.
     fn accepting_action<'a>(&self, method: &str, params: &'a Value) -> Option<&'a Value> {
-        let consent = self.server.consent.as_ref().filter(|_| method == "window/showMessageRequest")?;
+        let consent = self.server.consent.as_ref().filter(|_| method == method::PROMPT)?;
         params["actions"]
             .as_array()?
             .iter()
@@ -209,25 +221,28 @@ impl Hooks for Monitor {
     fn observe(&self, observation: Observation<'_>) {
         self.status.send_modify(|status| {
             status.clock += 1;
+            if is_told(observation) {
+                status.last_told = status.clock;
+            }
             match observation {
                 // What it said before its answer to `initialize` still stands.
                 Observation::Started => {
-                    status.generation += 1;
                     status.started = Some(Instant::now());
                     status.stopped = None;
                 }
                 Observation::Stopped { reason } => {
-                    let (generation, clock) = (status.generation, status.clock);
-                    *status = Status { generation, clock, stopped: Some(reason.to_owned()), ..Status::default() };
+                    *status = Status { clock: status.clock, stopped: Some(reason.to_owned()), ..Status::default() };
                 }
                 Observation::Notification { method, params } => self.notified(status, method, params),
-                Observation::Request { method: "window/workDoneProgress/create", params } => {
+                Observation::Request { method: method::CREATE_PROGRESS, params } => {
                     // Work announced under a known token has begun, although the server waits for the reply to say so.
                     let token = token(&serde_json::from_str(params).unwrap_or_default());
                     if self.server.loading.iter().flatten().any(|part| *part == token) {
                         status.progress.entry(token).or_default();
                     }
                 }
+                // New settings can end a run with no other to follow.
+                Observation::Request { method: method::CONFIGURATION, .. } => status.runs.spoil(),
                 Observation::Request { method, params } if self.server.consent.is_some() => {
                     let params = serde_json::from_str(params).unwrap_or_default();
                     if self.accepting_action(method, &params).is_some() && status.prompt == Prompt::Settled {
@@ -237,17 +252,22 @@ impl Hooks for Monitor {
                 // One for an older text can overtake one for a newer. gopls calls a closed file version 0.
                 Observation::Diagnostics { path, version: Some(version @ 1..), .. }
                     if status.published.get(path).is_some_and(|newer| newer.version > Some(version)) => {}
-                Observation::Diagnostics { path, version, diagnostics, .. } => {
+                Observation::Diagnostics { path, version, diagnostics } => {
                     let published = Published { clock: status.clock, version, diagnostics: diagnostics.into() };
-                    status.published.insert(path.to_owned(), published);
+                    let earlier = status.published.insert(path.to_owned(), published);
+                    let longer = earlier.filter(|earlier| earlier.diagnostics.len() > diagnostics.len());
+                    status.runs.published(longer.map(|longer| longer.clock), status.clock);
                     status.last_published = status.clock;
                     status.names_versions |= version.is_some();
                 }
-                Observation::TextSent { path, version, .. } => {
+                Observation::TextSent { path, version } => {
                     status.sent.insert(path.to_owned(), Sent { clock: status.clock, time: Instant::now(), version });
                 }
                 Observation::Closed { path } => drop(status.sent.remove(path)),
-                _ => {}
+                Observation::Saved => status.runs.set_off(),
+                Observation::FilesChanged => status.runs.files_changed(),
+                Observation::EditorNotified { method } => status.runs.editor_notified(method),
+                Observation::Request { .. } => {}
             }
         });
     }
@@ -308,6 +328,14 @@ struct Sent {
     clock: u64,
     time: Instant,
     version: i32,
+}
+
+fn is_told(observation: Observation<'_>) -> bool {
+    match observation {
+        Observation::Notification { .. } | Observation::Diagnostics { .. } => false,
+        Observation::Request { method, .. } => method == method::CONFIGURATION,
+        _ => true,
+    }
 }
 
 fn token(params: &Value) -> String {

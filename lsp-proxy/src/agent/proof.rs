@@ -5,16 +5,18 @@ use std::path::Path;
 use std::time::Instant;
 
 use pillion_core::WorkPath;
-use pillion_core::servers::{Freshness, Unanswered};
+use pillion_core::servers::{Diagnostic, Freshness, Severity, Unanswered};
 use serde_json::{Value, json};
 
 use super::discovery::fill;
 use super::errand::Errand;
-use super::seat::Seat;
+use super::seat::{ProjectCheck, Seat};
 use super::table::{Command, Proof, Table};
 use super::visit::{MOST_OPENED, Visit};
 use super::{published, tsserver};
-use crate::uri;
+use crate::message::method::{EXECUTE_COMMAND, PULL_DIAGNOSTICS};
+use crate::multiplexer::WORK_DONE_TOKEN;
+use crate::{json, uri};
 
 /// LSP diagnostics by file.
 pub type Reports = BTreeMap<WorkPath, Vec<Value>>;
@@ -45,7 +47,36 @@ pub fn all_published(errand: &Errand<'_>, seat: &Seat) -> Reports {
         marked.map(|(file, published)| (file.clone(), published.diagnostics.clone())).collect()
     });
     let parsed = published.iter().filter(|(file, _)| file.is_file() || seat.instance.server_text(file).is_some());
-    parsed.filter_map(|(file, json)| Some((errand.path(file)?, serde_json::from_str(json).ok()?))).collect()
+    parsed.filter_map(|(file, json)| Some((errand.path(file)?, json::parse(json)?))).collect()
+}
+
+/// Hints and notes are for an editor's margin.
+pub fn errors_and_warnings(reports: Reports) -> BTreeMap<WorkPath, Vec<Diagnostic>> {
+    let one = |found: &Value| {
+        let severity = match found["severity"].as_u64() {
+            None | Some(1) => Severity::Error,
+            Some(2) => Severity::Warning,
+            Some(_) => return None,
+        };
+        let from_one = |field: &str| found["range"]["start"][field].as_u64().map(|number| number as usize + 1);
+        let code = found["code"].as_str().map(String::from).or(found["code"].as_i64().map(|code| code.to_string()));
+        let message = found["message"].as_str().or(found["message"]["value"].as_str())?.to_owned();
+        Some(Diagnostic { line: from_one("line")?, column: from_one("character")?, severity, code, message })
+    };
+    let in_order = |found: Vec<Value>| {
+        let mut diagnostics: Vec<Diagnostic> = found.iter().filter_map(one).collect();
+        diagnostics.sort();
+        diagnostics.dedup();
+        diagnostics
+    };
+    reports.into_iter().map(|(path, found)| (path, in_order(found))).collect()
+}
+
+/// The folder of the innermost module around a file.
+pub fn module_of(visit: &Visit<'_>, path: &WorkPath) -> Option<WorkPath> {
+    let marker = visit.seat.server().module_marker.as_ref()?;
+    std::iter::successors(path.parent(), WorkPath::parent)
+        .find(|folder| visit.errand.file(folder).join(marker).is_file())
 }
 
 /// The methods and parameters that make a server check an open file, for a client of its own. Empty for a server that
@@ -53,15 +84,15 @@ pub fn all_published(errand: &Errand<'_>, seat: &Seat) -> Reports {
 pub fn requests(command: &[String], file: &Path) -> Vec<(&'static str, Value)> {
     let uri = uri::from_path(file);
     match Table::built_in().recognize(command).map_or(&Proof::Offered, |server| &server.proof) {
-        Proof::WorkspaceCommand(command) | Proof::FileCommand(command) => vec![(EXECUTE, execution(command, &[uri]))],
-        Proof::Tsserver => tsserver::CHECKS.map(|check| (EXECUTE, tsserver::execution(check, file))).into(),
-        Proof::Offered => vec![(PULL, json!({ "textDocument": { "uri": uri } }))],
+        Proof::WorkspaceCommand(command) | Proof::FileCommand(command) => {
+            vec![(EXECUTE_COMMAND, execution(command, &[uri]))]
+        }
+        Proof::Tsserver => tsserver::CHECKS.map(|check| (EXECUTE_COMMAND, tsserver::execution(check, file))).into(),
+        Proof::Offered => vec![(PULL_DIAGNOSTICS, json!({ "textDocument": { "uri": uri } }))],
         Proof::Published => Vec::new(),
     }
 }
 
-const EXECUTE: &str = "workspace/executeCommand";
-const PULL: &str = "textDocument/diagnostic";
 const MOST_OPENED_FOR_A_PROJECT: usize = 8;
 
 fn prove_once(visit: &mut Visit<'_>, paths: &[WorkPath]) -> Result<Proven, Unanswered> {
@@ -99,19 +130,24 @@ fn prove_once(visit: &mut Visit<'_>, paths: &[WorkPath]) -> Result<Proven, Unans
 fn prove_project(visit: &mut Visit<'_>, command: &Command, paths: &[WorkPath]) -> Result<Proven, Unanswered> {
     let (errand, seat) = (visit.errand, visit.seat);
     // It loads a module only once one of its files is open.
-    let module_of = |path: &WorkPath| {
-        let marker = seat.server().module_marker.as_ref()?;
-        std::iter::successors(path.parent(), WorkPath::parent).find(|folder| errand.file(folder).join(marker).is_file())
-    };
     let (mut folders, mut modules) = (BTreeSet::new(), BTreeSet::new());
-    let mut is_needed = |path: &WorkPath| folders.insert(path.parent()) && modules.insert(module_of(path));
+    let mut is_needed = |path: &WorkPath| folders.insert(path.parent()) && modules.insert(module_of(visit, path));
     let needed = paths.iter().filter(|path| is_needed(path) || paths.len() <= MOST_OPENED_FOR_A_PROJECT);
-    let opened: Vec<WorkPath> = needed.take(MOST_OPENED).filter(|path| visit.open(path)).cloned().collect();
+    let mut files: Vec<WorkPath> = needed.take(MOST_OPENED).cloned().collect();
+    files.retain(|path| visit.open(path));
     if command.after_save {
-        let is_saved = |path: &&WorkPath| errand.call.workspace.try_read(path).is_ok_and(|file| !file.is_unsaved());
-        opened.iter().filter(is_saved).for_each(|path| visit.session().save(&errand.file(path)));
+        files.iter().filter(|path| errand.is_saved(path)).for_each(|path| visit.session().save(&errand.file(path)));
     }
-    execute(visit, command, &opened)?;
+    // The check before an edit is mostly the one after the last edit over again.
+    let revision = errand.call.workspace.revision();
+    let (clock, last_told) = seat.monitor.status(|status| (status.clock, status.last_told));
+    let stands = |last: &ProjectCheck| {
+        last.clock >= last_told && last.revision == revision && files.iter().all(|path| last.files.contains(path))
+    };
+    if !visit.last_check().as_ref().is_some_and(stands) {
+        execute(visit, command, &files)?;
+        *visit.last_check() = visit.loading().is_none().then_some(ProjectCheck { clock, revision, files });
+    }
     let mut reports: Reports = paths.iter().map(|path| (path.clone(), Vec::new())).collect();
     reports.extend(all_published(errand, seat));
     Ok(Proven { reports, freshness: Freshness::Confirmed })
@@ -145,7 +181,9 @@ fn one_by_one(
 
 fn pull(visit: &Visit<'_>, path: &WorkPath) -> Result<Vec<Value>, Unanswered> {
     let params = json!({ "textDocument": { "uri": visit.errand.uri(path) } });
-    match visit.request(PULL, params)?.result.get_mut("items").map(Value::take) {
+    let mut answer = visit.request(PULL_DIAGNOSTICS, params)?;
+    match answer.result.get_mut("items").map(Value::take) {
+        _ if answer.displaced => Err(Unanswered::Declined(visit.kept_changing(path))),
         Some(Value::Array(items)) => Ok(items),
         // ruby-lsp answers null for a file that it did not look at.
         _ => Err(no_report(visit.seat, path)),
@@ -154,7 +192,10 @@ fn pull(visit: &Visit<'_>, path: &WorkPath) -> Result<Vec<Value>, Unanswered> {
 
 fn execute(visit: &Visit<'_>, command: &Command, paths: &[WorkPath]) -> Result<(), Unanswered> {
     let uris: Vec<String> = paths.iter().map(|path| visit.errand.uri(path)).collect();
-    visit.request(EXECUTE, execution(command, &uris)).map(drop)
+    let mut params = execution(command, &uris);
+    // With no token, gopls makes one and shows its progress in every editor.
+    params[WORK_DONE_TOKEN] = 0.into();
+    visit.request(EXECUTE_COMMAND, params).map(drop)
 }
 
 fn execution(command: &Command, uris: &[String]) -> Value {
@@ -168,7 +209,7 @@ fn execution(command: &Command, uris: &[String]) -> Value {
 
 fn last_published(errand: &Errand<'_>, seat: &Seat, path: &WorkPath) -> Vec<Value> {
     let json = seat.monitor.status(|status| Some(status.published.get(&errand.file(path))?.diagnostics.clone()));
-    json.and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default()
+    json.and_then(|json| json::parse(&json)).unwrap_or_default()
 }
 
 fn no_report(seat: &Seat, path: &WorkPath) -> Unanswered {

@@ -82,7 +82,7 @@ fn recheck(visit: &Visit<'_>, paths: &[WorkPath], deadline: Instant) -> Result<(
         send("");
         return heard.map(drop);
     }
-    monitor.rechecking(|| paths.iter().for_each(|path| _ = visit.session().touch(&errand.file(path))));
+    monitor.rechecking(|| paths.iter().for_each(|path| visit.session().touch(&errand.file(path))));
     Ok(())
 }
 

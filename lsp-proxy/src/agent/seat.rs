@@ -16,6 +16,7 @@ use super::errand::Errand;
 use super::monitor::Monitor;
 use super::table::Server;
 use crate::instance::Instance;
+use crate::message::method::PULL_DIAGNOSTICS;
 use crate::multiplexer::is_declared;
 use crate::session::Session;
 
@@ -28,8 +29,6 @@ pub struct Seat {
     /// Its last wait for readiness ran out, so the next is short.
     pub was_slow: AtomicBool,
     pub compiler_was_slow: AtomicBool,
-    /// The revision whose files its compiler last finished with, and the server's generation then.
-    pub compiled: Mutex<Option<(Revision, u64)>>,
     broken: AtomicBool,
     /// The extensions that an agent started it for.
     adopted: OnceLock<BTreeSet<String>>,
@@ -40,6 +39,16 @@ pub struct Held {
     pub documents: BTreeMap<WorkPath, HeldDocument>,
     /// Every change before this has reached the server.
     pub caught_up: Instant,
+    pub last_check: Option<ProjectCheck>,
+}
+
+/// A check of the whole project, which stands until the server is told something.
+pub struct ProjectCheck {
+    /// The monitor's clock just before it.
+    pub clock: u64,
+    pub revision: Revision,
+    /// The files that it named.
+    pub files: Vec<WorkPath>,
 }
 
 pub struct HeldDocument {
@@ -61,10 +70,9 @@ impl Seat {
         let monitor: Arc<Monitor> = (instance.hooks() as Arc<dyn Any + Send + Sync>).downcast().ok()?;
         Some(Seat {
             session: instance.attach(),
-            held: Mutex::new(Held { documents: BTreeMap::new(), caught_up: monitor.created }),
+            held: Mutex::new(Held { documents: BTreeMap::new(), caught_up: monitor.created, last_check: None }),
             was_slow: AtomicBool::new(false),
             compiler_was_slow: AtomicBool::new(false),
-            compiled: Mutex::default(),
             broken: AtomicBool::new(false),
             adopted: OnceLock::new(),
             instance,
@@ -112,7 +120,7 @@ impl Seat {
     }
 
     pub fn offers_pull(&self) -> bool {
-        let is_pull = |registration: &Value| registration["method"] == "textDocument/diagnostic";
+        let is_pull = |registration: &Value| registration["method"] == PULL_DIAGNOSTICS;
         self.offers("/diagnosticProvider") || self.instance.registrations().iter().any(is_pull)
     }
 

@@ -128,7 +128,7 @@ pub struct Signal {
     pub or_seconds: Option<u64>,
 }
 
-/// A compiler that the server runs on each save, and whose diagnostics it publishes.
+/// The compiler that rust-analyzer runs, and whose diagnostics it publishes.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Compiler {
@@ -175,6 +175,9 @@ pub struct Symptom {
     pub diagnostic: String,
     /// Part of the error with which it answers a request for a definition there.
     pub definition_error: Option<String>,
+    /// Files and folders within a module that it passes over without a word. A last `*` stands for any ending.
+    #[serde(default)]
+    pub skipped_names: Vec<String>,
     pub because: String,
 }
 

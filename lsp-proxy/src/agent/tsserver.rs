@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::seat::Seat;
 use super::table::Proof;
 use super::visit::Visit;
+use crate::message::method::EXECUTE_COMMAND;
 
 pub const CHECKS: [&str; 2] = ["syntacticDiagnosticsSync", "semanticDiagnosticsSync"];
 
@@ -54,7 +55,7 @@ const COMMAND: &str = "typescript.tsserverRequest";
 
 fn request(visit: &Visit<'_>, command: &str, path: &WorkPath, deadline: Instant) -> Result<Value, Unanswered> {
     let params = execution(command, &visit.errand.file(path));
-    let mut response = visit.request_by(deadline, "workspace/executeCommand", params)?.result;
+    let mut response = visit.request_by(deadline, EXECUTE_COMMAND, params)?.result;
     let name = visit.seat.name();
     visit.seat.set_broken(response["type"] == "noServer");
     match response["type"].as_str() {

@@ -12,10 +12,11 @@ use serde_json::{Value, json};
 
 use super::errand::Errand;
 use super::monitor::Prompt;
-use super::seat::{Held, HeldDocument, Seat, Territory};
+use super::seat::{Held, HeldDocument, ProjectCheck, Seat, Territory};
 use super::{discovery, published, tsserver};
 use crate::hosted;
 use crate::instance::State;
+use crate::message::code;
 use crate::session::{Answer, RequestError, Session};
 
 pub struct Visit<'a> {
@@ -122,6 +123,13 @@ impl<'a> Visit<'a> {
                         Unanswered::NotReady(format!("{name} {message}"))
                     }
                     hosted::code::UNSERVED if self.seat.is_hosted() => Unanswered::Absent(format!("{name} {message}")),
+                    code::METHOD_NOT_FOUND => Unanswered::Absent(format!("{name} does not know {method}")),
+                    code::CONTENT_MODIFIED
+                    | code::SERVER_CANCELLED
+                    | code::REQUEST_CANCELLED
+                    | code::SERVER_NOT_INITIALIZED => {
+                        Unanswered::NotReady(format!("{name} gave up on the request ({message})"))
+                    }
                     _ => Unanswered::Declined(format!("{name} answered: {message}")),
                 })
             }
@@ -213,6 +221,10 @@ impl<'a> Visit<'a> {
         self.dry_run.as_mut().map_or(&mut self.held.documents, |dry_run| &mut dry_run.documents)
     }
 
+    pub fn last_check(&mut self) -> &mut Option<ProjectCheck> {
+        &mut self.held.last_check
+    }
+
     /// Why this visit's answers may be partial.
     pub fn doubt(&self) -> Option<String> {
         let trouble = self.seat.monitor.status(|status| status.trouble.clone());
@@ -232,6 +244,11 @@ impl<'a> Visit<'a> {
         format!("{}: {}", self.seat.name(), self.loading().unwrap_or_else(|| "working".to_owned()))
     }
 
+    /// Why a displaced answer is not to be trusted.
+    pub fn kept_changing(&self, path: &WorkPath) -> String {
+        format!("{path} kept changing while {} answered", self.seat.name())
+    }
+
     pub fn not_ready(&self, otherwise: &str) -> Unanswered {
         let state = self.loading().map_or_else(|| otherwise.to_owned(), |loading| format!("is not ready ({loading})"));
         Unanswered::NotReady(format!("{} {state}", self.seat.name()))
@@ -247,6 +264,9 @@ impl<'a> Visit<'a> {
             self.await_ready(anchor)?;
         }
         let answer = self.request(method, params.clone())?;
+        if answer.displaced {
+            self.cast_doubt(self.kept_changing(anchor));
+        }
         tsserver::confirm_alive(self, anchor, self.errand.deadline)?;
         Ok(answer)
     }

@@ -2,6 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::message::method::{FILES_CHANGED, PULL_DIAGNOSTICS, SETTINGS_CHANGED};
+
 /// What an editor declared, as far as the proxy acts on it.
 #[derive(Clone, Debug, Default)]
 pub struct Abilities(Value);
@@ -88,9 +90,7 @@ impl Abilities {
     /// Whether a registration of `method` may be sent to this editor.
     pub fn can_register(&self, method: &str) -> bool {
         match method {
-            "textDocument/diagnostic" | "workspace/didChangeWatchedFiles" | "workspace/didChangeConfiguration" => {
-                self.has(&format!("/{method}/dynamicRegistration"))
-            }
+            PULL_DIAGNOSTICS | FILES_CHANGED | SETTINGS_CHANGED => self.has(&format!("/{method}/dynamicRegistration")),
             // Every editor already sends these, and would send them twice.
             "textDocument/didOpen" | "textDocument/didChange" | "textDocument/didSave" | "textDocument/didClose" => {
                 false

@@ -6,10 +6,11 @@ use serde_json::{Value, json};
 
 use super::capabilities::is_declared;
 use super::document::{Document, Snapshot};
-use super::requests::{PULL_DIAGNOSTICS, Request};
+use super::requests::Request;
 use super::{ClientId, Editor, Multiplexer, Tick, Timer};
 use crate::hooks::Observation;
-use crate::message::{self, Message, code};
+use crate::message::method::{PUBLISH_DIAGNOSTICS, PULL_DIAGNOSTICS};
+use crate::message::{self, Message};
 use crate::{json, uri};
 
 /// The latest diagnostics of one file. rust-analyzer has both kinds: it pushes the compiler's, and its own are pulled.
@@ -29,17 +30,14 @@ pub struct Report {
     basis: Option<(Tick, Snapshot)>,
 }
 
-const PUBLISH: &str = "textDocument/publishDiagnostics";
 const PULL_AFTER: Duration = Duration::from_millis(100);
 
 impl Multiplexer {
     pub(super) fn diagnostics_published(&mut self, message: Message) {
         let params = message.params();
-        let (Some(uri), Some(diagnostics)) =
-            (json::get::<String>(params, &["uri"]), json::field(params, &["diagnostics"]))
-        else {
-            return;
-        };
+        let Some(uri) = json::get::<String>(params, &["uri"]) else { return };
+        // Servers written in Go send null for an empty list.
+        let diagnostics = json::field(params, &["diagnostics"]).unwrap_or("[]");
         let (uri, version) = (uri::normalize(&uri), json::get(params, &["version"]));
         let document = self.documents.get(&uri);
         // gopls calls a closed file version 0.
@@ -47,8 +45,7 @@ impl Multiplexer {
         let basis =
             document.and_then(|document| named.map_or(document.sent.back(), |named| document.sent_as(named))).cloned();
         if let Some(path) = &uri::to_path(&uri) {
-            let (text, dry_run) = (basis.as_ref().map(|(_, snapshot)| &snapshot.text), self.dry_run.is_on());
-            self.hooks.observe(Observation::Diagnostics { path, version, text, diagnostics, dry_run });
+            self.hooks.observe(Observation::Diagnostics { path, version, diagnostics });
         }
         let is_empty = json::is_empty_array(diagnostics);
         if document.is_some() && basis.is_none() && !is_empty {
@@ -180,8 +177,7 @@ impl Multiplexer {
     }
 
     pub(super) fn diagnostics_pulled(&mut self, pull: &Request, response: &Message) {
-        let failure = response.failure().map(|(code, _)| code);
-        if pull.disturbed || matches!(failure, Some(code::CONTENT_MODIFIED | code::SERVER_CANCELLED)) {
+        if pull.disturbed || response.invites_retry() {
             self.schedule_pull();
         }
         let (Some((uri, snapshot)), Some(items)) = (&pull.target, json::field(response.result(), &["items"])) else {
@@ -282,5 +278,8 @@ impl Report {
 
 fn publish(uri: &str, version: Option<i32>, items: &str) -> String {
     let version = version.map(|version| format!(r#""version":{version},"#)).unwrap_or_default();
-    message::notification(PUBLISH, format_args!(r#"{{"uri":{},{version}"diagnostics":{items}}}"#, json::quote(uri)))
+    message::notification(
+        PUBLISH_DIAGNOSTICS,
+        format_args!(r#"{{"uri":{},{version}"diagnostics":{items}}}"#, json::quote(uri)),
+    )
 }

@@ -81,7 +81,6 @@ impl Multiplexer {
         if let Some(params) = params.as_object_mut() {
             params.retain(|name, value| name != "workDoneToken" && !value.is_null());
         }
-        self.hooks.adjust_initialize(&mut params);
         let id = self.next_id();
         self.phase = Phase::Initializing { id };
         self.tell_server(message::request(id, "initialize", params));
@@ -93,6 +92,15 @@ impl Multiplexer {
             let why = response.failure().map_or("its reply has no capabilities".to_owned(), |(_, message)| message);
             return self.outputs.push(Output::Abandon(format!("{} refused to initialize: {why}", self.setup.name)));
         };
+        // clangd's own field is older than the protocol's.
+        let encoding = result["capabilities"]["positionEncoding"].as_str().or(result["offsetEncoding"].as_str());
+        if let Some(encoding) = encoding.filter(|encoding| *encoding != "utf-16") {
+            let name = &self.setup.name;
+            let why = format!(
+                "{name} counts positions in {encoding}, and Pillion needs utf-16. Remove the option that says so."
+            );
+            return self.outputs.push(Output::Abandon(why));
+        }
         self.sync = TextSync::of(&result["capabilities"]);
         self.initialize_result = Some(Arc::new(result));
         self.phase = Phase::Running;

@@ -29,8 +29,10 @@ use serde_json::Value;
 use self::capabilities::TextSync;
 pub use self::capabilities::{Abilities, is_declared};
 use self::document::Document;
+pub use self::requests::WORK_DONE_TOKEN;
 pub use self::watchers::FileEvent;
 use crate::hooks::Hooks;
+use crate::message::method::{CANCEL, SETTINGS_CHANGED};
 use crate::message::{self, Kind, Message, code};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -129,7 +131,7 @@ pub enum Timer {
 pub struct RawAnswer {
     pub result: String,
     pub edits: Vec<String>,
-    pub disturbed: bool,
+    pub displaced: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -300,8 +302,8 @@ impl Multiplexer {
             (Kind::Request, _) => self.client_request(client, message),
             (Kind::Notification, "initialized") => self.editor_ready(client),
             (Kind::Notification, "exit") => self.client_left(client),
-            (Kind::Notification, "$/cancelRequest") => self.cancel(client, &message),
-            (Kind::Notification, "workspace/didChangeConfiguration") => self.settings_changed(client, message),
+            (Kind::Notification, CANCEL) => self.cancel(client, &message),
+            (Kind::Notification, SETTINGS_CHANGED) => self.settings_changed(client, message),
             (Kind::Notification, "workspace/didChangeWorkspaceFolders") => self.folders_changed(client, &message),
             (Kind::Notification, _) => self.client_notification(client, message),
         }

@@ -4,10 +4,13 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::requests::{PULL_DIAGNOSTICS, TOKEN_PREFIX};
+use super::requests::TOKEN_PREFIX;
 use super::{ClientId, Editor, Multiplexer, Phase, Stage};
 use crate::hooks::Observation;
 use crate::json;
+use crate::message::method::{
+    CANCEL, CREATE_PROGRESS, PROGRESS, PUBLISH_DIAGNOSTICS, PULL_DIAGNOSTICS, REGISTER, UNREGISTER,
+};
 use crate::message::{self, Message};
 
 #[derive(Default)]
@@ -24,9 +27,6 @@ struct Progress {
     report: Option<String>,
 }
 
-const CREATE_PROGRESS: &str = "window/workDoneProgress/create";
-const REGISTER: &str = "client/registerCapability";
-const UNREGISTER: &str = "client/unregisterCapability";
 const MAX_BACKLOG: usize = 1000;
 
 impl Multiplexer {
@@ -36,6 +36,9 @@ impl Multiplexer {
     }
 
     pub(super) fn client_notification(&mut self, client: ClientId, notification: Message) {
+        if self.editors.contains_key(&client) {
+            self.hooks.observe(Observation::EditorNotified { method: notification.method() });
+        }
         let token = (notification.method() == "window/workDoneProgress/cancel")
             .then(|| json::field(notification.params(), &["token"]))
             .flatten();
@@ -52,13 +55,21 @@ impl Multiplexer {
 
     pub(super) fn server_notification(&mut self, notification: Message) {
         let method = notification.method();
-        if method == "textDocument/publishDiagnostics" {
+        if method == PUBLISH_DIAGNOSTICS {
             return self.diagnostics_published(notification);
+        }
+        // A request's progress ends with its answer, and says nothing of the server's state.
+        if method == PROGRESS
+            && let Some(token) = json::field(notification.params(), &["token"])
+            && token.trim_start_matches('"').starts_with(TOKEN_PREFIX)
+        {
+            self.forward_progress(&notification, token);
+            return;
         }
         self.hooks.observe(Observation::Notification { method, params: notification.params() });
         match method {
-            "$/progress" => self.progress(&notification),
-            "$/cancelRequest" => self.server_cancelled(&notification),
+            PROGRESS => self.progress(&notification),
+            CANCEL => self.server_cancelled(&notification),
             // These alone may reach an editor before the reply to its `initialize`.
             "window/showMessage" | "window/logMessage" | "telemetry/event" => {
                 self.broadcast(notification.text(), |editor| editor.stage != Stage::ShutDown)
@@ -152,7 +163,7 @@ impl Multiplexer {
         self.unregister(|_| true);
         for progress in std::mem::take(&mut self.announcements).progress.iter().filter(|open| open.begin.is_some()) {
             let params = json!({ "token": progress.token, "value": { "kind": "end" } });
-            self.broadcast(&message::notification("$/progress", params), shows_progress);
+            self.broadcast(&message::notification(PROGRESS, params), shows_progress);
         }
     }
 
@@ -161,12 +172,7 @@ impl Multiplexer {
     }
 
     fn progress(&mut self, notification: &Message) {
-        let Some(token) = json::field(notification.params(), &["token"]) else { return };
-        if token.trim_start_matches('"').starts_with(TOKEN_PREFIX) {
-            self.forward_progress(notification, token);
-            return;
-        }
-        let token: Value = json::parse(token).unwrap_or_default();
+        let Some(token) = json::get::<Value>(notification.params(), &["token"]) else { return };
         let kind: String = json::get(notification.params(), &["value", "kind"]).unwrap_or_default();
         let (all, text) = (&mut self.announcements.progress, Some(notification.text().to_owned()));
         match (&*kind, all.iter_mut().find(|progress| progress.token == token)) {

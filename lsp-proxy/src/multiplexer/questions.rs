@@ -6,10 +6,10 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::lifecycle::is_blank;
-use super::requests::EXECUTE_COMMAND;
 use super::{ClientId, Editor, Multiplexer, Stage, Timer};
 use crate::hooks::Observation;
 use crate::json;
+use crate::message::method::{APPLY_EDIT, CANCEL, CONFIGURATION, EXECUTE_COMMAND, PROMPT, SETTINGS_CHANGED};
 use crate::message::{self, Message, code};
 
 #[derive(Default)]
@@ -28,10 +28,6 @@ pub struct Questions {
     overdue: Option<i64>,
 }
 
-const CONFIGURATION: &str = "workspace/configuration";
-const SETTINGS_CHANGED: &str = "workspace/didChangeConfiguration";
-const APPLY_EDIT: &str = "workspace/applyEdit";
-const PROMPT: &str = "window/showMessageRequest";
 const SHOW_DOCUMENT: &str = "window/showDocument";
 
 /// Servers do nothing else while they wait for configuration; the other requests may be waiting for a person.
@@ -236,7 +232,7 @@ impl Multiplexer {
     }
 
     fn cancel_question(&mut self, editor: ClientId, id: i64) {
-        self.tell_editor(editor, message::notification("$/cancelRequest", json!({ "id": id })));
+        self.tell_editor(editor, message::notification(CANCEL, json!({ "id": id })));
     }
 
     fn answer_alone(&mut self, request: &Message, why: &str) {

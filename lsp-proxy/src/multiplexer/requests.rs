@@ -5,6 +5,7 @@ use serde_json::json;
 use super::document::{Snapshot, Standing};
 use super::{ClientId, Multiplexer, Output, Phase, RawAnswer, RequestError, Stage, Tick, reduce};
 use crate::json;
+use crate::message::method::{CANCEL, PULL_DIAGNOSTICS};
 use crate::message::{self, Message, code};
 
 pub struct Request {
@@ -24,14 +25,15 @@ pub struct Request {
     attempts: u32,
 }
 
-pub const EXECUTE_COMMAND: &str = "workspace/executeCommand";
-pub const PULL_DIAGNOSTICS: &str = "textDocument/diagnostic";
 pub const WORKSPACE_DIAGNOSTICS: &str = "workspace/diagnostic";
 const TOKENS_FULL: &str = "textDocument/semanticTokens/full";
 const TOKENS_DELTA: &str = "textDocument/semanticTokens/full/delta";
-const WORK_DONE_TOKEN: &str = "workDoneToken";
+pub const WORK_DONE_TOKEN: &str = "workDoneToken";
 const PARTIAL_RESULT_TOKEN: &str = "partialResultToken";
 pub const TOKEN_PREFIX: &str = "pillion-";
+
+/// How often a request is sent while other clients keep getting in its way.
+const MOST_ATTEMPTS: u32 = 3;
 
 impl Request {
     pub fn new(client: Option<ClientId>, message: Message, target: Option<(String, Snapshot)>) -> Request {
@@ -138,7 +140,7 @@ impl Multiplexer {
     pub(super) fn cancel_where(&mut self, chosen: impl Fn(&Request) -> bool) {
         for (id, request) in self.in_flight.iter_mut().filter(|(_, request)| chosen(request) && !request.cancelled) {
             request.cancelled = true;
-            self.outputs.push(Output::ToServer(message::notification("$/cancelRequest", json!({ "id": id }))));
+            self.outputs.push(Output::ToServer(message::notification(CANCEL, json!({ "id": id }))));
         }
         for request in std::mem::take(&mut self.waiting) {
             if chosen(&request) {
@@ -210,12 +212,15 @@ impl Multiplexer {
     }
 
     fn answer_agent(&mut self, mut request: Request, response: &Message) {
+        if request.displaced && request.can_repeat() && !request.cancelled && request.attempts < MOST_ATTEMPTS {
+            return self.waiting.push_back(request);
+        }
         let outcome = match response.failure() {
             Some((code, message)) => Err(RequestError::Server { code, message }),
             None => Ok(RawAnswer {
                 result: response.result().to_owned(),
                 edits: std::mem::take(&mut request.edits),
-                disturbed: request.disturbed || request.attempts > 1,
+                displaced: request.displaced,
             }),
         };
         self.tell_agent(&request, outcome);
@@ -228,10 +233,7 @@ impl Multiplexer {
     }
 
     fn answer_editor(&mut self, client: ClientId, request: Request, response: &Message) {
-        let failure = response.failure().map(|(code, _)| code);
-        let was_interrupted = request.disturbed
-            && request.attempts < 3
-            && matches!(failure, Some(code::CONTENT_MODIFIED | code::SERVER_CANCELLED));
+        let was_interrupted = request.disturbed && request.attempts < MOST_ATTEMPTS && response.invites_retry();
         if request.displaced || was_interrupted {
             // rust-analyzer, for one, answers about the newest text even when an older one was asked about.
             let is_still_open = request.target.as_ref().is_none_or(|(uri, _)| self.has_open(client, uri));
@@ -245,7 +247,7 @@ impl Multiplexer {
             }
         }
         let id = request.message.id();
-        let text = match failure.is_none().then(|| self.adapt_result(client, &request, response.result())) {
+        let text = match response.failure().is_none().then(|| self.adapt_result(client, &request, response.result())) {
             None | Some(Ok(None)) => response.with_id(id),
             Some(Ok(Some(result))) => message::result(id, result),
             Some(Err(refusal)) => message::error(id, code::REQUEST_FAILED, &refusal),

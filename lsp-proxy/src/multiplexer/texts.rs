@@ -205,7 +205,6 @@ impl Multiplexer {
             copy.standing = Standing::Clean;
             document.set_disk(snapshot.text.clone(), now);
         }
-        let path = document.path.clone();
         self.last_change = now;
         self.switch_text(uri, snapshot.clone(), Some(client));
         let Some(include_text) = self.sync.save.filter(|_| self.is_running()) else { return };
@@ -214,9 +213,7 @@ impl Multiplexer {
             params["text"] = String::from(&snapshot.text).into();
         }
         self.tell_server(message::notification("textDocument/didSave", params));
-        if let Some(path) = &path {
-            self.hooks.observe(Observation::Saved { path });
-        }
+        self.hooks.observe(Observation::Saved);
     }
 
     fn closed(&mut self, client: ClientId, uri: &str) {
@@ -289,7 +286,7 @@ impl Multiplexer {
             }
         };
         if let Some(path) = &document.path {
-            self.hooks.observe(Observation::TextSent { path, version, text: &snapshot.text });
+            self.hooks.observe(Observation::TextSent { path, version });
         }
         if let Some(text) = text {
             self.tell_server(text);

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::Multiplexer;
 use crate::hooks::Observation;
+use crate::message::method::FILES_CHANGED;
 use crate::{message, uri};
 
 #[derive(Clone, Debug)]
@@ -27,12 +28,16 @@ struct Watcher {
     kinds: u64,
 }
 
-const METHOD: &str = "workspace/didChangeWatchedFiles";
+impl FileEvent {
+    pub fn to_lsp(&self) -> Value {
+        json!({ "uri": uri::from_path(&self.path), "type": self.change_type })
+    }
+}
 
 impl Watchers {
     pub fn register(&mut self, registration: &Value) {
         let watchers =
-            registration["registerOptions"]["watchers"].as_array().filter(|_| registration["method"] == METHOD);
+            registration["registerOptions"]["watchers"].as_array().filter(|_| registration["method"] == FILES_CHANGED);
         self.0.extend(watchers.into_iter().flatten().filter_map(|watcher| {
             let pattern = &watcher["globPattern"];
             let base = pattern["baseUri"].as_str().or(pattern["baseUri"]["uri"].as_str()).and_then(uri::to_path);
@@ -59,15 +64,11 @@ impl Multiplexer {
                 },
             )
         };
-        let (paths, changes): (Vec<_>, Vec<_>) = events
-            .iter()
-            .filter(is_watched)
-            .map(|event| (event.path.clone(), json!({ "uri": uri::from_path(&event.path), "type": event.change_type })))
-            .unzip();
+        let changes: Vec<_> = events.iter().filter(is_watched).map(FileEvent::to_lsp).collect();
         if self.is_running() && !changes.is_empty() {
             self.last_change = self.tick();
-            self.tell_server(message::notification(METHOD, json!({ "changes": changes })));
-            self.hooks.observe(Observation::FilesChanged { paths: &paths });
+            self.tell_server(message::notification(FILES_CHANGED, json!({ "changes": changes })));
+            self.hooks.observe(Observation::FilesChanged);
             self.outdate_pulled_diagnostics();
         }
     }

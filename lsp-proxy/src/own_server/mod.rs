@@ -20,6 +20,7 @@ use crate::framing::{self, Frame};
 use crate::instance::unique_number;
 use crate::json;
 use crate::link::Link;
+use crate::message::method::CANCEL;
 use crate::message::{self, Kind, Message, code};
 use crate::transport::{Inbox, Outbox};
 
@@ -70,7 +71,7 @@ pub fn admit(message: &Message) -> Option<String> {
     let id = json::parse(message.id()).filter(|id: &Value| id.is_i64() || id.is_string());
     match (message.kind(), message.method()) {
         (Kind::Request, method) => Some(message::request(id?, method, params)),
-        (Kind::Notification, method @ "$/cancelRequest") => Some(message::notification(method, params)),
+        (Kind::Notification, method @ CANCEL) => Some(message::notification(method, params)),
         _ => None,
     }
 }

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use pillion_protocol::os;
 
 use crate::framing::{self, Decoder, Frame};
-use crate::message::{self, Message, code};
+use crate::message::{self, Malformed, Message, code};
 
 /// The editor's messages, until it closes the stream. Anything else is reported to it and skipped.
 pub struct Input {
@@ -47,12 +47,12 @@ impl Iterator for Input {
 
     fn next(&mut self) -> Option<Message> {
         loop {
-            let refusal = match self.decoder.next_frame() {
+            let (code, refusal) = match self.decoder.next_frame() {
                 Some(Frame::Body(body)) => match Message::parse(body) {
                     Ok(message) => return Some(message),
-                    Err(why) => why,
+                    Err(Malformed { code, why }) => (code, why),
                 },
-                Some(Frame::Refused(why)) => why,
+                Some(Frame::Refused(why)) => (code::PARSE_ERROR, why),
                 Some(Frame::Junk(junk)) => {
                     log(&format!(
                         "skipped {} bytes with no Content-Length header; this command speaks LSP",
@@ -70,7 +70,7 @@ impl Iterator for Input {
                 }
             };
             log(&refusal);
-            tell([message::error("null", code::PARSE_ERROR, &refusal)]);
+            tell([message::error("null", code, &refusal)]);
         }
     }
 }

@@ -7,6 +7,9 @@ use pillion_core::buffers::Buffer;
 use serde_json::{Value, json};
 
 use crate::editors::REBASED;
+use crate::message::method::{
+    APPLY_EDIT, CANCEL, EXECUTE_COMMAND, PROGRESS, PUBLISH_DIAGNOSTICS, REGISTER, SETTINGS_CHANGED, UNREGISTER,
+};
 use crate::message::{self, Kind, Message, code};
 use crate::open_documents::{self, DID_CHANGE, DID_OPEN, OpenDocuments, Step};
 use crate::{json, uri};
@@ -37,9 +40,6 @@ struct Unanswered {
     /// Whether asking again would be asking the same, with no effect but the answer.
     can_repeat: bool,
 }
-
-const SETTINGS_CHANGED: &str = "workspace/didChangeConfiguration";
-const EXECUTE_COMMAND: &str = "workspace/executeCommand";
 
 impl Memory {
     pub fn new(initialize: Message) -> Memory {
@@ -79,7 +79,7 @@ impl Memory {
                 let can_repeat = !was_sent || method != EXECUTE_COMMAND;
                 self.unanswered.push(Unanswered { request: message, can_repeat });
             }
-            "$/cancelRequest" => {
+            CANCEL => {
                 let id = json::field(message.params(), &["id"]);
                 self.spoil(|request| Some(request.id()) == id);
             }
@@ -107,14 +107,14 @@ impl Memory {
         let params = message.params();
         match message.method() {
             "" => self.unanswered.retain(|unanswered| unanswered.request.id() != message.id()),
-            "textDocument/publishDiagnostics" => {
+            PUBLISH_DIAGNOSTICS => {
                 let (uri, diagnostics) = (json::get(params, &["uri"]), json::field(params, &["diagnostics"]));
                 note(&mut self.marked_files, uri, !diagnostics.is_none_or(json::is_empty_array));
             }
-            "$/progress" if let Some(kind @ ("\"begin\"" | "\"end\"")) = json::field(params, &["value", "kind"]) => {
+            PROGRESS if let Some(kind @ ("\"begin\"" | "\"end\"")) = json::field(params, &["value", "kind"]) => {
                 note(&mut self.open_progress, json::field(params, &["token"]).map(str::to_owned), kind == "\"begin\"");
             }
-            "$/cancelRequest" => {
+            CANCEL => {
                 let upstream_id = json::field(params, &["id"])?;
                 let (id, _) = self.questions.iter().find(|(_, known)| *known == upstream_id)?;
                 return Some(message::notification(message.method(), json!({ "id": id })));
@@ -124,9 +124,9 @@ impl Memory {
                 buffer.rebase(file, json::get::<String>(params, &["pillionBaseline"])?.into());
                 return None;
             }
-            "workspace/applyEdit" => _ = self.open_edits.insert(self.last_question + 1),
-            "client/registerCapability" => self.registrations.extend(registrations_in(params, "registrations")),
-            "client/unregisterCapability" => {
+            APPLY_EDIT => _ = self.open_edits.insert(self.last_question + 1),
+            REGISTER => self.registrations.extend(registrations_in(params, "registrations")),
+            UNREGISTER => {
                 registrations_in(params, "unregisterations").for_each(|(id, _)| drop(self.registrations.remove(&id)));
             }
             _ => {}
@@ -143,9 +143,8 @@ impl Memory {
     /// request will be answered.
     pub fn upstream_lost(&mut self, reason: Option<&str>) -> Vec<String> {
         self.questions.clear();
-        let end = |token| {
-            message::notification("$/progress", format_args!(r#"{{"token":{token},"value":{{"kind":"end"}}}}"#))
-        };
+        let end =
+            |token| message::notification(PROGRESS, format_args!(r#"{{"token":{token},"value":{{"kind":"end"}}}}"#));
         let mut messages: Vec<_> = std::mem::take(&mut self.open_progress).into_iter().map(end).collect();
         if let Some(reason) = reason {
             messages.extend(self.unanswered.drain(..).map(|unanswered| farewell(&unanswered.request, reason)));
@@ -156,8 +155,7 @@ impl Memory {
     /// What to tell the editor before a new server speaks: takes back what the last one said, and ends the requests
     /// that cannot be asked again.
     pub fn retractions(&mut self) -> Vec<String> {
-        let clear =
-            |uri| message::notification("textDocument/publishDiagnostics", json!({ "uri": uri, "diagnostics": [] }));
+        let clear = |uri| message::notification(PUBLISH_DIAGNOSTICS, json!({ "uri": uri, "diagnostics": [] }));
         let mut messages: Vec<_> = std::mem::take(&mut self.marked_files).into_iter().map(clear).collect();
         if !self.registrations.is_empty() {
             let all = std::mem::take(&mut self.registrations)
@@ -165,7 +163,7 @@ impl Memory {
                 .map(|(id, method)| json!({ "id": id, "method": method }));
             self.last_question += 1;
             let params = json!({ "unregisterations": all.collect::<Vec<_>>() });
-            messages.push(message::request(self.last_question, "client/unregisterCapability", params));
+            messages.push(message::request(self.last_question, UNREGISTER, params));
         }
         for Unanswered { request, .. } in self.unanswered.extract_if(.., |unanswered| !unanswered.can_repeat) {
             messages.push(match request.method() {

@@ -108,9 +108,13 @@ fn a_file_outside_the_build_is_not_called_clean() {
     let project = project(GO_MODULE, "");
     project.write("a.go", "package shapes\n");
     project.write("extra.go", "//go:build extra\n\npackage shapes\n\nvar extra = 1\n");
-    let reply = project.ok("replace_text", replace("extra.go", "= 1", "= missing"));
-    assert_has(&reply, "not checked: gopls cannot check extra.go: it is in none of its builds");
-    assert_has(first_line(&reply), "not checked");
+    let skipped = ["testdata/a.go", "_old/a.go"];
+    skipped.iter().for_each(|file| project.write(file, "package shapes\n\nvar extra = 1\n"));
+    for file in skipped.into_iter().chain(["extra.go"]) {
+        let reply = project.ok("replace_text", replace(file, "= 1", "= missing"));
+        assert_has(&reply, &format!("not checked: gopls cannot check {file}: it is in none of its builds"));
+        assert_has(first_line(&reply), "not checked");
+    }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::{assert_has, assert_lacks, configure, first_line, project, replace, serving};
+use super::{assert_has, assert_lacks, configure, first_line, project, replace, serving, standing_in};
 use crate::harness::agent::Agent;
 use crate::harness::editor::Editor;
 use crate::harness::scripted::Scripted;
@@ -104,6 +104,17 @@ fn a_server_that_is_indexing_gives_progress_and_a_labelled_structural_answer() {
 }
 
 #[test]
+fn the_progress_of_an_editors_request_is_not_taken_for_indexing() {
+    let (project, _server, editor) = toy_project(
+        "server.handlers.search = ({ workDoneToken: token }) =>
+           server.notify('$/progress', { token, value: { kind: 'begin', title: 'Searching' } });",
+        PATIENCE.as_secs(),
+    );
+    editor.request("search", json!({ "workDoneToken": 1 }));
+    assert_has(&project.ok("references", json!({ "symbol": "area" })), "2 uses of area [exact · node · complete]");
+}
+
+#[test]
 fn a_server_that_never_starts_or_cannot_start_is_no_hang() {
     let project = project(TOY, "");
     let stuck = Scripted::new(&project, "server.handlers.initialize = () => server.gate('never');");
@@ -182,18 +193,36 @@ fn a_server_that_exits_on_a_method_it_never_advertised_survives_every_tool() {
 }
 
 #[test]
-fn content_modified_is_retried() {
+fn content_modified_is_retried_and_is_never_a_refusal() {
     let (project, server, _editor) = toy_project(
         "const references = server.handlers['textDocument/references'];
          let refusals = 3;
          server.handlers['textDocument/references'] = (params) => {
            if (refusals-- > 0) throw { code: -32801, message: 'content modified' };
            return references(params);
-         };",
+         };
+         server.handlers['textDocument/rename'] = () => { throw { code: -32801, message: 'content modified' }; };",
         PATIENCE.as_secs(),
     );
     assert_has(&project.ok("references", json!({ "symbol": "area" })), "2 uses of area [exact · node · complete]");
     assert_eq!(server.received("textDocument/references").len(), 4);
+    assert_has(&project.err("rename", json!({ "symbol": "area", "newName": "size" })), "Call again shortly");
+}
+
+#[test]
+fn a_project_is_checked_once_for_each_edit_and_a_lone_surrogate_hides_no_error() {
+    let project = project("//- a.go\npackage a // fine", "");
+    let server = Scripted::new(
+        &project,
+        "server.capabilities.executeCommandProvider = { commands: ['gopls.diagnose_files'] };
+         const diagnose = server.diagnose;
+         server.diagnose = (uri) => diagnose(uri).map((found) => ({ ...found, message: 'half of \\ud83d' }));
+         [server.handlers['workspace/executeCommand'], server.publish] = [server.publish, () => {}];",
+    );
+    configure(&project, PATIENCE.as_secs(), &standing_in("gopls", &server));
+    assert_has(&project.ok("replace_text", replace("a.go", "fine", "ERROR")), "1 new error");
+    assert_has(&project.ok("replace_text", replace("a.go", "ERROR", "fine")), "fixed 1 error");
+    assert_eq!(server.received("workspace/executeCommand").len(), 3);
 }
 
 #[test]

@@ -1,9 +1,11 @@
 //! The agent's answers from language servers: real ones, and scripted ones for the faults that those cannot show.
 
 mod choosing;
+mod compiler;
 mod conformance;
 mod diagnostics;
 mod faults;
+mod operations;
 mod references;
 mod scripted_languages;
 

@@ -98,7 +98,9 @@ fn a_server_that_cannot_start_fails_initialize_with_the_cause() {
     require!("node");
     let (project, dying) = toy("console.error('no licence for you'); process.exit(3);");
     let refusing = Scripted::new(&project, "server.handlers.initialize = () => { throw { message: 'no compiler' }; };");
+    let miscounting = Scripted::new(&project, "server.capabilities.positionEncoding = 'utf-8';");
     let cases = [
+        (standing_in_for(&miscounting), "counts positions in utf-8"),
         (vec!["--", "no-such-server"], "`no-such-server` was not found"),
         (standing_in_for(&dying), "3).\nIts last lines on stderr:\nno licence for you"),
         (standing_in_for(&refusing), "refused to initialize: no compiler"),

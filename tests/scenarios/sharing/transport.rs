@@ -9,7 +9,8 @@ fn unknown_methods_fields_and_capabilities_pass_through() {
     require!("node");
     let (project, server) = toy("server.capabilities.experimental = { novel: true };
         server.handlers['novel/echo'] = (params) => (server.notify('novel/news', params), params);");
-    let command = [standing_in_for(&server), vec!["--clientProcessId=1", "--kept", "--clientProcessId", "2"]].concat();
+    let options = vec!["--clientProcessId=1", "--kept", "--clientProcessId", "2", "--offset-encoding=utf-8"];
+    let command = [standing_in_for(&server), options].concat();
     let editor = Editor::with(&project, &command, |params| {
         params["capabilities"]["experimental"] = json!({ "mine": 1 });
         params["initializationOptions"] = json!({ "option": 2 });
@@ -54,6 +55,7 @@ fn a_malformed_frame_gets_an_error_and_everybody_carries_on() {
     rude.open("a.toy");
     other.open("b.toy");
     rude.send_bytes(b"Content-Length: 5\r\n\r\n{oopsContent-Length: many\r\n\r\nContent-Length: 99999999999\r\n\r\n");
+    rude.send_bytes(b"Content-Length: 2\r\n\r\n[]");
     rude.notify(
         "textDocument/didChange",
         json!({ "textDocument": { "uri": rude.uri("b.toy") }, "contentChanges": [] }),
@@ -67,6 +69,7 @@ fn a_malformed_frame_gets_an_error_and_everybody_carries_on() {
         assert!(error["error"]["message"].as_str().unwrap().contains(cause), "{error}");
     }
     assert_eq!(errors.len(), 3);
+    assert!(rude.messages().iter().any(|message| message["id"].is_null() && message["error"]["code"] == -32600));
     assert!(rude.heard("window/showMessage")[0]["message"].as_str().unwrap().contains("b.toy, which is not open"));
     assert!(project.ok("read_range", json!({ "path": "a.toy" })).contains('\u{fffd}'));
     assert_eq!(served_text(&other, "b.toy"), "use one\n");

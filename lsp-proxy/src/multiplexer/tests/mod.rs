@@ -335,3 +335,51 @@ fn an_edit_that_an_agents_command_causes_goes_to_the_agent() {
     assert_eq!(bench.to_agents[0].1.as_ref().unwrap().edits, [r#"{"changes":{}}"#]);
     assert!(bench.heard(A).is_empty());
 }
+
+#[test]
+fn an_agents_request_is_asked_again_when_typing_replaces_its_text_and_is_marked_if_that_goes_on() {
+    for keystrokes in [1, 3] {
+        let mut bench = Bench::with_editors(&[A]);
+        [A, AGENT].into_iter().for_each(|client| bench.open(client, FILE, "text", None));
+        bench.asks(AGENT, "textDocument/references", FILE);
+        for version in 2.. {
+            let request = bench.to_server.pop_back().unwrap();
+            if version < 2 + keystrokes {
+                bench.text(A, FILE, TextEvent::Changed { version, text: version.to_string().into(), message: None });
+            }
+            bench.server_says(json!({ "id": request["id"], "result": bench.held(FILE) }));
+            if let Some((_, Ok(answer))) = bench.to_agents.pop() {
+                assert_eq!((answer.result == r#""text""#, answer.displaced), (keystrokes == 1, keystrokes == 3));
+                break;
+            }
+        }
+    }
+}
+
+#[test]
+fn null_in_place_of_diagnostics_clears_them() {
+    let mut bench = Bench::with_editors(&[A]);
+    bench.publish(FILE, &["error"]);
+    let params = json!({ "uri": FILE, "diagnostics": null });
+    bench.server_says(json!({ "method": "textDocument/publishDiagnostics", "params": params }));
+    assert_eq!(bench.heard(A)[1]["params"], params);
+    bench.join(B, json!({}));
+    assert_eq!(bench.heard(B).len(), 1, "only the reply to `initialize`");
+}
+
+#[test]
+fn a_cancelled_pull_is_repeated_unless_the_server_says_not_to() {
+    for retrigger in [true, false] {
+        let mut bench = Bench::with_editors(&[A]);
+        let registrations = json!([{ "id": "pull", "method": "textDocument/diagnostic" }]);
+        let params = json!({ "registrations": registrations });
+        bench.server_says(json!({ "id": 1, "method": "client/registerCapability", "params": params }));
+        bench.open(A, FILE, "text", None);
+        bench.pass_time();
+        let pull = bench.to_server.drain(..).next_back().unwrap();
+        let error = json!({ "code": code::SERVER_CANCELLED, "data": { "retriggerRequest": retrigger } });
+        bench.server_says(json!({ "id": pull["id"], "error": error }));
+        bench.pass_time();
+        assert_eq!(bench.to_server.len(), usize::from(retrigger));
+    }
+}
