@@ -78,6 +78,7 @@ async fn check(context: &Context, report: &mut Report) {
         report.add("server", Status::Warning, "PILLION_SERVERS=0 keeps servers from starting").remedy("unset it");
     }
     check_hosts(context, report);
+    check_hooks(context, report);
     check_toolchains(context, &needs, &checks, report);
 }
 
@@ -179,12 +180,19 @@ fn check_hosts(context: &Context, report: &mut Report) {
             .add("hosts", Status::Warning, "no host that Pillion knows has an entry")
             .remedy("pillion init --client NAME");
     }
-    for file in
-        [Scope::Project, Scope::User].into_iter().filter_map(|scope| hook::settings_file(scope, root, environment))
-    {
+}
+
+fn check_hooks(context: &Context, report: &mut Report) {
+    let Context { root, environment, .. } = context;
+    for (scope, again) in [(Scope::Project, "pillion init --hooks"), (Scope::User, "pillion init --hooks --user")] {
+        let Some(file) = hook::settings_file(scope, root, environment) else { continue };
         match Settings::read(&file).map(|settings| hook::commands_in(&settings.value, root)) {
             Err(problem) => report.add("hooks", Status::Failed, problem).at(&file).remedy("mend it"),
-            Ok(commands) => commands.iter().for_each(|command| check_hook(context, &file, command, report)),
+            Ok(commands) if commands.is_empty() => {}
+            Ok(commands) if commands.iter().all(|command| hook::can_start(command, root, environment)) => {
+                report.add("hooks", Status::Ok, "").at(&file);
+            }
+            Ok(_) => report.add("hooks", Status::Failed, "their program is not found").at(&file).remedy(again),
         }
     }
 }
@@ -230,17 +238,6 @@ fn check_entry(context: &Context, host: Host, scope: Scope, file: &Path, entry: 
         _ => (Status::Ok, format!("tools {profile}"), None),
     };
     report.add(name, status, message).at(file).remedy = remedy;
-}
-
-fn check_hook(context: &Context, file: &Path, command: &str, report: &mut Report) {
-    let mut words = shlex::split(command).unwrap_or_default();
-    words.iter_mut().for_each(|word| *word = word.replace("$CLAUDE_PROJECT_DIR", hosts::WORKSPACE_FOLDER));
-    match launcher::resolve(&words, &context.root, &context.environment) {
-        Some(_) => _ = report.add("hooks", Status::Ok, "").at(file),
-        None => {
-            report.add("hooks", Status::Failed, "their program is not found").at(file).remedy("pillion init --hooks")
-        }
-    }
 }
 
 fn check_toolchains(context: &Context, needs: &[Need], checks: &Value, report: &mut Report) {

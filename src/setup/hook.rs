@@ -11,8 +11,8 @@ use pillion_protocol::{Environment, root};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::hosts::{Host, Scope};
-use super::launcher::{Launcher, shell_word};
+use super::hosts::{Host, Scope, WORKSPACE_FOLDER};
+use super::launcher::{self, Launcher, shell_word};
 use super::report::reason;
 use super::settings::{self, Object};
 use crate::cli::Context;
@@ -137,6 +137,13 @@ pub fn command(launcher: &Launcher, scope: Scope, root: &Path, is_implicit_root:
         Scope::Project => " --root \"$CLAUDE_PROJECT_DIR\"".to_owned(),
     };
     format!("{}{SUBCOMMAND}{flags}", launcher.hook_word(scope))
+}
+
+/// Whether the program of a hook's command is there.
+pub fn can_start(command: &str, root: &Path, environment: &Environment) -> bool {
+    let mut words = shlex::split(command).unwrap_or_default();
+    words.iter_mut().for_each(|word| *word = word.replace("$CLAUDE_PROJECT_DIR", WORKSPACE_FOLDER));
+    launcher::resolve(&words, root, environment).is_some()
 }
 
 /// The distinct commands of Pillion's hooks that act in this project.

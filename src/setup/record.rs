@@ -14,7 +14,7 @@ use super::settings::{self, Settings};
 
 const VERSION: u64 = 1;
 
-/// Holds what `remove` left for want of an answer. Under its usual name, the record would keep the project set up.
+/// Holds what `remove` could not undo, or was not allowed to. Under its usual name, the record would keep the project set up.
 const LEFT_OVER: &str = "setup-left-over.json";
 
 #[derive(Serialize, Deserialize)]

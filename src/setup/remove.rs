@@ -60,14 +60,12 @@ pub async fn run(context: &Context, options: Remove) -> Result<Reply, Reply> {
         let precious = run.precious_state().await;
         run.stop().await;
         record.changes = remaining;
-        if run.report.count(Status::Failed) > 0 {
-            record.save(&run.places).map_err(Reply::failure)?;
-        } else {
+        if run.report.count(Status::Failed) == 0 {
             drop(lock);
             run.delete_state(precious);
-            if prompt == Prompt::Unattended && !record.changes.is_empty() || run.places.state.is_dir() {
-                record.save_as_left_over(&run.places).map_err(Reply::failure)?;
-            }
+        }
+        if prompt == Prompt::Unattended && !record.changes.is_empty() || run.places.state.is_dir() {
+            record.save_as_left_over(&run.places).map_err(Reply::failure)?;
         }
     }
     let root = context.root.display();

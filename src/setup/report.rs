@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use console::{Color, style};
 use pillion_protocol::Environment;
 use pillion_protocol::wire::{Outcome, Reply};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -27,6 +27,7 @@ pub enum Status {
 pub struct Step {
     pub subject: String,
     pub status: Status,
+    #[serde(serialize_with = "as_text")]
     pub path: Option<PathBuf>,
     pub message: String,
     pub remedy: Option<String>,
@@ -73,7 +74,8 @@ impl Report {
             text += &format!("\n\n{}", closing.trim_end());
         }
         let is_ok = self.count(Status::Failed) == 0;
-        (data["ok"], data["root"], data["steps"]) = (is_ok.into(), json!(self.root), json!(self.steps));
+        (data["ok"], data["root"], data["steps"]) =
+            (is_ok.into(), json!(self.root.to_string_lossy()), json!(self.steps));
         Reply { text, data, outcome: if is_ok { Outcome::Success } else { Outcome::Failure } }
     }
 }
@@ -102,6 +104,11 @@ impl Status {
         }
         .to_string()
     }
+}
+
+/// Serde refuses a path that is not UTF-8.
+fn as_text<S: Serializer>(path: &Option<PathBuf>, serializer: S) -> Result<S::Ok, S::Error> {
+    path.as_deref().map(Path::to_string_lossy).serialize(serializer)
 }
 
 /// The message of a reply that failed.

@@ -128,7 +128,10 @@ impl Run<'_> {
         let Some(settings) = self.read("hooks", &file) else { return };
         let command = hook::command(&self.launcher, scope, root, self.is_implicit_root());
         let old = hook::commands_in(&settings.value, root);
-        if old.contains(&command) || !old.is_empty() && self.options.command.is_none() {
+        let can_start = |command: &String| hook::can_start(command, root, environment);
+        // As with an entry, hooks that are there stay unless they are broken and these would not be.
+        let are_best = !old.is_empty() && (old.iter().all(can_start) || !can_start(&command));
+        if old == [command.as_str()] || are_best && self.options.command.is_none() {
             self.report.add("hooks", Status::Unchanged, "").at(&file);
             return;
         }

@@ -1,7 +1,7 @@
 //! JSON settings, with comments and trailing commas.
 
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstRootNode};
 use serde_json::Value;
 
 use super::{Object, SyntaxError, differences};
@@ -22,26 +22,47 @@ pub fn patch(text: &str, old: &Object, new: &Object) -> Option<String> {
 }
 
 fn patch_object(object: &CstObject, old: &Object, new: &Object) -> Option<()> {
+    let (is_one_line, mut added) = (!object.to_string().contains('\n'), Vec::new());
     for (name, old, new) in differences(old, new) {
         match (old, new) {
-            (None, new) => drop(object.append(name, input(new?))),
+            (None, new) => added.push((name, new?)),
             (_, None) => object.get(name)?.remove(),
             (Some(Value::Object(old)), Some(Value::Object(new))) => {
                 patch_object(&object.object_value(name)?, old, new)?
             }
             (Some(Value::Array(old)), Some(Value::Array(new))) if new.iter().all(Value::is_object) => {
-                let (array, mut wanted) = (object.array_value(name)?, new.iter().peekable());
-                for (element, value) in array.elements().into_iter().zip(old) {
-                    if wanted.next_if_eq(&value).is_none() {
-                        element.remove();
-                    }
-                }
-                wanted.for_each(|value| drop(array.append(input(value))));
+                patch_objects(&object.array_value(name)?, old, new)
             }
             (_, Some(new)) => object.get(name)?.set_value(input(new)),
         }
     }
+    match object.properties().last().filter(|_| is_one_line && !added.is_empty()) {
+        Some(last) => {
+            let more = added.iter().map(|(name, value)| format!("{}: {value}", Value::from(*name)));
+            last.set_value(followed_by(last.value()?, more));
+        }
+        None => added.into_iter().for_each(|(name, value)| drop(object.append(name, input(value)))),
+    }
     Some(())
+}
+
+fn patch_objects(array: &CstArray, old: &[Value], new: &[Value]) {
+    let (is_one_line, mut wanted) = (!array.to_string().contains('\n'), new.iter().peekable());
+    for (element, value) in array.elements().into_iter().zip(old) {
+        if wanted.next_if_eq(&value).is_none() {
+            element.remove();
+        }
+    }
+    match array.elements().last().and_then(|last| last.as_object()).filter(|_| is_one_line && wanted.len() > 0) {
+        Some(last) => drop(last.clone().replace_with(followed_by(last, wanted.map(Value::to_string)))),
+        None => wanted.for_each(|value| drop(array.append(input(value)))),
+    }
+}
+
+/// Adds members after the last one, where `append` would spread the user's one line over many.
+/// The library prints a number's text as it is.
+fn followed_by(last: impl ToString, more: impl Iterator<Item = String>) -> CstInputValue {
+    CstInputValue::Number(more.fold(last.to_string(), |text, member| format!("{text}, {member}")))
 }
 
 fn input(value: &Value) -> CstInputValue {

@@ -33,7 +33,7 @@ struct SyntaxError {
 
 struct Format {
     parse: fn(&str) -> Result<Value, SyntaxError>,
-    /// Makes a text that means the first object mean the second.
+    /// Makes a text that means the first object mean the second. Each of the text's lines ends with LF.
     patch: fn(&str, &Object, &Object) -> Option<String>,
 }
 
@@ -63,9 +63,11 @@ impl Settings {
     /// The file's text with the fewest changes that make it mean `wanted`.
     pub fn text_for(&self, wanted: &Object) -> Result<Text, String> {
         let (format, old) = (Format::of(&self.path), self.text.clone().unwrap_or_default());
-        let patched = (format.patch)(&old.replace("\r\n", "\n"), &self.value, wanted);
+        let lacking = if old.is_empty() || old.ends_with('\n') { "" } else { "\n" };
+        let patched = (format.patch)(&(old.replace("\r\n", "\n") + lacking), &self.value, wanted);
         let with_endings = patched.and_then(|new| {
-            Some(TextEdit::new(&old, endings::replacement(&old, 0..old.len(), &new)).ok()?.apply(&old))
+            let new = new.strip_suffix(lacking).unwrap_or(&new);
+            Some(TextEdit::new(&old, endings::replacement(&old, 0..old.len(), new)).ok()?.apply(&old))
         });
         let means_wanted = |text: &Text| match (format.parse)(text) {
             Ok(Value::Null) => wanted.is_empty(),

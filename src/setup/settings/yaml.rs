@@ -30,19 +30,22 @@ fn patch_block(mut lines: Vec<String>, default_indent: usize, old: &Object, new:
             continue;
         };
         let range = entry(&lines, indent, name)?;
-        let replacement = match new {
-            None => Vec::new(),
-            Some(Value::Object(new)) if !new.is_empty() && (old.is_object() || old.is_null()) => {
-                let (mut heading, empty) = (lines[range.start].clone(), Object::new());
+        let heading = &lines[range.start];
+        let remark = heading.find(" #").map_or("", |start| &heading[start..]);
+        let comments = lines[range.clone()].iter().filter(|line| line.trim_start().starts_with('#')).cloned();
+        let replacement: Vec<String> = match new {
+            None => comments.collect(),
+            Some(Value::Object(new)) if new.is_empty() => {
+                [format!("{:indent$}{name}: {{}}{remark}", "")].into_iter().chain(comments).collect()
+            }
+            Some(Value::Object(new)) if old.is_object() || old.is_null() => {
+                let empty = Object::new();
                 let old = old.as_object().unwrap_or(&empty);
-                if old.is_empty() {
-                    let comment = heading.find(" #").map_or("", |start| &heading[start..]);
-                    heading = format!("{:indent$}{name}:{comment}", "");
-                }
+                let heading = if old.is_empty() { format!("{:indent$}{name}:{remark}", "") } else { heading.clone() };
                 let inner = patch_block(lines[range.start + 1..range.end].to_vec(), indent + STEP, old, new)?;
                 [vec![heading], inner].concat()
             }
-            Some(new) => render(name, new, indent),
+            Some(new) => render(name, new, indent).into_iter().chain(comments).collect(),
         };
         lines.splice(range, replacement);
     }

@@ -70,3 +70,16 @@ fn an_entry_that_its_host_will_not_read_is_named() {
     project.write(&codex, format!("[projects.{:?}]\ntrust_level = 'trusted'", project.root));
     assert!(!run(&project, "doctor", 0).contains("trust the project"));
 }
+
+#[test]
+fn the_remedy_for_hooks_whose_program_is_gone_works() {
+    let project = machine("");
+    let hooks = r#"{ "hooks": { "UserPromptSubmit": [{ "hooks": [{ "command": "/gone/pillion hook claude" }] }] } }"#;
+    let own = in_home(&project, ".claude/settings.json");
+    for (file, remedy) in [(".claude/settings.json", "init --hooks"), (&own, "init --hooks --user")] {
+        project.write(file, hooks);
+        assert_has(&run(&project, "doctor", 1), &format!("→ pillion {remedy}\n"));
+        run(&project, &format!("{remedy} --yes"), 0);
+        run(&project, "doctor", 0);
+    }
+}

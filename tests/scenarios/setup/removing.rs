@@ -96,3 +96,52 @@ fn a_teammates_entries_go_only_with_all() {
     run(&project, "remove --all", 0);
     assert_eq!(everything(&project), before);
 }
+
+#[test]
+fn a_file_that_was_changed_elsewhere_keeps_its_layout_and_every_comment() {
+    let project = machine("");
+    let goose = in_home(&project, ".config/goose/config.yaml");
+    let cases = [
+        [r#"{"servers":{"z":{}},"mark":"OLD"}"#, "a.b = 'OLD'\nc = 2\na.d = 3", "mark: OLD\nextensions:\n  z: {}"],
+        [
+            "{ \"mark\": \"OLD\" }\n",
+            "mark = 'OLD'\n\n# model = 'x'\n",
+            "mark: OLD\nextensions: {} # none\n# The end.\n",
+        ],
+        [
+            "{\n  \"servers\": { \"z\": {} }, // OLD\n  \"inputs\": []\n}",
+            "[mcp_servers.y]\na = 'OLD'\n[tui]\n[mcp_servers.z]\nb = 1 # one\n\n# Last.\n[x]\n",
+            "# OLD\n",
+        ],
+        ["{} // OLD\n", "mcp_servers = { z = { a = 1 } } # OLD\n", "# OLD"],
+    ];
+    for texts in cases {
+        let files = [".vscode/mcp.json", ".codex/config.toml", &goose];
+        files.iter().zip(texts).for_each(|(file, text)| project.write(file, text));
+        run(&project, "init --client vscode,codex,goose --yes --no-index", 0);
+        files.iter().for_each(|file| project.write(file, project.read(file).replace("OLD", "NEW")));
+        run(&project, "remove", 0);
+        assert_eq!(files.map(|file| project.read(file)), texts.map(|text| text.replace("OLD", "NEW")));
+    }
+}
+
+#[test]
+fn comments_beside_the_entry_outlast_it() {
+    let project = machine("");
+    let goose = in_home(&project, ".config/goose/config.yaml");
+    run(&project, "init --client codex,goose --yes --no-index", 0);
+    project.write(".codex/config.toml", format!("# Mine.\n{}", project.read(".codex/config.toml")));
+    project.write(&goose, project.read(&goose).replace("  pillion:", "  # old: {}\n  pillion:"));
+    run(&project, "remove", 0);
+    assert_eq!([project.read(".codex/config.toml"), project.read(&goose)], ["# Mine.\n", "  # old: {}\n"]);
+}
+
+#[test]
+fn a_removal_that_fails_does_not_allow_the_projects_own_servers() {
+    let project = machine("//- a.py\nx = 1\n//- .mcp.json\n{ \"mcpServers\": { \"pillion\": {}, \"z\": {} } }");
+    script(&project.path(".venv/bin/pylsp"), "");
+    os::set_file_mode(&project.path(".mcp.json"), 0o444).unwrap();
+    run(&project, "checkpoint", 0);
+    assert_has(&run(&project, "remove --all", 1), "it is read-only");
+    assert_has(&project.ok("capabilities", json!({})), "`pillion init` allows that");
+}

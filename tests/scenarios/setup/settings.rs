@@ -262,3 +262,21 @@ fn a_server_among_the_projects_packages_is_allowed_from_init_until_remove() {
     run(&project, "remove", 0);
     assert_has(&capabilities(), "`pillion init` allows that");
 }
+
+#[test]
+fn an_entry_in_any_form_of_toml_changes_and_comes_back() {
+    let project = machine("");
+    let forms = [
+        "mcp_servers.pillion.command = 'pillion'\nmark = 'OLD'\nmcp_servers.pillion.args = [\"mcp\"]\n",
+        "[mcp_servers]\npillion = { command = 'pillion', args = [\"mcp\"] } # OLD\n",
+        "[mcp_servers.pillion]\ncommand = \"pillion\" # OLD\n\n[mcp_servers.pillion.env]\nTZ = 'UTC'\n",
+    ];
+    for own in forms {
+        project.write(".codex/config.toml", own);
+        run(&project, "init --client codex --tools all --no-index", 0);
+        assert_has(&run(&project, "doctor", 0), "tools all");
+        project.write(".codex/config.toml", project.read(".codex/config.toml").replace("OLD", "NEW"));
+        run(&project, "remove", 0);
+        assert_eq!(project.read(".codex/config.toml"), own.replace("OLD", "NEW"));
+    }
+}
