@@ -6,6 +6,7 @@ use clap::{Parser, Subcommand};
 use pillion_protocol::tools::Profile;
 
 use super::affected::Affected;
+use super::resident::Resident;
 use super::shortcuts::Shortcut;
 use crate::setup::hook::Hook;
 use crate::setup::init::Init;
@@ -92,6 +93,9 @@ pub enum Command {
     /// Answer one of an agent's hooks
     #[command(hide = true)]
     Hook(Hook),
+    /// Print the memory of processes, each with its descendants
+    #[command(hide = true)]
+    Resident(Resident),
     #[command(hide = true)]
     Daemon,
 }

@@ -6,6 +6,7 @@ pub mod control;
 mod help;
 mod install;
 mod output;
+mod resident;
 mod shortcuts;
 
 use std::io::Read;
@@ -63,6 +64,7 @@ pub fn run() -> ExitCode {
             return output::print(&Reply::success(script.trim_end(), json!({ "script": script })), format);
         }
         (_, Command::Hook(hook)) => return block_on(setup::hook::run(hook, flag.as_deref(), environment)),
+        (_, Command::Resident(resident)) => return output::print(&resident.measure(), format),
         (root, Command::Doctor) => return output::print(&block_on(setup::doctor::run(root, environment)), format),
         (Ok(root), _) => Context { root, environment, prints_json },
         // Servers belong to the user, and can be installed from anywhere.
@@ -78,6 +80,7 @@ pub fn run() -> ExitCode {
         | Command::Lsp { .. }
         | Command::Completions { .. }
         | Command::Hook(_)
+        | Command::Resident(_)
         | Command::Doctor => unreachable!("served above"),
         Command::Daemon => return crate::daemon::run(&context.root, &context.environment),
         Command::Call { tool, arguments } => read_arguments(arguments).map(|json| block_on(context.call(&tool, json))),

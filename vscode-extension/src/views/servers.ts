@@ -4,7 +4,6 @@ import { command } from "../commands/register";
 import { type Server, SOURCE } from "../protocol";
 import { Worktree } from "../worktree";
 import type { Worktrees } from "../worktrees";
-import { measureMemory, type Memory } from "./memory";
 
 const MEASURE_EVERY_MS = 10_000;
 
@@ -13,7 +12,8 @@ type Node = Worktree | ServerNode | { user: string; icon: string };
 
 export function registerServers(worktrees: Worktrees): vscode.Disposable[] {
   const changed = new vscode.EventEmitter<void>();
-  let memory: Memory = () => undefined;
+  /** The bytes of each process with its descendants, by pid. */
+  let memory: Record<number, number | undefined> = {};
   let shown = "";
 
   function getChildren(parent?: Node): Node[] {
@@ -34,8 +34,7 @@ export function registerServers(worktrees: Worktrees): vscode.Disposable[] {
     if ("user" in node) return { label: node.user, iconPath: new vscode.ThemeIcon(node.icon) };
     const { name, pid, state, command } = node.server;
     // This window's providers live in the children of the extension host.
-    const own = [process.pid, ...worktrees.all.flatMap(({ pid }) => pid ?? [])];
-    const bytes = pid ? memory(pid) : name === SOURCE ? memory(process.pid, own) : undefined;
+    const bytes = pid ? memory[pid] : name === SOURCE ? memory[process.pid] : undefined;
     const headline = state.split(":")[0];
     const icon = headline === "running" ? "server-process" : headline === "failed" ? "error" : "loading~spin";
     const what =
@@ -57,7 +56,13 @@ export function registerServers(worktrees: Worktrees): vscode.Disposable[] {
 
   async function measure(): Promise<void> {
     if (!view.visible || worktrees.all.length === 0) return;
-    memory = await measureMemory();
+    const servers = worktrees.all.flatMap(({ overview }) => overview?.servers ?? []).flatMap(({ pid }) => pid ?? []);
+    const own = [process.pid, ...worktrees.all.flatMap(({ pid }) => pid ?? [])];
+    const args = [...[process.pid, ...servers].map(String), ...own.map((pid) => `--without=${pid}`)];
+    memory = await worktrees.binary
+      .run(["resident", "--json", ...args])
+      .then(({ stdout }) => JSON.parse(stdout) as typeof memory)
+      .catch(() => ({}));
     changed.fire();
   }
 

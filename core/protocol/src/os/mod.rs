@@ -13,7 +13,7 @@ mod watch;
 use std::path::PathBuf;
 
 pub use platform::*;
-pub use usage::{family_processor_time, usage};
+pub use usage::{family_processor_time, processes, usage};
 pub use watch::Watcher;
 
 /// A process's memory, and the processor time of all its threads.
@@ -24,6 +24,14 @@ pub struct Usage {
     /// Counts a page that processes share once among them.
     pub proportional_bytes: u64,
     pub processor_time: std::time::Duration,
+}
+
+/// A row of the system's list of processes.
+#[derive(Clone, Copy, Debug)]
+pub struct Process {
+    pub pid: u32,
+    pub parent: u32,
+    pub resident_bytes: u64,
 }
 
 /// What a [`Watcher`] saw since it was last drained.

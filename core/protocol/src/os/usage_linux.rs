@@ -2,21 +2,31 @@
 
 use std::time::Duration;
 
-use super::Usage;
+use super::{Process, Usage};
 
 /// None for a process that is gone.
 pub fn usage(pid: u32) -> Option<Usage> {
-    let bytes = |file: &str, field: &str| {
-        let text = std::fs::read_to_string(format!("/proc/{pid}/{file}")).ok()?;
-        let kibibytes = text.lines().find_map(|line| line.strip_prefix(field))?.split_whitespace().next()?;
-        Some(kibibytes.parse::<u64>().ok()? << 10)
-    };
+    let bytes = |file: &str, field: &str| Some(number(&read(pid, file)?, field)? << 10);
     Some(Usage {
         resident_bytes: bytes("status", "VmRSS:")?,
         peak_bytes: bytes("status", "VmHWM:")?,
         proportional_bytes: bytes("smaps_rollup", "Pss:")?,
         processor_time: processor_time(pid)?,
     })
+}
+
+/// Every process that has memory.
+pub fn processes() -> Vec<Process> {
+    let process = |entry: std::fs::DirEntry| {
+        let pid = entry.file_name().to_str()?.parse().ok()?;
+        let status = read(pid, "status")?;
+        Some(Process {
+            pid,
+            parent: number(&status, "PPid:")? as u32,
+            resident_bytes: number(&status, "VmRSS:")? << 10,
+        })
+    };
+    std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(process).collect()
 }
 
 /// The time of a process and of all that run under it.
@@ -36,4 +46,13 @@ fn processor_time(pid: u32) -> Option<Duration> {
         libc::clock_getcpuclockid(pid as libc::pid_t, &mut clock) == 0 && libc::clock_gettime(clock, &mut time) == 0
     };
     is_read.then(|| Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
+}
+
+/// A process's name need not be UTF-8.
+fn read(pid: u32, file: &str) -> Option<String> {
+    Some(String::from_utf8_lossy(&std::fs::read(format!("/proc/{pid}/{file}")).ok()?).into_owned())
+}
+
+fn number(text: &str, field: &str) -> Option<u64> {
+    text.lines().find_map(|line| line.strip_prefix(field))?.split_whitespace().next()?.parse().ok()
 }

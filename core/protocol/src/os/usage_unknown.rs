@@ -1,8 +1,12 @@
-//! Stands in where Pillion cannot tell what a process has used.
+//! Where there is no `/proc`: only resident memory is known, from the program that lists processes.
 
+use std::process::Command;
 use std::time::Duration;
 
-use super::Usage;
+use super::{Process, Usage};
+
+const WINDOWS_LISTING: &str =
+    "Get-CimInstance Win32_Process | % { ($_.ProcessId, $_.ParentProcessId, ($_.WorkingSetSize -shr 10)) -join ' ' }";
 
 pub fn usage(_pid: u32) -> Option<Usage> {
     None
@@ -10,4 +14,23 @@ pub fn usage(_pid: u32) -> Option<Usage> {
 
 pub fn family_processor_time(_pid: u32) -> Option<Duration> {
     None
+}
+
+pub fn processes() -> Vec<Process> {
+    let listed = match cfg!(windows) {
+        true => Command::new("powershell.exe").args(["-NoProfile", "-Command", WINDOWS_LISTING]).output(),
+        false => Command::new("/bin/ps").args(["-A", "-o", "pid=", "-o", "ppid=", "-o", "rss="]).output(),
+    };
+    let process = |line: &str| {
+        let mut numbers = line.split_whitespace().map_while(|word| word.parse::<u32>().ok());
+        Some(Process {
+            pid: numbers.next()?,
+            parent: numbers.next()?,
+            resident_bytes: u64::from(numbers.next()?) << 10,
+        })
+    };
+    String::from_utf8_lossy(&listed.map(|output| output.stdout).unwrap_or_default())
+        .lines()
+        .filter_map(process)
+        .collect()
 }
