@@ -11,9 +11,9 @@ use super::Context;
 
 pub async fn status(context: &Context, verbose: bool) -> Result<Reply, Reply> {
     let running = ask_if_running(context, Action::Status { verbose }).await?.map_err(Reply::failure)?;
-    let (root, log) = (&context.root, context.places()?.log());
+    let (root, log) = (context.root.display().to_string(), context.places()?.log().display().to_string());
     Ok(running.unwrap_or_else(|| {
-        let text = format!("not running for {}\nlog: {}", root.display(), log.display());
+        let text = format!("not running for {root}\nlog: {log}");
         Reply::success(text, json!({ "running": false, "pid": null, "root": root, "servers": [], "log": log }))
     }))
 }
@@ -27,7 +27,11 @@ pub async fn stop(context: &Context) -> Result<Reply, Reply> {
             os::kill_process(pid);
             Reply::success(format!("killed the daemon (pid {pid}), which did not answer"), json!({ "stopped": true }))
         }
-        _ => {
+        // It is starting or leaving, or its socket was deleted.
+        (Ok(None), Some(pid)) => {
+            Reply::success(format!("stopped the daemon (pid {pid})"), json!({ "stopped": true, "pid": pid }))
+        }
+        (_, None) => {
             return Ok(Reply::success(
                 format!("not running for {}", context.root.display()),
                 json!({ "stopped": false }),

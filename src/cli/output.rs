@@ -1,6 +1,6 @@
 //! Prints replies and progress, and turns a reply into an exit code.
 
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use console::style;
@@ -22,8 +22,7 @@ pub struct ProgressLine(ProgressBar);
 
 pub fn print(reply: &Reply, format: Format) -> ExitCode {
     let (mut stdout, mut stderr) = (std::io::stdout(), std::io::stderr());
-    // A reader such as `head` may leave early, which is no failure.
-    let _ = match format {
+    let printed = match format {
         Format::Text if reply.data.get("error").is_some() => match reply.text.strip_prefix("error:") {
             Some(message) => writeln!(stderr, "{}{message}", style("error:").red().bold().for_stderr()),
             None => writeln!(stderr, "{}", reply.text),
@@ -34,6 +33,11 @@ pub fn print(reply: &Reply, format: Format) -> ExitCode {
         }
         Format::Data => writeln!(stdout, "{}", reply.data),
     };
+    // A reader such as `head` may leave early, which is no failure.
+    if let Some(error) = printed.err().filter(|error| error.kind() != ErrorKind::BrokenPipe) {
+        let _ = writeln!(stderr, "error: the output could not be written: {error}.");
+        return ExitCode::FAILURE;
+    }
     ExitCode::from(match reply.outcome {
         Outcome::Success => 0,
         Outcome::Failure => 1,

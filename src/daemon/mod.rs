@@ -8,7 +8,7 @@ mod requests;
 mod status;
 
 use std::fs::{File, TryLockError};
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -26,6 +26,8 @@ use tokio::sync::watch;
 pub const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(5);
 
 const DEFAULT_IDLE_TIME: Duration = Duration::from_secs(30 * 60);
+
+const STATE_CHECK_EVERY: Duration = Duration::from_secs(5);
 
 struct Daemon {
     places: Places,
@@ -78,6 +80,7 @@ fn serve(root: &Path, environment: &Environment) -> Result<std::convert::Infalli
             departure: Default::default(),
         });
         tokio::spawn(handover::keep(daemon.clone()));
+        tokio::spawn(daemon.clone().exit_when_state_is_deleted());
         let workspace = daemon.workspace.clone();
         std::thread::Builder::new().name("watcher".to_owned()).spawn(move || workspace.watch())?;
         let _ = writeln!(std::io::stdout(), "{READY_LINE}");
@@ -113,13 +116,32 @@ impl Daemon {
         }
     }
 
-    async fn leave(&self, departure: Departure) {
-        tracing::info!("leaving: {departure:?}");
-        self.depart(departure);
+    /// The lock goes with the state folder, so the next client starts a second daemon, and agents would not see the
+    /// buffers of the editors that stay with this one.
+    async fn exit_when_state_is_deleted(self: Arc<Self>) {
+        let is_own = || match std::fs::read_to_string(self.places.pid_file()) {
+            Ok(pid) => pid == std::process::id().to_string(),
+            Err(error) => error.kind() != ErrorKind::NotFound,
+        };
+        while is_own() {
+            tokio::time::sleep(STATE_CHECK_EVERY).await;
+        }
+        self.end_writing().await;
+        // Closing the listener would delete the other daemon's socket. Clients take this for a crash, and move over.
+        std::process::exit(0)
+    }
+
+    async fn end_writing(&self) {
         let workspace = self.workspace.clone();
         // The journal would mend a write that is cut short, but there is no need to cut one.
         let last_write = tokio::task::spawn_blocking(move || std::mem::forget(workspace.writing()));
         let _ = tokio::time::timeout(SHUTDOWN_TIMEOUT, last_write).await;
+    }
+
+    async fn leave(&self, departure: Departure) {
+        tracing::info!("leaving: {departure:?}");
+        self.depart(departure);
+        self.end_writing().await;
         let farewells = async {
             self.proxy.shutdown(departure == Departure::Stopped).await;
             self.clients.requests_ended().await;

@@ -13,7 +13,8 @@ use super::clients::Attached;
 pub fn report(daemon: &Daemon, invocation: Invocation, verbose: bool) -> Reply {
     let Daemon { workspace, places, .. } = daemon;
     let (pid, revision, watches) = (std::process::id(), workspace.sync(), workspace.files.watch_count());
-    let (servers, index) = (daemon.proxy.status(), index::status(workspace));
+    let snapshot = index::snapshot(workspace);
+    let (servers, index) = (daemon.proxy.status(), index::status_of(workspace, snapshot.as_deref()));
     let clients = daemon.clients.besides(&invocation.caller.identity.id);
     // A fault in the project's settings, or a root that is gone, spoils this line and not the whole report.
     let memory = tools::run(workspace, invocation, |call| {
@@ -36,7 +37,7 @@ pub fn report(daemon: &Daemon, invocation: Invocation, verbose: bool) -> Reply {
         format!("server: {} ({}{pid}, {})", server.name, server.state, count(server.editors, "editor"))
     }));
     if verbose {
-        lines.extend(index::snapshot(workspace).map(|snapshot| {
+        lines.extend(snapshot.map(|snapshot| {
             let imports = count(snapshot.files().map(|file| file.imports().count()).sum(), "import");
             format!(
                 "graph: {} and {imports}; uses are resolved when asked for",
@@ -48,7 +49,7 @@ pub fn report(daemon: &Daemon, invocation: Invocation, verbose: bool) -> Reply {
     }
     lines.push(format!("log: {}", places.log().display()));
     let data = json!({
-        "running": true, "pid": pid, "root": places.root, "version": VERSION, "servers": servers, "clients": clients,
+        "running": true, "pid": pid, "root": places.root.to_string_lossy(), "version": VERSION, "servers": servers, "clients": clients,
         "revision": revision, "files": workspace.files.count(), "watches": watches, "unsaved": unsaved,
         "index": index, "memory": memory.data, "state": places.state, "log": places.log(),
     });

@@ -106,8 +106,12 @@ pub fn progress(workspace: &Workspace) -> Option<(usize, usize)> {
 }
 
 pub fn status(workspace: &Arc<Workspace>) -> Status {
+    status_of(workspace, snapshot(workspace).as_deref())
+}
+
+/// [`status`], for a caller that has just asked for the [`snapshot`].
+pub fn status_of(workspace: &Arc<Workspace>, snapshot: Option<&Snapshot>) -> Status {
     let Ok(index) = workspace.part::<Index>() else { return Status::default() };
-    let snapshot = snapshot(workspace);
     let (done, total) = index.shared.progress.files();
     let status = Status { parsed: index.shared.progress.parsed(), problem: index.problem.clone(), ..Status::default() };
     let Some(snapshot) = snapshot else { return Status { files: done, pending: total - done, ..status } };

@@ -55,6 +55,8 @@ impl Project {
         let inherited = TOOLCHAIN_VARIABLES.iter().filter_map(|name| Some((name.to_string(), std::env::var_os(name)?)));
         let mut project = Project { root, home, environment: inherited.collect(), _folder: folder };
         project.set_env(pillion_protocol::os::HOME_VARIABLE, project.home.clone());
+        // A killed test run drops nothing, and a dying editor can start one more daemon after the drop.
+        project.set_env("PILLION_IDLE_SECONDS", super::PATIENCE.as_secs().to_string());
         let real_home = std::env::home_dir().unwrap();
         let caches = [("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup"), ("PYENV_ROOT", ".pyenv")];
         for (name, default) in caches {

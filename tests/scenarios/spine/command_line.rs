@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::ONE_FILE;
 use crate::harness::Project;
+use crate::harness::bridge::Bridge;
 use crate::harness::project::Run;
 
 #[test]
@@ -85,4 +86,36 @@ fn a_wrong_root_is_refused_with_the_next_step() {
     for (run, cause) in runs {
         assert!(run.code == 2 && run.stderr.contains(cause) && run.stderr.contains("--root"), "{run:?}");
     }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn output_that_cannot_be_written_is_a_failure() {
+    let project = Project::new(ONE_FILE);
+    let full = std::fs::File::create("/dev/full").unwrap();
+    let ran = project.pillion().arg("status").stdout(full).output().unwrap();
+    assert!(!ran.status.success() && String::from_utf8_lossy(&ran.stderr).contains("could not be written"), "{ran:?}");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_root_whose_name_is_not_utf8_is_reported_on() {
+    use std::os::unix::ffi::OsStrExt;
+    let project = Project::new("");
+    let root = project.root.join(std::ffi::OsStr::from_bytes(b"caf\xe9"));
+    std::fs::create_dir(&root).unwrap();
+    for command in ["status", "doctor", "status"] {
+        let ran = Run::of(project.pillion().current_dir(&root).args([command, "--json"]), "");
+        assert!(ran.stdout.contains("caf\u{fffd}"), "{ran:?}");
+    }
+}
+
+#[test]
+fn resident_counts_a_process_with_its_descendants() {
+    let project = Project::new(ONE_FILE);
+    let child = Bridge::connect(&project);
+    let [own, pid, gone] = [std::process::id(), child.pid(), u32::MAX].map(|pid| pid.to_string());
+    let ran = project.run(&["resident", "--json", &own, &pid, &gone, "--without", &own]);
+    let bytes: Value = serde_json::from_str(&ran.stdout).unwrap();
+    assert!(bytes[&own].as_u64() > Some(0) && bytes[&pid].as_u64() > Some(0) && bytes[&gone].is_null(), "{bytes}");
 }

@@ -8,6 +8,7 @@ use tokio::io::AsyncWriteExt;
 
 use super::ONE_FILE;
 use crate::harness::agent::Agent;
+use crate::harness::editor::Editor;
 use crate::harness::project::Run;
 use crate::harness::{Project, eventually, is_alive, kill};
 
@@ -90,6 +91,30 @@ fn the_daemon_leaves_when_idle() {
     eventually("the lock to be free", || {
         pillion_protocol::places::daemon_pid(&places(&project).state).is_none().then_some(())
     });
+}
+
+#[cfg(unix)]
+#[test]
+fn stop_ends_a_daemon_whose_socket_was_deleted() {
+    let project = Project::new(ONE_FILE);
+    let pid = started(&project);
+    std::fs::remove_file(places(&project).socket().unwrap()).unwrap();
+    assert_eq!(project.run(&["stop"]).stdout, format!("stopped the daemon (pid {pid})\n"));
+    assert_ne!(started(&project), pid);
+}
+
+#[test]
+fn editors_join_the_next_daemon_when_the_state_folder_is_taken_away() {
+    let project = Project::new(ONE_FILE);
+    let editor = Editor::own(&project);
+    editor.open("main.go");
+    editor.append("main.go", "// typed\n");
+    let first = project.daemon_pid();
+    std::fs::rename(places(&project).state, project.home.join("trash")).unwrap();
+    let second = started(&project);
+    eventually("the first daemon to leave", || (!is_alive(first)).then_some(()));
+    eventually("the buffer", || project.ok("read_range", json!({ "path": "main.go" })).contains("typed").then_some(()));
+    assert_eq!(project.daemon_pid(), second);
 }
 
 #[test]
