@@ -1,4 +1,5 @@
-// Bundles the extension and writes its .vsix: build.mjs OUTDIR TARGET [BINARY]. The target `web` takes no binary.
+// Bundles the extension, writes its .vsix and prints that path last.
+// Usage: build.mjs OUTDIR TARGET [BINARY]. The target `web` takes no binary.
 import { chmodSync, cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
@@ -60,6 +61,7 @@ try {
   mkdirSync(folder, { recursive: true });
   const packagePath = resolve(folder, `pillion-${shipped.version}-${target}.vsix`);
   await createVSIX({ cwd: stage, packagePath, target, dependencies: false, allowMissingRepository: true });
+  console.log(packagePath);
 } finally {
   rmSync(stage, { recursive: true, force: true });
 }

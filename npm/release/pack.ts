@@ -101,6 +101,9 @@ function main(): void {
   if (values.repository !== undefined && !/^[A-Za-z0-9-]+\/[\w.-]+$/.test(values.repository)) {
     throw new Error(`--repository takes OWNER/NAME, not ${values.repository}.`);
   }
+  if ([CHECKOUT, join(CHECKOUT, "packaging")].includes(out)) {
+    throw new Error(`${out} holds sources that the packages would replace. Name another folder with --out.`);
+  }
   const release = { ...cargoFields(), repository: values.repository, isOnNpm: values["on-npm"] };
   const platforms = builtPlatforms(prebuilt, release.version);
 
