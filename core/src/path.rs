@@ -54,6 +54,11 @@ impl Root {
         }
     }
 
+    /// Whether one of the folders on a path that was stored earlier has since been replaced by a link.
+    pub fn is_behind_link(&self, path: &WorkPath) -> bool {
+        !self.resolve_entry(path.as_str()).is_ok_and(|real| real == *path)
+    }
+
     /// The workspace path of a path that is canonical already. It does not touch the disk.
     pub fn relative(&self, canonical: &Path) -> Option<WorkPath> {
         let names: Option<Vec<&str>> = canonical.strip_prefix(&self.0).ok()?.iter().map(|name| name.to_str()).collect();

@@ -82,7 +82,7 @@ impl Ledger {
     pub fn last_seen(&self) -> Result<(BTreeMap<WorkPath, Entry>, Vec<WorkPath>)> {
         let mut files = self.store.prepare("SELECT path, entry FROM files")?;
         let files = files.query_map([], |row| {
-            Ok(WorkPath::new(row.get_ref(0)?.as_str()?).zip(postcard::from_bytes(row.get_ref(1)?.as_blob()?).ok()))
+            Ok(WorkPath::new(row.get_ref(0)?.as_str()?).zip(Entry::from_bytes(row.get_ref(1)?.as_blob()?)))
         })?;
         let mut unsaved = self.store.prepare("SELECT path FROM unsaved")?;
         let unsaved = unsaved.query_map([], |row| Ok(WorkPath::new(row.get_ref(0)?.as_str()?)))?;

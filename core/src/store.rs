@@ -17,6 +17,16 @@ pub enum Durability {
     Power,
 }
 
+/// SQLite reuses its log but never shrinks it unasked, so one large transaction would hold its space for good.
+const KEPT_LOG_BYTES: i64 = 8 << 20;
+
+impl Durability {
+    /// For the transactions that follow.
+    pub fn set(self, connection: &Connection) -> rusqlite::Result<()> {
+        connection.pragma_update(None, "synchronous", if self == Durability::Power { "FULL" } else { "NORMAL" })
+    }
+}
+
 /// Opens a store and brings it up to date. `migrations[n]` is the SQL that takes format `n` to `n + 1`,
 /// so the first creates the tables, and a released one never changes. A store of a later format is refused.
 pub fn open(file: &Path, migrations: &[&str], durability: Durability) -> Result<Connection> {
@@ -72,8 +82,9 @@ fn prepare(
     migrations: &[&str],
     durability: Durability,
 ) -> rusqlite::Result<()> {
-    connection.pragma_update(None, "synchronous", if durability == Durability::Power { "FULL" } else { "NORMAL" })?;
+    durability.set(connection)?;
     connection.pragma_update(None, "journal_mode", "WAL")?;
+    connection.pragma_update(None, "journal_size_limit", KEPT_LOG_BYTES)?;
     if format < migrations.len() {
         let transaction = connection.transaction_with_behavior(rusqlite::TransactionBehavior::Immediate)?;
         // Daemons of two worktrees can share a store, and the other may have got here first.
@@ -88,4 +99,19 @@ fn prepare(
 
 fn format_of(connection: &Connection) -> rusqlite::Result<usize> {
     connection.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0)).map(|format| format as usize)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_log_of_a_large_transaction_is_given_back() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = open(&folder.path().join("a.db"), &["CREATE TABLE t (b BLOB)"], Durability::Process).unwrap();
+        for size in [KEPT_LOG_BYTES + (1 << 20), 1] {
+            store.execute("INSERT INTO t VALUES (zeroblob(?))", [size]).unwrap();
+        }
+        assert!(folder.path().join("a.db-wal").metadata().unwrap().len() <= KEPT_LOG_BYTES as u64);
+    }
 }

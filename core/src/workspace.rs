@@ -141,7 +141,10 @@ impl Workspace {
     }
 
     pub fn try_read(&self, path: &WorkPath) -> Result<Document, Unreadable> {
-        let disk = read_text(&self.root.join(path));
+        let file = self.root.join(path);
+        // A path from a change can be a link, which is followed only within the workspace.
+        let leads_out = file.is_symlink() && self.root.resolve(&file).is_err();
+        let disk = if leads_out { Err(Unreadable::Missing) } else { read_text(&file) };
         let buffer = self.buffers.view(path, disk.as_ref().ok().map(|(text, _)| text.as_str()));
         let (text, encoding) = match (buffer.as_ref().and_then(BufferView::unsaved_text), disk) {
             (Some(unsaved), disk) => (unsaved.clone(), disk.map(|(_, encoding)| encoding).unwrap_or_default()),

@@ -189,9 +189,8 @@ impl Disk<'_> {
         self.is_confined(path).then(|| Node::read(&self.workspace.root.join(path)).ok()).flatten()
     }
 
-    /// A path from the journal may since have had one of its folders replaced by a link.
     fn is_confined(&self, path: &WorkPath) -> bool {
-        self.workspace.root.resolve_entry(path.as_str()).is_ok_and(|real| real == *path)
+        !self.workspace.root.is_behind_link(path)
     }
 
     fn staging_file(&self, index: usize, path: &WorkPath) -> PathBuf {

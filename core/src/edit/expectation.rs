@@ -12,8 +12,8 @@ const LINES_SHOWN: usize = 30;
 pub fn check_revision(draft: &mut Draft, expected: Revision) -> Result<()> {
     let workspace = &draft.call.workspace;
     let mut writing = workspace.writing();
-    let unwatched =
-        draft.files.iter().filter(|(path, file)| file.seen.disk.is_some() && workspace.files.stamp(path).is_none());
+    let is_ignored = |path: &WorkPath| workspace.files.stamp_of_file_or_link(path).is_none();
+    let unwatched = draft.files.iter().filter(|(path, file)| file.seen.disk.is_some() && is_ignored(path));
     let note =
         |(path, _)| format!("revisions do not follow outside changes to the ignored {path}; `expectedDigest` does");
     draft.notes.extend(unwatched.map(note));

@@ -41,8 +41,7 @@ pub fn resume(workspace: &Arc<Workspace>) {
 
 /// The transaction is forgotten if that leaves nothing of it, so that a repeated call makes it afresh.
 fn take_out_of_buffers(workspace: &Arc<Workspace>, history: &History, transaction: &Transaction) -> Result<()> {
-    let records = transaction.records.iter().map(|record| history.store().load_record(record));
-    let records = records.collect::<Result<Vec<_>>>()?;
+    let records = history.store().load_records(transaction)?;
     let disk = Disk { workspace, transaction: transaction.id, faults: &Faults::default() };
     let remains = |record: &&Record| match &record.editor {
         None => disk.find(record) != Found::Before,

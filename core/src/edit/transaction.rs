@@ -152,8 +152,7 @@ fn settle(workspace: &Workspace, history: &History) -> Result<Vec<(Transaction, 
     let (mut completed, faults) = (Vec::new(), Faults::default());
     let unfinished = history.store().unfinished()?;
     for transaction in unfinished {
-        let records = transaction.records.iter().map(|record| history.store().load_record(record));
-        let records = records.collect::<Result<Vec<_>>>()?;
+        let records = history.store().load_records(&transaction)?;
         let (disk, on_disk) = (Disk { workspace, transaction: transaction.id, faults: &faults }, on_disk(&records));
         let found: Vec<Found> = on_disk.iter().map(|record| disk.find(record)).collect();
         let is_whole =

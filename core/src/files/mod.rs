@@ -1,5 +1,8 @@
 //! The inventory of files that are not ignored, brought up to date from a watcher or, failing that, a scan.
+//!
+//! Symbolic links are in it so that their changes get revisions and can be undone. No listing of files has them.
 
+mod entry;
 mod walk;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -7,18 +10,16 @@ use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::Duration;
 
+pub(crate) use entry::Entry;
+pub use entry::is_settled;
 use parking_lot::{Mutex, RwLock};
 use pillion_protocol::os::{Drained, FileStamp, Watcher};
-use serde::{Deserialize, Serialize};
 
-use crate::{ChangeKind, Digest, Root, WorkPath};
+use crate::{ChangeKind, Root, WorkPath};
 
 const DEFAULT_MAX_WATCHES: usize = 50_000;
-
-/// Larger files are told apart by their stamp alone.
-const MAX_HASHED_BYTES: u64 = 4 << 20;
 
 /// How often the disk is scanned for the servers' sake when there is no watcher.
 const SCAN_INTERVAL: Duration = Duration::from_secs(3);
@@ -30,15 +31,6 @@ pub struct Files {
     watching: Arc<Watching>,
     entries: RwLock<BTreeMap<WorkPath, Entry>>,
     unreadable: Mutex<BTreeSet<WorkPath>>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Entry {
-    stamp: FileStamp,
-    /// Known once the file has changed, so that writing the same bytes again is no change.
-    digest: Option<Digest>,
-    /// Whether any later write is sure to move the stamp.
-    settled: bool,
 }
 
 /// What bringing the inventory up to date found.
@@ -72,7 +64,9 @@ impl Files {
 
     /// The regular files on disk at or under `folder`, in order, as of the last sync.
     pub fn under(&self, folder: &WorkPath) -> Vec<(WorkPath, FileStamp)> {
-        within(&self.entries.read(), folder).map(|(path, entry)| (path.clone(), entry.stamp)).collect()
+        let entries = self.entries.read();
+        let files = within(&entries, folder).filter(|(_, entry)| !entry.is_link);
+        files.map(|(path, entry)| (path.clone(), entry.stamp)).collect()
     }
 
     pub fn all(&self) -> Vec<(WorkPath, FileStamp)> {
@@ -81,11 +75,23 @@ impl Files {
 
     /// None for a file that is missing or ignored.
     pub fn stamp(&self, path: &WorkPath) -> Option<FileStamp> {
+        self.entries.read().get(path).filter(|entry| !entry.is_link).map(|entry| entry.stamp)
+    }
+
+    pub(crate) fn stamp_of_file_or_link(&self, path: &WorkPath) -> Option<FileStamp> {
         self.entries.read().get(path).map(|entry| entry.stamp)
     }
 
+    pub(crate) fn all_files_and_links(&self) -> Vec<(WorkPath, FileStamp)> {
+        self.entries.read().iter().map(|(path, entry)| (path.clone(), entry.stamp)).collect()
+    }
+
+    pub(crate) fn is_link(&self, path: &WorkPath) -> bool {
+        self.entries.read().get(path).is_some_and(|entry| entry.is_link)
+    }
+
     pub fn count(&self) -> usize {
-        self.entries.read().len()
+        self.entries.read().values().filter(|entry| !entry.is_link).count()
     }
 
     /// Folders whose files are unknown, because they could not be read.
@@ -108,8 +114,15 @@ impl Files {
 
     /// The first scan, compared with what an earlier daemon knew.
     pub(crate) fn start(&self, known: BTreeMap<WorkPath, Entry>) -> Refreshed {
+        let predates_links = known.values().any(Entry::predates_links);
         *self.entries.write() = known;
-        self.rescan(BTreeSet::from([WorkPath::default()]), BTreeSet::new())
+        let mut refreshed = self.rescan_all();
+        for (path, kind) in &mut refreshed.changes {
+            if predates_links && *kind == ChangeKind::Created && self.is_link(path) {
+                *kind = ChangeKind::Unignored;
+            }
+        }
+        refreshed
     }
 
     /// Takes in every write that has finished.
@@ -117,7 +130,7 @@ impl Files {
         // With no watch at all, the root was deleted or moved, and may be back.
         let drained = self.watching.watcher().map(Watcher::drain).filter(|_| self.watch_count() != Some(0));
         let Some(Drained::Complete(paths)) = drained else {
-            return self.rescan(BTreeSet::from([WorkPath::default()]), BTreeSet::new());
+            return self.rescan_all();
         };
         let (mut to_walk, mut known) = (BTreeSet::new(), BTreeSet::new());
         for path in BTreeSet::from_iter(paths) {
@@ -128,25 +141,29 @@ impl Files {
         self.rescan(to_walk, known)
     }
 
+    fn rescan_all(&self) -> Refreshed {
+        self.rescan(BTreeSet::from([WorkPath::default()]), BTreeSet::new())
+    }
+
     /// `known` files need only a `stat`; `to_walk` may be new, ignored or folders.
     fn rescan(&self, to_walk: BTreeSet<WorkPath>, known: BTreeSet<WorkPath>) -> Refreshed {
-        let mut found: BTreeMap<WorkPath, Option<FileStamp>> = BTreeMap::new();
-        found.extend(known.into_iter().map(|path| (path.clone(), stamp(&self.root.join(&path)))));
+        let mut found: BTreeMap<WorkPath, Option<Entry>> = BTreeMap::new();
+        found.extend(known.into_iter().map(|path| (path.clone(), Entry::of(&self.root.join(&path)))));
         if !to_walk.is_empty() {
             let listed = self.walk(&to_walk);
             let entries = self.entries.read();
             found.extend(
                 to_walk.iter().flat_map(|target| within(&entries, target)).map(|(path, _)| (path.clone(), None)),
             );
-            found.extend(listed.into_iter().map(|(path, stamp)| (path, Some(stamp))));
+            found.extend(listed.into_iter().map(|(path, entry)| (path, Some(entry))));
         }
 
         let mut refreshed = Refreshed::default();
         let entries = self.entries.read();
         let is_first_sight = entries.is_empty();
-        for (path, stamp) in found {
+        for (path, entry) in found {
             let old = entries.get(&path).copied();
-            let new = stamp.map(|stamp| self.entry(&path, stamp, old, is_first_sight));
+            let new = entry.map(|entry| entry.with_digest(&self.root.join(&path), old, is_first_sight));
             if old != new {
                 refreshed.changes.extend(self.kind_of_change(&path, old, new).map(|kind| (path.clone(), kind)));
                 refreshed.entries.push((path, new));
@@ -166,7 +183,7 @@ impl Files {
         refreshed
     }
 
-    fn walk(&self, targets: &BTreeSet<WorkPath>) -> Vec<(WorkPath, FileStamp)> {
+    fn walk(&self, targets: &BTreeSet<WorkPath>) -> Vec<(WorkPath, Entry)> {
         let watching = self.watching.clone();
         let listing = walk::list(&self.root, targets, self.state_folder.clone(), move |folder| watching.add(folder));
         let walked: BTreeSet<PathBuf> = targets.iter().map(|target| self.root.join(target)).collect();
@@ -178,27 +195,14 @@ impl Files {
         let mut unreadable = self.unreadable.lock();
         unreadable.retain(|folder| !was_walked(&self.root.join(folder)));
         unreadable.extend(listing.unreadable);
-        listing.files
-    }
-
-    fn entry(&self, path: &WorkPath, stamp: FileStamp, old: Option<Entry>, is_first_sight: bool) -> Entry {
-        if let Some(old) = old.filter(|old| old.stamp == stamp && old.settled) {
-            return old;
-        }
-        let settled = is_settled(&stamp);
-        let needs_digest = stamp.size <= MAX_HASHED_BYTES && !(settled && is_first_sight);
-        let bytes = needs_digest.then(|| std::fs::read(self.root.join(path)).ok()).flatten();
-        Entry { stamp, digest: bytes.map(|bytes| Digest::of(&bytes)), settled }
+        listing.entries
     }
 
     fn kind_of_change(&self, path: &WorkPath, old: Option<Entry>, new: Option<Entry>) -> Option<ChangeKind> {
         match (old, new) {
-            (Some(old), Some(new)) => {
-                let is_same = old.digest.zip(new.digest).map_or(old.stamp == new.stamp, |(old, new)| old == new);
-                (!is_same).then_some(ChangeKind::Modified)
-            }
+            (Some(old), Some(new)) => new.differs_from(&old).then_some(ChangeKind::Modified),
             (None, _) => Some(ChangeKind::Created),
-            (_, None) if stamp(&self.root.join(path)).is_some() => Some(ChangeKind::Ignored),
+            (_, None) if Entry::of(&self.root.join(path)).is_some() => Some(ChangeKind::Ignored),
             (_, None) => Some(ChangeKind::Deleted),
         }
     }
@@ -223,15 +227,7 @@ impl Watching {
 /// The files that are not ignored, for a command that needs no daemon.
 pub fn list(root: &Root) -> Vec<WorkPath> {
     let listing = walk::list(root, &BTreeSet::from([WorkPath::default()]), None, |_| {});
-    listing.files.into_iter().map(|(path, _)| path).collect()
-}
-
-/// Whether a file was last written long enough ago for the next write to get another time.
-pub fn is_settled(stamp: &FileStamp) -> bool {
-    let has_coarse_clock = stamp.changed_nanos % 1_000_000_000 == 0;
-    let tick = if has_coarse_clock { Duration::from_secs(2) } else { Duration::from_millis(20) };
-    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-    (now.as_nanos() as i64).abs_diff(stamp.changed_nanos) > tick.as_nanos() as u64
+    listing.entries.into_iter().filter(|(_, entry)| !entry.is_link).map(|(path, _)| path).collect()
 }
 
 /// When an ignore file changed, a file that appears and is older than that change was not created now.
@@ -253,10 +249,6 @@ fn mark_unignored(refreshed: &mut Refreshed, before: &BTreeMap<WorkPath, Entry>)
             *kind = ChangeKind::Unignored;
         }
     }
-}
-
-fn stamp(file: &Path) -> Option<FileStamp> {
-    std::fs::symlink_metadata(file).ok().filter(|metadata| metadata.is_file()).map(|metadata| FileStamp::of(&metadata))
 }
 
 fn within<'a>(

@@ -1,13 +1,13 @@
-//! Lists the files that are not ignored.
+//! Lists the files and links that are not ignored.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ignore::WalkBuilder;
-use pillion_protocol::os::FileStamp;
 use rayon::prelude::*;
 
+use super::Entry;
 use crate::{Root, WorkPath};
 
 /// Never source, whatever the ignore files say.
@@ -18,7 +18,7 @@ const SKIP_MARKERS: &[&str] = &["pyvenv.cfg", "CACHEDIR.TAG"];
 
 #[derive(Default)]
 pub struct Listing {
-    pub files: Vec<(WorkPath, FileStamp)>,
+    pub entries: Vec<(WorkPath, Entry)>,
     pub folders: HashSet<PathBuf>,
     /// Folders that could not be read.
     pub unreadable: Vec<WorkPath>,
@@ -29,7 +29,7 @@ pub fn is_rule(name: &str) -> bool {
     matches!(name, ".gitignore" | ".ignore" | ".git") || SKIP_MARKERS.contains(&name)
 }
 
-/// Lists the regular files at or under `targets`, following no link. `on_folder` runs before a folder is read.
+/// Lists the regular files and links at or under `targets`, following no link. `on_folder` runs before a folder is read.
 /// The walk always starts at the root, so that every ignore file on the way down applies.
 pub fn list(
     root: &Root,
@@ -61,18 +61,18 @@ pub fn list(
     let (mut listing, mut files) = (Listing::default(), Vec::new());
     for entry in walk.build() {
         match entry {
-            Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_file()) => files.push(entry.into_path()),
             Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_dir()) => {
                 listing.folders.insert(entry.into_path());
             }
+            Ok(entry) => files.push(entry.into_path()),
             Err(ignore::Error::WithPath { path, .. }) if path.is_dir() => {
                 listing.unreadable.extend(root.relative(&path))
             }
             _ => {}
         }
     }
-    let stamped = |file: &PathBuf| Some((root.relative(file)?, super::stamp(file)?));
-    listing.files = if files.len() < 256 {
+    let stamped = |file: &PathBuf| Some((root.relative(file)?, Entry::of(file)?));
+    listing.entries = if files.len() < 256 {
         files.iter().filter_map(stamped).collect()
     } else {
         files.par_iter().filter_map(stamped).collect()

@@ -88,7 +88,7 @@ impl Comparison {
         let (mut files, mut reading) = (Vec::new(), Reading::default());
         for path in past.changed_paths()?.into_iter().filter(|path| path.is_within(target)) {
             call.check_cancelled()?;
-            let (then, stamp) = (past.version(&path)?, call.workspace.files.stamp(&path));
+            let (then, stamp) = (past.version(&path)?, call.workspace.files.stamp_of_file_or_link(&path));
             let content = match then.visible() {
                 Content::Ignored => journalled.get(&path).unwrap_or(&Content::Ignored),
                 content => content,
@@ -107,7 +107,7 @@ impl Comparison {
                 is_unsaved = seen.as_ref().is_ok_and(|seen| seen.unsaved.is_some());
                 exists |= is_unsaved;
                 match (old, seen.map(|seen| seen.node())) {
-                    (Ok(old), Ok(new)) if old == new => continue,
+                    (Ok(old), Ok(new)) if old == new && !modes_differ(&old, &new) => continue,
                     (Ok(old), Ok(new)) => reading.count(text_of(old).zip(text_of(new)).ok_or("binary")),
                     (Err(_), _) => Err("earlier content not kept"),
                     (_, Err(_)) => Err("too large or unreadable"),
@@ -163,6 +163,12 @@ impl Reading {
         self.bytes += texts.as_ref().map_or(0, |(old, new)| old.len() + new.len());
         texts
     }
+}
+
+/// An unsaved text has no mode.
+fn modes_differ(old: &Option<Node>, new: &Option<Node>) -> bool {
+    let [old, new] = [old, new].map(|node| node.as_ref().and_then(Node::mode));
+    old.zip(new).is_some_and(|(old, new)| old != new)
 }
 
 /// None for a file that is not text.

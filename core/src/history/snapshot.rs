@@ -1,4 +1,4 @@
-//! Records what every file that is not ignored holds at a revision.
+//! Records what every file and link that is not ignored holds at a revision.
 //!
 //! A snapshot adds a version only for the files that changed since the one before it, and copies no file whose bytes
 //! git already has.
@@ -155,7 +155,8 @@ impl Store {
         }
         let (revision, is_first) = (workspace.revision(), last.is_none());
         let existed = first_kinds.into_iter().filter(|(_, kind)| *kind != ChangeKind::Created).map(|(path, _)| path);
-        let files: Vec<_> = paths.into_iter().map(|path| (path.clone(), workspace.files.stamp(&path))).collect();
+        let files: Vec<_> =
+            paths.into_iter().map(|path| (path.clone(), workspace.files.stamp_of_file_or_link(&path))).collect();
         let is_needed = last != Some(revision) || !files.is_empty();
         Ok(is_needed.then(|| Survey { revision, is_first, files, unsaved, existed: existed.collect() }))
     }
@@ -168,7 +169,7 @@ impl Store {
             .into_iter()
             .collect();
         let mut differing = Vec::new();
-        for (path, stamp) in workspace.files.all() {
+        for (path, stamp) in workspace.files.all_files_and_links() {
             if latest.remove(&path).is_none_or(|version| version.stamp != Some(stamp) || version.unsaved.is_some()) {
                 differing.push(path);
             }
@@ -241,6 +242,11 @@ impl Store {
             let metadata = fs::symlink_metadata(&file).ok();
             metadata.filter(|metadata| FileStamp::of(metadata) == *stamp).as_ref().map(os::file_mode)
         };
+        if workspace.files.is_link(path) {
+            // The store's format holds only Unicode targets.
+            let target = fs::read_link(&file).ok().filter(|it| it.to_str().is_some() && mode_if_unchanged().is_some());
+            return Ok(target.map_or(Content::NotKept, Content::Link));
+        }
         if stamp.size > MAX_FILE_BYTES {
             return Ok(Content::NotKept);
         }

@@ -7,7 +7,7 @@ use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
 use rusqlite::{Connection, OptionalExtension, ToSql, params};
 use serde::{Deserialize, Serialize};
 
-use super::{Node, Record};
+use super::{Node, Record, Transaction};
 use crate::git::{Git, ObjectId};
 use crate::store::{self, Durability};
 use crate::{Author, Digest, Error, Result, Revision, WorkPath};
@@ -71,8 +71,7 @@ impl Store {
 
     /// Does `work` whole or not at all.
     pub(super) fn write<T>(&self, durability: Durability, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let synchronous = if durability == Durability::Power { "FULL" } else { "NORMAL" };
-        self.connection.pragma_update(None, "synchronous", synchronous)?;
+        durability.set(&self.connection)?;
         let transaction = self.connection.unchecked_transaction()?;
         let value = work()?;
         transaction.commit()?;
@@ -122,6 +121,10 @@ impl Store {
 
     pub fn load_record(&self, record: &Record<Content>) -> Result<Record> {
         record.try_map(|content| self.load(None, &record.path, content))
+    }
+
+    pub fn load_records(&self, transaction: &Transaction) -> Result<Vec<Record>> {
+        transaction.records.iter().map(|record| self.load_record(record)).collect()
     }
 
     pub(super) fn rows<T>(

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use pillion_protocol::os::FileStamp;
 
-use super::{Node, Past};
+use super::Past;
 use crate::{Result, WorkPath, Workspace};
 
 const RULE_FILES: [&str; 2] = [".ignore", ".gitignore"];
@@ -23,7 +23,7 @@ pub struct Unseen<'a> {
 impl<'a> Unseen<'a> {
     pub fn new(workspace: &Workspace, past: &'a Past, changed: &BTreeSet<WorkPath>) -> Result<Unseen<'a>> {
         let mut vanished = BTreeSet::new();
-        for path in changed.iter().filter(|path| workspace.files.stamp(path).is_none()) {
+        for path in changed.iter().filter(|path| workspace.files.stamp_of_file_or_link(path).is_none()) {
             vanished.extend(past.version(path)?.stamp.as_ref().map(identity));
         }
         Ok(Unseen { past, vanished, rules: BTreeMap::new() })
@@ -53,7 +53,7 @@ impl<'a> Unseen<'a> {
 fn rules_in(past: &Past, folder: &WorkPath) -> Vec<Gitignore> {
     let read = |name: &str| {
         let (file, mut rules) = (past.node(&folder.join(name)?)??, GitignoreBuilder::new("."));
-        for line in Node::text(&file)?.lines() {
+        for line in file.text()?.lines() {
             let _ = rules.add_line(None, line);
         }
         rules.build().ok()

@@ -79,3 +79,66 @@ fn a_revision_between_snapshots_restores_what_is_known_and_says_what_is_not() {
     assert_has(reply.lines().next().unwrap(), &["incomplete, 1 file left"]);
     assert_eq!([project.read("a.txt"), project.read("b.txt")], ["third\n", "b\n"]);
 }
+
+#[test]
+fn a_folder_that_became_a_file_comes_back_in_two_steps() {
+    let project = checkpointed(FILES);
+    let before = tree(&project);
+    fs::remove_dir_all(project.path("lib")).unwrap();
+    project.write("lib", "a file\n");
+    assert_has(&project.ok("revert", all_to("c1")), &["incomplete", "lib/c.txt (a file had its folder's name)"]);
+    project.ok("revert", all_to("c1"));
+    assert_eq!(tree(&project), before);
+}
+
+#[cfg(unix)]
+mod links_and_modes {
+    use std::os::unix::fs::symlink;
+
+    use pillion_protocol::os::set_file_mode;
+
+    use super::*;
+
+    #[test]
+    fn a_shells_changes_to_links_are_listed_and_undone() {
+        let project = Project::new(FILES);
+        let link = |target: &str, path: &str| symlink(target, project.path(path)).unwrap();
+        for path in ["removed", "repointed", "overwritten", "untouched"] {
+            link("a.txt", path);
+        }
+        link("lib", "folder");
+        project.ok("checkpoint", json!({}));
+        let before = tree(&project);
+        for path in ["removed", "repointed", "overwritten", "folder", "b.txt"] {
+            fs::remove_file(project.path(path)).unwrap();
+        }
+        link("nowhere", "repointed");
+        project.write("overwritten", "as `sed -i` leaves it\n");
+        link("a.txt", "b.txt");
+        link("../a.txt", "lib/made");
+        let after = tree(&project);
+
+        assert_has(&project.ok("diff", json!({ "since": "c1" })), &["6 files", "-a.txt\n+nowhere\n"]);
+        assert_has(&project.ok("grep", json!({ "query": "a", "glob": "*.txt" })), &["1 hit in 1 file"]);
+        project.ok("revert", all_to("c1"));
+        assert_eq!(tree(&project), before);
+        project.ok("revert", all_to("c2"));
+        assert_eq!(tree(&project), after);
+    }
+
+    #[test]
+    fn a_mode_goes_back_to_what_it_was_at_the_checkpoint() {
+        let project = checkpointed(FILES);
+        // From here on the file is known by its digest, which a mode does not move.
+        project.ok("replace_text", replace("a.txt", "a", "agent"));
+        for (checkpoint, mode) in [("c2", 0o755), ("c4", 0o600)] {
+            set_file_mode(&project.path("a.txt"), mode).unwrap();
+            assert_has(&project.ok("checkpoint", json!({})), &[checkpoint]);
+            let before = tree(&project);
+            set_file_mode(&project.path("a.txt"), 0o640).unwrap();
+            assert_has(&project.ok("changes", json!({ "since": checkpoint })), &["M a.txt +0 -0"]);
+            project.ok("revert", all_to(checkpoint));
+            assert_eq!(tree(&project), before);
+        }
+    }
+}

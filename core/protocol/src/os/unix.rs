@@ -261,6 +261,8 @@ pub fn keeps_identity(file: &Path, old: &Metadata, replacement: &Metadata) -> bo
     old.nlink() == 1 && (old.uid(), old.gid()) == (replacement.uid(), replacement.gid()) && has_no_attributes
 }
 
+pub const CAN_RESTORE_LINKS: bool = true;
+
 pub fn create_symlink(target: &Path, link: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(target, link)
 }

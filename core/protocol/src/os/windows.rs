@@ -214,6 +214,9 @@ pub fn keeps_identity(_file: &Path, _old: &Metadata, _replacement: &Metadata) ->
     false
 }
 
+/// Making a link takes a privilege, and its target does not say whether it was a junction or a folder's link.
+pub const CAN_RESTORE_LINKS: bool = false;
+
 pub fn create_symlink(target: &Path, link: &Path) -> io::Result<()> {
     std::os::windows::fs::symlink_file(target, link)
 }

@@ -90,9 +90,8 @@ impl Plan {
         for path in candidates.into_iter().filter(|path| is_wanted(path)) {
             call.check_cancelled()?;
             let records = records.get(path).map_or(&[][..], Vec::as_slice);
-            let is_confined = workspace.root.resolve_entry(path.as_str()).is_ok_and(|real| real == *path);
             let seen = match Seen::read(workspace, path) {
-                Ok(seen) if is_confined => seen,
+                Ok(seen) if !workspace.root.is_behind_link(path) => seen,
                 unusable => {
                     plan.pass_over(path, unusable.err(), !records.is_empty());
                     others.remove(path);
@@ -116,6 +115,12 @@ impl Plan {
             };
             if is_all && until.is_none() && !(is_whole && subject.seen.unsaved.is_some()) {
                 others.remove(path);
+            }
+            // A transaction stages its files before it removes any, so this takes a second revert.
+            let mut folders = std::iter::successors(path.parent(), WorkPath::parent);
+            if matches!(undone, Ok(Some(_))) && folders.any(|folder| workspace.root.join(&folder).is_file()) {
+                plan.left.push(Remark { path: path.clone(), reason: "a file had its folder's name".to_owned() });
+                continue;
             }
             plan.add(subject, undone, is_whole);
         }
@@ -170,12 +175,11 @@ impl Subject<'_> {
     /// Undoes what happened on disk from `past` until `end`, or until now. Unsaved typing stays.
     fn reach(&self, call: &Call, past: &Past, end: Option<&Past>, unseen: &mut Unseen) -> Result<Reach> {
         let Subject { path, seen, records, .. } = self;
-        let (then, stamp) = (past.version(path)?, call.workspace.files.stamp(path));
+        let (then, stamp) = (past.version(path)?, call.workspace.files.stamp_of_file_or_link(path));
         let later = end.map(|end| end.version(path)).transpose()?;
-        let is_regular_file = seen.disk.as_ref().is_some_and(|node| !node.is_link());
         let is_made_by_pillion = records.first().is_some_and(|record| record.before == Content::Absent);
         match (&then.disk, stamp) {
-            (_, None) if is_regular_file => return Ok(Reach::Out("ignored")),
+            (_, None) if seen.disk.is_some() => return Ok(Reach::Out("ignored")),
             (Content::Ignored, _) => return Ok(Reach::Out("ignored at the time")),
             (Content::Absent, Some(stamp)) if !is_made_by_pillion && unseen.may_hold(path, &stamp) => {
                 return Ok(Reach::Out("ignored at the time"));
