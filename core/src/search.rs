@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use pillion_syntax::Language;
 use rayon::prelude::*;
 use regex::Regex;
 
@@ -11,6 +12,9 @@ use crate::document::{MAX_FILE_BYTES, Unreadable, read_bytes, read_text};
 use crate::reply::count;
 use crate::text::Encoding;
 use crate::{Call, Document, Error, Result, Root, WorkPath, Workspace};
+
+/// A larger binary file with the extension of source is something else, as a `.ts` video is.
+const MAX_BINARY_SOURCE_BYTES: u64 = 1 << 20;
 
 /// Files to search: the workspace's, or a dependency's.
 #[derive(Clone)]
@@ -130,6 +134,9 @@ impl Corpus {
                     Some(Err(format!("{} (over {} MiB)", self.label(path), MAX_FILE_BYTES >> 20)))
                 }
                 Err(Unreadable::Io(cause)) => Some(Err(format!("{} ({})", self.label(path), cause.kind()))),
+                Err(Unreadable::Binary) if self.is_wanted_though_binary(path, pattern) => {
+                    Some(Err(format!("{} (binary)", self.label(path))))
+                }
                 Err(Unreadable::Binary | Unreadable::Missing | Unreadable::Folder | Unreadable::Special) => None,
             }
         };
@@ -147,6 +154,14 @@ impl Corpus {
         let folders = self.workspace.files.unreadable_folders().into_iter().filter(|_| self.dependency.is_none());
         found.skipped.extend(folders.map(|folder| format!("{folder}/ (unreadable)")));
         Ok(found)
+    }
+
+    /// Whether it is the only file, or source with a match that a NUL in a string or comment makes binary.
+    fn is_wanted_though_binary(&self, path: &WorkPath, pattern: &Regex) -> bool {
+        let file = self.root().join(path);
+        let is_small = || file.metadata().is_ok_and(|metadata| metadata.len() <= MAX_BINARY_SOURCE_BYTES);
+        let matches = || std::fs::read(&file).is_ok_and(|bytes| pattern.is_match(&String::from_utf8_lossy(&bytes)));
+        self.files.len() == 1 || (Language::of_path(path.as_str()).is_some() && is_small() && matches())
     }
 
     /// Most files are UTF-8 and do not match, so those are searched in a reused buffer without being decoded.

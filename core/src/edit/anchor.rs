@@ -131,6 +131,15 @@ fn describe(number: usize, actual: &str, wanted: &str) -> String {
     let actual = &actual[start.filter(|_| !wanted.starts_with([' ', '\t'])).unwrap_or(0)..];
     let same = actual.bytes().zip(wanted.bytes()).take_while(|(one, other)| one == other).count();
     let from = wanted.floor_char_boundary(same.saturating_sub(12));
-    let [actual, wanted] = [actual, wanted].map(|text| clip(&text[from..], 48).replace('\t', "\\t"));
+    let [actual, wanted] = [actual, wanted].map(|text| spelt_out(&clip(&text[from..], 48)));
     format!("It differs {what} at line {number}: the file has `{actual}` where you wrote `{wanted}`.")
+}
+
+/// With escapes for what the eye cannot tell apart: tabs, unusual spaces, and accents that are characters of their own.
+fn spelt_out(text: &str) -> String {
+    let spell = |character: char| match character {
+        '"' | '\'' | '\\' => character.to_string(),
+        _ => character.escape_debug().to_string(),
+    };
+    text.chars().map(spell).collect()
 }

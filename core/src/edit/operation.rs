@@ -1,6 +1,7 @@
 //! One edit, and what it does to a draft.
 
 use std::fs;
+use std::ops::Range;
 
 use pillion_protocol::tools::common::SymbolArguments;
 use pillion_protocol::tools::edit::Side;
@@ -115,8 +116,7 @@ pub fn is_folder(draft: &Draft, path: &WorkPath) -> bool {
 
 /// Lines count in the file as it was before the call, which is what the caller has read.
 fn replace_range(draft: &mut Draft, path: &WorkPath, first: usize, last: usize, new: &str) -> Result<()> {
-    draft.text(path)?;
-    let file = draft.file(path)?;
+    let (text, file) = (draft.text(path)?, draft.file(path)?);
     let origin = file.origin().cloned().unwrap_or_default();
     if first == 0 || first > last || last > origin.line_count() {
         let size = count(origin.line_count(), "line");
@@ -124,7 +124,12 @@ fn replace_range(draft: &mut Draft, path: &WorkPath, first: usize, last: usize, 
     }
     let range = origin.line_range(first, last);
     let is_ended = origin[range.clone()].ends_with('\n');
-    let range = file.follow(range).ok_or_else(|| {
+    // What an earlier edit put at the very start or end of these lines is part of them too.
+    let are_whole_lines = |range: &Range<usize>| {
+        let (before, after) = (&text[..range.start], &text[range.end..]);
+        (before.is_empty() || before.ends_with('\n')) && (is_ended || after.lines().next().is_none_or(str::is_empty))
+    };
+    let range = file.follow(range).filter(are_whole_lines).ok_or_else(|| {
         Error::conflict(format!("an earlier edit changed lines {first}-{last} of {path}. Make the two edits one."))
     })?;
     let ending = if is_ended && !new.is_empty() && !new.ends_with('\n') { "\n" } else { "" };

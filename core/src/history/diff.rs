@@ -1,16 +1,13 @@
 //! Differences between two texts, as people read them.
 
 use std::ops::Range;
-use std::time::Duration;
 
-use similar::{DiffTag, TextDiff};
+use similar::DiffTag;
 
 use crate::WorkPath;
 use crate::reply::clip;
-use crate::text::Conflict;
+use crate::text::{Conflict, differ};
 
-/// Past this, a diff is still right but no longer the smallest.
-const DIFF_TIMEOUT: Duration = Duration::from_secs(2);
 const LISTED_CONFLICTS: usize = 3;
 const LINES_OF_A_SIDE: usize = 8;
 
@@ -22,15 +19,16 @@ pub struct Hunk {
 }
 
 pub fn hunks(old: &str, new: &str) -> Vec<Hunk> {
-    let [old, new] = [old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    let diff = TextDiff::configure().timeout(DIFF_TIMEOUT).diff_slices(&old, &new);
+    let [old, new] = [old, new].map(lines);
+    let diff = differ().diff_slices(&old, &new);
     let changes = diff.ops().iter().filter(|operation| operation.tag() != DiffTag::Equal);
     changes.map(|change| Hunk { old: change.old_range(), new: change.new_range() }).collect()
 }
 
 /// The hunks of a unified diff, each with its `@@` line and a final newline.
 pub fn unified(old: &str, new: &str, context: usize) -> Vec<String> {
-    let diff = TextDiff::configure().timeout(DIFF_TIMEOUT).diff_lines(old, new);
+    let [old, new] = [old, new].map(lines);
+    let diff = differ().newline_terminated(true).diff_slices(&old, &new);
     diff.unified_diff().context_radius(context).iter_hunks().map(|hunk| hunk.to_string()).collect()
 }
 
@@ -46,4 +44,19 @@ pub fn show_conflicts(path: &WorkPath, conflicts: &[Conflict], ours: &str, their
     });
     let more = (conflicts.len() > LISTED_CONFLICTS).then(|| format!("… {} more", conflicts.len() - LISTED_CONFLICTS));
     shown.chain(more).collect::<Vec<_>>().join("\n")
+}
+
+/// As git and every read count them. The library's own splitting would end a line at a lone CR too.
+fn lines(text: &str) -> Vec<&str> {
+    text.split_inclusive('\n').collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lone_cr_starts_no_line() {
+        assert_eq!(unified("a\rb\nc\n", "a\rb\nC\n", 0), ["@@ -2 +2 @@\n-c\n+C\n"]);
+    }
 }

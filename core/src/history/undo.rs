@@ -41,7 +41,7 @@ fn merge_files(path: &WorkPath, current: Node, from: Node, to: Node) -> std::res
     let mut nodes = [current, from, to];
     // A code page is a guess that can differ between versions, so files on disk are merged byte for byte.
     let is_on_disk = nodes.iter().all(|node| node.mode().is_some() && node.text().is_some());
-    if is_on_disk && nodes.iter().any(|node| matches!(node.encoding(), Encoding::Legacy(_))) {
+    if is_on_disk && nodes.iter().any(|node| node.encoding().doubt().is_some()) {
         nodes = nodes.map(|node| {
             let text = encoding_rs::WINDOWS_1252.decode_without_bom_handling(&node.bytes()).0.into_owned().into();
             Node::Text { text, encoding: Encoding::Legacy(encoding_rs::WINDOWS_1252), mode: node.mode() }

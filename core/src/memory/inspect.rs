@@ -6,23 +6,32 @@ use pillion_protocol::suggest;
 use pillion_protocol::tools::memory::InspectSwap;
 use serde::Serialize;
 
-use super::pieces;
 use super::swap::{self, Swap, SwapEntry};
+use super::{Piece, pieces};
 use crate::reply::{Answer, Certainty, Completeness, Page, Provenance, count};
 use crate::{Call, Error, Result};
 
 #[derive(Serialize)]
 #[serde(untagged)]
 pub enum Inspected {
-    Entries { entries: Page<SwapEntry> },
-    Lines { entry: Option<SwapEntry>, query: Option<String>, lines: Page<Line> },
+    Entries {
+        entries: Page<SwapEntry>,
+    },
+    Lines {
+        entry: Option<SwapEntry>,
+        query: Option<String>,
+        lines: Page<Line>,
+        #[serde(skip)]
+        total: usize,
+    },
 }
 
 #[derive(Serialize)]
 pub struct Line {
     id: String,
     line: usize,
-    text: String,
+    #[serde(flatten)]
+    piece: Piece,
 }
 
 pub(super) fn inspect_swap(call: &Call, request: InspectSwap) -> Result<Inspected> {
@@ -43,22 +52,24 @@ pub(super) fn inspect_swap(call: &Call, request: InspectSwap) -> Result<Inspecte
         }
     };
     let wanted = query.as_deref().map(str::to_lowercase);
-    let mut lines = Vec::new();
+    let (mut lines, mut total) = (Vec::new(), 0);
     for (entry, text) in &texts {
         let range = range.as_deref().map_or(Ok(1..=usize::MAX), |range| line_range(range, entry))?;
         for (line, text) in (1..).zip(text.lines()).filter(|(line, _)| range.contains(line)) {
             if wanted.as_ref().is_none_or(|wanted| text.to_lowercase().contains(wanted)) {
-                lines.extend(pieces(text).map(|text| Line { id: entry.id.clone(), line, text: text.to_owned() }));
+                total += 1;
+                lines.extend(pieces(text).map(|piece| Line { id: entry.id.clone(), line, piece }));
             }
         }
     }
     let lines = call.page(&request.paging, lines, |previous, line| {
         let is_next_entry = id.is_none() && previous.is_none_or(|previous| previous.id != line.id);
         let heading = if is_next_entry { format!("{}\n", line.id) } else { String::new() };
-        if query.is_some() { format!("{heading}{}: {}", line.line, line.text) } else { line.text.clone() }
+        let (text, starts_line) = (line.piece.render(previous.is_none()), previous.is_none() || !line.piece.continues);
+        if query.is_some() && starts_line { format!("{heading}{}: {text}", line.line) } else { text }
     })?;
     let entry = texts.into_iter().next().map(|(entry, _)| entry).filter(|_| id.is_some());
-    Ok(Inspected::Lines { entry, query, lines })
+    Ok(Inspected::Lines { entry, query, lines, total })
 }
 
 impl Answer for Inspected {
@@ -74,10 +85,10 @@ impl Answer for Inspected {
                     entries.text("item")
                 )
             }
-            Inspected::Lines { entry, query, lines } => {
+            Inspected::Lines { entry, query, lines, total } => {
                 let place = entry.as_ref().map_or("swap".to_owned(), describe);
                 let verdict = match (query, lines.items.first().zip(lines.items.last())) {
-                    (Some(query), _) => format!("{} with `{query}` in {place}", count(lines.total, "line")),
+                    (Some(query), _) => format!("{} with `{query}` in {place}", count(*total, "line")),
                     (None, Some((first, last))) => format!("lines {}-{} of {place}", first.line, last.line),
                     (None, None) => place,
                 };

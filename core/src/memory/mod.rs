@@ -14,9 +14,11 @@ use std::sync::Arc;
 
 pub use free::reset;
 use parking_lot::Mutex;
+use serde::Serialize;
 pub use status::{Status, status};
 pub use swap::{Swap, SwapEntry, SwapKind};
 
+use crate::reply::page::SAME_LINE;
 use crate::tools::Handler;
 use crate::{Part, Result, Workspace};
 
@@ -50,12 +52,32 @@ impl Part for Memory {
     }
 }
 
-fn pieces(line: &str) -> impl Iterator<Item = &str> {
+/// Part of a line, or all of one that is not long.
+#[derive(Serialize)]
+struct Piece {
+    text: String,
+    /// Whether it is the rest of the piece before it.
+    #[serde(skip)]
+    continues: bool,
+}
+
+impl Piece {
+    fn whole(text: String) -> Piece {
+        Piece { text, continues: false }
+    }
+
+    /// On one page the pieces of a line are one line, so that it can be copied into an edit.
+    fn render(&self, is_first_on_page: bool) -> String {
+        if self.continues && !is_first_on_page { format!("{SAME_LINE}{}", self.text) } else { self.text.clone() }
+    }
+}
+
+fn pieces(line: &str) -> impl Iterator<Item = Piece> {
     let mut rest = Some(line);
     std::iter::from_fn(move || {
         let text = rest?;
         let (piece, after) = text.split_at(text.floor_char_boundary(MAX_PIECE_BYTES));
         rest = Some(after).filter(|after| !after.is_empty());
-        Some(piece)
+        Some(Piece { text: piece.to_owned(), continues: text.len() < line.len() })
     })
 }

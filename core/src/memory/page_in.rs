@@ -7,7 +7,7 @@ use pillion_protocol::tools::memory::PageIn;
 use serde::Serialize;
 
 use super::frames::{Frame, FrameKind, Occupancy};
-use super::{Memory, prefetch};
+use super::{Memory, Piece, pieces, prefetch};
 use crate::graph::{self, Graph, Link};
 use crate::project::MemorySettings;
 use crate::reply::{Answer, Completeness, Page, Provenance, clip, count, estimate_tokens, line_span};
@@ -48,7 +48,8 @@ struct Paged {
 struct Line {
     /// The position in `symbols` of the one that it belongs to.
     symbol: usize,
-    text: String,
+    #[serde(flatten)]
+    piece: Piece,
 }
 
 #[derive(Serialize)]
@@ -81,14 +82,15 @@ pub(super) fn page_in(call: &Call, request: PageIn) -> Result<PagedIn> {
             let likely = prefetch::likely_next(&graph, node, &callers, settings, depth).into_iter().take(depth * 3);
             near.extend(likely.filter_map(|(next, score)| Some((current(call, &graph, next)?, score))));
         }
-        let texts = text_of(symbol).into_iter().chain([callers_line(&labels)]);
-        lines.extend(texts.map(|text| Line { symbol: position, text }));
+        let text = text_of(symbol);
+        let parts = text.lines().flat_map(pieces).chain([Piece::whole(callers_line(&labels))]);
+        lines.extend(parts.map(|piece| Line { symbol: position, piece }));
         paged.push(Paged { id: symbol.id(), callers: labels, is_changed: false });
     }
     let mut paging = request.paging;
     paging.budget =
         paging.budget.filter(|budget| *budget > 0).map(|budget| budget.saturating_sub(TRAILER_TOKENS).max(1));
-    let lines = call.page(&paging, lines, |_, line| line.text.clone())?;
+    let lines = call.page(&paging, lines, |previous, line| line.piece.render(previous.is_none()))?;
 
     let (mut state, now) = (memory.0.lock(), Instant::now());
     for position in lines.items.iter().map(|line| line.symbol).collect::<BTreeSet<_>>() {
@@ -173,7 +175,7 @@ fn guesses(symbols: impl Iterator<Item = Symbol>, settings: &MemorySettings, mut
     room.tokens = room.tokens.min(settings.prefetch_budget_tokens);
     let fitting = symbols.filter_map(|symbol| {
         let signature = clip(&symbol.declaration().signature, MAX_SIGNATURE_BYTES).into_owned();
-        let bodies = settings.prefetch_eager.then(|| Some(text_of(&symbol).join("\n"))).into_iter().chain([None]);
+        let bodies = settings.prefetch_eager.then(|| Some(text_of(&symbol))).into_iter().chain([None]);
         let mut forms = bodies.map(|body| Guess { id: symbol.id(), signature: signature.clone(), body });
         let guess = forms.find(|guess| {
             let text = guess.text();
@@ -214,11 +216,11 @@ fn resolve_all(call: &Call, request: &PageIn) -> Result<(Vec<Symbol>, Vec<String
 }
 
 /// A heading, then the body's lines.
-fn text_of(symbol: &Symbol) -> Vec<String> {
+fn text_of(symbol: &Symbol) -> String {
     let (first, last) = symbol.lines();
     let mark = symbol.document.mark().map(|mark| format!(" {mark}")).unwrap_or_default();
     let heading = format!("{} {}{mark}", symbol.id(), line_span(first as u64, last as u64));
-    [heading].into_iter().chain(body_of(symbol).lines().flat_map(super::pieces).map(str::to_owned)).collect()
+    [heading.as_str()].into_iter().chain(body_of(symbol).lines()).collect::<Vec<_>>().join("\n")
 }
 
 fn frame_of(symbol: &Symbol, kind: FrameKind, used: Instant) -> Frame {

@@ -178,7 +178,6 @@ impl Answer for PageTable {
         let mut folder = "";
         for ((own_folder, name), groups) in by_file {
             // A folder is named once, and its files by their names alone.
-
             if own_folder != std::mem::replace(&mut folder, own_folder) {
                 text += &format!("{own_folder}/\n");
             }

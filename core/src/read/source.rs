@@ -10,14 +10,18 @@ pub struct Source {
     /// The path as replies spell it.
     pub label: String,
     pub document: Document,
-    /// Why a dependency's source may not be that of the locked version.
+    /// Why the text may be wrong: its encoding is a guess, or a dependency's source is not of the locked version.
     pub caveat: Option<String>,
 }
 
 pub fn open(call: &Call, path: &str) -> Result<Source> {
     if !path.starts_with(DEPENDENCY_PREFIX) {
         let document = call.document(path)?;
-        return Ok(Source { label: document.path.to_string(), document, caveat: None });
+        return Ok(Source {
+            label: document.path.to_string(),
+            caveat: document.encoding.doubt().filter(|_| !document.is_unsaved()),
+            document,
+        });
     }
     let (dependency, path) = dependency::locate(call, path)?;
     let (label, text) = (dependency.address(&path), dependency.read(&path)?);

@@ -24,6 +24,11 @@ pub fn outline_of(call: &Call, document: &Document) -> Arc<Outline> {
 
 /// Like [`outline_of`], and takes it from the index if that has seen this text.
 pub fn indexed_outline(call: &Call, snapshot: Option<&Snapshot>, document: &Document) -> Arc<Outline> {
+    let unparsed = |reason: String| Arc::new(Outline { cut: Some(reason), ..Outline::default() });
+    // Grammars take such a text for one line, in which the first comment hides all that follows.
+    if !document.text.trim_end().contains('\n') && document.text.trim_end().contains('\r') {
+        return unparsed("its lines end in a lone CR".to_owned());
+    }
     let key = (document.path.clone(), document.text.digest());
     let recent = call.workspace.part::<Recent>().unwrap_or_default();
     if let Some((_, outline)) = recent.0.lock().iter().find(|(known, _)| *known == key) {
@@ -35,10 +40,7 @@ pub fn indexed_outline(call: &Call, snapshot: Option<&Snapshot>, document: &Docu
         _ => {
             let limit = call.workspace.project().unwrap_or_default().memory.max_file_bytes;
             if document.text.len() as u64 > limit {
-                return Arc::new(Outline {
-                    cut: Some(format!("larger than maxFileBytes ({limit})")),
-                    ..Outline::default()
-                });
+                return unparsed(format!("larger than maxFileBytes ({limit})"));
             }
             Arc::new(pillion_syntax::outline(document.path.as_str(), &document.text))
         }

@@ -4,13 +4,17 @@ use std::ops::Range;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use similar::{DiffTag, TextDiff};
+use similar::{DiffTag, TextDiff, TextDiffConfig};
 
 use super::Text;
 use crate::{Error, Result};
 
-/// Past this, a diff is still right but no longer the smallest.
-const DIFF_TIMEOUT: Duration = Duration::from_secs(2);
+/// Makes diffs in bounded time. One that takes longer is still right, but no longer the smallest.
+pub fn differ() -> TextDiffConfig {
+    let mut differ = TextDiff::configure();
+    differ.timeout(Duration::from_secs(2));
+    differ
+}
 
 /// Replaces a range of bytes.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,7 +42,7 @@ impl TextEdit {
 
     /// The edit, in whole lines, that turns `old` into `new`.
     pub fn between(old: &str, new: &str) -> TextEdit {
-        let diff = TextDiff::configure().timeout(DIFF_TIMEOUT).diff_lines(old, new);
+        let diff = differ().diff_lines(old, new);
         let (mut splices, mut old_offset, mut new_offset) = (Vec::new(), 0, 0);
         for operation in diff.ops() {
             let old_length: usize = operation.old_range().filter_map(|line| diff.old_slice(line)).map(str::len).sum();

@@ -9,11 +9,18 @@ const UTF8_MARK: &[u8] = b"\xEF\xBB\xBF";
 /// Like git, look only at the start for the NUL that marks a binary file.
 const SNIFF_BYTES: usize = 8000;
 
+/// A stray byte reads as this private-use character plus its value, so U+EFE9 for 0xE9.
+const STRAY_BASE: u32 = 0xEF00;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Encoding {
     #[default]
     Utf8,
     Utf8WithMark,
+    /// UTF-8 but for a few bytes, as when a line was pasted in from a Latin-1 file.
+    Utf8WithStrays {
+        with_mark: bool,
+    },
     Utf16 {
         big_endian: bool,
         with_mark: bool,
@@ -37,7 +44,7 @@ impl Encoding {
         }
         Some(match String::from_utf8(bytes) {
             Ok(text) => (text.into(), encoding),
-            Err(error) => decode_legacy(error.as_bytes()),
+            Err(error) => decode_with_strays(error.as_bytes()).unwrap_or_else(|| decode_legacy(error.as_bytes())),
         })
     }
 
@@ -56,20 +63,39 @@ impl Encoding {
         match self {
             Encoding::Utf8 => Ok(text.into()),
             Encoding::Utf8WithMark => Ok([UTF8_MARK, text.as_bytes()].concat()),
+            Encoding::Utf8WithStrays { with_mark } => {
+                let mut bytes = if with_mark { UTF8_MARK.to_vec() } else { Vec::new() };
+                for character in text.chars() {
+                    match u32::from(character).wrapping_sub(STRAY_BASE) {
+                        stray @ 0x80..=0xFF => bytes.push(stray as u8),
+                        _ => bytes.extend(character.encode_utf8(&mut [0; 4]).bytes()),
+                    }
+                }
+                Ok(bytes)
+            }
             Encoding::Utf16 { big_endian, with_mark } => {
                 let units = with_mark.then_some(0xFEFF).into_iter().chain(text.encode_utf16());
                 Ok(units.flat_map(if big_endian { u16::to_be_bytes } else { u16::to_le_bytes }).collect())
             }
-            Encoding::Legacy(encoding) => match encoding.encode(text) {
-                (bytes, _, false) => Ok(bytes.into_owned()),
-                _ => Err(text.chars().find(|c| encoding.encode(c.encode_utf8(&mut [0; 4])).2).unwrap_or_default()),
-            },
+            Encoding::Legacy(encoding) => encode_legacy(encoding, text).ok_or_else(|| {
+                let is_unfit = |character: &char| encode_legacy(encoding, character.encode_utf8(&mut [0; 4])).is_none();
+                text.chars().find(is_unfit).unwrap_or_default()
+            }),
+        }
+    }
+
+    /// Why the text may not be what the file's author meant. None where the bytes prove their encoding.
+    pub fn doubt(self) -> Option<String> {
+        match self {
+            Encoding::Utf8WithStrays { .. } => Some("bytes that are not UTF-8 read as U+EF80-EFFF".to_owned()),
+            Encoding::Legacy(encoding) => Some(format!("not UTF-8, guessed to be {}", encoding.name())),
+            Encoding::Utf8 | Encoding::Utf8WithMark | Encoding::Utf16 { .. } => None,
         }
     }
 
     pub fn name(self) -> &'static str {
         match self {
-            Encoding::Utf8 | Encoding::Utf8WithMark => "UTF-8",
+            Encoding::Utf8 | Encoding::Utf8WithMark | Encoding::Utf8WithStrays { .. } => "UTF-8",
             Encoding::Utf16 { .. } => "UTF-16",
             Encoding::Legacy(encoding) => encoding.name(),
         }
@@ -97,6 +123,27 @@ fn decode_utf16(bytes: &[u8]) -> Option<(Text, Encoding)> {
     let units = pairs.iter().skip(usize::from(with_mark)).map(|pair| unit(*pair));
     let text: String = char::decode_utf16(units).collect::<Result<_, _>>().ok()?;
     Some((text.into(), Encoding::Utf16 { big_endian, with_mark }))
+}
+
+/// None unless the file has the mark of UTF-8, or more characters that only UTF-8 explains than bytes that it does not.
+fn decode_with_strays(bytes: &[u8]) -> Option<(Text, Encoding)> {
+    let with_mark = bytes.starts_with(UTF8_MARK);
+    let (mut text, mut explained, mut strays) = (String::new(), 0, 0);
+    for chunk in bytes.strip_prefix(UTF8_MARK).unwrap_or(bytes).utf8_chunks() {
+        explained += chunk.valid().chars().filter(|character| !character.is_ascii()).count();
+        strays += chunk.invalid().len();
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().iter().filter_map(|byte| char::from_u32(STRAY_BASE + u32::from(*byte))));
+    }
+    let encoding = Encoding::Utf8WithStrays { with_mark };
+    let writes_back = || encoding.encode(&text).is_ok_and(|again| again == bytes);
+    ((with_mark || explained > strays) && writes_back()).then(|| (text.into(), encoding))
+}
+
+/// Some encoders put a look-alike for a character without saying so, as Shift_JIS puts `\` for `¥`.
+fn encode_legacy(encoding: &'static encoding_rs::Encoding, text: &str) -> Option<Vec<u8>> {
+    let (bytes, _, is_unfit) = encoding.encode(text);
+    (!is_unfit && encoding.decode_without_bom_handling(&bytes).0 == text).then(|| bytes.into_owned())
 }
 
 fn decode_legacy(bytes: &[u8]) -> (Text, Encoding) {
@@ -141,5 +188,6 @@ mod tests {
         let (text, encoding) = Encoding::decode(b"# le caf\xE9 est pr\xEAt\n".to_vec()).unwrap();
         assert_eq!(text.as_str(), "# le café est prêt\n");
         assert_eq!(encoding.encode("é→"), Err('→'));
+        assert_eq!(Encoding::Legacy(encoding_rs::SHIFT_JIS).encode("円¥"), Err('¥'));
     }
 }

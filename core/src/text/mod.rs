@@ -11,7 +11,7 @@ use std::ops::{Deref, Range};
 use std::sync::{Arc, OnceLock};
 
 pub use digest::Digest;
-pub use edit::{Splice, TextEdit};
+pub use edit::{Splice, TextEdit, differ};
 pub use encoding::Encoding;
 pub use merge::{Conflict, merge};
 

@@ -84,3 +84,18 @@ fn a_check_runs_once_after_the_write_and_its_failure_leaves_the_edit() {
     assert_has(&first_line(project.err("apply", built("good", "bad", false))), &["edited r2 → r3", "failed"]);
     assert_eq!(project.read("c.txt"), "bad\n");
 }
+
+#[test]
+fn a_range_is_refused_when_an_earlier_edit_added_to_the_edge_of_its_lines() {
+    let project = Project::new("");
+    project.write("a.txt", "one\ntwo");
+    let then_line_two = |new: &str| {
+        let range = json!({ "path": "a.txt", "startLine": 2, "newText": "2" });
+        json!({ "edits": [replace("a.txt", "two", new), range] })
+    };
+    for new in ["// two", "two;"] {
+        assert_has(&project.err("apply", then_line_two(new)), &["an earlier edit changed lines 2-2"]);
+    }
+    project.ok("apply", then_line_two("two\nbelow"));
+    assert_eq!(project.read("a.txt"), "one\n2\nbelow");
+}

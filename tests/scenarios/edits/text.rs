@@ -54,6 +54,9 @@ fn a_missing_anchor_shows_the_closest_text_and_where_it_differs() {
     let misspelt = project.err("replace_text", replace("shop.py", "items.apend(item)", ""));
     assert_has(&misspelt, &["at line 3", "items.append(item)", "items.apend(item)"]);
     assert_has(&project.err("replace_text", replace("shop.py", "zzzz qqqq", "")), &["nor is anything like it"]);
+    project.write("pasted.md", "the cafe\u{301} is\u{A0}open\n");
+    let unseen = project.err("replace_text", replace("pasted.md", "the café is open", ""));
+    assert_has(&unseen, &[r"has `the cafe\u{301} is\u{a0}open` where you wrote `the café is open`"]);
 }
 
 #[test]

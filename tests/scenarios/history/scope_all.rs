@@ -118,7 +118,7 @@ mod links_and_modes {
         link("../a.txt", "lib/made");
         let after = tree(&project);
 
-        assert_has(&project.ok("diff", json!({ "since": "c1" })), &["6 files", "-a.txt\n+nowhere\n"]);
+        assert_has(&project.ok("diff", json!({ "since": "c1" })), &["6 files", "-a.txt\n+nowhere"]);
         assert_has(&project.ok("grep", json!({ "query": "a", "glob": "*.txt" })), &["1 hit in 1 file"]);
         project.ok("revert", all_to("c1"));
         assert_eq!(tree(&project), before);

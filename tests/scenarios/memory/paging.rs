@@ -205,3 +205,13 @@ fn frames_are_freed_by_name_by_share_or_all_and_nothing_is_lost() {
     assert_has(&project.run(&["reset", "--all"]).stdout, "working set: 0 frames");
     assert_has(&project.ok("inspect_swap", json!({ "id": "plan" })), "Keep me.");
 }
+
+#[test]
+fn a_long_line_is_one_line_on_its_page() {
+    let line = format!("    return '{}'", "x".repeat(5000));
+    let project = Project::new(&format!("//- a.py\ndef blob():\n{line}"));
+    assert!(project.ok("page_in", json!({ "symbol": "blob" })).contains(&line));
+    project.ok("write_scratch", json!({ "name": "note", "content": line }));
+    let found = project.ok("inspect_swap", json!({ "query": "return" }));
+    assert!(found.starts_with("1 line with") && found.contains(&line), "{found}");
+}

@@ -4,6 +4,7 @@ use insta::assert_snapshot;
 use serde_json::{Value, json};
 
 use super::SHOP;
+use crate::edits::assert_has;
 use crate::harness::Project;
 
 /// `path:line` of each hit.
@@ -77,6 +78,7 @@ fn glob_takes_paths_and_patterns_and_a_named_path_overrules_ignoring() {
     assert_eq!(searched("*.{go,ts}", "app"), "a.go:1 src/b.ts:1");
     assert_eq!(searched("src/**/*.ts, a.go", ""), "a.go:1 src/b.ts:1");
     assert_eq!(searched("*.ts,!src", ""), "app/[id]/c.ts:1");
+    assert_eq!(searched("*.ts", &format!("{}/src/*.ts", project.root.display())), "app/[id]/c.ts:1");
     assert_eq!(searched("app/[id]", ""), "app/[id]/c.ts:1");
     assert_eq!(searched("build", ""), "build/d.ts:1");
     assert!(project.err("grep", json!({ "query": "x", "glob": "*.py" })).contains("no file matches *.py"));
@@ -93,16 +95,36 @@ fn a_file_as_people_save_it_gives_the_same_hits_and_bodies() {
         format!("\u{FEFF}{windows}").into_bytes(),
         utf16(&format!("\u{FEFF}{windows}")),
         text.chars().map(|letter| letter as u8).collect(),
+        [text.as_bytes(), b"copyright = '\xA9'\n"].concat(),
     ];
     let project = Project::new("");
     for bytes in variants {
         project.write("a.py", bytes);
         assert_eq!(places(&project, json!({ "query": "^def café|prêt'$", "regex": true })), ["a.py:1", "a.py:2"]);
+        assert_eq!(places(&project, json!({ "query": r":\n +return", "regex": true })), ["a.py:1"]);
         assert_eq!(
             project.call("find", json!({ "query": "café" })).data["declarations"][0]["body"]["text"],
             text.trim_end()
         );
     }
+}
+
+#[test]
+fn a_file_that_cannot_be_read_for_sure_says_so() {
+    let project = Project::new("//- other.py\nx = 1");
+    project.write("nul.py", "separator = '\0'\n");
+    project.write("image.png", "\0separator");
+    project.write("classic.py", "# A comment\rdef total():\r    return 1\r");
+    project.write("latin1.txt", b"le caf\xE9 est pr\xEAt\n");
+    let grep = |arguments| project.ok("grep", arguments);
+    assert_has(&grep(json!({ "query": "separator" })), &["may be incomplete]\nnot searched: nul.py (binary)"]);
+    assert_has(&grep(json!({ "query": "x = 1" })), &["· complete]"]);
+    assert_has(&grep(json!({ "query": "separator", "glob": "image.png" })), &["not searched: image.png (binary)"]);
+    assert_has(&project.ok("outline", json!({ "path": "classic.py" })), &["may be incomplete", "lone CR"]);
+    assert_has(
+        &project.ok("read_range", json!({ "path": "latin1.txt" })),
+        &["approximate", "guessed to be windows-1252"],
+    );
 }
 
 #[test]

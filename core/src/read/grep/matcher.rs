@@ -15,7 +15,7 @@ pub struct Matcher {
 impl Matcher {
     pub fn new(queries: &[String], is_regex: bool, ignore_case: bool) -> Result<Matcher> {
         let alternative = |query: &String| match is_regex {
-            true => format!("(?:{query})"),
+            true => format!("(?:{})", for_any_line_ending(query)),
             false => regex::escape(&query.replace("\r\n", "\n")).replace('\n', r"\r?\n"),
         };
         let build = |source: &str| {
@@ -57,6 +57,41 @@ impl Matcher {
     }
 }
 
+/// `regex` with each newline outside a class made to match CRLF too, since no read shows which a file has.
+fn for_any_line_ending(regex: &str) -> String {
+    let (mut adapted, mut depth, mut rest) = (String::new(), 0, regex);
+    // In verbose mode, a newline that is not escaped is only layout.
+    let is_verbose = regex
+        .split("(?")
+        .skip(1)
+        .any(|group| group.chars().take_while(char::is_ascii_alphabetic).any(|flag| flag == 'x'));
+    while let Some(first) = rest.chars().next() {
+        // A `]` that comes first in a class is a member of it.
+        let opening = ["[^]", "[]", "["].into_iter().find(|opening| rest.starts_with(opening));
+        let length = opening
+            .map_or_else(|| rest.chars().take(if first == '\\' { 2 } else { 1 }).map(char::len_utf8).sum(), str::len);
+        let token;
+        (token, rest) = rest.split_at(length);
+        depth += i32::from(opening.is_some()) - i32::from(token == "]" && depth > 0);
+        let is_newline = depth == 0 && (token == r"\n" || (token == "\n" && !is_verbose));
+        adapted += if is_newline { r"(?:\r?\n)" } else { token };
+    }
+    adapted
+}
+
 fn names_newline(regex: &str) -> bool {
     regex.replace(r"\\", "").replace(r"[^\n", "").contains(r"\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_newline_outside_a_class_takes_crlf() {
+        assert_eq!(for_any_line_ending("[a]\\n+\\[\n"), r"[a](?:\r?\n)+\[(?:\r?\n)");
+        for same in [r"[^\n]", r"[]\n]", r"[[:alpha:]\n]", r"é\\n", "(?ix) a # one\n b"] {
+            assert_eq!(for_any_line_ending(same), same);
+        }
+    }
 }

@@ -41,11 +41,13 @@ impl Selection {
     /// An existing path is taken as it is, so that `app/[id]/page.ts` is no pattern.
     fn new(corpus: &Corpus, entries: &[&str]) -> Result<Selection> {
         let (mut paths, mut patterns) = (Vec::new(), Vec::new());
-        for entry in entries {
+        let root = corpus.root().as_path().to_string_lossy();
+        for &entry in entries {
             match corpus.root().resolve(entry) {
                 Ok(path) if corpus.root().join(&path).exists() => paths.push(path),
                 Err(error) if !entry.contains('*') => return Err(error),
-                _ => patterns.push(*entry),
+                // What follows the root starts with `/`, which ties a pattern to the root.
+                _ => patterns.push(entry.strip_prefix(&*root).filter(|rest| rest.starts_with('/')).unwrap_or(entry)),
             }
         }
         let malformed = |(pattern, reason)| {
