@@ -26,7 +26,8 @@ pub fn outline_of(call: &Call, document: &Document) -> Arc<Outline> {
 pub fn indexed_outline(call: &Call, snapshot: Option<&Snapshot>, document: &Document) -> Arc<Outline> {
     let unparsed = |reason: String| Arc::new(Outline { cut: Some(reason), ..Outline::default() });
     // Grammars take such a text for one line, in which the first comment hides all that follows.
-    if !document.text.trim_end().contains('\n') && document.text.trim_end().contains('\r') {
+    let count = |byte: u8| memchr::memchr_iter(byte, document.text.trim_end().as_bytes()).count();
+    if count(b'\r') > 2 * count(b'\n') {
         return unparsed("its lines end in a lone CR".to_owned());
     }
     let key = (document.path.clone(), document.text.digest());

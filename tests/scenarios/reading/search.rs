@@ -114,7 +114,7 @@ fn a_file_that_cannot_be_read_for_sure_says_so() {
     let project = Project::new("//- other.py\nx = 1");
     project.write("nul.py", "separator = '\0'\n");
     project.write("image.png", "\0separator");
-    project.write("classic.py", "# A comment\rdef total():\r    return 1\r");
+    project.write("classic.py", "# A comment\rdef total():\r    return 1\r\n# Added since\n");
     project.write("latin1.txt", b"le caf\xE9 est pr\xEAt\n");
     let grep = |arguments| project.ok("grep", arguments);
     assert_has(&grep(json!({ "query": "separator" })), &["may be incomplete]\nnot searched: nul.py (binary)"]);
