@@ -13,6 +13,7 @@ use std::fmt;
 
 use self::search::Search;
 use crate::document::{Unreadable, read_text};
+use crate::reply::first_of;
 use crate::{Call, Error, Result, Root, Text, WorkPath};
 
 /// A dependency's source on disk. Paths in it are relative to [`Dependency::root`].
@@ -65,7 +66,6 @@ impl Dependency {
     /// A miss names the nearest files, and a folder its first few.
     pub fn read(&self, path: &WorkPath) -> Result<Text> {
         let shown = self.address(path);
-        let some_of = |files: Vec<&str>| files.into_iter().take(20).collect::<Vec<_>>().join(", ");
         match read_text(&self.root.join(path)) {
             Ok((text, _)) => Ok(text),
             Err(Unreadable::Missing) => {
@@ -77,13 +77,13 @@ impl Dependency {
                 }
                 Err(Error::not_found(match nearest.is_empty() {
                     true => format!("{shown} does not exist. `grep` with `dependency` searches {self}."),
-                    false => format!("{shown} does not exist. Nearest: {}", some_of(nearest)),
+                    false => format!("{shown} does not exist. Nearest: {}", nearest.join(", ")),
                 }))
             }
             Err(Unreadable::Folder) => {
                 let mut files = self.files(path);
                 files.sort_by_key(|file| file.as_str().matches('/').count());
-                let (total, first) = (files.len(), some_of(files.iter().map(WorkPath::as_str).collect()));
+                let (total, first) = (files.len(), first_of(20, &files));
                 Err(Error::refused(format!("{shown} is a folder. Name one of its {total} files, such as: {first}")))
             }
             Err(reason) => Err(reason.into_error(shown)),

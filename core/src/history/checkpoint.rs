@@ -6,10 +6,10 @@ use serde::Serialize;
 
 use super::retention::{KEPT_DAYS, quota};
 use super::store::Store;
-use super::{Effort, History, head, some_of};
+use super::{Effort, History, head};
 use crate::activity::{self, EventKind};
 use crate::git::Git;
-use crate::reply::{Answer, clip, count};
+use crate::reply::{Answer, clip, count, some_of};
 use crate::revision::now_millis;
 use crate::store::Durability;
 use crate::workspace::Writing;
@@ -172,7 +172,7 @@ impl Answer for RevertPoints {
                 .push("latest edits; give the first revision to go back before one, or the second with `only`:".into());
         }
         for Summary { revision, tool, author, time, files } in &self.transactions {
-            let (before, files) = (Revision(revision.0 - 1), some_of(files.iter().map(WorkPath::to_string)));
+            let (before, files) = (Revision(revision.0 - 1), some_of(files));
             lines.push(format!("{before} → {revision} {tool}, {}, {author}: {files}", age(*time)));
         }
         lines.push(format!("kept for {KEPT_DAYS} days, within {} MiB", self.quota_bytes >> 20));

@@ -86,14 +86,3 @@ pub(crate) fn handlers() -> Vec<Handler> {
         Handler::new(revert::revert),
     ]
 }
-
-/// The first few of `items`, and how many more there are.
-fn some_of(items: impl IntoIterator<Item = String>) -> String {
-    const MOST_LISTED: usize = 10;
-    let mut items = items.into_iter();
-    let listed = items.by_ref().take(MOST_LISTED).collect::<Vec<_>>().join(", ");
-    match items.count() {
-        0 => listed,
-        more => format!("{listed} and {more} more"),
-    }
-}

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 
 use crate::project::MemorySettings;
+use crate::reply::some_of;
 use crate::{Digest, WorkPath};
 
 /// From the least recently used to the most.
@@ -103,19 +104,12 @@ impl std::fmt::Display for Occupancy {
         if tokens > budget {
             write!(formatter, " (over budget; `free_frame` frees what is still in its grace period)")?;
         }
-        if evicted.is_empty() { Ok(()) } else { write!(formatter, "; evicted {}", listing(evicted)) }
+        if evicted.is_empty() { Ok(()) } else { write!(formatter, "; evicted {}", some_of(evicted)) }
     }
 }
 
 pub(super) fn share(tokens: usize, ratio: f64) -> usize {
     (tokens as f64 * ratio).round() as usize
-}
-
-/// The first few ids, and how many more there are.
-pub(super) fn listing(ids: &[String]) -> String {
-    const SHOWN: usize = 8;
-    let more = if ids.len() > SHOWN { format!(" and {} more", ids.len() - SHOWN) } else { String::new() };
-    ids[..ids.len().min(SHOWN)].join(", ") + &more
 }
 
 #[cfg(test)]

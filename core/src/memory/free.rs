@@ -6,8 +6,8 @@ use pillion_protocol::tools::memory::FreeFrame;
 use serde::Serialize;
 
 use super::Memory;
-use super::frames::{Frame, FrameKind, Frames, Occupancy, listing, share};
-use crate::reply::{Answer, count};
+use super::frames::{Frame, FrameKind, Frames, Occupancy, share};
+use crate::reply::{Answer, count, some_of};
 use crate::{Call, Error, Result};
 
 #[derive(Serialize)]
@@ -41,7 +41,7 @@ impl Answer for Freed {
         let tokens: usize = self.freed.iter().map(|frame| frame.tokens).sum();
         let notes = self.freed.iter().filter(|frame| frame.kind == FrameKind::Note);
         let notes: Vec<String> = notes.map(|note| note.id.clone()).collect();
-        let kept = if notes.is_empty() { String::new() } else { format!("; still in swap: {}", listing(&notes)) };
+        let kept = if notes.is_empty() { String::new() } else { format!("; still in swap: {}", some_of(&notes)) };
         format!("freed {}, {}{kept}\n{}", count(self.freed.len(), "frame"), count(tokens, "token"), self.working_set)
     }
 }
@@ -61,7 +61,7 @@ fn full_id(frames: &Frames, given: &str) -> Result<String> {
         _ if ids.iter().any(|id| id == given) => Ok(given.to_owned()),
         [only] => Ok(only.clone()),
         [] if ids.is_empty() => Err(Error::not_found(format!("no frame `{given}`: the working set is empty."))),
-        [] => Err(Error::not_found(format!("no frame `{given}`. The working set holds {}.", listing(&ids)))),
-        _ => Err(Error::ambiguous(format!("`{given}` could mean {}. Name one of them.", listing(&fitting)))),
+        [] => Err(Error::not_found(format!("no frame `{given}`. The working set holds {}.", some_of(&ids)))),
+        _ => Err(Error::ambiguous(format!("`{given}` could mean {}. Name one of them.", some_of(&fitting)))),
     }
 }

@@ -10,7 +10,7 @@ use super::frames::{Frame, FrameKind, Occupancy};
 use super::{Memory, Piece, pieces, prefetch};
 use crate::graph::{self, Graph, Link};
 use crate::project::MemorySettings;
-use crate::reply::{Answer, Completeness, Page, Provenance, clip, count, estimate_tokens, line_span};
+use crate::reply::{Answer, Completeness, Page, Provenance, clip, count, estimate_tokens, line_span, some_of};
 use crate::symbol::{self, Query, Symbol};
 use crate::{Call, Digest, Error, Result};
 
@@ -257,7 +257,7 @@ fn callers_line(labels: &[String]) -> String {
                 Some((path, name)) if path == std::mem::replace(&mut last_path, path) => name.to_owned(),
                 _ => label.clone(),
             });
-            format!("callers: {}", super::frames::listing(&short.collect::<Vec<_>>()))
+            format!("callers: {}", some_of(short))
         }
     }
 }

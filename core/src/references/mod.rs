@@ -13,7 +13,7 @@ use site::Target;
 pub use site::{Site, Sources, Use, Within};
 pub use unseen::{Unseen, unseen_by};
 
-use crate::reply::{Certainty, Completeness, Provenance, count};
+use crate::reply::{Certainty, Completeness, Provenance, count, first_of};
 use crate::servers::{self, Answered, Asked, Location, Lookup, Spot, Unanswered};
 use crate::tools::Handler;
 use crate::{Call, Result};
@@ -136,8 +136,5 @@ fn callees(call: &Call, sources: &Sources<'_>, target: &Target) -> Asked<Found> 
 }
 
 fn listed(label: &str, names: &BTreeSet<String>) -> Option<String> {
-    let shown: Vec<&str> = names.iter().take(MOST_NAMES_LISTED).map(String::as_str).collect();
-    let rest =
-        if names.len() > shown.len() { format!(" and {} more", names.len() - shown.len()) } else { String::new() };
-    (!names.is_empty()).then(|| format!("{label}: {}{rest}", shown.join(", ")))
+    (!names.is_empty()).then(|| format!("{label}: {}", first_of(MOST_NAMES_LISTED, names)))
 }

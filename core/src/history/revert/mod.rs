@@ -7,9 +7,9 @@ use plan::Plan;
 use serde::Serialize;
 
 use super::checkpoint::{self, RevertPoints};
-use super::{Effort, Past, Status, head, some_of};
+use super::{Effort, Past, Status, head};
 use crate::edit::{self, Step};
-use crate::reply::{Answer, count};
+use crate::reply::{Answer, count, some_of};
 use crate::workspace::Writing;
 use crate::{Author, Call, Error, ErrorKind, Result, Revision, WorkPath};
 
@@ -144,7 +144,7 @@ fn check_consent(call: &Call, past: &Past, plan: &Plan, request: &Revert) -> Res
             reasons.push(format!("it would undo {rivals}, still connected; `only` or `paths` can spare that"));
         }
         if !plan.saved.is_empty() {
-            let saved = some_of(plan.saved.iter().map(WorkPath::to_string));
+            let saved = some_of(&plan.saved);
             reasons.push(format!("it would undo what the person saved in {saved}; `paths` can spare that"));
         }
     }
