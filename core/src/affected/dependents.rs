@@ -4,6 +4,7 @@ use pillion_syntax::{Import, Kind, UseKind};
 
 use super::Side;
 use super::conventions::{CONTAINER_TESTS, INERT_SUPERTYPES, Naming, decorator_name, matches};
+use super::go::{Package, Standing};
 use super::implicit::has_active_decorator;
 use super::suite::{Test, stem_of};
 use crate::graph::{Link, Reference, Symbol, folder_of};
@@ -18,11 +19,15 @@ pub(super) enum Node {
     Symbol(Symbol),
     /// The code of a file that lies outside its declarations.
     Loaded(FileId),
+    /// The same for all the files of a Go package but its tests.
+    Package(Package),
     /// Any program that the workspace builds.
     Program,
     /// A dependency-injection container.
     Container,
     Test(Test),
+    /// Each test of a Go package.
+    PackageTests(Package),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,10 +54,12 @@ impl Side<'_> {
         let plain = |nodes: Vec<Node>| nodes.into_iter().map(Edge::from).collect();
         let mut edges: Vec<Edge> = match node {
             Node::Symbol(symbol) => self.dependents_of_symbol(symbol, is_changed),
+            Node::Loaded(file) if self.is_go(file) => plain(vec![self.loader_of_go_file(file)]),
+            Node::Package(package) => plain(self.dependents_of_package(package)),
             Node::Loaded(file) => plain(self.dependents_of_file(file)),
             Node::Program => plain(self.program_starters()),
             Node::Container => plain(self.container_starters()),
-            Node::Test(_) => Vec::new(),
+            Node::Test(_) | Node::PackageTests(_) => Vec::new(),
         };
         edges.sort_unstable();
         edges.dedup();
@@ -60,28 +67,36 @@ impl Side<'_> {
         edges
     }
 
-    pub(super) fn label(&self, node: Node) -> String {
-        match node {
+    /// None for a test, which is no step on the way to one.
+    pub(super) fn label(&self, node: Node) -> Option<String> {
+        Some(match node {
             Node::Symbol(symbol) => format!("{}::{}", self.path(symbol.file), self.graph.declaration(symbol).qualified),
             Node::Loaded(file) => format!("loading {}", self.path(file)),
+            Node::Package(package) => {
+                format!("loading ./{}", folder_of(self.path(self.linking().files(package)[0]).as_str()))
+            }
             Node::Program => "starting a program".to_owned(),
             Node::Container => "dependency injection".to_owned(),
-            Node::Test(_) => String::new(),
-        }
+            Node::Test(_) | Node::PackageTests(_) => return None,
+        })
     }
 
     fn dependents_of_symbol(&self, symbol: Symbol, is_changed: bool) -> Vec<Edge> {
         let (graph, declaration) = (&self.graph, self.graph.declaration(symbol));
-        if !is_changed && self.type_stands_for(symbol) {
+        let is_common = self.is_common_member(symbol);
+        // Whoever uses a member has an object of its type, so the many uses of `String` or `Read` add nothing but time.
+        if !is_changed && !declaration.is_test && (is_common || self.is_method_for_library(symbol)) {
             let owners = self.guards(symbol);
             if !owners.is_empty() {
                 return owners.into_iter().map(|owner| Node::Symbol(owner).into()).collect();
             }
         }
+        let is_go = self.is_go(symbol.file);
+        let standing = |file| if is_go { self.linking().standing(file, symbol.file) } else { Standing::Near };
         let mut uses = if declaration.kind == Kind::Module && !graph.rules(symbol.file).dynamic {
             Vec::new()
         } else {
-            graph.uses(symbol)
+            graph.uses_in(symbol, &|file| standing(file) != Standing::Apart)
         };
         uses.retain(|used| used.within.is_none_or(|within| graph.lineage(within).all(|outer| outer != symbol)));
         let mut nodes: Vec<Node> = self.tests_depending_on(symbol, &uses).into_iter().map(Node::Test).collect();
@@ -94,7 +109,6 @@ impl Side<'_> {
 
         let mut edges: Vec<Edge> = nodes.into_iter().map(Edge::from).collect();
         let is_dispatched = !graph.overridden(symbol).is_empty();
-        let is_common = self.is_common_member(symbol);
         let has_rivals = graph.snapshot().declaring(&declaration.name).len() > 1;
         let guards = if uses.iter().any(|used| used.link != Link::Resolved) { self.guards(symbol) } else { Vec::new() };
         for used in uses.iter().filter(|used| self.is_followed(symbol, used, is_changed)) {
@@ -104,7 +118,9 @@ impl Side<'_> {
             }
             let to = Node::around(used);
             match used.link {
-                Link::Dispatch | Link::ByName if !guards.is_empty() && is_common => {
+                Link::Dispatch | Link::ByName
+                    if !guards.is_empty() && (is_common || standing(used.file) == Standing::FarBelow) =>
+                {
                     edges.extend(guards.iter().map(|guard| Edge::from(Node::Symbol(*guard))));
                 }
                 Link::Dispatch | Link::ByName if !guards.is_empty() => {
@@ -116,13 +132,11 @@ impl Side<'_> {
         edges
     }
 
-    /// Whoever uses a member has an object of its type, so the many uses of `String` or `Read` add nothing but time.
-    fn type_stands_for(&self, member: Symbol) -> bool {
-        let (graph, declaration) = (&self.graph, self.graph.declaration(member));
-        let is_plain_method = declaration.kind == Kind::Method && !self.is_test_code(member.file);
-        let is_called_unseen =
-            || is_plain_method && !graph.is_constructor(member) && self.is_called_unseen(member, false, false);
-        !declaration.is_test && (self.is_common_member(member) || is_called_unseen())
+    fn is_method_for_library(&self, member: Symbol) -> bool {
+        self.graph.declaration(member).kind == Kind::Method
+            && !self.is_test_code(member.file)
+            && !self.graph.is_constructor(member)
+            && self.is_called_unseen(member, false, false)
     }
 
     /// Only in Go, which has no static members that could be reached without their type.
@@ -227,21 +241,12 @@ impl Side<'_> {
             return importers.chain(self.components_containing(stem_of(self.path(file)))).collect();
         }
         let mut nodes: Vec<Node> = self.tests_loading(file).into_iter().map(Node::Test).collect();
-        let is_test = self.is_test_code(file);
         if conventions.runs_on_load {
-            let mut loaders = graph.importers(file).to_vec();
+            let loaders = graph.importers(file);
             let is_entry =
                 loaders.iter().all(|loader| self.is_test_code(*loader)) || graph.snapshot().mentions(file, "__name__");
-            if conventions.loads_by_file {
-                nodes.extend((is_entry && !is_test && is_product(path)).then_some(Node::Program));
-            } else {
-                // A package is loaded as a whole, and its test files only by its own tests.
-                loaders.retain(|_| !is_test);
-                let package = graph.package_files(folder_of(path));
-                loaders.extend(package.into_iter().filter(|other| !is_test || self.is_test_code(*other)));
-                nodes.extend((graph.snapshot()[file].package() == Some("main") && !is_test).then_some(Node::Program));
-            }
-            nodes.extend(loaders.into_iter().map(Node::Loaded));
+            nodes.extend((is_entry && !self.is_test_code(file) && is_product(path)).then_some(Node::Program));
+            nodes.extend(loaders.iter().copied().map(Node::Loaded));
         } else {
             nodes.extend(graph.symbols_of(file).map(Node::Symbol));
         }
@@ -262,8 +267,8 @@ impl Side<'_> {
         let stem = stem_of(path);
         let is_test_package = stem == "__init__" && self.is_test_code(file);
         let is_named_so = matches(conventions.setup_files, stem) || path.as_str().contains("__mocks__/");
-        let is_imported_by_code = self.graph.importers(file).iter().any(|other| !self.is_test_code(*other));
-        is_test_package || is_named_so && !is_imported_by_code && !matches(conventions.test_files, stem)
+        let is_imported_by_code = || self.graph.importers(file).iter().any(|other| !self.is_test_code(*other));
+        is_test_package || is_named_so && !is_imported_by_code() && !matches(conventions.test_files, stem)
     }
 
     /// The places in test code that start a process, which may be one of the workspace's own programs.
@@ -271,7 +276,7 @@ impl Side<'_> {
         let (graph, snapshot) = (&self.graph, self.graph.snapshot());
         let mut nodes = Vec::new();
         let is_test_code = |file: &FileId| self.path(*file).as_str().contains("test") || self.is_test_code(*file);
-        for file in snapshot.ids().into_iter().filter(is_test_code) {
+        for file in snapshot.ids().into_iter().filter(is_test_code).filter(|file| self.is_built(*file)) {
             let conventions = self.conventions(file);
             let starts = |module: &str, name: Option<&str>| {
                 matches(conventions.process_modules, if module.is_empty() { name.unwrap_or("") } else { module })

@@ -22,7 +22,7 @@ pub(super) struct Seeds {
     pub old: BTreeSet<Node>,
 }
 
-/// One text of a file, reduced to what is compared.
+/// One text of a file, reduced to what is compared. A file that is not built counts as missing.
 #[derive(Default)]
 struct Version<'a> {
     file: Option<FileId>,
@@ -39,6 +39,11 @@ impl Seeds {
     /// Adds the changes to one file, and says why they may not be all, if so. `changed` is in order.
     pub fn add(&mut self, old: &Side, new: &Side, path: &WorkPath, changed: &[WorkPath]) -> Option<String> {
         let (before, after) = (Version::of(old, path), Version::of(new, path));
+        if before.file.or(after.file).is_none()
+            && [old, new].iter().any(|side| side.graph.snapshot().file(path).is_some())
+        {
+            return Some(format!("not compiled for {}", new.platform()));
+        }
         let count_before = self.new.len() + self.old.len();
         let mut hashes: FxHashMap<(&str, Kind), Vec<u64>> = FxHashMap::default();
         for (declaration, hash) in &before.declarations {
@@ -115,7 +120,9 @@ impl Seeds {
             let was_used = name.is_some_and(|name| side.graph.uses_named(own_file, name).next().is_some());
             if let Some(name) = name {
                 self.new.extend(new.graph.uses_named(file, name).map(|used| Node::around(&used)));
-                self.new.extend(new.uses_through(file, name).into_iter().filter(|_| is_passed_on));
+                if is_passed_on {
+                    self.new.extend(new.uses_through(file, name));
+                }
             }
             // It may be there for what loading it does, or for names that are not spelled out.
             let other_side = if is_added { before } else { after };
@@ -172,7 +179,8 @@ impl Side<'_> {
 
 impl<'a> Version<'a> {
     fn of(side: &'a Side, path: &WorkPath) -> Version<'a> {
-        let Some(file) = side.graph.snapshot().id_of(path.as_str()) else { return Version::default() };
+        let built = side.graph.snapshot().id_of(path.as_str()).filter(|file| side.is_built(*file));
+        let Some(file) = built else { return Version::default() };
         let (facts, text) = (side.graph.facts(file), side.text(file));
         let (all, tokens) = (&facts.outline.declarations, Tokens::of(path.as_str(), &text));
         let mut children: FxHashMap<Option<u32>, Vec<&Declaration>> = FxHashMap::default();

@@ -7,7 +7,7 @@ use super::conventions::{
     COLLECTIONS, COMPONENT_FILES, FIXTURE_LOOKUPS, INERT_DECORATORS, INERT_SUPERTYPES, Naming, ON_DEMAND,
     decorator_name, matches,
 };
-use super::dependents::{Node, is_product};
+use super::dependents::Node;
 use super::suite::stem_of;
 use crate::graph::{Callee, Link, Reference, Symbol, folder_of};
 use crate::index::FileId;
@@ -48,7 +48,7 @@ impl Side<'_> {
         if let Some(decorator) = declaration.decorators.iter().find(|text| decorator_name(text).ends_with("fixture")) {
             nodes.extend(self.fixture_users(symbol, decorator));
         }
-        if declaration.name == "main" && declaration.kind.is_callable() && is_product(self.path(symbol.file).as_str()) {
+        if declaration.name == "main" && declaration.kind.is_callable() && self.is_program(symbol.file) {
             nodes.push(Node::Program);
         }
         if declaration.kind.is_type() && self.is_made_by_container(symbol, uses) {

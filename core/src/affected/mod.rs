@@ -4,6 +4,8 @@ mod changes;
 mod conventions;
 mod dependents;
 mod diff;
+mod explored;
+mod go;
 mod gradle;
 mod implicit;
 mod reach;
@@ -11,7 +13,7 @@ mod suite;
 mod tool;
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -67,6 +69,12 @@ pub struct SelectedTest {
     pub chain: Vec<String>,
 }
 
+impl SelectedTest {
+    pub fn new(path: WorkPath, name: Option<String>) -> SelectedTest {
+        SelectedTest { path, name, scopes: Vec::new(), unit: None, distance: 0, chain: Vec::new() }
+    }
+}
+
 /// What a build tool compiles a test into.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(tag = "tool", rename_all = "camelCase", rename_all_fields = "camelCase")]
@@ -91,7 +99,9 @@ pub struct Unanalyzed {
 }
 
 pub fn select(call: &Call, scope: &Scope) -> Result<Selection> {
-    select_with(call, scope, false)
+    let mut selection = select_with(call, scope, false)?;
+    selection.tests.sort_by_key(|test| test.distance);
+    Ok(selection)
 }
 
 /// Every test of these files, spelled as [`select`] would.
@@ -120,6 +130,7 @@ struct Side<'a> {
     made_unseen: RefCell<FxHashMap<Symbol, bool>>,
     is_source: RefCell<FxHashMap<FileId, bool>>,
     components: OnceCell<Vec<FileId>>,
+    linking: OnceCell<go::Linking>,
 }
 
 impl<'a> Side<'a> {
@@ -133,6 +144,7 @@ impl<'a> Side<'a> {
             made_unseen: RefCell::default(),
             is_source: RefCell::default(),
             components: OnceCell::new(),
+            linking: OnceCell::new(),
         }
     }
 
@@ -161,6 +173,7 @@ impl<'a> Side<'a> {
     }
 }
 
+/// Like [`select`], but in order of path and name.
 fn select_with(call: &Call, scope: &Scope, wants_chains: bool) -> Result<Selection> {
     let deadline = Instant::now() + TIME_LIMIT;
     let check = || {
@@ -204,30 +217,33 @@ fn select_with(call: &Call, scope: &Scope, wants_chains: bool) -> Result<Selecti
 
     let reached = reach::tests_reaching(&new, &seeds.new, wants_chains, &check)?;
     let mut tests = reached.tests;
-    let still_exists = |test: &SelectedTest| {
-        let is_same =
-            |other: SelectedTest| test.name.is_none() || other.name == test.name && other.scopes == test.scopes;
-        let file = new.graph.snapshot().id_of(test.path.as_str());
-        selection.changed.binary_search(&test.path).is_err()
-            || file.is_some_and(|file| new.tests_of(file).into_iter().any(|other| is_same(new.spell(other))))
+    let identity = |test: SelectedTest| (test.path, test.name, test.scopes);
+    let changed_files = files.iter().filter_map(|file| new.graph.snapshot().id_of(file.path.as_str()));
+    let remaining: BTreeSet<_> =
+        changed_files.flat_map(|file| new.tests_of(file)).map(|test| identity(new.spell(test))).collect();
+    let still_exists = |test: &SelectedTest| match &test.name {
+        _ if selection.changed.binary_search(&test.path).is_err() => true,
+        Some(_) => remaining.contains(&identity(test.clone())),
+        None => remaining.iter().any(|(path, ..)| *path == test.path),
     };
     tests.extend(reach::tests_reaching(&old, &seeds.old, wants_chains, &check)?.tests.into_iter().filter(still_exists));
     tests.retain(|test| files.iter().any(|file| gradle.can_see(&test.path, &file.path)));
     selection.tests = without_repeats(tests);
     let declarations = reached.unreached.into_iter().filter(|node| matches!(node, Node::Symbol(_)));
-    selection.unreached = declarations.map(|node| new.label(node)).collect();
+    selection.unreached = declarations.filter_map(|node| new.label(node)).collect();
     Ok(selection)
 }
 
 /// A whole file stands for its tests, at the distance of the nearest.
 fn without_repeats(mut tests: Vec<SelectedTest>) -> Vec<SelectedTest> {
-    tests.sort_by(|a, b| (a.distance, a).cmp(&(b.distance, b)));
-    let wholes = tests.iter().rev().filter(|test| test.name.is_none());
-    let wholes: BTreeMap<WorkPath, SelectedTest> = wholes.map(|test| (test.path.clone(), test.clone())).collect();
-    let mut seen = BTreeSet::new();
-    let widened = tests.into_iter().map(|test| match wholes.get(&test.path) {
-        Some(whole) => SelectedTest { distance: test.distance, ..whole.clone() },
-        None => test,
+    tests.sort_by(|a, b| (&a.path, &a.name, &a.scopes, a.distance).cmp(&(&b.path, &b.name, &b.scopes, b.distance)));
+    tests.dedup_by(|later, first| {
+        let is_repeat = later.path == first.path
+            && (first.name.is_none() || later.name == first.name && later.scopes == first.scopes);
+        if is_repeat {
+            first.distance = first.distance.min(later.distance);
+        }
+        is_repeat
     });
-    widened.filter(|test| seen.insert((test.path.clone(), test.name.clone(), test.scopes.clone()))).collect()
+    tests
 }

@@ -1,10 +1,9 @@
-//! Follows dependents from the changes until it has every test, then drops those that only a guarded edge led to.
+//! Finds the tests that reach the changes, without those that only a guarded edge led to.
 
-use std::collections::{BTreeSet, VecDeque};
-
-use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 
 use super::dependents::Node;
+use super::explored::Explored;
 use super::{SelectedTest, Side};
 use crate::Result;
 
@@ -16,16 +15,6 @@ pub(super) struct Reached {
     pub tests: Vec<SelectedTest>,
     /// The seeds that lead to no test.
     pub unreached: Vec<Node>,
-}
-
-/// The part of the dependency graph that lies between the seeds, which come first, and the tests.
-#[derive(Default)]
-struct Explored {
-    nodes: Vec<Node>,
-    positions: FxHashMap<Node, u32>,
-    /// For each node, its dependents, each with its guard.
-    edges: Vec<Vec<(u32, Option<u32>)>>,
-    seed_count: usize,
 }
 
 /// For each node, the tests that reach it, one bit each.
@@ -41,74 +30,37 @@ pub(super) fn tests_reaching(
     check: &dyn Fn() -> Result<()>,
 ) -> Result<Reached> {
     let explored = Explored::from_seeds(side, seeds, check)?;
-    let tests = (0..).zip(&explored.nodes).filter_map(|(position, node)| match node {
-        Node::Test(test) => Some((position, *test)),
-        _ => None,
-    });
-    let tests: Vec<(u32, _)> = tests.collect();
-    let sets = TestSets::solve(&explored, &tests.iter().map(|(position, _)| *position).collect::<Vec<_>>(), check)?;
+    let is_end = |position: &u32| matches!(explored.nodes[*position as usize], Node::Test(_) | Node::PackageTests(_));
+    let ends: Vec<u32> = (0..explored.nodes.len() as u32).filter(is_end).collect();
+    let sets = TestSets::solve(&explored, &ends, check)?;
     let ways = explored.shortest_ways(|_, guard| guard.is_none_or(|guard| sets.is_reached(guard)));
-    let mut reached = Reached::default();
-    for (bit, (position, test)) in tests.into_iter().enumerate() {
+    let (mut reached, mut packages, mut package_ways) = (Reached::default(), Vec::new(), Vec::new());
+    for (bit, position) in ends.into_iter().enumerate() {
         if ways[position as usize].is_none() || !(0..explored.seed_count as u32).any(|seed| sets.holds(seed, bit)) {
             continue;
         }
-        let mut selected = side.spell(test);
-        selected.distance = way_back(&ways, position).count().saturating_sub(1) as u32;
+        let (distance, mut chain) = (way_back(&ways, position).count().saturating_sub(1) as u32, Vec::new());
         if wants_chains {
             check()?;
             let own_ways = explored
                 .shortest_ways(|to, guard| sets.holds(to, bit) && guard.is_none_or(|guard| sets.holds(guard, bit)));
-            selected.chain =
-                way_back(&own_ways, position).map(|step| side.label(explored.nodes[step as usize])).collect();
+            chain.extend(way_back(&own_ways, position).filter_map(|step| side.label(explored.nodes[step as usize])));
         }
-        reached.tests.push(selected);
+        match explored.nodes[position as usize] {
+            Node::Test(test) => reached.tests.push(SelectedTest { distance, chain, ..side.spell(test) }),
+            Node::PackageTests(package) => {
+                packages.push(package);
+                package_ways.push((distance, chain));
+            }
+            _ => {}
+        }
+    }
+    for (tests, (distance, chain)) in side.tests_of_packages(&packages)?.into_iter().zip(package_ways) {
+        reached.tests.extend(tests.into_iter().map(|test| SelectedTest { distance, chain: chain.clone(), ..test }));
     }
     reached.unreached =
         (0..).zip(seeds).filter(|(position, _)| !sets.is_reached(*position)).map(|(_, seed)| *seed).collect();
     Ok(reached)
-}
-
-impl Explored {
-    fn from_seeds(side: &Side, seeds: &BTreeSet<Node>, check: &dyn Fn() -> Result<()>) -> Result<Explored> {
-        let mut explored = Explored { seed_count: seeds.len(), ..Explored::default() };
-        for seed in seeds {
-            explored.position(*seed);
-        }
-        while let Some(&node) = explored.nodes.get(explored.edges.len()) {
-            check()?;
-            let edges = side.dependents(node, explored.edges.len() < seeds.len()).into_iter();
-            let edges = edges.map(|edge| {
-                (explored.position(edge.to), edge.guard.map(|guard| explored.position(Node::Symbol(guard))))
-            });
-            let edges = edges.collect();
-            explored.edges.push(edges);
-        }
-        Ok(explored)
-    }
-
-    fn position(&mut self, node: Node) -> u32 {
-        *self.positions.entry(node).or_insert_with(|| {
-            self.nodes.push(node);
-            self.nodes.len() as u32 - 1
-        })
-    }
-
-    /// For each node that the allowed edges lead to, the one before it on a shortest way from a seed. A seed has itself.
-    fn shortest_ways(&self, allows: impl Fn(u32, Option<u32>) -> bool) -> Vec<Option<u32>> {
-        let mut previous = vec![None; self.nodes.len()];
-        let mut queue: VecDeque<u32> = (0..self.seed_count as u32).collect();
-        queue.iter().for_each(|seed| previous[*seed as usize] = Some(*seed));
-        while let Some(from) = queue.pop_front() {
-            for &(to, guard) in &self.edges[from as usize] {
-                if previous[to as usize].is_none() && allows(to, guard) {
-                    previous[to as usize] = Some(from);
-                    queue.push_back(to);
-                }
-            }
-        }
-        previous
-    }
 }
 
 /// The nodes before this one, back to a seed.

@@ -7,6 +7,7 @@ use regex::Regex;
 
 use super::changes::why_not_source;
 use super::conventions::{Naming, matches};
+use super::go::is_test_function;
 use super::implicit::is_fixture;
 use super::{SelectedTest, Side, TestUnit};
 use crate::WorkPath;
@@ -40,12 +41,7 @@ impl Side<'_> {
         }
         declaration.is_test
             && match self.conventions(symbol.file).naming {
-                Naming::Function => {
-                    let rest =
-                        ["Test", "Example", "Fuzz"].iter().find_map(|prefix| declaration.name.strip_prefix(prefix));
-                    declaration.kind == Kind::Function
-                        && rest.is_some_and(|rest| rest != "Main" && !rest.starts_with(char::is_lowercase))
-                }
+                Naming::Function => is_test_function(declaration),
                 Naming::Node => !is_fixture(declaration) && self.path(symbol.file).file_name() != "conftest.py",
                 // Without an annotation, only JUnit 3 takes a method for a test, in a subclass of its own.
                 Naming::ClassMethod if declaration.kind != Kind::Test => graph.parent(symbol).is_some_and(|class| {
@@ -150,7 +146,7 @@ impl Side<'_> {
                 (scopes, unit) = (vec![binary], self.gradle.unit(path));
             }
         }
-        SelectedTest { path: path.clone(), name, scopes, unit, distance: 0, chain: Vec::new() }
+        SelectedTest { scopes, unit, ..SelectedTest::new(path.clone(), name) }
     }
 
     fn tests_within(&self, holder: Symbol) -> Vec<Test> {

@@ -6,11 +6,10 @@ use pillion_protocol::tools::affected::{ChangeScope, GetAffectedTests};
 use serde::Serialize;
 
 use super::{Scope, SelectedTest, Unanalyzed};
-use crate::reply::{Answer, Certainty, Completeness, Page, Provenance, count};
+use crate::reply::{Answer, Certainty, Completeness, Page, Provenance, count, some_of};
 use crate::{Call, Error, Result, WorkPath};
 
 const LISTED_PATHS: usize = 20;
-const LISTED_DECLARATIONS: usize = 8;
 
 /// The JSON holds every test, since a script would run just what it is given. Only the text is cut.
 #[derive(Serialize)]
@@ -23,7 +22,7 @@ pub(super) struct AffectedTests {
     unreached: Vec<String>,
     provenance: Provenance,
     #[serde(skip)]
-    page: Page<SelectedTest>,
+    page: Page<usize>,
 }
 
 pub(super) fn get_affected_tests(call: &Call, request: GetAffectedTests) -> Result<AffectedTests> {
@@ -40,8 +39,9 @@ pub(super) fn get_affected_tests(call: &Call, request: GetAffectedTests) -> Resu
     }
     let mut selection = super::select_with(call, &scope, request.chain)?;
     selection.tests.retain(|test| test.path.is_within(&folder));
-    selection.tests.sort();
-    let page = call.page(&request.paging, selection.tests.clone(), render)?;
+    let tests = &selection.tests;
+    let render_at = |previous: Option<&usize>, at: &usize| render(previous.map(|at| &tests[*at]), &tests[*at]);
+    let page = call.page(&request.paging, (0..tests.len()).collect(), render_at)?;
     let provenance = Provenance::new(Certainty::Approximate, "symbol graph")
         .limited(page.is_cut(), Completeness::Cut)
         .limited(!selection.unanalyzed.is_empty(), Completeness::MayBeIncomplete);
@@ -70,9 +70,7 @@ impl Answer for AffectedTests {
                 text += "Other tests could notice these. Run more: `run_tests` with scope `all`.\n";
             }
             if !self.unreached.is_empty() {
-                let (listed, more) = self.unreached.split_at(self.unreached.len().min(LISTED_DECLARATIONS));
-                let more = if more.is_empty() { String::new() } else { format!(" and {} more", more.len()) };
-                text += &format!("no test is seen to reach: {}{more}\n", listed.join(", "));
+                text += &format!("no test is seen to reach: {}\n", some_of(&self.unreached));
             }
         }
         text + &self.page.text("test")

@@ -178,8 +178,7 @@ fn whole_file(call: &Call, file: &WorkPath) -> Result<Vec<SelectedTest>> {
     if needs_names(file) || family_of(file) == Some(Family::Jvm) {
         return affected::tests_in(call, std::slice::from_ref(file)).map(as_whole_files);
     }
-    let (scopes, chain) = Default::default();
-    Ok(vec![SelectedTest { path: file.clone(), name: None, scopes, unit: None, distance: 0, chain }])
+    Ok(vec![SelectedTest::new(file.clone(), None)])
 }
 
 /// One entry for each file or class, so that its runner decides what is a test.

@@ -4,7 +4,7 @@ use pillion_syntax::{Kind, Use, UseKind, Value};
 
 use super::rules::ModuleStyle;
 use super::types::Type;
-use super::{Graph, Meaning, Sort, Symbol, folder_of, push_new};
+use super::{Graph, Meaning, Sort, Symbol, folder_of, is_directly_in, push_new};
 use crate::index::FileId;
 
 /// The methods that run when a value is called.
@@ -171,7 +171,12 @@ impl Graph {
             _ if self.family(file) != self.family(symbol.file) => false,
             _ if in_function() && !self.is_member(symbol) => false,
             ModuleStyle::Folders => {
-                declaration.name.starts_with(char::is_uppercase) || self.share_folder(file, symbol.file)
+                let is_test = |file: FileId| self.snapshot[file].path.as_str().ends_with("_test.go");
+                let is_exported = declaration.name.starts_with(char::is_uppercase);
+                match is_test(symbol.file) && !self.is_member(symbol) {
+                    true => is_test(file) && self.share_folder(file, symbol.file),
+                    false => is_exported || self.share_folder(file, symbol.file),
+                }
             }
             ModuleStyle::Files => !declaration.name.starts_with('#'),
             ModuleStyle::Packages => !declaration.signature.starts_with("private "),
@@ -188,7 +193,7 @@ impl Graph {
     }
 
     fn share_folder(&self, one: FileId, other: FileId) -> bool {
-        folder_of(self.snapshot[one].path.as_str()) == folder_of(self.snapshot[other].path.as_str())
+        is_directly_in(self.snapshot[one].path.as_str(), folder_of(self.snapshot[other].path.as_str()))
     }
 
     /// Whether all the members of these types are in sight.

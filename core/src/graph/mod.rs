@@ -287,3 +287,8 @@ fn push_new<T: PartialEq>(list: &mut Vec<T>, item: T) {
 pub(crate) fn folder_of(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
+
+/// Quicker than comparing [`folder_of`], where most paths lie elsewhere.
+fn is_directly_in(path: &str, folder: &str) -> bool {
+    path.starts_with(folder) && folder_of(path).len() == folder.len()
+}

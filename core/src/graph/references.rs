@@ -15,9 +15,14 @@ const MAX_GUESSED_CALLEES: usize = 3;
 impl Graph {
     /// In order of path and position. For a constructor, they include the places that construct its type.
     pub fn uses(&self, symbol: Symbol) -> Vec<Reference> {
-        let mut found = self.uses_by_own_names(symbol);
+        self.uses_in(symbol, &|_| true)
+    }
+
+    /// The uses in the files that `wants` takes, which are the only ones read.
+    pub fn uses_in(&self, symbol: Symbol, wants: &dyn Fn(FileId) -> bool) -> Vec<Reference> {
+        let mut found = self.uses_by_own_names(symbol, wants);
         if self.is_constructor(symbol) {
-            let constructions = self.owners(symbol).into_iter().flat_map(|owner| self.uses_by_own_names(owner));
+            let constructions = self.owners(symbol).into_iter().flat_map(|owner| self.uses_by_own_names(owner, wants));
             found.extend(constructions.filter(|used| matches!(used.kind, UseKind::Construct | UseKind::Call)));
         }
         found.sort_by(|a, b| (&a.path, a.span, a.link).cmp(&(&b.path, b.span, b.link)));
@@ -93,7 +98,7 @@ impl Graph {
         symbols.into_iter().map(|symbol| (symbol, link)).collect()
     }
 
-    fn uses_by_own_names(&self, symbol: Symbol) -> Vec<Reference> {
+    fn uses_by_own_names(&self, symbol: Symbol, wants: &dyn Fn(FileId) -> bool) -> Vec<Reference> {
         let declaration = self.declaration(symbol);
         if !self.named_in(symbol.file, &declaration.name).any(|other| other == symbol) {
             return Vec::new();
@@ -109,7 +114,9 @@ impl Graph {
             let can_see =
                 |file: &FileId| self.can_see(*file, symbol) || overridden.iter().any(|base| self.can_see(*file, *base));
             let can_name = |file: &FileId| !needs_import || self.has_package_in_sight(*file, symbol.file);
-            for file in self.snapshot.mentioning(name).into_iter().filter(can_see).filter(can_name) {
+            for file in
+                self.snapshot.mentioning(name).into_iter().filter(can_see).filter(|file| wants(*file)).filter(can_name)
+            {
                 for &index in self.unit(file).uses_named(name) {
                     let used = &self.facts(file).uses[index as usize];
                     let meaning = self.applied_meaning(file, index);

@@ -18,7 +18,7 @@ const MIGRATIONS: &[&str] =
     &["CREATE TABLE facts (key BLOB NOT NULL UNIQUE, summary BLOB NOT NULL, facts BLOB NOT NULL);"];
 
 /// Raise it when a [`Summary`] changes.
-const SUMMARY_VERSION: u32 = 1;
+const SUMMARY_VERSION: u32 = 2;
 const MAX_STORE_BYTES: i64 = 512 << 20;
 
 /// In encoded bytes, which take about four times as much memory when decoded.
@@ -109,7 +109,7 @@ impl FactCache {
     fn parse_again(&self, path: &WorkPath) -> Option<(FileFacts, usize)> {
         let document = self.workspace.upgrade()?.try_read(path).ok()?;
         let facts = pillion_syntax::analyze(path.as_str(), &document.text);
-        let row = Row::new(path, document.text.digest(), &Summary::of(&facts), &facts);
+        let row = Row::new(path, document.text.digest(), &Summary::of(path, &document.text, &facts), &facts);
         let size = row.size();
         if !document.is_unsaved() {
             self.put(&[row]);

@@ -44,6 +44,7 @@ pub(super) struct Summary {
     /// Hashes of the names that it uses, binds or imports.
     pub mentioned: Vec<u32>,
     package: Option<String>,
+    constraint: Option<String>,
     /// One a line: the module, a tab, and the imported name if there is one.
     imports: String,
     /// Why some or all of it was not parsed.
@@ -60,7 +61,7 @@ impl IndexedFile {
     /// Parses a text that is not to be stored, such as an unsaved or an old one.
     pub fn of_text(path: WorkPath, text: &Text) -> IndexedFile {
         let facts = pillion_syntax::analyze(path.as_str(), text);
-        let record = Record::new(&path, None, text.digest(), Summary::of(&facts));
+        let record = Record::new(&path, None, text.digest(), Summary::of(&path, text, &facts));
         IndexedFile::new(path, record, Facts::Held(Arc::new(facts)))
     }
 
@@ -102,6 +103,11 @@ impl IndexedFile {
         self.record.summary.package.as_deref()
     }
 
+    /// The expression of a Go file's `//go:build` line, without white space.
+    pub fn build_constraint(&self) -> Option<&str> {
+        self.record.summary.constraint.as_deref()
+    }
+
     /// Each import's module and name, as written.
     pub fn imports(&self) -> impl Iterator<Item = (&str, Option<&str>)> {
         let imports = self.record.summary.imports.lines().filter_map(|line| line.split_once('\t'));
@@ -139,7 +145,7 @@ impl Record {
 }
 
 impl Summary {
-    pub fn of(facts: &FileFacts) -> Summary {
+    pub fn of(path: &WorkPath, text: &str, facts: &FileFacts) -> Summary {
         let declarations = &facts.outline.declarations;
         let named = declarations.iter().filter(|declaration| declaration.kind != Kind::Impl);
         let declared: BTreeSet<&str> = named.map(|declaration| declaration.name.as_str()).collect();
@@ -156,6 +162,7 @@ impl Summary {
             declaration_count: declarations.len() as u32,
             mentioned,
             package: facts.package.clone(),
+            constraint: build_constraint(path, text),
             imports: imports.map(|parts| parts.concat()).collect::<Vec<_>>().join("\n"),
             skipped: facts.outline.cut.clone(),
             is_unread: false,
@@ -165,6 +172,11 @@ impl Summary {
     pub fn unread(reason: String) -> Summary {
         Summary { skipped: Some(reason), is_unread: true, ..Summary::default() }
     }
+}
+
+fn build_constraint(path: &WorkPath, text: &str) -> Option<String> {
+    let mut head = text.lines().take_while(|line| path.as_str().ends_with(".go") && !line.starts_with("package "));
+    Some(head.find_map(|line| line.trim().strip_prefix("//go:build "))?.replace(char::is_whitespace, ""))
 }
 
 /// These hashes are stored, so [`super::cache::version`] covers this function.

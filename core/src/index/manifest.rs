@@ -12,6 +12,8 @@ use super::file::Record;
 use crate::project::Project;
 use crate::{WorkPath, Workspace};
 
+const EARLIER_FILE: &str = "index-1.bin";
+
 /// Empty when there is none, or it is damaged or was made under other settings.
 pub(super) fn load(workspace: &Workspace, project: &Project) -> FxHashMap<WorkPath, Record> {
     let stored =
@@ -29,6 +31,7 @@ pub(super) fn save(workspace: &Workspace, project: &Project, snapshot: &Snapshot
         temporary.write_all(&seal(&(settings(project), &records)))?;
         Ok(temporary.persist(file(workspace)).map(drop)?)
     };
+    let _ = std::fs::remove_file(workspace.state_folder().join(EARLIER_FILE));
     if let Err(error) = write() {
         tracing::warn!("the index's manifest was not saved: {error}");
     }
@@ -36,7 +39,7 @@ pub(super) fn save(workspace: &Workspace, project: &Project, snapshot: &Snapshot
 
 /// The format is in the name, so that no release overwrites a later one's.
 fn file(workspace: &Workspace) -> PathBuf {
-    workspace.state_folder().join("index-1.bin")
+    workspace.state_folder().join("index-2.bin")
 }
 
 fn settings(project: &Project) -> String {

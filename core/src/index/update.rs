@@ -125,6 +125,7 @@ impl Updater {
             if self.missing_from_manifest > if is_first { 0 } else { MANIFEST_LAG } {
                 manifest::save(workspace, &project, &self.snapshot);
                 self.cache.trim();
+                os::return_free_memory();
                 self.missing_from_manifest = 0;
             }
         }
@@ -254,7 +255,7 @@ impl Reader<'_> {
             None => {
                 self.progress.parsed.fetch_add(1, Ordering::Relaxed);
                 let facts = pillion_syntax::analyze(path.as_str(), &document.text);
-                let summary = Summary::of(&facts);
+                let summary = Summary::of(path, &document.text, &facts);
                 let row = Row::new(path, digest, &summary, &facts);
                 (summary, Some(row))
             }

@@ -1,6 +1,6 @@
 //! Go.
 
-use super::{check, committed};
+use super::{check, committed, replace, shallow};
 
 const SHOP: &str = r#"
     //- go.mod
@@ -112,4 +112,69 @@ fn go_follows_interfaces_values_and_initialisers() {
             ("cmd/till/main.go", "hello", "bye", "TestRuns"),
         ],
     );
+}
+
+#[test]
+fn go_leaves_out_what_is_never_built_or_linked_together() {
+    let project = committed(&format!(
+        r#"{SHOP}
+    //- money/generate.go
+    //go:build ignore
+
+    package main
+
+    func main() {{ println("tables") }}
+    //- money/money_plan9.go
+    package money
+
+    func Native() int {{ return 9 }}
+    //- other/other.go
+    package other
+
+    type Rival struct{{}}
+
+    func (Rival) Price() int {{ return 3 }}
+    //- other/other_test.go
+    package other
+
+    import "testing"
+
+    func TestRival(t *testing.T) {{ Rival{{}}.Price() }}
+"#
+    ));
+    check(
+        &project,
+        &[("money/generate.go", "tables", "more", ""), ("other/other.go", "return 3", "return 4", "TestRival")],
+    );
+    check(
+        &project,
+        &[(
+            "money/money.go",
+            "package money",
+            "//go:build plan9\n\npackage money",
+            "TestCurrency, TestFixed, TestFree, TestPrint, TestSale",
+        )],
+    );
+    replace(&project, "money/money_plan9.go", "9", "10");
+    let reason = &shallow(&project)["reasons"][0]["reason"];
+    assert!(reason.as_str().unwrap().starts_with("not compiled for "), "{reason}");
+}
+
+#[test]
+fn go_code_that_runs_as_a_package_loads_selects_all_that_links_it() {
+    let chain = |link: usize| format!("    func step{link}() int {{ return step{}() }}\n", link + 1);
+    let project = committed(&format!(
+        r#"{SHOP}
+    //- money/start.go
+    package money
+
+    func init() {{ step300() }}
+    func First() int {{ return step0() }}
+{}
+    func step300() int {{ return 1 }}
+"#,
+        (0..300).map(chain).collect::<String>()
+    ));
+    let linked = "TestCurrency, TestFixed, TestFree, TestPrint, TestSale, TestSteps";
+    check(&project, &[("money/start.go", "return 1", "return 2", linked)]);
 }

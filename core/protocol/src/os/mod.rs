@@ -13,7 +13,7 @@ mod watch;
 use std::path::PathBuf;
 
 pub use platform::*;
-pub use usage::{family_processor_time, processes, usage};
+pub use usage::{family_processor_time, processes, return_free_memory, usage};
 pub use watch::Watcher;
 
 /// A process's memory, and the processor time of all its threads.

@@ -38,6 +38,15 @@ pub fn family_processor_time(pid: u32) -> Option<Duration> {
     Some(processor_time(pid)? + children.filter_map(family_processor_time).sum())
 }
 
+/// glibc keeps what a burst of work has freed, until it is asked.
+pub fn return_free_memory() {
+    // SAFETY: it takes the allocator's own locks, and touches no memory that is in use.
+    #[cfg(target_env = "gnu")]
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
 /// `/proc` counts in hundredths of a second, and the process's own clock in nanoseconds.
 fn processor_time(pid: u32) -> Option<Duration> {
     let (mut clock, mut time) = (0, libc::timespec { tv_sec: 0, tv_nsec: 0 });

@@ -16,6 +16,8 @@ pub fn family_processor_time(_pid: u32) -> Option<Duration> {
     None
 }
 
+pub fn return_free_memory() {}
+
 pub fn processes() -> Vec<Process> {
     let listed = match cfg!(windows) {
         true => Command::new("powershell.exe").args(["-NoProfile", "-Command", WINDOWS_LISTING]).output(),

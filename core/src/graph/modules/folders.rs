@@ -1,5 +1,7 @@
 //! Go's imports: a path under a module of the workspace names a folder.
 
+use std::rc::Rc;
+
 use pillion_syntax::Family;
 
 use super::{Module, Target, join};
@@ -21,6 +23,15 @@ impl Graph {
             Target::Found(_) | Target::Unknown => true,
         };
         folder_of(self.snapshot[file].path.as_str()) == folder || self.snapshot[file].imports().any(may_lead_there)
+    }
+
+    /// The folder that an import may name. Without a `go.mod`, any unknown one could be the workspace's root.
+    pub(crate) fn folder_imported(&self, import: &str) -> Option<Rc<str>> {
+        match self.folder_target(import) {
+            Target::Found(Module::Folder(folder)) => Some(folder),
+            Target::Unknown => Some("".into()),
+            _ => None,
+        }
     }
 
     pub(super) fn folder_target(&self, import: &str) -> Target {
@@ -61,7 +72,7 @@ impl Graph {
     }
 
     /// The Go files directly in a folder.
-    pub(crate) fn package_files(&self, folder: &str) -> Vec<FileId> {
+    pub(super) fn package_files(&self, folder: &str) -> Vec<FileId> {
         if let Some(known) = self.modules.package_files.borrow().get(folder) {
             return known.clone();
         }

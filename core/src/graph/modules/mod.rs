@@ -14,7 +14,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rules::ModuleStyle;
 use super::types::Type;
-use super::{Graph, Meaning, Memo, Sort, Symbol, folder_of};
+use super::{Graph, Meaning, Memo, Sort, Symbol, folder_of, is_directly_in};
 use crate::index::FileId;
 use crate::{Text, WorkPath};
 
@@ -43,7 +43,7 @@ pub(super) struct Modules {
     cargo_packages: Memo<FileId, Option<usize>>,
     crate_dependencies: Memo<(usize, usize), bool>,
     rust_parents: Memo<FileId, Option<Symbol>>,
-    importers: [OnceCell<FxHashMap<FileId, Vec<FileId>>>; 3],
+    importers: [OnceCell<FxHashMap<FileId, Vec<FileId>>>; 2],
 }
 
 /// Where an import leads.
@@ -56,11 +56,11 @@ enum Target {
 }
 
 impl Graph {
-    /// The files that load this one when they are loaded, in languages whose imports name files or folders.
+    /// The files that load this one when they are loaded, in languages whose imports name files.
     pub fn importers(&self, file: FileId) -> &[FileId] {
         // Only JavaScript imports files of other kinds.
         let style = if self.family(file).is_some() { self.rules(file).modules } else { ModuleStyle::Files };
-        let styles = [ModuleStyle::Folders, ModuleStyle::Files, ModuleStyle::Dotted];
+        let styles = [ModuleStyle::Files, ModuleStyle::Dotted];
         let Some(slot) = styles.iter().position(|other| *other == style) else { return &[] };
         let importers = self.modules.importers[slot].get_or_init(|| {
             let mut importers: FxHashMap<FileId, Vec<FileId>> = FxHashMap::default();
@@ -82,7 +82,6 @@ impl Graph {
     pub(crate) fn files_loaded(&self, file: FileId, module: &str, name: Option<&str>) -> Vec<FileId> {
         match self.target(file, module) {
             Target::Found(Module::Scope(loaded, _)) => vec![loaded],
-            Target::Found(Module::Folder(folder)) => self.package_files(&folder),
             Target::Found(Module::Dotted(path)) => self.dotted_files(&path, name),
             _ => Vec::new(),
         }
@@ -204,7 +203,7 @@ impl Graph {
         match module {
             Module::Scope(file, scope) if name == "super" => self.parent_module(*file, *scope).map(Meaning::Module),
             Module::Scope(file, scope) => self.in_scope(*file, *scope, name, true),
-            Module::Folder(folder) => top_level(&|file| folder_of(self.snapshot[file].path.as_str()) == &**folder),
+            Module::Folder(folder) => top_level(&|file| is_directly_in(self.snapshot[file].path.as_str(), folder)),
             Module::Package(package) => {
                 top_level(&|file| self.snapshot[file].package().unwrap_or_default() == &**package)
             }
