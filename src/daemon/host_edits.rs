@@ -19,7 +19,7 @@ pub fn before(call: &Call, session: String, path: &str, expected: String) -> Res
     // A file that tools may not name, such as one in `.git`, has nothing to check.
     if let Ok(path) = call.path(path) {
         let change = FileChange { before: text_of(call, &path), after: Some(expected.into()), moved_from: None, path };
-        let baseline = Baseline::take(call, vec![change.clone()]);
+        let baseline = Baseline::take(call, vec![change.clone()], &[]);
         let pending = call.workspace.part::<Pending>()?;
         let mut pending = pending.0.lock();
         pending.retain(|(other, earlier, _)| *other != session || earlier.path != change.path);

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::dependents;
 use super::findings::{self, Coverage, Finding, GRAMMAR};
-use super::tracking::{self, Identity, Version};
+use super::tracking::{self, Identity, Renaming, Version};
 use crate::servers::{Check, Diagnostic, Freshness, Scope};
 use crate::{Call, Part, Result, Text, WorkPath, Workspace};
 
@@ -26,6 +26,7 @@ pub struct FileChange {
 pub struct Baseline {
     subject: Subject,
     checks: Vec<Check>,
+    renamed: Vec<Renaming>,
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -42,10 +43,10 @@ pub struct Delta {
 
 impl Baseline {
     /// Call it before anything is written.
-    pub fn take(call: &Call, changes: Vec<FileChange>) -> Baseline {
+    pub fn take(call: &Call, changes: Vec<FileChange>, renamed: &[Renaming]) -> Baseline {
         let is_unsaved = |path: &WorkPath| call.workspace.try_read(path).is_ok_and(|document| document.is_unsaved());
         let is_saved = !changes.iter().flat_map(FileChange::paths).any(is_unsaved);
-        Baseline::of(call, changes, is_saved, false)
+        Baseline::of(call, changes, renamed, is_saved, false)
     }
 
     /// Call it once the revision has moved. `changes` are those that were written, should they differ from the plan.
@@ -59,9 +60,9 @@ impl Baseline {
         delta
     }
 
-    fn of(call: &Call, changes: Vec<FileChange>, is_saved: bool, is_dry_run: bool) -> Baseline {
+    fn of(call: &Call, changes: Vec<FileChange>, renamed: &[Renaming], is_saved: bool, is_dry_run: bool) -> Baseline {
         let subject = Subject { changes, dependents: OnceLock::new(), is_saved, is_dry_run, began: Instant::now() };
-        Baseline { checks: subject.check(call, &[]), subject }
+        Baseline { checks: subject.check(call, &[]), subject, renamed: renamed.to_vec() }
     }
 
     fn compare(&self, call: &Call, mut after: Vec<Check>) -> Delta {
@@ -88,7 +89,7 @@ impl Baseline {
                 }
                 let current = || call.workspace.try_read(path).ok().map(|document| document.text);
                 let unchanged = || FileChange::none(path, current());
-                delta.add(&check.checker, &change.cloned().unwrap_or_else(unchanged), old, new);
+                delta.add(&check.checker, &change.cloned().unwrap_or_else(unchanged), old, new, &self.renamed);
             }
         }
 
@@ -97,7 +98,7 @@ impl Baseline {
             let errors =
                 |text: &Option<Text>| text.as_ref().and_then(|text| findings::syntax_errors(&change.path, text));
             if let Some(new) = errors(&change.after) {
-                delta.add(GRAMMAR, change, Some(&errors(&change.before).unwrap_or_default()), &new);
+                delta.add(GRAMMAR, change, Some(&errors(&change.before).unwrap_or_default()), &new, &[]);
                 grammar.files.insert(change.path.clone(), new);
             }
         }
@@ -112,13 +113,13 @@ impl Baseline {
 }
 
 /// What the changes would introduce or fix. Nothing is written, and no editor sees any of it.
-pub fn dry_run(call: &Call, changes: Vec<FileChange>) -> Delta {
+pub fn dry_run(call: &Call, changes: Vec<FileChange>, renamed: &[Renaming]) -> Delta {
     let overlay = changes.iter().flat_map(|change| {
         let vacated = change.moved_from.clone().map(|path| (path, None));
         vacated.into_iter().chain([(change.path.clone(), change.after.clone())])
     });
     let overlay: Vec<_> = overlay.collect();
-    let baseline = Baseline::of(call, changes, false, true);
+    let baseline = Baseline::of(call, changes, renamed, false, true);
     let mut delta = baseline.compare(call, baseline.subject.check(call, &overlay));
     delta.take_masked_warnings();
     delta
@@ -151,7 +152,12 @@ impl Delta {
             (true, true) if self.coverage.not_checked.is_empty() => "no new errors seen, unconfirmed".to_owned(),
             (true, true) => "no new errors seen, partly checked".to_owned(),
         };
-        if self.fixed.is_empty() { verdict } else { format!("{verdict}; fixed {}", findings::tally(&self.fixed, "")) }
+        match findings::tally(&self.fixed, "") {
+            none if none.is_empty() => verdict,
+            // A syntax error, or a name that is not found, stops a compiler before its later checks.
+            gone if self.has_new_errors() => format!("{verdict}; fixed or hid {gone}"),
+            gone => format!("{verdict}; fixed {gone}"),
+        }
     }
 
     /// The diagnostics, then `checked: SERVER` or `not checked: WHY`. No final newline.
@@ -174,13 +180,20 @@ impl Delta {
     }
 
     /// `old` is None when the checker had not looked at the file before.
-    fn add(&mut self, checker: &str, change: &FileChange, old: Option<&[Diagnostic]>, new: &[Diagnostic]) {
+    fn add(
+        &mut self,
+        checker: &str,
+        change: &FileChange,
+        old: Option<&[Diagnostic]>,
+        new: &[Diagnostic],
+        renamed: &[Renaming],
+    ) {
         let (before, after) = (change.before.clone().unwrap_or_default(), change.after.clone().unwrap_or_default());
         let new = if change.after.is_some() { new } else { &[] };
         let in_new = |diagnostic| Finding::new(checker, &change.path, &after, diagnostic);
         let Some(old) = old else { return self.present.extend(new.iter().map(in_new).filter(Finding::is_error)) };
-        let difference =
-            tracking::compare(Version { text: &before, diagnostics: old }, Version { text: &after, diagnostics: new });
+        let (old, new) = (Version { text: &before, diagnostics: old }, Version { text: &after, diagnostics: new });
+        let difference = tracking::compare(old, new, renamed);
         let old_path = change.moved_from.as_ref().unwrap_or(&change.path);
         self.introduced.extend(difference.introduced.into_iter().map(in_new));
         self.fixed.extend(difference.fixed.into_iter().map(|fixed| Finding::new(checker, old_path, &before, fixed)));

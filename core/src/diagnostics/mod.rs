@@ -8,6 +8,7 @@ mod tracking;
 
 pub use delta::{Baseline, Delta, FileChange, dry_run};
 pub use findings::{Checked, Coverage, Finding};
+pub use tracking::Renaming;
 
 use crate::tools::Handler;
 

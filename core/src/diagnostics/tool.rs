@@ -164,6 +164,7 @@ impl Told {
                 let difference = tracking::compare(
                     Version { text: &old_text, diagnostics: &old },
                     Version { text: &text, diagnostics },
+                    &[],
                 );
                 let finding = |diagnostic| Finding::new(&check.checker, path, &text, diagnostic);
                 all.extend(diagnostics.iter().map(finding));

@@ -8,7 +8,7 @@ use regex::Regex;
 
 use crate::Text;
 use crate::servers::{Diagnostic, Severity};
-use crate::text::TextEdit;
+use crate::text::{TextEdit, pieces};
 
 /// A file's diagnostics, with the text that they are about.
 #[derive(Clone, Copy)]
@@ -27,7 +27,10 @@ pub struct Difference<'a> {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Identity(Severity, Option<String>, String);
 
-pub fn compare<'a>(old: Version<'a>, new: Version<'a>) -> Difference<'a> {
+/// A symbol's old name and its new one.
+pub type Renaming = (String, String);
+
+pub fn compare<'a>(old: Version<'a>, new: Version<'a>, renamed: &[Renaming]) -> Difference<'a> {
     let mut unmatched: HashMap<Identity, Alike<'_>> = HashMap::new();
     for (index, diagnostic) in new.diagnostics.iter().enumerate() {
         unmatched.entry(Identity::of(diagnostic)).or_default().insert((diagnostic.line, index), diagnostic);
@@ -36,18 +39,22 @@ pub fn compare<'a>(old: Version<'a>, new: Version<'a>) -> Difference<'a> {
     let edit = if is_moved { TextEdit::between(old.text, new.text) } else { TextEdit::default() };
 
     let mut fixed: Vec<&Diagnostic> = old.diagnostics.iter().collect();
-    let mut pair_off = |find: &dyn Fn(&Diagnostic, &Alike<'_>) -> Option<Place>| {
+    let mut pair_off = |renamed: &[Renaming], find: &dyn Fn(&Diagnostic, &Alike<'_>) -> Option<Place>| {
         fixed.retain(|diagnostic| {
-            let Some(alike) = unmatched.get_mut(&Identity::of(diagnostic)) else { return true };
+            let Some(alike) = unmatched.get_mut(&Identity::of(&with_new_names(diagnostic, renamed))) else {
+                return true;
+            };
             find(diagnostic, alike).and_then(|key| alike.remove(&key)).is_none()
         });
     };
-    pair_off(&|diagnostic, alike| {
+    let in_place = |diagnostic: &Diagnostic, alike: &Alike<'_>| {
         let lines = lines_after(diagnostic.line, old.text, new.text, &edit);
         alike.range((*lines.start(), 0)..=(*lines.end(), usize::MAX)).next().map(|(key, _)| *key)
-    });
+    };
+    pair_off(&[], &in_place);
+    pair_off(renamed, &in_place);
     // Code that was moved is a deletion and an insertion to the diff.
-    pair_off(&|diagnostic, alike| {
+    pair_off(&[], &|diagnostic, alike| {
         let source = old.text.line(diagnostic.line).trim();
         alike.keys().find(|(line, _)| new.text.line(*line).trim() == source).copied()
     });
@@ -80,6 +87,11 @@ type Alike<'a> = BTreeMap<Place, &'a Diagnostic>;
 /// A diagnostic's line, and its index in the list.
 type Place = (usize, usize);
 
+fn with_new_names(diagnostic: &Diagnostic, renamed: &[Renaming]) -> Diagnostic {
+    let new_name = |word| renamed.iter().find(|(old, _)| old == word).map_or(word, |(_, new)| new.as_str());
+    Diagnostic { message: pieces(&diagnostic.message).map(new_name).collect(), ..diagnostic.clone() }
+}
+
 /// Where a line of the old text is in the new one: one line, or all those that replaced it.
 fn lines_after(line: usize, old: &Text, new: &Text, edit: &TextEdit) -> RangeInclusive<usize> {
     if edit.is_empty() {
@@ -108,7 +120,7 @@ mod tests {
         };
         let (texts, found) = ([Text::from(old), Text::from(new)], [errors(old), errors(new)]);
         let version = |index: usize| Version { text: &texts[index], diagnostics: &found[index] };
-        let difference = compare(version(0), version(1));
+        let difference = compare(version(0), version(1), &[("old".to_owned(), "renamed".to_owned())]);
         let lines = |diagnostics: &[&Diagnostic]| diagnostics.iter().map(|found| found.line).collect::<Vec<_>>();
         assert_eq!((&lines(&difference.introduced)[..], &lines(&difference.fixed)[..]), (introduced, fixed));
     }
@@ -119,12 +131,14 @@ mod tests {
         check("a!x\nb\nc\nd\n", "b\nc\nd\n  a!x\n", &[], &[]);
         check("a!x\nb\n", "changed!x\nb\n", &[], &[]);
         check("a!no 'x' on 'A | B'\n", "a!no 'x' on 'B | A'\n", &[], &[]);
+        check("old()!bad call of `old`\n", "renamed()!bad call of `renamed`\n", &[], &[]);
         check("a!see a.go:1:6\n", "new\na!see a.go:2:6\n", &[], &[]);
     }
 
     #[test]
     fn the_same_message_somewhere_else_is_new() {
         check("a!x\nb\nc\n", "a\nb\nc!x\n", &[3], &[1]);
+        check("older()!no older\n", "renameder()!no renameder\n", &[1], &[1]);
         check("a\nb!x\n", "new!x\na\nb!x\n", &[1], &[]);
     }
 }

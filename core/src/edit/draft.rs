@@ -8,9 +8,11 @@ use super::declaration::Deleted;
 use super::endings;
 use super::seen::Seen;
 use super::transaction::Step;
+use crate::diagnostics::Renaming;
 use crate::document::{MAX_FILE_BYTES, Unreadable};
 use crate::history::Node;
 use crate::references::Unseen;
+use crate::reply::some_of;
 use crate::text::{Splice, TextEdit};
 use crate::{Call, Error, Result, Text, WorkPath};
 
@@ -25,6 +27,7 @@ pub struct Draft<'a> {
     /// Words for the reply's first line, where the change may be partial.
     pub cautions: Vec<String>,
     pub deleted: Vec<Deleted>,
+    pub renamed: Vec<Renaming>,
     bytes_read: usize,
 }
 
@@ -47,6 +50,7 @@ impl<'a> Draft<'a> {
             notes: Vec::new(),
             cautions: Vec::new(),
             deleted: Vec::new(),
+            renamed: Vec::new(),
             bytes_read: 0,
         }
     }
@@ -145,6 +149,10 @@ impl<'a> Draft<'a> {
         if !unseen.is_empty() {
             self.cautions.push("may be incomplete".to_owned());
             self.notes.push(unseen.text());
+        }
+        if !unseen.assumed.is_empty() {
+            let places = some_of(unseen.assumed.iter().map(|used| format!("{}:{}", used.path, used.line)));
+            self.notes.push(format!("matched by scope, in a macro: {places}"));
         }
     }
 

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use crate::Text;
 use crate::history::Hunk;
 use crate::reply::{clip, count};
+use crate::text::pieces;
 
 const HUNKS_SHOWN: usize = 40;
 
@@ -54,16 +55,8 @@ pub fn numbered(text: &Text, line: usize) -> String {
 /// What went and what came, in whole words. A word that was only partly replaced differs from one that was meant, so
 /// a careless replacement shows.
 fn substitution(old: &str, new: &str) -> (String, String) {
-    let [old, new] = [old, new].map(words);
+    let [old, new] = [old, new].map(|line| pieces(line).collect::<Vec<_>>());
     let start = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
     let end = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(|(old, new)| old == new).count();
     (old[start..old.len() - end].concat(), new[start..new.len() - end].concat())
-}
-
-/// Names, and each other character alone.
-fn words(line: &str) -> Vec<&str> {
-    let is_in_name = |character: char| character.is_alphanumeric() || character == '_';
-    let pieces = line.split_inclusive(|character| !is_in_name(character));
-    let parted = pieces.map(|piece| piece.split_at(piece.find(|it| !is_in_name(it)).unwrap_or(piece.len())));
-    parted.flat_map(<[&str; 2]>::from).filter(|word| !word.is_empty()).collect()
 }

@@ -11,6 +11,7 @@ use super::draft::Draft;
 use super::endings::ending_at;
 use super::{declaration, expectation, parameter, refactor};
 use crate::reply::count;
+use crate::symbol::Query;
 use crate::text::{Splice, with_line_ending};
 use crate::{Error, Result, WorkPath};
 
@@ -61,6 +62,7 @@ impl Operation {
                     }
                     _ => declaration::resolve(draft, arguments)?,
                 };
+                symbol.check_package(&Query::from_arguments(draft.call, arguments)?)?;
                 self.check_digest(draft, symbol.path())?;
                 match action {
                     SymbolAction::Replace(code) => declaration::replace(draft, &symbol, code),

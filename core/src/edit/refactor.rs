@@ -61,6 +61,7 @@ pub fn rename(draft: &mut Draft, symbol: &Symbol, new_name: &str) -> Result<()> 
         operations.push(FileOperation::Edit { path, edit: TextEdit::new(&base, splices.collect())?, base });
     }
     draft.note_unseen(&unseen);
+    draft.renamed.push((symbol.declaration().name.clone(), new_name.to_owned()));
     perform(draft, &server, operations)
 }
 

@@ -94,10 +94,10 @@ fn write(draft: &mut Draft, request: &Request) -> Result<Edited> {
         return Ok(edited);
     }
     if request.dry_run {
-        edited.diagnostics = Some(diagnostics::dry_run(call, changes));
+        edited.diagnostics = Some(diagnostics::dry_run(call, changes, &draft.renamed));
         return Ok(edited);
     }
-    let baseline = Baseline::take(call, changes.clone());
+    let baseline = Baseline::take(call, changes.clone(), &draft.renamed);
     let revision = transaction::commit(call, &mut call.workspace.writing(), &steps)?;
     (edited.previous_revision, edited.revision) = (Revision(revision.0 - 1), revision);
     edited.diagnostics = Some(baseline.after_write(call, changes));

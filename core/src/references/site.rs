@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use pillion_syntax::{Declaration, FileFacts, UseKind};
+use pillion_syntax::{Declaration, FileFacts, Kind, Span, UseKind};
 use serde::Serialize;
 
 use crate::index::{self, Snapshot};
@@ -153,6 +153,12 @@ impl<'a> Sources<'a> {
     pub fn is_import(&self, site: &Site) -> bool {
         let facts = self.facts(&site.path, &site.text);
         facts.imports.iter().any(|import| import.span.range().contains(&site.range.start))
+    }
+
+    pub fn is_in_macro(&self, site: &Site) -> bool {
+        let outline = &self.facts(&site.path, &site.text).outline;
+        let is_around = |span: Span| span.range().contains(&site.range.start);
+        outline.declarations.iter().any(|declaration| declaration.kind == Kind::Macro && is_around(declaration.span))
     }
 
     pub fn is_call(&self, site: &Site) -> bool {

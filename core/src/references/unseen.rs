@@ -18,6 +18,9 @@ pub struct Unseen {
     pub uses: Vec<Use>,
     /// Files with the same name in them, which there was no time to ask the server about.
     pub unverified_files: usize,
+    /// The uses in macros' bodies that an edit takes on the graph's word, since servers resolve no name there.
+    #[serde(skip)]
+    pub assumed: Vec<Use>,
 }
 
 /// What a rename would leave behind: the calls and imports that can be renamed too, and the other likely uses.
@@ -72,6 +75,7 @@ pub(super) fn among(
     // A server that cannot follow an import gives the import itself as the definition.
     let is_no_answer = |found: &Location| Site::of(found).is_some_and(|site| sources.is_import(&site));
     let (mut confirmed, mut likely, mut unverified) = (Vec::new(), Vec::new(), BTreeSet::new());
+    let mut assumed = Vec::new();
     for (index, Candidate { site, odds }) in candidates.into_iter().enumerate() {
         match (definitions.get(index), odds) {
             (Some(found), _) if found.iter().filter_map(Site::of).any(is_target) => {
@@ -80,6 +84,7 @@ pub(super) fn among(
                 list.push(Site { by_name: false, ..site });
             }
             (Some(found), _) if !found.iter().all(is_no_answer) => _ = named.insert(site.path),
+            (Some(_), Odds::Likely) if is_wanted(&site) && sources.is_in_macro(&site) => assumed.push(site),
             (_, Odds::Remote) => {}
             (None, Odds::Possible) => _ = unverified.insert(site.path),
             _ => likely.push(site),
@@ -87,8 +92,10 @@ pub(super) fn among(
     }
     let mut uses = sources.describe(likely);
     uses.sort_by_key(|used| used.by_name);
+    confirmed.extend(assumed.iter().cloned());
     Site::put_in_order(&mut confirmed);
-    (confirmed, Unseen { uses, unverified_files: unverified.difference(&named).count() })
+    let (unverified_files, assumed) = (unverified.difference(&named).count(), sources.describe(assumed));
+    (confirmed, Unseen { uses, unverified_files, assumed })
 }
 
 impl Unseen {

@@ -113,6 +113,18 @@ impl Symbol {
         if is_unique { format!("{}::{qualified}", self.path()) } else { format!("{}::{qualified}@{line}", self.path()) }
     }
 
+    /// A read shrugs off a package that nothing confirms. An edit must not, since another package may have been meant.
+    pub fn check_package(&self, query: &Query) -> Result<()> {
+        if query.fit(&self.document, self.declaration()) != Some(Fit::UnknownPackage) {
+            return Ok(());
+        }
+        let package = pillion_syntax::analyze(self.path().as_str(), &self.document.text).package.unwrap_or_default();
+        match package.rsplit('.').next().is_some_and(|package| query.name.has_owner(package)) {
+            true => Ok(()),
+            false => Err(Error::not_found(format!("no declaration `{}`. Nearest: {}", query.name.written, self.id()))),
+        }
+    }
+
     /// The first and last line, with the doc comment.
     pub fn lines(&self) -> (usize, usize) {
         let declaration = self.declaration();

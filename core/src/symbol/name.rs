@@ -49,6 +49,10 @@ impl Name {
         self.segments.last().map_or("", String::as_str)
     }
 
+    pub fn has_owner(&self, name: &str) -> bool {
+        self.segments.iter().rev().skip(1).any(|segment| segment == name)
+    }
+
     pub fn has_wildcard(&self) -> bool {
         self.last().contains('*') && !self.last().starts_with("operator")
     }

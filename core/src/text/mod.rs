@@ -34,6 +34,14 @@ pub struct Position {
     pub character: u32,
 }
 
+/// Cuts a text into its names, and each other character alone.
+pub fn pieces(text: &str) -> impl Iterator<Item = &str> {
+    let is_in_name = |character: char| character.is_alphanumeric() || character == '_';
+    let runs = text.split_inclusive(move |character| !is_in_name(character));
+    let parted = runs.map(move |run| run.split_at(run.find(|it| !is_in_name(it)).unwrap_or(run.len())));
+    parted.flat_map(<[&str; 2]>::from).filter(|piece| !piece.is_empty())
+}
+
 impl Text {
     pub fn as_str(&self) -> &str {
         &self.0.string

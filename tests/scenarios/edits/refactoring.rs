@@ -51,6 +51,40 @@ fn a_rename_as_the_very_first_call_changes_every_file() {
 }
 
 #[test]
+fn a_rename_reaches_a_macros_body_and_keeps_old_errors_old() {
+    require!("cargo", "rust-analyzer");
+    let project = patient(
+        "
+        //- Cargo.toml
+        [package]
+        name = \"shop\"
+        edition = \"2021\"
+        //- src/lib.rs
+        fn total() -> u8 { 0 }
+        macro_rules! twice {
+            () => { total() * 2 };
+        }
+        pub fn double() -> u8 { twice!() }
+        fn spare() {}
+        ",
+    );
+    let reply = project.ok("rename", json!({ "symbol": "total", "newName": "sum" }));
+    assert_has(&reply, &["1 file; no new errors\n", "matched by scope, in a macro: src/lib.rs:3"]);
+    assert_has(&project.read("src/lib.rs"), &["{ sum() * 2 }"]);
+    // The compiler's warning that it is never used holds the name.
+    let reply = project.ok("rename", json!({ "symbol": "spare", "newName": "unused" }));
+    assert_has(&reply, &["1 file; no new errors\n"]);
+}
+
+#[test]
+fn an_edit_does_not_ignore_the_package_that_it_names() {
+    let project = Project::new("//- a.go\npackage shop\n\nfunc Total() {}\n");
+    assert_has(&project.err("delete_symbol", json!({ "symbol": "legacy.Total" })), &["Nearest: a.go::Total"]);
+    project.ok("delete_symbol", json!({ "symbol": "shop.Total" }));
+    assert_eq!(project.read("a.go").trim(), "package shop");
+}
+
+#[test]
 fn a_changed_signature_names_its_callers_and_one_apply_mends_them() {
     require!("gopls");
     let project = patient(GO);
