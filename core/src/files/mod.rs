@@ -29,6 +29,8 @@ pub struct Files {
     /// Pillion's own state, which a user may have put under the root.
     state_folder: Option<PathBuf>,
     watching: Arc<Watching>,
+    /// Of the folder that was at the root's path when it was last looked at.
+    root_inode: Mutex<Option<u64>>,
     entries: RwLock<BTreeMap<WorkPath, Entry>>,
     unreadable: Mutex<BTreeSet<WorkPath>>,
 }
@@ -54,6 +56,7 @@ impl Files {
         let watching = Watching { watcher, limit: limit.unwrap_or(DEFAULT_MAX_WATCHES), exhausted: false.into() };
         let state_folder = dunce::canonicalize(state_folder).ok();
         Files {
+            root_inode: inode_of(&root).into(),
             root,
             state_folder,
             watching: watching.into(),
@@ -127,7 +130,12 @@ impl Files {
 
     /// Takes in every write that has finished.
     pub(crate) fn refresh(&self) -> Refreshed {
-        // With no watch at all, the root was deleted or moved, and may be back.
+        // No event tells of a root that is deleted while a process works in it, or whose parent is moved.
+        let inode = inode_of(&self.root);
+        if std::mem::replace(&mut *self.root_inode.lock(), inode) != inode {
+            self.watching.watcher.iter().for_each(|watcher| watcher.retain(|_| false));
+        }
+        // With no watch at all, the root was gone or is another folder.
         let drained = self.watching.watcher().map(Watcher::drain).filter(|_| self.watch_count() != Some(0));
         let Some(Drained::Complete(paths)) = drained else {
             return self.rescan_all();
@@ -228,6 +236,10 @@ impl Watching {
 pub fn list(root: &Root) -> Vec<WorkPath> {
     let listing = walk::list(root, &BTreeSet::from([WorkPath::default()]), None, |_| {});
     listing.entries.into_iter().filter(|(_, entry)| !entry.is_link).map(|(path, _)| path).collect()
+}
+
+fn inode_of(root: &Root) -> Option<u64> {
+    std::fs::metadata(root.as_path()).ok().map(|metadata| FileStamp::of(&metadata).inode)
 }
 
 /// When an ignore file changed, a file that appears and is older than that change was not created now.

@@ -30,6 +30,20 @@ fn a_deleted_root_is_named_and_one_made_in_its_place_is_seen() {
 }
 
 #[test]
+fn a_root_whose_parent_was_replaced_is_read_afresh() {
+    let project = Project::new("//- outer/inner/a.py\ndef old(): pass");
+    let grep = || {
+        let mut command = project.pillion();
+        Run::of(command.env("PILLION_ROOT", project.path("outer/inner")).args(["grep", "def"]), "").stdout
+    };
+    assert_has(&grep(), &["a.py"]);
+    fs::rename(project.path("outer"), project.path("aside")).unwrap();
+    project.write("outer/inner/b.py", "def new(): pass\n");
+    assert_has(&grep(), &["1 hit", "b.py"]);
+    Run::of(project.pillion().env("PILLION_ROOT", project.path("outer/inner")).arg("stop"), "");
+}
+
+#[test]
 fn a_moved_root_works_where_it_is_and_has_its_checkpoints_when_it_is_back() {
     let project = Project::new("//- sub/a.py\ndef old(): pass");
     let (mut agent, elsewhere) = (Bridge::connect(&project), project.home.join("moved"));
