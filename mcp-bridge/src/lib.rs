@@ -14,11 +14,12 @@ use pillion_protocol::tools::Profile;
 use pillion_protocol::wire::{Identity, Progress, Reply, Role};
 use pillion_protocol::{Environment, VERSION};
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult, MetaObject,
     PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{NotificationContext, RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use serde_json::json;
 use stateless::StatelessHosts;
 
 pub use http::serve_http;
@@ -102,6 +103,13 @@ impl Bridge {
     }
 }
 
+/// With no handshake, each result says who gave it.
+fn signature(context: &RequestContext<RoleServer>) -> Option<MetaObject> {
+    let mut meta = context.meta.protocol_version().map(|_| MetaObject::default())?;
+    meta.insert("io.modelcontextprotocol/serverInfo".to_owned(), json!({ "name": "pillion", "version": VERSION }));
+    Some(meta)
+}
+
 fn warm(session: Result<Arc<Session>, String>) {
     if let Ok(session) = session {
         tokio::spawn(async move { session.warm().await });
@@ -131,7 +139,8 @@ impl ServerHandler for Bridge {
         if context.meta.protocol_version().is_some() {
             warm(self.session_of(&context));
         }
-        Ok(ListToolsResult::with_all_items(listing::tools(&self.options.profile)))
+        let tools = ListToolsResult::with_all_items(listing::tools(&self.options.profile));
+        Ok(ListToolsResult { meta: signature(&context), ..tools })
     }
 
     async fn call_tool(
@@ -139,9 +148,10 @@ impl ServerHandler for Bridge {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
+        let meta = signature(&context);
         let reply = self.forward(request, context).await;
         // Text alone: some hosts ignore structured content, and others would show the model both.
         let result = if reply.is_error() { CallToolResult::error } else { CallToolResult::success };
-        Ok(result(vec![ContentBlock::text(reply.text)]).into())
+        Ok(result(vec![ContentBlock::text(reply.text)]).with_meta(meta).into())
     }
 }

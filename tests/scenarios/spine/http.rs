@@ -65,7 +65,9 @@ impl Server {
     fn call(&self, host: &str, tool: &str, arguments: Value) -> String {
         let (_, response) = self.post(host, tool, arguments, &[]);
         let message = response.lines().rev().find_map(|line| line.strip_prefix("data: ")).expect(&response);
-        serde_json::from_str::<Value>(message).unwrap()["result"]["content"][0]["text"].as_str().unwrap().to_owned()
+        let result = serde_json::from_str::<Value>(message).unwrap()["result"].take();
+        assert_eq!(result["_meta"]["io.modelcontextprotocol/serverInfo"]["name"], "pillion");
+        result["content"][0]["text"].as_str().unwrap().to_owned()
     }
 
     /// The status of a write, which must have landed exactly when that is 200.
