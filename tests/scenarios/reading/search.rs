@@ -82,6 +82,8 @@ fn glob_takes_paths_and_patterns_and_a_named_path_overrules_ignoring() {
     assert_eq!(searched("app/[id]", ""), "app/[id]/c.ts:1");
     assert_eq!(searched("build", ""), "build/d.ts:1");
     assert!(project.err("grep", json!({ "query": "x", "glob": "*.py" })).contains("no file matches *.py"));
+    project.write("one, two/e.ts", "x");
+    assert_eq!(searched("one, two", ""), "one, two/e.ts:1");
 }
 
 #[test]

@@ -16,7 +16,7 @@ struct Selection {
 pub fn corpus(call: &Call, request: &mut Grep) -> Result<Corpus> {
     let dependency = source::dependency(call, given(&request.dependency), &mut request.glob)?;
     let mut corpus = dependency.map_or_else(|| Corpus::workspace(call), Ok)?;
-    let (mut included, mut excluded) = (split(&request.glob), split(&request.exclude));
+    let (mut included, mut excluded) = (split(&corpus, &request.glob), split(&corpus, &request.exclude));
     excluded.extend(included.extract_if(.., |pattern| pattern.starts_with('!')).map(|pattern| &pattern[1..]));
     if !included.is_empty() {
         let selection = Selection::new(&corpus, &included)?;
@@ -61,12 +61,13 @@ impl Selection {
     }
 }
 
-/// Splits at the commas that are not inside braces.
-fn split(patterns: &Option<String>) -> Vec<&str> {
-    let mut depth = 0;
-    let parts = given(patterns).unwrap_or_default().split(|character| {
+/// Splits at the commas that are not inside braces, or part of an existing path.
+fn split<'a>(corpus: &Corpus, patterns: &'a Option<String>) -> Vec<&'a str> {
+    let (patterns, root, mut depth) = (given(patterns).unwrap_or_default(), corpus.root(), 0);
+    let is_path = root.resolve(patterns).is_ok_and(|path| root.join(&path).exists());
+    let parts = patterns.split(|character| {
         depth += i32::from(character == '{') - i32::from(character == '}');
-        character == ',' && depth <= 0
+        character == ',' && depth <= 0 && !is_path
     });
     parts.map(str::trim).filter(|part| !part.is_empty()).collect()
 }
