@@ -1,25 +1,32 @@
-//! A blocking JSON-RPC client of a child process, and an agent on top of it. It has no thread of its own, so that it adds
-//! as little as it can to both sides of a comparison.
+//! A blocking JSON-RPC client of a child process, and an agent on top of it. No message passes between threads, so that
+//! it adds as little as it can to both sides of a comparison.
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use pillion_lsp_proxy::framing::{self, Decoder, Frame};
 use serde_json::{Value, json};
 
 use super::Result;
-use super::scratch::Scratch;
+use super::scratch::{PATIENCE, Scratch};
 
 const FAREWELL_TIME: Duration = Duration::from_secs(2);
 
 pub struct Client {
-    child: Child,
+    peer: Arc<Mutex<Peer>>,
     input: Option<ChildStdin>,
     output: BufReader<ChildStdout>,
     /// LSP frames a message with headers, and MCP with a line's end.
     headers: Option<Decoder>,
     last_id: u64,
+}
+
+struct Peer {
+    child: Child,
+    owes_since: Option<Instant>,
 }
 
 pub struct Response {
@@ -47,11 +54,14 @@ impl Client {
         let mut child =
             child.map_err(|cause| format!("{} could not be run: {cause}", command.get_program().display()))?;
         let output = BufReader::with_capacity(framing::READ_BYTES, child.stdout.take().ok_or("no pipe")?);
-        Ok(Client { input: child.stdin.take(), child, output, headers, last_id: 0 })
+        let (input, peer) = (child.stdin.take(), Arc::new(Mutex::new(Peer { child, owes_since: None })));
+        let watched = Arc::downgrade(&peer);
+        std::thread::spawn(move || end_when_overdue(&watched));
+        Ok(Client { peer, input, output, headers, last_id: 0 })
     }
 
     pub fn pid(&self) -> u32 {
-        self.child.id()
+        self.peer.lock().child.id()
     }
 
     pub fn notify(&mut self, method: &str, params: Value) -> Result<()> {
@@ -60,6 +70,15 @@ impl Client {
 
     /// Answers the other side's requests with nothing while it waits.
     pub fn request(&mut self, method: &str, params: Value) -> Result<Response> {
+        self.peer.lock().owes_since = Some(Instant::now());
+        let response = self.exchange(method, params);
+        match self.peer.lock().owes_since.take() {
+            Some(_) => response,
+            None => Err(format!("`{method}` got no answer in {} s", PATIENCE.as_secs()).into()),
+        }
+    }
+
+    fn exchange(&mut self, method: &str, params: Value) -> Result<Response> {
         self.last_id += 1;
         let sent = self.send(&json!({ "jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params }))?;
         loop {
@@ -113,11 +132,23 @@ impl Drop for Client {
     /// The end of its input lets a server end its own children.
     fn drop(&mut self) {
         self.input = None;
-        let start = Instant::now();
-        while matches!(self.child.try_wait(), Ok(None)) && start.elapsed() < FAREWELL_TIME {
+        let (start, child) = (Instant::now(), &mut self.peer.lock().child);
+        while matches!(child.try_wait(), Ok(None)) && start.elapsed() < FAREWELL_TIME {
             std::thread::sleep(Duration::from_millis(1));
         }
-        let _ = self.child.kill().and_then(|()| self.child.wait());
+        let _ = child.kill().and_then(|()| child.wait());
+    }
+}
+
+/// Killing the child ends the read that waits for it.
+fn end_when_overdue(peer: &Weak<Mutex<Peer>>) {
+    while let Some(peer) = peer.upgrade() {
+        let mut peer = peer.lock();
+        if peer.owes_since.take_if(|since| since.elapsed() > PATIENCE).is_some() {
+            let _ = peer.child.kill();
+        }
+        drop(peer);
+        std::thread::sleep(PATIENCE / 10);
     }
 }
 

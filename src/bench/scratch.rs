@@ -23,7 +23,7 @@ const LARGE_LINES: usize = 1_000_000;
 const QUIET_TIME: Duration = Duration::from_millis(1500);
 const LOOK_EVERY: Duration = Duration::from_millis(250);
 const BUSY_TIME: Duration = Duration::from_millis(8);
-const PATIENCE: Duration = Duration::from_secs(300);
+pub const PATIENCE: Duration = Duration::from_secs(300);
 
 pub struct Scratch {
     pub root: PathBuf,
