@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::io::ErrorKind;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use pillion_core::call::Cancellation;
@@ -16,6 +17,9 @@ use tokio::io::{AsyncWriteExt, BufReader};
 use tokio::sync::mpsc;
 
 use super::{Daemon, Departure, host_edits, status};
+
+/// A call that takes longer may have used much memory, and tidying up costs little beside it.
+const LONG_CALL: Duration = Duration::from_secs(1);
 
 struct Requests {
     daemon: Arc<Daemon>,
@@ -122,8 +126,12 @@ impl Requests {
         let requests = self.clone();
         tokio::spawn(async move {
             let _ = requests.daemon.settled.subscribe().wait_for(|is_settled| *is_settled).await;
+            let started = Instant::now();
             let reply = tokio::task::spawn_blocking(move || work(invocation)).await;
             requests.finish(id, reply.unwrap_or_else(|_| Reply::failure("Pillion hit a bug in this request.")));
+            if started.elapsed() > LONG_CALL {
+                tokio::task::spawn_blocking(os::return_free_memory);
+            }
         });
     }
 
