@@ -151,8 +151,11 @@ impl Corpus {
                 Err(reason) => found.skipped.push(reason),
             }
         }
-        let folders = self.workspace.files.unreadable_folders().into_iter().filter(|_| self.dependency.is_none());
-        found.skipped.extend(folders.map(|folder| format!("{folder}/ (unreadable)")));
+        if self.dependency.is_none() {
+            let files = &self.workspace.files;
+            found.skipped.extend(files.unreadable_folders().iter().map(|folder| format!("{folder}/ (unreadable)")));
+            found.skipped.extend(files.misnamed().iter().map(|path| format!("{path} (its path is not Unicode)")));
+        }
         Ok(found)
     }
 

@@ -33,6 +33,7 @@ pub struct Files {
     root_inode: Mutex<Option<u64>>,
     entries: RwLock<BTreeMap<WorkPath, Entry>>,
     unreadable: Mutex<BTreeSet<WorkPath>>,
+    misnamed: Mutex<BTreeSet<WorkPath>>,
 }
 
 /// What bringing the inventory up to date found.
@@ -62,6 +63,7 @@ impl Files {
             watching: watching.into(),
             entries: RwLock::default(),
             unreadable: Mutex::default(),
+            misnamed: Mutex::default(),
         }
     }
 
@@ -100,6 +102,11 @@ impl Files {
     /// Folders whose files are unknown, because they could not be read.
     pub fn unreadable_folders(&self) -> Vec<WorkPath> {
         self.unreadable.lock().iter().cloned().collect()
+    }
+
+    /// Files that no tool can name, because their paths are not Unicode. U+FFFD stands for the other bytes.
+    pub fn misnamed(&self) -> Vec<WorkPath> {
+        self.misnamed.lock().iter().cloned().collect()
     }
 
     /// How many watches are held; None when every call scans instead.
@@ -143,7 +150,10 @@ impl Files {
         let (mut to_walk, mut known) = (BTreeSet::new(), BTreeSet::new());
         for path in BTreeSet::from_iter(paths) {
             let is_rule = path.file_name().and_then(|name| name.to_str()).is_some_and(walk::is_rule);
-            let Some(target) = self.root.relative(path.parent().filter(|_| is_rule).unwrap_or(&path)) else { continue };
+            let is_misnamed =
+                |path: &&Path| path.strip_prefix(self.root.as_path()).is_ok_and(|it| it.to_str().is_none());
+            let nameable = path.ancestors().skip(usize::from(is_rule)).find(|path| !is_misnamed(path));
+            let Some(target) = nameable.and_then(|path| self.root.relative(path)) else { continue };
             if self.stamp(&target).is_some() && !path.is_dir() { &mut known } else { &mut to_walk }.insert(target);
         }
         self.rescan(to_walk, known)
@@ -200,9 +210,11 @@ impl Files {
             let is_in_use = self.watching.watcher().is_some();
             watcher.retain(|folder| is_in_use && (listing.folders.contains(folder) || !was_walked(folder)));
         }
-        let mut unreadable = self.unreadable.lock();
-        unreadable.retain(|folder| !was_walked(&self.root.join(folder)));
-        unreadable.extend(listing.unreadable);
+        for (known, found) in [(&self.unreadable, listing.unreadable), (&self.misnamed, listing.misnamed)] {
+            let mut known = known.lock();
+            known.retain(|path| !was_walked(&self.root.join(path)));
+            known.extend(found);
+        }
         listing.entries
     }
 

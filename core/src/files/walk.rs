@@ -22,6 +22,7 @@ pub struct Listing {
     pub folders: HashSet<PathBuf>,
     /// Folders that could not be read.
     pub unreadable: Vec<WorkPath>,
+    pub misnamed: Vec<WorkPath>,
 }
 
 /// Whether a file of this name decides what else is listed beside and under it.
@@ -71,6 +72,10 @@ pub fn list(
             _ => {}
         }
     }
+    let misnamed = files.iter().filter_map(|file| file.strip_prefix(root.as_path()).ok());
+    let misnamed = misnamed.filter(|path| path.to_str().is_none());
+    listing.misnamed =
+        misnamed.filter_map(|path| root.relative(&root.as_path().join(&*path.to_string_lossy()))).collect();
     let stamped = |file: &PathBuf| Some((root.relative(file)?, Entry::of(file)?));
     listing.entries = if files.len() < 256 {
         files.iter().filter_map(stamped).collect()

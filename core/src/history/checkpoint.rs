@@ -35,7 +35,7 @@ pub struct Checkpoint {
 pub struct Taken {
     #[serde(flatten)]
     checkpoint: Checkpoint,
-    /// Too large for the limit on one file or for the quota.
+    /// Too large for the limit on one file or for the quota, or with a path that is not Unicode.
     not_kept: Vec<WorkPath>,
     unreadable_folders: Vec<WorkPath>,
 }
@@ -74,7 +74,7 @@ pub fn checkpoint(call: &Call, request: history::Checkpoint) -> Result<Taken> {
     store.prune(call, checkpoint.revision)?;
     Ok(Taken {
         checkpoint,
-        not_kept: store.postponed()?,
+        not_kept: [store.postponed()?, call.workspace.files.misnamed()].concat(),
         unreadable_folders: call.workspace.files.unreadable_folders(),
     })
 }

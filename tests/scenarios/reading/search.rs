@@ -145,3 +145,16 @@ fn the_tree_opens_the_shallowest_folders_that_fit() {
     engine/src/: shelf.rs
     ");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_file_whose_name_is_not_unicode_is_named_as_not_searched() {
+    let project = Project::new("//- src/a.py\nx = 1");
+    let grep = || project.ok("grep", json!({ "query": "x" }));
+    assert_has(&grep(), &["· complete]"]);
+    let name: &std::ffi::OsStr = std::os::unix::ffi::OsStrExt::from_bytes(b"src/caf\xE9.py");
+    std::fs::write(project.root.join(name), "x = 2").unwrap();
+    assert_has(&grep(), &["may be incomplete", "src/caf\u{FFFD}.py (its path is not Unicode)"]);
+    std::fs::remove_file(project.root.join(name)).unwrap();
+    assert_has(&grep(), &["· complete]"]);
+}
