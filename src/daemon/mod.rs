@@ -27,7 +27,7 @@ pub const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(5);
 
 const DEFAULT_IDLE_TIME: Duration = Duration::from_secs(30 * 60);
 
-const STATE_CHECK_EVERY: Duration = Duration::from_secs(5);
+const STATE_CHECK_PAUSE: Duration = Duration::from_secs(1);
 
 struct Daemon {
     places: Places,
@@ -80,9 +80,9 @@ fn serve(root: &Path, environment: &Environment) -> Result<std::convert::Infalli
             departure: Default::default(),
         });
         tokio::spawn(handover::keep(daemon.clone()));
-        tokio::spawn(daemon.clone().exit_when_state_is_deleted());
         let workspace = daemon.workspace.clone();
         std::thread::Builder::new().name("watcher".to_owned()).spawn(move || workspace.watch())?;
+        tokio::spawn(daemon.clone().exit_when_state_is_deleted());
         let _ = writeln!(std::io::stdout(), "{READY_LINE}");
 
         let departure = tokio::select! {
@@ -119,16 +119,26 @@ impl Daemon {
     /// The lock goes with the state folder, so the next client starts a second daemon, and agents would not see the
     /// buffers of the editors that stay with this one.
     async fn exit_when_state_is_deleted(self: Arc<Self>) {
+        let daemon = self.clone();
+        let _ = tokio::task::spawn_blocking(move || daemon.await_loss_of_state()).await;
+        self.end_writing().await;
+        // Closing the listener would delete the other daemon's socket. Clients take this for a crash, and move over.
+        std::process::exit(0)
+    }
+
+    /// It looks only after something has happened in the folder, so that an idle daemon never wakes.
+    fn await_loss_of_state(&self) {
         let is_own = || match std::fs::read_to_string(self.places.pid_file()) {
             Ok(pid) => pid == std::process::id().to_string(),
             Err(error) => error.kind() != ErrorKind::NotFound,
         };
+        let state = &self.places.state;
+        let watcher = os::Watcher::new(state).ok().filter(|watcher| watcher.watch(state).is_ok());
         while is_own() {
-            tokio::time::sleep(STATE_CHECK_EVERY).await;
+            watcher.iter().for_each(os::Watcher::wait);
+            std::thread::sleep(STATE_CHECK_PAUSE);
+            watcher.iter().for_each(|watcher| drop(watcher.drain()));
         }
-        self.end_writing().await;
-        // Closing the listener would delete the other daemon's socket. Clients take this for a crash, and move over.
-        std::process::exit(0)
     }
 
     async fn end_writing(&self) {
