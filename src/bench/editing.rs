@@ -12,39 +12,47 @@ use super::row::{Row, Target, Times};
 use super::sample::{Sample, typical};
 use super::scratch::Scratch;
 
-const EDITS: usize = 5;
+const EDITS: usize = 11;
 
 /// The times of edits that leave the file clean, and of edits that break it.
 type EditTimes = [Times; 2];
 
+/// The two sides take turns, since a server's own time varies by more than the target.
 pub fn diagnostics(scratch: &Scratch) -> Result<Vec<Row>> {
     let sample = typical(scratch.samples()?);
-    let direct = edit_directly(scratch, sample)?;
-    let through = edit_through_pillion(scratch, sample);
+    let measured = time_edits(scratch, sample);
     fs::write(scratch.root.join(sample.path.as_str()), &sample.text)?;
+    let (through, direct) = measured?;
     let row = |((kind, through), direct): ((&str, Times), Times)| {
         Row::time(format!("Edit to confirmed diagnostics, {kind}"), through.median())
             .beside("the server alone", direct.median_if_any())
             .aiming(Target::OverBaseline(30.0))
     };
-    Ok(["clean", "broken"].into_iter().zip(through?).zip(direct).map(row).collect())
+    Ok(["clean", "broken"].into_iter().zip(through).zip(direct).map(row).collect())
 }
 
 pub fn changes(scratch: &Scratch) -> Result<Vec<Row>> {
     let mut agent = warm_agent(scratch)?;
-    let (mut git, mut checkpoint, mut affected) = (Times::default(), Times::default(), Times::default());
+    let [mut git, mut checkpoint, mut affected, mut analysed]: [Times; 4] = Default::default();
     // git trusts no file that is as new as its index, and its first run writes a newer one.
     scratch.run("git", &["status", "--porcelain"])?;
     for sample in scratch.samples()? {
         let file = scratch.root.join(sample.path.as_str());
-        let mut after_change = |tool: &str, arguments, times: &mut Times| -> Result<()> {
+        let mut after_change = |tool: &str, arguments| {
             fs::write(&file, sample.broken(tool))?;
-            times.add(agent.call(tool, arguments, "")?.time);
-            Ok(())
+            agent.call(tool, arguments, "")
         };
-        let measured = after_change("checkpoint", json!({}), &mut checkpoint)
-            .and_then(|()| after_change("get_affected_tests", json!({ "scope": "shallow" }), &mut affected))
-            .and_then(|()| git.time(|| scratch.run("git", &["status", "--porcelain"])));
+        let mut measure = || {
+            checkpoint.add(after_change("checkpoint", json!({}))?.time);
+            let selection = after_change("get_affected_tests", json!({ "scope": "shallow" }))?;
+            affected.add(selection.time);
+            // A file for another system, say, is dismissed at once.
+            if !selection.text.starts_with("unknown") {
+                analysed.add(selection.time);
+            }
+            git.time(|| scratch.run("git", &["status", "--porcelain"]))
+        };
+        let measured = measure();
         fs::write(&file, &sample.text)?;
         measured?;
         agent.call("checkpoint", json!({}), "")?;
@@ -53,56 +61,48 @@ pub fn changes(scratch: &Scratch) -> Result<Vec<Row>> {
         let target = factor.and_then(|factor| scratch.if_large(Target::TimesBaseline(factor)));
         Row::time(measure, time).beside("git status", git.median()).aiming(target)
     };
-    Ok(vec![
+    let mut rows = vec![
         row("Checkpoint after a one-file change", checkpoint.median(), Some(1.0)),
         row("Affected tests after a one-file change", affected.median(), Some(2.0)),
-        row("Affected tests, the slowest change", affected.percentile(100), None),
-    ])
+    ];
+    rows.extend(analysed.median_if_any().map(|time| row("Affected tests, of the changes analysed", time, Some(2.0))));
+    rows.push(row("Affected tests, the slowest change", affected.percentile(100), None));
+    Ok(rows)
 }
 
-fn edit_through_pillion(scratch: &Scratch, sample: &Sample) -> Result<EditTimes> {
-    let mut agent = warm_agent(scratch)?;
-    await_rest(scratch, &mut [])?;
-    time_edits(sample, 1, |text, times| {
-        let arguments = json!({ "path": sample.path, "content": text });
-        match times {
-            Some(times) => times.add(agent.call("replace_file", arguments, "\nchecked: ")?.time),
-            None => drop(agent.try_call("replace_file", arguments)?),
-        }
-        await_rest(scratch, &mut [])
-    })
-}
-
-/// Nothing is timed for a server that cannot be asked to check.
-fn edit_directly(scratch: &Scratch, sample: &Sample) -> Result<EditTimes> {
-    let mut editor = Editor::direct(scratch, sample)?;
+/// Through Pillion, and directly. Nothing is timed directly for a server that cannot be asked to check.
+fn time_edits(scratch: &Scratch, sample: &Sample) -> Result<(EditTimes, EditTimes)> {
+    let (mut agent, mut editor) = (warm_agent(scratch)?, Editor::direct(scratch, sample)?);
     let requests = proof_requests(&server(scratch, sample)?, &editor.file);
-    if requests.is_empty() {
-        return Ok(EditTimes::default());
+    let (mut through, mut direct) = (EditTimes::default(), EditTimes::default());
+    for round in 0..EDITS {
+        for (text, kind) in texts(sample, 2 * round) {
+            let arguments = json!({ "path": sample.path, "content": text });
+            match kind {
+                Some(kind) => through[kind].add(agent.call("replace_file", arguments, "\nchecked: ")?.time),
+                None => drop(agent.try_call("replace_file", arguments)?),
+            }
+            await_rest(scratch, &mut [&mut editor])?;
+        }
+        for (text, kind) in texts(sample, 2 * round + 1).into_iter().filter(|_| !requests.is_empty()) {
+            kind.map_or(&mut Times::default(), |kind| &mut direct[kind]).time(|| {
+                editor.change(json!({ "text": text }))?;
+                let mut ask = |(method, params): (&str, _)| editor.client.request(method, params)?.result().map(drop);
+                requests.iter().cloned().try_for_each(&mut ask)
+            })?;
+            await_rest(scratch, &mut [&mut editor])?;
+        }
     }
-    time_edits(sample, 1 + EDITS, |text, times| {
-        times.unwrap_or(&mut Times::default()).time(|| {
-            editor.change(json!({ "text": text }))?;
-            let mut ask = |(method, params): (&str, _)| editor.client.request(method, params)?.result().map(drop);
-            requests.iter().cloned().try_for_each(&mut ask)
-        })?;
-        await_rest(scratch, &mut [&mut editor])
-    })
+    Ok((through, direct))
 }
 
-/// Goes from clean to clean to broken and back. A server may keep its results on disk, so no timed text comes twice:
-/// each side starts counting at its own `first`.
-fn time_edits(
-    sample: &Sample,
-    first: usize,
-    mut edit: impl FnMut(String, Option<&mut Times>) -> Result<()>,
-) -> Result<EditTimes> {
-    let [mut clean, mut broken] = EditTimes::default();
-    let run = std::process::id() as usize % 64;
-    for round in first..first + EDITS {
-        edit(format!("{}\n", sample.text), None)?;
-        edit(format!("{}{:run$}{}", sample.text, "", "\n".repeat(1 + round)), Some(&mut clean))?;
-        edit(sample.broken(&format!("{}x{round}", std::process::id())), Some(&mut broken))?;
-    }
-    Ok([clean, broken])
+/// From clean to clean to broken, each with its place in [`EditTimes`] if it is timed. A server may keep its results on
+/// disk, so no timed text comes twice.
+fn texts(sample: &Sample, turn: usize) -> [(String, Option<usize>); 3] {
+    let run = std::process::id() as usize;
+    [
+        (format!("{}\n", sample.text), None),
+        (format!("{}{}{}", sample.text, " ".repeat(run % 64), "\n".repeat(2 + turn)), Some(0)),
+        (sample.broken(&format!("{run}x{turn}")), Some(1)),
+    ]
 }

@@ -1,4 +1,4 @@
-//! `pillion bench` counts the tokens of tasks, and only of those that both sides really do.
+//! `pillion bench` works on a copy, and counts the tokens only of tasks that both sides really do.
 
 use insta::assert_snapshot;
 use serde_json::Value;
@@ -136,4 +136,15 @@ fn any_repository_gets_tasks_from_its_own_functions() {
     for kind in ["locate and read", "list callers", "understand a file"] {
         assert!(run.stdout.contains(&format!("Tokens to {kind} (1 of 1 tasks)")), "{run:?}");
     }
+}
+
+#[test]
+fn the_speed_groups_give_their_rows_and_leave_the_repository_alone() {
+    let project = shop();
+    let before = crate::edits::tree(&project);
+    let run = project.run(&["bench", "--only", "start,changes", "--json"]);
+    let reply: Value = serde_json::from_str(&run.stdout).expect(&run.stderr);
+    assert_eq!(reply["unmeasured"], serde_json::json!([]));
+    crate::edits::assert_has(&reply["rows"].to_string(), &["handshake", "Checkpoint after", "changes analysed"]);
+    assert_eq!(crate::edits::tree(&project), before);
 }

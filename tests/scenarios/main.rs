@@ -5,6 +5,7 @@ mod harness;
 
 mod activity;
 mod affected;
+mod bench;
 mod boundaries;
 mod commands;
 mod compatibility;
@@ -20,4 +21,3 @@ mod servers;
 mod setup;
 mod sharing;
 mod spine;
-mod tokens;
