@@ -30,6 +30,13 @@ pub enum Order {
     Abandon(String),
 }
 
+/// How a server ended unasked.
+struct Death {
+    reason: String,
+    /// A signal ended it, as when memory runs out, which says nothing of its set-up.
+    was_killed: bool,
+}
+
 /// After this many crashes, each within [`STEADY_AFTER`] of its start, the server is left down.
 const MAX_CRASHES: u32 = 5;
 const STEADY_AFTER: Duration = Duration::from_secs(60);
@@ -49,11 +56,12 @@ pub async fn supervise(instance: Arc<Instance>, mut orders: UnboundedReceiver<Or
         let started = Instant::now();
         let mut order = match run(&instance, &mut orders, &workspace).await {
             Ok(order) => order,
-            Err(reason) => {
+            Err(Death { reason, was_killed }) => {
                 crashes = if started.elapsed() > STEADY_AFTER { 1 } else { crashes + 1 };
                 report(&workspace, reason.clone());
-                // A server that has never initialized is set up wrongly, and trying again would only delay the news.
-                if crashes >= MAX_CRASHES || instance.initialize_result().is_none() {
+                // Trying again would only delay the news.
+                let is_set_up_wrongly = !was_killed && instance.initialize_result().is_none();
+                if crashes >= MAX_CRASHES || is_set_up_wrongly {
                     instance.server_stopped(State::Failed(reason.clone()));
                     Order::Abandon(reason)
                 } else {
@@ -80,10 +88,10 @@ async fn run(
     instance: &Arc<Instance>,
     orders: &mut UnboundedReceiver<Order>,
     workspace: &Weak<Workspace>,
-) -> Result<Order, String> {
+) -> Result<Order, Death> {
     let name = instance.launch().name();
-    let mut process =
-        Process::spawn(instance.launch()).map_err(|cause| format!("{name} could not be started: {cause}"))?;
+    let mut process = Process::spawn(instance.launch())
+        .map_err(|cause| Death { reason: format!("{name} could not be started: {cause}"), was_killed: false })?;
     report(workspace, format!("{name} started as process {}", process.child.id().unwrap_or_default()));
     instance.server_spawned(process.input.clone(), process.child.id());
     loop {
@@ -110,7 +118,7 @@ async fn run(
             () = process.input.closed() => break,
         }
     }
-    Err(format!("{name} {}", process.autopsy().await))
+    Err(process.autopsy(&name).await)
 }
 
 /// Whatever a server prints may quote source text, which the log holds only when it is asked to trace.
@@ -175,16 +183,19 @@ impl Process {
         let _ = timeout(GRACE, self.child.wait()).await;
     }
 
-    /// How the server ended, and its last words.
-    async fn autopsy(mut self) -> String {
-        let end = match timeout(GRACE, self.child.wait()).await {
-            Ok(Ok(status)) => format!("exited ({status})"),
-            _ => "closed its input or output".to_owned(),
+    /// The reason includes the server's last words.
+    async fn autopsy(mut self, name: &str) -> Death {
+        let (mut reason, was_killed) = match timeout(GRACE, self.child.wait()).await {
+            Ok(Ok(status)) => (format!("{name} exited ({status})"), status.code().is_none()),
+            _ => (format!("{name} closed its input or output"), false),
         };
         self.group.kill();
         let _ = timeout(GRACE, &mut self.stderr_reader).await;
         let lines = Vec::from(std::mem::take(&mut *self.stderr.lock()));
-        if lines.is_empty() { end } else { format!("{end}.\nIts last lines on stderr:\n{}", lines.join("\n")) }
+        if !lines.is_empty() {
+            reason += &format!(".\nIts last lines on stderr:\n{}", lines.join("\n"));
+        }
+        Death { reason, was_killed }
     }
 }
 

@@ -74,6 +74,23 @@ fn ten_editors_start_one_daemon_and_one_server_and_carry_on_when_it_is_killed() 
 }
 
 #[test]
+fn an_editor_outlasts_a_server_that_is_killed_while_it_starts_under_the_next_daemon() {
+    require!("node");
+    let (project, server) = toy("const { existsSync } = await import('node:fs');
+         if (existsSync('stall')) server.handlers.initialize = () => server.gate('never');");
+    let editor = editor_on(&project, &server);
+    editor.open_with("a.toy", "typed");
+    assert_eq!(served_text(&editor, "a.toy"), "typed");
+    project.write("stall", "");
+    kill(project.daemon_pid());
+    eventually("the second start", || (server.received("initialize").len() == 2).then_some(()));
+    std::fs::remove_file(project.path("stall")).unwrap();
+    kill(server.pids()[1]);
+    eventually("the third start", || (server.pids().len() == 3).then_some(()));
+    assert_eq!(served_text(&editor, "a.toy"), "typed");
+}
+
+#[test]
 fn a_killed_daemon_loses_no_request_baseline_or_setting_and_repeats_no_command() {
     require!("node");
     let (project, server) = toy(&format!(
