@@ -91,6 +91,32 @@ fn a_folder_that_became_a_file_comes_back_in_two_steps() {
     assert_eq!(tree(&project), before);
 }
 
+#[test]
+fn a_file_that_pillion_turned_into_a_folder_comes_back_in_two_steps() {
+    for back in [all_to("c1"), json!({ "checkpointId": "c1" })] {
+        let project = checkpointed(FILES);
+        let before = tree(&project);
+        project.ok("delete_file", json!({ "path": "a.txt" }));
+        project.ok("move_file", json!({ "path": "lib", "newPath": "a.txt" }));
+        assert_has(&project.ok("revert", back.clone()), &["incomplete", "a.txt (a folder had its name)"]);
+        project.ok("revert", back);
+        assert_eq!(tree(&project), before);
+    }
+}
+
+#[test]
+fn a_folder_with_the_name_of_a_file_that_came_and_went_is_no_obstacle() {
+    for back in [all_to("c1"), json!({ "checkpointId": "c1" })] {
+        let project = checkpointed(FILES);
+        let before = tree(&project);
+        project.ok("create_file", json!({ "path": "new", "content": "" }));
+        project.ok("delete_file", json!({ "path": "new" }));
+        project.ok("move_file", json!({ "path": "lib", "newPath": "new" }));
+        assert!(!project.ok("revert", back).contains("incomplete"));
+        assert_eq!(tree(&project), before);
+    }
+}
+
 #[cfg(unix)]
 mod links_and_modes {
     use std::os::unix::fs::symlink;

@@ -89,9 +89,17 @@ impl Plan {
         let (mut plan, mut unseen) = (Plan::default(), Unseen::new(workspace, past, &changed)?);
         for path in candidates.into_iter().filter(|path| is_wanted(path)) {
             call.check_cancelled()?;
+            let has_writes_inside = || records.keys().any(|other| *other != path && other.is_within(path));
+            let was_absent = || Ok::<_, Error>(!is_all || past.version(path)?.disk == Content::Absent);
             let records = records.get(path).map_or(&[][..], Vec::as_slice);
             let seen = match Seen::read(workspace, path) {
                 Ok(seen) if !workspace.root.is_behind_link(path) => seen,
+                Err(Unreadable::Folder) if came_and_went(records) && was_absent()? => continue,
+                // As below, the folder must first be emptied.
+                Err(Unreadable::Folder) if !records.is_empty() && has_writes_inside() => {
+                    plan.left.push(Remark { path: path.clone(), reason: "a folder had its name".to_owned() });
+                    continue;
+                }
                 unusable => {
                     plan.pass_over(path, unusable.err(), !records.is_empty());
                     others.remove(path);
@@ -222,6 +230,11 @@ impl Subject<'_> {
             .and_then(|now| now.with_text(typed.clone()).ok())
             .or(disk))
     }
+}
+
+fn came_and_went(records: &[&Record<Content>]) -> bool {
+    let ends = records.first().zip(records.last());
+    ends.is_some_and(|(first, last)| first.before == Content::Absent && last.after == Content::Absent)
 }
 
 /// A path that neither exists nor changed is more likely a slip than a wish to revert nothing.
