@@ -233,6 +233,10 @@ impl Multiplexer {
     }
 
     fn answer_editor(&mut self, client: ClientId, request: Request, response: &Message) {
+        // pyright answers a cancelled pull with an empty report, and calls later ones unchanged from that. Neovim keeps it.
+        if request.cancelled && request.message.method() == PULL_DIAGNOSTICS {
+            return self.fail(&request, cancelled());
+        }
         let was_interrupted = request.disturbed && request.attempts < MOST_ATTEMPTS && response.invites_retry();
         if request.displaced || was_interrupted {
             // rust-analyzer, for one, answers about the newest text even when an older one was asked about.

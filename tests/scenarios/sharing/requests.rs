@@ -31,6 +31,19 @@ fn two_editors_use_one_id_and_token_and_only_the_one_that_cancels_is_cancelled()
 }
 
 #[test]
+fn the_empty_report_that_ends_a_cancelled_pull_does_not_reach_the_editor() {
+    require!("node");
+    let (project, server) = toy("server.handlers['textDocument/diagnostic'] = async (_, { cancelled }) => {
+        await cancelled;
+        return { kind: 'full', resultId: '1', items: [] };
+    };");
+    let editor = editor_on(&project, &server);
+    editor.send(json!({ "id": 7, "method": "textDocument/diagnostic", "params": editor.document("a.txt") }));
+    editor.notify("$/cancelRequest", json!({ "id": 7 }));
+    assert_eq!(editor.response(7)["error"]["code"], -32800);
+}
+
+#[test]
 fn every_request_of_the_server_gets_one_reply_whatever_the_editor_does() {
     require!("node");
     let (project, server) = toy("");
