@@ -18,7 +18,7 @@ const MIGRATIONS: &[&str] =
     &["CREATE TABLE facts (key BLOB NOT NULL UNIQUE, summary BLOB NOT NULL, facts BLOB NOT NULL);"];
 
 /// Raise it when a [`Summary`] changes.
-const SUMMARY_VERSION: u32 = 2;
+const SUMMARY_VERSION: u32 = 3;
 const MAX_STORE_BYTES: i64 = 512 << 20;
 
 /// In encoded bytes, which take about four times as much memory when decoded.

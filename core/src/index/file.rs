@@ -49,6 +49,8 @@ pub(super) struct Summary {
     imports: String,
     /// Why some or all of it was not parsed.
     pub skipped: Option<String>,
+    /// Hashes of all ASCII words in a text that was read but not wholly parsed.
+    words: Vec<u32>,
     pub is_unread: bool,
 }
 
@@ -119,13 +121,18 @@ impl IndexedFile {
         self.record.summary.skipped.as_deref()
     }
 
+    /// False only for a skipped file whose text is known to lack this whole ASCII word.
+    pub fn may_hold(&self, word: &str) -> bool {
+        let Summary { skipped, is_unread, words, .. } = &self.record.summary;
+        skipped.is_none() || *is_unread || words.binary_search(&hash_name(word)).is_ok()
+    }
+
     pub(super) fn stored(path: WorkPath, record: Record, cache: &Arc<FactCache>) -> IndexedFile {
         IndexedFile::new(path, record, Facts::Stored(cache.clone(), Mutex::default()))
     }
 
     pub(super) fn declares(&self, hash: u32) -> bool {
-        let sorted = || Vec::from_iter(self.declared_names().map(hash_name).collect::<BTreeSet<u32>>());
-        self.declared.get_or_init(sorted).binary_search(&hash).is_ok()
+        self.declared.get_or_init(|| sorted_hashes(self.declared_names())).binary_search(&hash).is_ok()
     }
 
     pub(super) fn record(&self) -> &Record {
@@ -152,19 +159,18 @@ impl Summary {
         let imported = facts.imports.iter().flat_map(|import| [&import.name, &import.alias]).flatten();
         let owners = declarations.iter().filter_map(|declaration| declaration.owner()?.rsplit('.').next());
         let names = facts.names.iter().chain(imported.map(String::as_str)).chain(owners);
-        let mut mentioned: Vec<u32> = names.map(hash_name).collect();
-        mentioned.sort_unstable();
-        mentioned.dedup();
-        mentioned.shrink_to_fit();
+        let unparsed = if facts.outline.cut.is_some() { text } else { "" };
+        let words = unparsed.split(|character: char| !character.is_ascii_alphanumeric() && character != '_');
         let imports = facts.imports.iter().map(|import| [&import.module, "\t", import.name.as_deref().unwrap_or("")]);
         Summary {
             declared: Vec::from_iter(declared).join("\n"),
             declaration_count: declarations.len() as u32,
-            mentioned,
+            mentioned: sorted_hashes(names),
             package: facts.package.clone(),
             constraint: build_constraint(path, text),
             imports: imports.map(|parts| parts.concat()).collect::<Vec<_>>().join("\n"),
             skipped: facts.outline.cut.clone(),
+            words: sorted_hashes(words.filter(|word| !word.is_empty())),
             is_unread: false,
         }
     }
@@ -177,6 +183,14 @@ impl Summary {
 fn build_constraint(path: &WorkPath, text: &str) -> Option<String> {
     let mut head = text.lines().take_while(|line| path.as_str().ends_with(".go") && !line.starts_with("package "));
     Some(head.find_map(|line| line.trim().strip_prefix("//go:build "))?.replace(char::is_whitespace, ""))
+}
+
+fn sorted_hashes<'a>(names: impl Iterator<Item = &'a str>) -> Vec<u32> {
+    let mut hashes: Vec<u32> = names.map(hash_name).collect();
+    hashes.sort_unstable();
+    hashes.dedup();
+    hashes.shrink_to_fit();
+    hashes
 }
 
 /// These hashes are stored, so [`super::cache::version`] covers this function.

@@ -31,6 +31,8 @@ struct Base {
     files: Vec<Arc<IndexedFile>>,
     declared: OnceLock<Postings>,
     mentioned: OnceLock<Postings>,
+    /// The positions of the files that were not wholly parsed.
+    skipped: OnceLock<Vec<u32>>,
 }
 
 /// Sorted pairs of a name's hash and a file's position.
@@ -78,7 +80,7 @@ impl Snapshot {
 
     /// The files that were not parsed or only in part, and why.
     pub fn skipped(&self) -> impl Iterator<Item = (&IndexedFile, &str)> {
-        self.entries().filter_map(|file| Some((file, file.skip_reason()?)))
+        self.entries_among(self.base.skipped().iter().copied()).filter_map(|file| Some((file, file.skip_reason()?)))
     }
 
     /// How much the rest of the workspace leans on a declaration, from about 0.1 to 10. It needs no facts:
@@ -146,8 +148,13 @@ impl Snapshot {
 
     /// Skipped files too.
     pub(super) fn entries(&self) -> impl Iterator<Item = &IndexedFile> {
-        let kept = (0..).zip(&self.base.files).filter(|(position, _)| self.replaced.binary_search(position).is_err());
-        kept.map(|(_, file)| file).chain(self.recent.iter().flat_map(|(_, file)| file)).map(Arc::as_ref)
+        self.entries_among(0..self.base.files.len() as u32)
+    }
+
+    /// These of the base's files, and every recent one.
+    fn entries_among(&self, in_base: impl Iterator<Item = u32>) -> impl Iterator<Item = &IndexedFile> {
+        let kept = in_base.filter(|id| self.replaced.binary_search(id).is_err()).map(|id| &self[FileId(id)]);
+        kept.chain(self.recent.iter().filter_map(|(_, file)| file.as_deref()))
     }
 
     fn select(&self, in_base: impl Iterator<Item = u32>, wants: impl Fn(&IndexedFile) -> bool) -> Vec<FileId> {
@@ -187,6 +194,11 @@ impl Base {
     fn mentioned(&self) -> &Postings {
         let hashes = self.files.iter().map(|file| file.record().summary.mentioned.iter().copied());
         self.mentioned.get_or_init(|| Postings::new(hashes))
+    }
+
+    fn skipped(&self) -> &[u32] {
+        let positions = (0..).zip(&self.files).filter_map(|(position, file)| file.skip_reason().map(|_| position));
+        self.skipped.get_or_init(|| positions.collect())
     }
 }
 

@@ -204,8 +204,7 @@ fn candidates(call: &Call, outside: Option<&Corpus>, query: &Query) -> Result<(C
         return Ok((Corpus::of_files(call, [call.document(folder.as_str())?.path]), None));
     }
     let snapshot = outside.is_none().then(|| index::snapshot(&call.workspace)).flatten();
-    let is_indexed =
-        |snapshot: &&Snapshot| folder.is_root() || snapshot.files().any(|file| file.path.is_within(&folder));
+    let is_indexed = |it: &&Snapshot| folder.is_root() || !it.starting_with(&format!("{folder}/")).is_empty();
     let mut corpus = match (outside, snapshot.as_deref().filter(is_indexed)) {
         (Some(outside), _) => outside.clone(),
         (None, Some(snapshot)) => {
@@ -216,7 +215,8 @@ fn candidates(call: &Call, outside: Option<&Corpus>, query: &Query) -> Result<(C
                     .collect(),
                 false => query.name.spellings().flat_map(|name| snapshot.files_declaring(&name)).collect(),
             };
-            files.extend(snapshot.skipped().map(|(file, _)| file).filter(|file| file.language.is_some()));
+            let skipped = snapshot.skipped().map(|(file, _)| file).filter(|file| file.language.is_some());
+            files.extend(skipped.filter(|file| query.name.whole_word().is_none_or(|word| file.may_hold(word))));
             Corpus::of_files(call, files.into_iter().map(|file| file.path.clone()))
         }
         (None, None) => {

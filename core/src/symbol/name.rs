@@ -59,11 +59,19 @@ impl Name {
 
     /// What the text of a file must match to declare this name.
     pub fn pattern(&self) -> Result<Regex> {
-        let parts = self.last().split(|character: char| !character.is_alphanumeric() && character != '_');
-        let word = parts.max_by_key(|part| part.len()).unwrap_or_default();
-        let edge = if word.is_ascii() && !word.is_empty() && !self.has_wildcard() { r"(?-u:\b)" } else { "" };
-        Regex::new(&format!("{edge}{word}{edge}"))
+        let edge = if self.whole_word().is_some() { r"(?-u:\b)" } else { "" };
+        Regex::new(&format!("{edge}{}{edge}", self.longest_word()))
             .map_err(|_| Error::limit("the name is too long. `grep` searches text."))
+    }
+
+    /// An ASCII word that stands whole in every text that declares this name.
+    pub fn whole_word(&self) -> Option<&str> {
+        Some(self.longest_word()).filter(|word| word.is_ascii() && !word.is_empty() && !self.has_wildcard())
+    }
+
+    fn longest_word(&self) -> &str {
+        let words = self.last().split(|character: char| !character.is_alphanumeric() && character != '_');
+        words.max_by_key(|word| word.len()).unwrap_or_default()
     }
 
     /// Every name that [`Name::could_be`] accepts, unless there is a wildcard.

@@ -152,6 +152,32 @@ fn odd_files_are_skipped_with_a_reason() {
 }
 
 #[test]
+fn a_miss_names_the_unparsed_files_that_hold_the_name_now() {
+    let project = Project::new(SHOP);
+    let bundle = |name: &str| format!("{}var é={{{name}(){{}}}};", "var a=1;".repeat(5000));
+    let unsearched = |name: &str| {
+        let reply = project.err("find", json!({ "query": name }));
+        ["one.js", "two.js"]
+            .into_iter()
+            .filter(|file| reply.contains(&format!("{file} (minified)")))
+            .collect::<Vec<_>>()
+    };
+    project.write("one.js", bundle("$first_1"));
+    project.write("two.js", bundle("größe"));
+    indexed(&project);
+    assert_eq!(unsearched("$first_1"), ["one.js"]);
+    assert_eq!(unsearched("firs*"), ["one.js"]);
+    assert_eq!(unsearched("größe"), ["two.js"]);
+    assert!(unsearched("first").is_empty());
+
+    project.write("one.js", bundle("second"));
+    project.write("two.js", bundle("$first_1"));
+    assert_eq!(unsearched("$first_1"), ["two.js"]);
+    project.run(&["stop"]);
+    assert_eq!(unsearched("second"), ["one.js"]);
+}
+
+#[test]
 fn a_large_workspace_answers_at_once_and_is_indexed_in_the_background() {
     let project = Project::new(SHOP);
     for number in 0..40 {
