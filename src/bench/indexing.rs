@@ -7,7 +7,7 @@ use std::time::Duration;
 use pillion_core::WorkPath;
 
 use super::Result;
-use super::reading::{by_name, time_each, warm_agent};
+use super::reading::{by_name, warm_agent};
 use super::row::{Row, Target, Times, megabytes};
 use super::scratch::{Scratch, usage};
 
@@ -43,19 +43,22 @@ pub fn measure(scratch: &Scratch) -> Result<Vec<Row>> {
     Ok(rows)
 }
 
+/// The two sizes are timed in turn, since a machine's speed drifts over the minutes that this takes.
 pub fn scale(scratch: &Scratch) -> Result<Vec<Row>> {
-    let samples = scratch.samples()?;
-    let figures = |scratch: &Scratch| -> Result<(f64, Option<u64>, f64)> {
-        let (mut full, mut peak) = (Times::default(), None);
-        for _ in 0..ROUNDS {
-            peak = peak.max(build(scratch, &mut full)?);
-        }
-        let find = time_each(&mut warm_agent(scratch)?, samples, "find", by_name)?;
-        scratch.forget();
-        Ok((full.median(), peak, find))
-    };
     let tenfold = multiplied(scratch)?;
-    let ((index, peak, find), (index_ten, peak_ten, find_ten)) = (figures(scratch)?, figures(&tenfold)?);
+    let [mut index, mut index_ten, mut find, mut find_ten]: [Times; 4] = Default::default();
+    let (mut peak, mut peak_ten) = (None, None);
+    for _ in 0..ROUNDS {
+        peak = peak.max(build(scratch, &mut index)?);
+        peak_ten = peak_ten.max(build(&tenfold, &mut index_ten)?);
+        peak = peak.max(build(scratch, &mut index)?);
+    }
+    let (mut agent, mut agent_ten) = (warm_agent(scratch)?, warm_agent(&tenfold)?);
+    for sample in scratch.samples()? {
+        find.add(agent.call("find", by_name(sample), &sample.name)?.time);
+        find_ten.add(agent_ten.call("find", by_name(sample), &sample.name)?.time);
+    }
+    let [index, index_ten, find, find_ten] = [index, index_ten, find, find_ten].map(|times| times.median());
     let beside_one = |row: Row, one: f64, factor| row.beside("one copy", one).aiming(Target::TimesBaseline(factor));
     let mut rows = vec![beside_one(Row::time("Full index of ten copies", index_ten), index, 11.0)];
     if let (Some(one), Some(ten)) = (peak, peak_ten) {

@@ -56,7 +56,7 @@ pub fn warm_agent(scratch: &Scratch) -> Result<Agent> {
 }
 
 /// The median of one call for each sample, so that no call repeats another.
-pub fn time_each(agent: &mut Agent, samples: &[Sample], tool: &str, arguments: fn(&Sample) -> Value) -> Result<f64> {
+fn time_each(agent: &mut Agent, samples: &[Sample], tool: &str, arguments: fn(&Sample) -> Value) -> Result<f64> {
     let mut times = Times::default();
     for sample in samples {
         // A long outline is cut before it reaches every name.
