@@ -9,6 +9,7 @@ use std::sync::{Arc, Weak};
 use parking_lot::Mutex;
 
 use super::buffer::{self, holds_change};
+use super::claim::Claim;
 use crate::buffers::{BufferEvent, BufferState};
 use crate::history::{Node, Record};
 use crate::{Author, Change, ChangeKind, Error, ErrorKind, Part, Result, Revision, Text, WorkPath, Workspace};
@@ -104,6 +105,7 @@ fn work(workspace: &Weak<Workspace>, writes: &Writes, events: &Receiver<WorkPath
         // A save that came before these events is judged first.
         workspace.sync();
         for path in std::iter::once(first).chain(events.try_iter()).collect::<BTreeSet<_>>() {
+            let Ok(_claim) = Claim::take(&workspace, vec![path.clone()]) else { continue };
             let Some(mut write) = writes.lock().get(&path).cloned() else { continue };
             catch_up(&workspace, &path, &mut write);
             let mut writes = writes.lock();

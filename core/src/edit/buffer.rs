@@ -1,15 +1,14 @@
-//! Puts an edit into an editor's unsaved buffer, or takes it out again.
+//! Puts an edit into an editor's unsaved buffer, or takes it out again. The caller holds the file's claim.
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
 use ropey::Rope;
 
 use super::transaction::Step;
 use crate::buffers::{BufferState, Holder};
 use crate::history::Node;
 use crate::text::{TextEdit, merge};
-use crate::{Call, Error, ErrorKind, Part, Result, Text, WorkPath, Workspace};
+use crate::{Call, Error, ErrorKind, Result, Text, WorkPath, Workspace};
 
 pub fn edit(call: &Call, step: &Step) -> Result<()> {
     let (workspace, path) = (&call.workspace, &step.path);
@@ -98,8 +97,6 @@ fn replace(
     label: &str,
 ) -> Result<(), String> {
     let (editors, edit) = (workspace.editors().ok_or("it is no longer attached")?, TextEdit::between(before, after));
-    let sending = workspace.part::<Sending>().map_err(|error| error.message)?;
-    let _alone = sending.0.lock();
     if edit.is_empty() { Ok(()) } else { editors.apply(holder, path, before, &edit, label) }
 }
 
@@ -114,16 +111,6 @@ pub fn holds_change(text: &str, before: &str, after: &str) -> bool {
 fn text_in(workspace: &Workspace, holder: &Holder, path: &WorkPath) -> Option<Text> {
     let (_, buffer) = workspace.buffers.held(path).into_iter().find(|(other, _)| other.editor == holder.editor)?;
     Some(buffer.text().to_string().into())
-}
-
-/// Held until an editor has shown an edit. One sent meanwhile would be made for a text that the editor no longer has.
-#[derive(Default)]
-struct Sending(Mutex<()>);
-
-impl Part for Sending {
-    fn open(_: &Arc<Workspace>) -> Result<Sending> {
-        Ok(Sending::default())
-    }
 }
 
 #[cfg(test)]

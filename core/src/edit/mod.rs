@@ -6,6 +6,7 @@
 mod anchor;
 mod behind;
 mod buffer;
+mod claim;
 mod declaration;
 mod disk;
 mod draft;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::claim::Claim;
 use super::disk::{Disk, Found};
 use super::fault::Faults;
 use super::{behind, buffer};
@@ -42,6 +43,7 @@ pub fn resume(workspace: &Arc<Workspace>) {
 /// The transaction is forgotten if that leaves nothing of it, so that a repeated call makes it afresh.
 fn take_out_of_buffers(workspace: &Arc<Workspace>, history: &History, transaction: &Transaction) -> Result<()> {
     let records = history.store().load_records(transaction)?;
+    let _claim = Claim::take(workspace, records.iter().map(|record| record.path.clone()).collect())?;
     let disk = Disk { workspace, transaction: transaction.id, faults: &Faults::default() };
     let remains = |record: &&Record| match &record.editor {
         None => disk.find(record) != Found::Before,

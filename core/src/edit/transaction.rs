@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::claim::Claim;
 use super::disk::{Disk, Found};
 use super::fault::Faults;
 use super::seen::Seen;
@@ -29,6 +30,7 @@ pub fn commit(call: &Call, writing: &mut Writing<'_>, steps: &[Step]) -> Result<
     let (history, git) = (workspace.part::<History>()?, Git::of(call));
     let journal_step = || faults.step().map_err(|cause| Error::io("write the journal", cause));
     record_completed(&history, writing, settle(workspace, &history)?)?;
+    let _claim = Claim::take(workspace, steps.iter().map(|step| step.path.clone()).collect())?;
     for step in steps {
         if !step.seen.is_current(workspace, &step.path) {
             return Err(Error::stale(format!("{} keeps changing. Call again when it has settled.", step.path)));

@@ -168,3 +168,33 @@ fn neovim_goes_through_every_state() {
     project.ok("revert", json!({ "checkpointId": "c1" }));
     assert_eq!(project.read("a.txt"), "1\r\ntwo 😀\r\ntyped\r\nfour\r\n");
 }
+
+#[test]
+fn a_write_that_is_reverted_on_its_way_into_a_buffer_stays_out() {
+    let paths = ["first.txt", "held.txt", "reverted.txt", "trailing.txt"];
+    let project = Project::new(&paths.map(|path| format!("//- {path}\n{SAVED}")).concat());
+    let (asking, editor) = (Editor::own(&project), Editor::own(&project));
+    asking.treat("workspace/applyEdit", Manner::Silent);
+    let editors = [&asking, &asking, &editor, &editor];
+    editors.iter().zip(paths).for_each(|(editor, path)| editor.open(path));
+    project.ok("checkpoint", json!({}));
+    project.ok("apply", json!({ "edits": paths.map(|path| replace(path, "three", "agent")) }));
+    let question = |number: usize| {
+        let is_edit = |message: &&serde_json::Value| message["method"] == "workspace/applyEdit";
+        asking.until("an edit", |seen| Some(seen.messages.iter().filter(is_edit).nth(number)?["id"].clone()))
+    };
+    let decline = |id| asking.send(json!({ "id": id, "result": { "applied": false } }));
+
+    // While the first question is open, the other files queue up. They are then taken in turn.
+    asking.replace(paths[0], "one", "typed");
+    let first = question(0);
+    editors.iter().zip(paths).skip(1).for_each(|(editor, path)| editor.replace(path, "one", "typed"));
+    decline(first);
+    let second = question(1);
+    project.ok("revert", json!({ "checkpointId": "c1", "paths": ["reverted.txt"] }));
+    decline(second);
+
+    eventually("the last file's turn", || editor.text("trailing.txt").contains("agent").then_some(()));
+    assert_eq!(editor.text("reverted.txt"), "typed\ntwo\nthree\n");
+    assert!(asking.heard("$/cancelRequest").is_empty(), "the revert waited for a question about another file");
+}
