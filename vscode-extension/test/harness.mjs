@@ -104,6 +104,7 @@ export class Editor {
     this.url = await eventually(() => /listening on (http:\S+)/.exec(printed)?.[1] ?? assert.fail(printed));
     this.page = await this.browser.newPage({ viewport: { width: 1200, height: 720 }, colorScheme: "dark" });
     this.page.setDefaultTimeout(PATIENCE);
+    this.page.on("dialog", (dialog) => dialog.accept());
   }
 
   async stop() {
@@ -168,9 +169,13 @@ export class Editor {
 
   async open(name) {
     const kind = name.endsWith(".code-workspace") ? "workspace" : "folder";
-    this.page.once("dialog", (dialog) => dialog.accept());
-    await this.page.goto(`${this.url}?${kind}=${encodeURIComponent(this.path(name))}`);
-    await this.page.locator(".statusbar", { hasText: "Restricted Mode" }).waitFor();
+    // VS Code in a browser opens a workspace with no folders if its file arrives early in the start. A reload mends that.
+    await eventually(async () => {
+      await this.page.goto(`${this.url}?${kind}=${encodeURIComponent(this.path(name))}`);
+      await this.page.locator(".statusbar", { hasText: "Restricted Mode" }).waitFor();
+      const rows = this.page.locator(".explorer-folders-view .monaco-list-row");
+      await rows.first().waitFor({ timeout: PATIENCE / 6 });
+    });
   }
 
   async trust() {
@@ -262,10 +267,12 @@ export class Editor {
   }
 }
 
-/** Wraps a test's body so that a failure leaves a picture. */
+/** Wraps a test's body so that a failure prints the window's text and leaves a picture. */
 export function pictured(editor, body) {
   return (context) =>
     body(context).catch(async (error) => {
+      const shown = await editor.page?.evaluate("document.body.innerText").catch(String);
+      context.diagnostic(`The window shows: ${shown?.replace(/\s+/g, " ").slice(0, 2000)}`);
       await editor.screenshot(`failed-${context.name.replace(/\W+/g, "-").slice(0, 40)}`);
       throw error;
     });
