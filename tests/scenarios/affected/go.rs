@@ -178,3 +178,38 @@ fn go_code_that_runs_as_a_package_loads_selects_all_that_links_it() {
     let linked = "TestCurrency, TestFixed, TestFree, TestPrint, TestSale, TestSteps";
     check(&project, &[("money/start.go", "return 1", "return 2", linked)]);
 }
+
+#[test]
+fn go_takes_every_holder_of_a_type_once_an_interface_call_has_a_thousand_callers() {
+    let project_with = |links: usize| {
+        let chain = |link: usize| format!("    func step{link}(p Priced) int {{ return step{}(p) }}\n", link + 1);
+        committed(&format!(
+            r#"
+    //- go.mod
+    module example.com/till
+    //- till.go
+    package till
+
+    type Priced interface{{ Price() int }}
+    type Apple struct{{}}
+    type Pear struct{{}}
+
+    func (Apple) Price() int {{ return 3 }}
+    func (Pear) Price() int {{ return 5 }}
+{}
+    func step{links}(p Priced) int {{ return p.Price() }}
+    //- till_test.go
+    package till
+
+    import "testing"
+
+    func TestSellsApple(t *testing.T) {{ step0(Apple{{}}) }}
+    func TestSellsPear(t *testing.T) {{ step0(Pear{{}}) }}
+    func TestHoldsApple(t *testing.T) {{ t.Log(Apple{{}}) }}
+"#,
+            (0..links).map(chain).collect::<String>()
+        ))
+    };
+    check(&project_with(900), &[("till.go", "return 3", "return 4", "TestSellsApple")]);
+    check(&project_with(1200), &[("till.go", "return 3", "return 4", "TestHoldsApple, TestSellsApple")]);
+}
