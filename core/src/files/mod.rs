@@ -78,6 +78,12 @@ impl Files {
         self.under(&WorkPath::default())
     }
 
+    /// `wants` must not ask about files.
+    pub(crate) fn paths_where(&self, wants: impl Fn(&WorkPath) -> bool) -> Vec<WorkPath> {
+        let entries = self.entries.read();
+        entries.iter().filter(|(path, entry)| !entry.is_link && wants(path)).map(|(path, _)| path.clone()).collect()
+    }
+
     /// None for a file that is missing or ignored.
     pub fn stamp(&self, path: &WorkPath) -> Option<FileStamp> {
         self.entries.read().get(path).filter(|entry| !entry.is_link).map(|entry| entry.stamp)

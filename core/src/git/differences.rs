@@ -50,19 +50,22 @@ impl Git {
     pub fn differences(&self, commit: Option<ObjectId>) -> Result<Vec<Difference>> {
         let tree = commit.map(|commit| self.files(commit)).transpose()?.unwrap_or_default();
         let index = self.index()?;
-        let listed: BTreeMap<WorkPath, FileStamp> = self.workspace.files.under(&self.base).into_iter().collect();
+        let mut uncommitted: FxHashMap<WorkPath, FileStamp> =
+            self.workspace.files.under(&self.base).into_iter().collect();
         let mut found = BTreeMap::new();
-        let mut doubtful = Vec::new();
+        let (mut doubtful, mut also_staged) = (Vec::new(), 0);
         for (path, old) in tree.iter() {
-            let kind = match listed.get(path).copied().or_else(|| self.unlisted_stamp(path)) {
+            let staged = index.entries.get(path);
+            also_staged += usize::from(staged.is_some());
+            let kind = match uncommitted.remove(path).or_else(|| self.unlisted_stamp(path)) {
                 Some(stamp) if old.mode != Mode::Submodule => {
-                    if index.unchanged(path, &stamp).is_none_or(|staged| staged.id != old.id) {
+                    if staged.and_then(|entry| index.if_unchanged(entry, &stamp)).is_none_or(|file| file.id != old.id) {
                         doubtful.push((path, stamp, *old));
                     }
                     continue;
                 }
                 Some(_) => Some(DifferenceKind::Modified),
-                None => match index.entries.get(path).filter(|staged| staged.is_skipped) {
+                None => match staged.filter(|staged| staged.is_skipped) {
                     Some(staged) => (staged.file.id != old.id).then_some(DifferenceKind::Modified),
                     None => self.compare_other_than_file(path, old)?,
                 },
@@ -81,7 +84,9 @@ impl Git {
         let is_own = |path: &WorkPath| !submodules.iter().any(|folder| path != *folder && path.is_within(folder));
         let is_new = |path: &&WorkPath| !tree.contains_key(*path) && is_own(path);
         let is_there = |path: &&WorkPath| fs::symlink_metadata(self.workspace.root.join(path)).is_ok();
-        for path in listed.keys().filter(is_new).chain(index.entries.keys().filter(is_new).filter(is_there)) {
+        // The index usually has no path that the commit lacks.
+        let staged = index.entries.keys().filter(|_| also_staged < index.entries.len());
+        for path in uncommitted.keys().filter(is_new).chain(staged.filter(is_new).filter(is_there)) {
             found.insert(path.clone(), Difference::new(path, DifferenceKind::Added, None));
         }
 
@@ -151,8 +156,8 @@ impl Git {
             return Err(Error::cancelled("the call was cancelled."));
         }
         let for_program = hashes.iter_mut().zip(files).filter(|(hashes, (_, stamp, old))| {
-            let may_be_same = self.blob_size(old.id).is_none_or(|size| size == stamp.size);
-            hashes.is_none() && !is_for_library(stamp, old) && may_be_same
+            let may_be_same = || self.blob_size(old.id).is_none_or(|size| size == stamp.size);
+            hashes.is_none() && !is_for_library(stamp, old) && may_be_same()
         });
         self.hash_by_program(for_program.map(|(hashes, (path, ..))| (*path, hashes)).collect())?;
 

@@ -1,17 +1,17 @@
 //! Git's index, whose stat data tell without reading a file that it still equals a blob.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use gix::index::entry::{Flags, Stage, Stat, stat::Time};
 use pillion_protocol::os::FileStamp;
+use rustc_hash::FxHashMap;
 
 use super::{Git, ObjectId, TreeEntry};
 use crate::{Result, WorkPath};
 
 #[derive(Default)]
 pub struct Index {
-    pub(super) entries: BTreeMap<WorkPath, IndexEntry>,
+    pub(super) entries: FxHashMap<WorkPath, IndexEntry>,
     /// Of the index file. A file that was written in the same tick may have changed again unnoticed.
     written_nanos: i64,
 }
@@ -36,7 +36,7 @@ impl Git {
         }
         let entries = match self.library.as_ref().map(|library| library.index_or_empty()) {
             Some(Ok(file)) => {
-                let mut entries = if file.is_sparse() { self.index_by_program()? } else { BTreeMap::new() };
+                let mut entries = if file.is_sparse() { self.index_by_program()? } else { FxHashMap::default() };
                 entries.extend(file.entries().iter().filter_map(|entry| {
                     let is_staged = entry.stage() == Stage::Unconflicted && !entry.flags.contains(Flags::INTENT_TO_ADD);
                     let found = IndexEntry {
@@ -69,7 +69,7 @@ impl Git {
     }
 
     /// It has no stat data, and spells out the folders that a sparse index holds as one entry.
-    fn index_by_program(&self) -> Result<BTreeMap<WorkPath, IndexEntry>> {
+    fn index_by_program(&self) -> Result<FxHashMap<WorkPath, IndexEntry>> {
         let listing = self.run(&["ls-files", "--stage", "-t", "-z"], &[])?;
         let entries = self.records(&listing).filter_map(|(path, fields)| {
             let file = TreeEntry::parse(fields.get(1)?, fields.get(2)?)?;
@@ -86,8 +86,11 @@ impl Index {
 
     /// The file's entry, if git last looked at the file when it had this stamp.
     pub fn unchanged(&self, path: &WorkPath, stamp: &FileStamp) -> Option<TreeEntry> {
-        let entry = self.entries.get(path).filter(|entry| entry.file.is_regular_file() && !entry.is_skipped)?;
-        let stat = entry.stat?;
+        self.if_unchanged(self.entries.get(path)?, stamp)
+    }
+
+    pub(super) fn if_unchanged(&self, entry: &IndexEntry, stamp: &FileStamp) -> Option<TreeEntry> {
+        let stat = entry.stat.filter(|_| entry.file.is_regular_file() && !entry.is_skipped)?;
         let nanos = |time: Time| i64::from(time.secs) * 1_000_000_000 + i64::from(time.nsecs);
         // Git for Windows records no inode, and the time of creation in place of the time of change.
         let is_same_file =

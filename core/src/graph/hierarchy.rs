@@ -136,11 +136,14 @@ impl Graph {
         if !self.is_member(symbol) || self.is_constructor(symbol) || self.parent(symbol).is_some_and(is_interface) {
             return Vec::new();
         }
-        let mut members = self.named(symbol.file, &self.declaration(symbol).name, |file| self.can_see(file, symbol));
-        members.retain(|other| {
-            self.parent(*other).is_some_and(is_interface) && (rules.dynamic || self.has_same_shape(symbol, *other))
-        });
-        members
+        self.remember(&self.interface_members, symbol, || {
+            let mut members =
+                self.named(symbol.file, &self.declaration(symbol).name, |file| self.can_see(file, symbol));
+            members.retain(|other| {
+                self.parent(*other).is_some_and(is_interface) && (rules.dynamic || self.has_same_shape(symbol, *other))
+            });
+            members
+        })
     }
 
     pub(super) fn supertypes_of(&self, holder: Symbol) -> Supertypes {

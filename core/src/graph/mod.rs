@@ -42,6 +42,7 @@ pub struct Graph {
     meanings: Memo<(FileId, u32), Meaning>,
     in_scope: Memo<ScopeLookup, Option<Meaning>>,
     owners: Memo<Symbol, Vec<Symbol>>,
+    interface_members: Memo<Symbol, Vec<Symbol>>,
     supertypes: Memo<Symbol, hierarchy::Supertypes>,
     members: Memo<(Symbol, Rc<str>), Vec<Symbol>>,
 }
@@ -130,6 +131,7 @@ impl Graph {
             meanings: Memo::default(),
             in_scope: Memo::default(),
             owners: Memo::default(),
+            interface_members: Memo::default(),
             supertypes: Memo::default(),
             members: Memo::default(),
         }

@@ -214,8 +214,10 @@ impl Postings {
 
     fn files(&self, hash: u32) -> impl ExactSizeIterator<Item = u32> {
         let first = self.0.partition_point(|pair| ((pair >> 32) as u32) < hash);
-        let count = self.0[first..].partition_point(|pair| (pair >> 32) as u32 == hash);
-        self.0[first..first + count].iter().map(|pair| *pair as u32)
+        // Most names are in few files, and each far step of a search misses the processor's cache.
+        let (rest, is_own) = (&self.0[first..], |pair: &u64| (pair >> 32) as u32 == hash);
+        let bound = rest.get(32).filter(|pair| !is_own(pair)).map_or(rest.len(), |_| 32);
+        rest[..rest[..bound].partition_point(is_own)].iter().map(|pair| *pair as u32)
     }
 }
 

@@ -4,13 +4,18 @@ use std::fmt;
 
 use pillion_protocol::Environment;
 
-use crate::graph::rules::lists;
 use crate::index::IndexedFile;
 
-const UNIXES: &str = "aix android darwin dragonfly freebsd hurd illumos ios linux netbsd openbsd solaris";
-const OTHER_SYSTEMS: &str = "js nacl plan9 wasip1 windows zos";
-const PROCESSORS: &str = "386 amd64 amd64p32 arm armbe arm64 arm64be loong64 mips mipsle mips64 mips64le mips64p32 \
-    mips64p32le ppc ppc64 ppc64le riscv riscv64 s390 s390x sparc sparc64 wasm";
+#[rustfmt::skip]
+const UNIXES: &[&str] = &[
+    "aix", "android", "darwin", "dragonfly", "freebsd", "hurd", "illumos", "ios", "linux", "netbsd", "openbsd", "solaris",
+];
+const OTHER_SYSTEMS: &[&str] = &["js", "nacl", "plan9", "wasip1", "windows", "zos"];
+#[rustfmt::skip]
+const PROCESSORS: &[&str] = &[
+    "386", "amd64", "amd64p32", "arm", "armbe", "arm64", "arm64be", "loong64", "mips", "mipsle", "mips64", "mips64le",
+    "mips64p32", "mips64p32le", "ppc", "ppc64", "ppc64le", "riscv", "riscv64", "s390", "s390x", "sparc", "sparc64", "wasm",
+];
 const MAX_NESTING: usize = 50;
 
 /// What the caller's `go test` compiles for.
@@ -36,7 +41,7 @@ impl<'a> Platform<'a> {
         let mut words = suffixes.rsplit('_');
         let (last, before) = (words.next().unwrap_or_default(), words.next());
         let is_own = |tag| self.value(tag) == Some(true);
-        match lists(PROCESSORS, last) {
+        match PROCESSORS.contains(&last) {
             true => is_own(last) && before.is_none_or(|before| !is_system(before) || is_own(before)),
             false => !is_system(last) || is_own(last),
         }
@@ -51,9 +56,9 @@ impl<'a> Platform<'a> {
     fn value(&self, tag: &str) -> Option<bool> {
         match (tag, self.system) {
             ("linux", "android") | ("solaris", "illumos") | ("darwin", "ios") => Some(true),
-            ("unix", system) => Some(lists(UNIXES, system)),
+            ("unix", system) => Some(UNIXES.contains(&system)),
             ("ignore", _) => Some(false),
-            _ => (is_system(tag) || lists(PROCESSORS, tag)).then_some(tag == self.system || tag == self.processor),
+            _ => (is_system(tag) || PROCESSORS.contains(&tag)).then_some(tag == self.system || tag == self.processor),
         }
     }
 }
@@ -65,7 +70,7 @@ impl fmt::Display for Platform<'_> {
 }
 
 fn is_system(word: &str) -> bool {
-    lists(UNIXES, word) || lists(OTHER_SYSTEMS, word)
+    UNIXES.contains(&word) || OTHER_SYSTEMS.contains(&word)
 }
 
 fn go_name(rust_name: &str) -> &str {

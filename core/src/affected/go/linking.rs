@@ -83,7 +83,10 @@ impl Linking {
         for file in files {
             let (package, is_test) = linking.place(file);
             let imported = snapshot[file].imports().filter_map(|(import, _)| {
-                *by_import.entry(import).or_insert_with(|| by_folder.get(&*graph.folder_imported(import)?).copied())
+                *by_import.entry(import).or_insert_with(|| {
+                    let folder = graph.folder_imported(import, |folder| by_folder.contains_key(folder))?;
+                    by_folder.get(&*folder).copied()
+                })
             });
             for Package(target) in imported.chain(is_test.then_some(package)) {
                 let folder = &mut linking.folders[target as usize];

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use pillion_syntax::Family;
 
 use super::{Module, Target, join};
-use crate::graph::{Graph, folder_of};
+use crate::graph::{Graph, folder_of, is_directly_in};
 use crate::index::FileId;
 
 pub(super) struct GoModule {
@@ -26,8 +26,8 @@ impl Graph {
     }
 
     /// The folder that an import may name. Without a `go.mod`, any unknown one could be the workspace's root.
-    pub(crate) fn folder_imported(&self, import: &str) -> Option<Rc<str>> {
-        match self.folder_target(import) {
+    pub(crate) fn folder_imported(&self, import: &str, is_package: impl Fn(&str) -> bool) -> Option<Rc<str>> {
+        match self.find_folder(import, is_package) {
             Target::Found(Module::Folder(folder)) => Some(folder),
             Target::Unknown => Some("".into()),
             _ => None,
@@ -38,12 +38,12 @@ impl Graph {
         if let Some(known) = self.modules.folder_targets.borrow().get(import) {
             return known.clone();
         }
-        let target = self.find_folder(import);
+        let target = self.find_folder(import, |folder| !self.package_files(folder).is_empty());
         self.modules.folder_targets.borrow_mut().insert(import.into(), target.clone());
         target
     }
 
-    fn find_folder(&self, import: &str) -> Target {
+    fn find_folder(&self, import: &str, is_package: impl Fn(&str) -> bool) -> Target {
         let modules = self.modules.go.get_or_init(|| {
             let modules =
                 self.manifests(|path| path.file_name() == "go.mod").into_iter().filter_map(|(folder, text)| {
@@ -64,7 +64,7 @@ impl Graph {
         let vendored = modules.iter().map(|module| join(&module.folder, &format!("vendor/{import}")));
         let starts = import.match_indices('/').map(|(at, _)| at + 1).filter(|_| import.contains('.')).chain([0]);
         let tails = starts.filter(|_| modules.is_empty()).map(|start| import[start..].to_owned());
-        match standard.chain(vendored).chain(tails).find(|folder| !self.package_files(folder).is_empty()) {
+        match standard.chain(vendored).chain(tails).find(|folder| is_package(folder)) {
             Some(folder) => Target::Found(Module::Folder(folder.into())),
             None if modules.is_empty() && import.contains('.') => Target::Unknown,
             None => Target::Library,
@@ -79,7 +79,7 @@ impl Graph {
         let mut files =
             self.snapshot.starting_with(&if folder.is_empty() { String::new() } else { format!("{folder}/") });
         files.retain(|file| {
-            folder_of(self.snapshot[*file].path.as_str()) == folder && self.family(*file) == Some(Family::Go)
+            is_directly_in(self.snapshot[*file].path.as_str(), folder) && self.family(*file) == Some(Family::Go)
         });
         self.modules.package_files.borrow_mut().insert(folder.into(), files.clone());
         files

@@ -257,7 +257,7 @@ impl Graph {
 
     /// The folder and text of every file that `wants` takes. A partial graph sees these too.
     pub(crate) fn manifests(&self, wants: impl Fn(&WorkPath) -> bool) -> Vec<(String, Text)> {
-        let paths = self.workspace.files.all().into_iter().map(|(path, _)| path).filter(|path| wants(path));
+        let paths = self.workspace.files.paths_where(wants).into_iter();
         let documents = paths.filter_map(|path| self.workspace.try_read(&path).ok());
         documents.map(|document| (folder_of(document.path.as_str()).to_owned(), document.text)).collect()
     }
