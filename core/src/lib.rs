@@ -20,6 +20,7 @@ pub mod memory;
 pub mod parts;
 pub mod path;
 pub mod project;
+pub mod python;
 pub mod read;
 pub mod references;
 pub mod reply;

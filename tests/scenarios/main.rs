@@ -12,6 +12,7 @@ mod compatibility;
 mod editors;
 mod edits;
 mod endurance;
+mod environments;
 mod faults;
 mod history;
 mod index;

@@ -32,7 +32,12 @@ pub(super) fn find(search: &mut Search<'_>) {
                     Some(Replacement::Module(other, version)) => (version.clone(), cached(&other, &version)),
                     None => (version.to_owned(), cached(name, version)),
                 };
-            let source = vendored(folder, name, &version).or(source);
+            let source = work_file
+                .iter()
+                .filter_map(|file| file.parent())
+                .chain([folder])
+                .find_map(|it| vendored(it, name, &version))
+                .or(source);
             let is_direct = !words.contains(&INDIRECT);
             search.offer(
                 fit,
@@ -118,11 +123,12 @@ fn directives<'a>(text: &'a str, verb: &str) -> Vec<Vec<&'a str>> {
     found
 }
 
-fn vendored(module: &Path, name: &str, version: &str) -> Option<PathBuf> {
-    let listing = text_of(&module.join("vendor/modules.txt"));
+/// `go mod vendor` writes beside go.mod, and `go work vendor` beside go.work.
+fn vendored(folder: &Path, name: &str, version: &str) -> Option<PathBuf> {
+    let listing = text_of(&folder.join("vendor/modules.txt"));
     let is_listed =
         listing.as_str().lines().any(|line| line.starts_with(&format!("# {name} ")) && line.ends_with(version));
-    existing_under(module, &format!("vendor/{name}")).filter(|_| is_listed)
+    existing_under(folder, &format!("vendor/{name}")).filter(|_| is_listed)
 }
 
 /// `yaml` for `gopkg.in/yaml.v3`, `chi` for `github.com/go-chi/chi/v5`.

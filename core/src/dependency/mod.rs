@@ -12,6 +12,7 @@ mod search;
 use std::fmt;
 
 use self::search::Search;
+pub(crate) use self::search::{entries_of, text_of, toml_of};
 use crate::document::{Unreadable, read_text};
 use crate::reply::first_of;
 use crate::{Call, Error, Result, Root, Text, WorkPath};

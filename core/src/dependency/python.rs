@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::search::{Candidate, Search, entries_of, existing_under, locked_packages, text_of, toml_of};
-use crate::WorkPath;
-use crate::commands::program;
+use crate::{WorkPath, python};
 
 const REMEDY: &str = "Install it in the project's environment, and not as an editable package.";
 const LOCKS: [&str; 4] = ["uv.lock", "poetry.lock", "pdm.lock", "requirements.txt"];
@@ -45,36 +44,15 @@ pub(super) fn find(search: &mut Search<'_>) {
     }
 }
 
-/// Those of the project's own environments; with none, those of the interpreter on the caller's PATH.
-fn site_folders(search: &Search<'_>) -> Vec<PathBuf> {
-    let (root, environment) = (&search.call.workspace.root, search.environment());
-    let above_programs = |interpreter: &Path| Some(interpreter.parent()?.parent()?.to_owned());
-    let configured = search.project.python.as_ref().and_then(|python| above_programs(&root.join(python)));
-    let manifests = search.manifests(&["pyproject.toml", "setup.py", "requirements.txt"]);
-    let folders = [root.as_path()].into_iter().chain(manifests.iter().filter_map(|file| file.parent()));
-    let beside = folders.flat_map(|folder| [".venv", "venv"].map(|name| folder.join(name)));
-    let active =
-        ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(|name| environment.get(name)).map(PathBuf::from);
-    let own: Vec<_> = configured.into_iter().chain(beside).chain(active).flat_map(|prefix| sites_of(&prefix)).collect();
-    if !own.is_empty() {
-        return own;
-    }
-    let interpreter =
-        ["python3", "python"].into_iter().find_map(|name| program::find(name, environment, root.as_path()));
-    let prefixes = interpreter.iter().flat_map(|it| [it.parent().map(Path::to_owned), above_programs(it)]).flatten();
-    let user = environment.home().map(|home| home.join(".local"));
-    user.into_iter()
-        .chain(prefixes.flat_map(|prefix| [prefix.join("local"), prefix]))
-        .flat_map(|it| sites_of(&it))
-        .collect()
-}
-
-/// `lib/python3.x/site-packages`, Debian's `dist-packages`, and Windows' `Lib/site-packages`.
-fn sites_of(prefix: &Path) -> Vec<PathBuf> {
-    let versions = entries_of(&prefix.join("lib")).into_iter().rev().filter(|(name, _)| name.starts_with("py"));
-    let libraries = versions.map(|(_, path)| path).chain([prefix.join("Lib")]);
-    let sites = libraries.flat_map(|it| ["site-packages", "dist-packages"].map(|name| it.join(name)));
-    sites.filter(|site| site.is_dir()).collect()
+fn site_folders(search: &mut Search<'_>) -> Vec<PathBuf> {
+    let manifests = search.manifests(&["pyproject.toml", "setup.py", "requirements.txt", "Pipfile"]);
+    let folders = manifests.iter().filter_map(|file| file.parent());
+    let folders: Vec<&Path> = [search.call.workspace.root.as_path()].into_iter().chain(folders).collect();
+    // The name may be another ecosystem's, so this is an error only if none has it.
+    python::sites(search.call, &folders).unwrap_or_else(|failure| {
+        search.failure = Some(failure);
+        Vec::new()
+    })
 }
 
 /// The packages and modules that a distribution put in `site`.

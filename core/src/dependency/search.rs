@@ -2,18 +2,17 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use pillion_protocol::{Environment, suggest};
 
 use super::{Dependency, maven};
 use crate::document::read_text;
-use crate::project::Project;
 use crate::{Call, Error, Result, Root, Text, WorkPath};
 
 pub(super) struct Search<'a> {
     pub call: &'a Call,
-    pub project: Arc<Project>,
+    /// Why some place could not be looked in.
+    pub failure: Option<Error>,
     wanted: &'a str,
     files: Vec<WorkPath>,
     /// Every name that was considered, for suggestions.
@@ -47,14 +46,7 @@ pub(super) struct Candidate {
 impl<'a> Search<'a> {
     pub fn new(call: &'a Call, wanted: &'a str) -> Result<Self> {
         let files = call.workspace.files.all().into_iter().map(|(path, _)| path).collect();
-        Ok(Search {
-            call,
-            project: call.workspace.project()?,
-            wanted,
-            files,
-            seen: BTreeSet::new(),
-            candidates: Vec::new(),
-        })
+        Ok(Search { call, failure: None, wanted, files, seen: BTreeSet::new(), candidates: Vec::new() })
     }
 
     pub fn environment(&self) -> &'a Environment {
@@ -107,7 +99,10 @@ impl<'a> Search<'a> {
 
     /// The one dependency that was meant, and the rest of what was asked for.
     pub fn finish(self) -> Result<(Dependency, &'a str)> {
-        let Search { call, wanted, seen, mut candidates, .. } = self;
+        let Search { call, wanted, seen, mut candidates, failure, .. } = self;
+        if let Some(failure) = failure.filter(|_| candidates.iter().all(|(_, it)| it.source.is_none())) {
+            return Err(failure);
+        }
         let list = |candidates: &[(Fit<'_>, Candidate)]| {
             candidates.iter().map(|(_, it)| format!("{}@{}", it.name, it.version)).collect::<Vec<_>>().join(", ")
         };
@@ -138,11 +133,11 @@ impl<'a> Search<'a> {
 }
 
 /// Empty when the file is missing or is not text.
-pub(super) fn text_of(file: &Path) -> Text {
+pub(crate) fn text_of(file: &Path) -> Text {
     read_text(file).map(|(text, _)| text).unwrap_or_default()
 }
 
-pub(super) fn toml_of(file: &Path) -> toml::Table {
+pub(crate) fn toml_of(file: &Path) -> toml::Table {
     text_of(file).as_str().parse().unwrap_or_default()
 }
 
@@ -153,7 +148,7 @@ pub(super) fn locked_packages(lock: &toml::Table) -> impl Iterator<Item = (&str,
 }
 
 /// The names in a folder with their paths, in order.
-pub(super) fn entries_of(folder: &Path) -> Vec<(String, PathBuf)> {
+pub(crate) fn entries_of(folder: &Path) -> Vec<(String, PathBuf)> {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
     let mut named: Vec<_> =
         entries.filter_map(|entry| Some((entry.file_name().into_string().ok()?, entry.path()))).collect();

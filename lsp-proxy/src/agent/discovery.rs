@@ -8,10 +8,13 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use pillion_core::Root;
+use pillion_core::project::Project;
+use pillion_core::python::PythonEnvironment;
 use pillion_protocol::Environment;
 use pillion_protocol::places::Places;
 use pillion_syntax::Language;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::table::{Server, Table};
 use crate::launch::Launch;
@@ -102,17 +105,33 @@ impl Discovery<'_> {
             && self.would_load_untrusted(server)
             && let Some(file) = companion(server, Path::new(&command[0]))
         {
-            set_default(&mut initialization_options, option, &file);
+            set_default(&mut initialization_options, option, json!(file.to_string_lossy()));
         }
         let mut settings = fill(&server.settings, &with_state);
-        if !server.interpreter_setting.is_empty()
-            && self.is_trusted()
-            && let Some(python) = programs_named("python", self.project_folders(&root), self.root).next()
-        {
-            set_default(&mut settings, &server.interpreter_setting, &python);
+        if !server.interpreter_setting.is_empty() {
+            self.set_python(&mut settings, &server.interpreter_setting, &root);
         }
         let environment = self.server_environment(server);
         Launch { command, root, environment, initialization_options, settings, ..Launch::default() }
+    }
+
+    fn set_python(&self, settings: &mut Value, interpreter_setting: &[String], folder: &Path) {
+        let configured = Root::new(self.root)
+            .and_then(|root| Ok(Project::load(&root)?.python.as_ref().map(|python| root.join(python))));
+        let configured =
+            configured.inspect_err(|error| tracing::warn!("`env.python` is not used: {error}")).ok().flatten();
+        let candidates = PythonEnvironment::candidates(self.root, folder, configured.as_deref(), self.environment);
+        let Some(python) = candidates.first() else { return };
+        let may_run = self.is_trusted() || !python.is_within(self.root);
+        match python.interpreter().filter(|_| may_run) {
+            Some(interpreter) => set_default(settings, interpreter_setting, json!(interpreter.to_string_lossy())),
+            // Its packages can be read without running it. Pyright stops looking in `src` once this section exists.
+            None => {
+                let folders = python.import_folders().iter().map(|it| json!(it.to_string_lossy())).collect();
+                set_default(settings, &["python", "analysis", "extraPaths"], folders);
+                set_default(settings, &["python", "analysis", "autoSearchPaths"], json!(true));
+            }
+        }
     }
 
     fn is_trusted(&self) -> bool {
@@ -247,11 +266,12 @@ fn companion(server: &Server, program: &Path) -> Option<PathBuf> {
     installed.ancestors().map(|folder| folder.join(file)).find(|file| file.is_file())
 }
 
-fn set_default(settings: &mut Value, keys: &[String], path: &Path) {
-    let slot =
-        keys.iter().try_fold(settings, |value, key| (value.is_null() || value.is_object()).then(|| &mut value[key]));
+fn set_default(settings: &mut Value, keys: &[impl AsRef<str>], default: Value) {
+    let slot = keys
+        .iter()
+        .try_fold(settings, |value, key| (value.is_null() || value.is_object()).then(|| &mut value[key.as_ref()]));
     if let Some(slot) = slot.filter(|slot| slot.is_null()) {
-        *slot = path.to_string_lossy().into();
+        *slot = default;
     }
 }
 

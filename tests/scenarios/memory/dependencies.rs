@@ -184,3 +184,22 @@ fn a_source_jar_is_found_through_maven_or_gradle() {
     assert_has(&read(&project, "tax/com/acme/Money.java"), "class Money");
     assert_has(&refusal(&project, "bare/A.java"), "mvn dependency:sources");
 }
+
+#[test]
+fn a_go_workspace_has_one_vendor_folder() {
+    let project = Project::new(
+        "
+        //- go.work
+        use ./a
+        //- a/go.mod
+        module a
+        require example.com/lib v1.0.0
+        //- vendor/modules.txt
+        ## workspace
+        # example.com/lib v1.0.0
+        //- vendor/example.com/lib/lib.go
+        package lib // vendored
+        ",
+    );
+    assert_has(&read(&project, "example.com/lib/lib.go"), "// vendored");
+}

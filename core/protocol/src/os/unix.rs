@@ -219,6 +219,11 @@ pub fn variable_name(name: &str) -> Cow<'_, str> {
     Cow::Borrowed(name)
 }
 
+/// A path as Python's `os.path.normcase` spells it.
+pub fn folded_path(path: &str) -> Cow<'_, str> {
+    Cow::Borrowed(path)
+}
+
 pub fn state_home(home: &Path) -> PathBuf {
     home.join(if cfg!(target_os = "macos") { "Library/Application Support" } else { ".local/state" })
 }

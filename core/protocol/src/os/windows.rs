@@ -181,6 +181,10 @@ pub fn variable_name(name: &str) -> Cow<'_, str> {
     Cow::Owned(name.to_uppercase())
 }
 
+pub fn folded_path(path: &str) -> Cow<'_, str> {
+    Cow::Owned(path.to_lowercase())
+}
+
 pub fn state_home(home: &Path) -> PathBuf {
     home.join("AppData").join("Local")
 }
