@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::document::Unreadable;
 use crate::parts::Parts;
-use crate::{Author, Document, Error, Result, Revision, WorkPath, Workspace};
+use crate::{Author, Document, Error, Result, Revision, View, WorkPath, Workspace};
 
 /// A connected agent, command line or editor.
 pub struct Caller {
@@ -24,6 +24,8 @@ pub struct Caller {
 
 pub struct Call {
     pub workspace: Arc<Workspace>,
+    /// What analysis reads, and what servers are asked about.
+    pub view: View,
     pub caller: Arc<Caller>,
     /// Repeated when the client retries after a reconnect.
     pub id: String,
@@ -32,7 +34,7 @@ pub struct Call {
     pub cancellation: Cancellation,
     pub(crate) tool: &'static str,
     pub(crate) arguments: Value,
-    pub(crate) on_progress: Box<dyn Fn(Progress) + Send + Sync>,
+    pub(crate) on_progress: Arc<dyn Fn(Progress) + Send + Sync>,
 }
 
 /// Set when the client cancels the call or leaves.
@@ -69,6 +71,20 @@ impl Caller {
 }
 
 impl Call {
+    /// This call, for questions about other texts.
+    pub fn with_view(&self, view: View) -> Call {
+        Call {
+            workspace: self.workspace.clone(),
+            view,
+            caller: self.caller.clone(),
+            id: self.id.clone(),
+            cancellation: self.cancellation.clone(),
+            arguments: Value::Null,
+            on_progress: self.on_progress.clone(),
+            ..*self
+        }
+    }
+
     /// Confines a path that the caller gave.
     pub fn path(&self, path: &str) -> Result<WorkPath> {
         self.workspace.root.resolve(path)
@@ -77,7 +93,7 @@ impl Call {
     /// Reads a file that the caller named. A miss suggests the nearest paths.
     pub fn document(&self, path: &str) -> Result<Document> {
         let path = self.path(path)?;
-        self.workspace.try_read(&path).map_err(|reason| match reason {
+        self.view.try_read(&path).map_err(|reason| match reason {
             Unreadable::Missing => self.missing(&path),
             reason => reason.into_error(&path),
         })

@@ -31,6 +31,7 @@ pub mod store;
 pub mod symbol;
 pub mod text;
 pub mod tools;
+pub mod view;
 pub mod workspace;
 
 pub use call::{Call, Caller};
@@ -40,4 +41,5 @@ pub use parts::Part;
 pub use path::{Root, WorkPath};
 pub use revision::{Author, Change, ChangeKind, Revision};
 pub use text::{Digest, Text};
+pub use view::View;
 pub use workspace::Workspace;

@@ -11,7 +11,7 @@ use crate::dependency::{self, Dependency};
 use crate::document::{MAX_FILE_BYTES, Unreadable, read_bytes, read_text};
 use crate::reply::count;
 use crate::text::Encoding;
-use crate::{Call, Document, Error, Result, Root, WorkPath, Workspace};
+use crate::{Call, Document, Error, Result, Root, View, WorkPath, Workspace};
 
 /// A larger binary file with the extension of source is something else, as a `.ts` video is.
 const MAX_BINARY_SOURCE_BYTES: u64 = 1 << 20;
@@ -20,6 +20,7 @@ const MAX_BINARY_SOURCE_BYTES: u64 = 1 << 20;
 #[derive(Clone)]
 pub struct Corpus {
     workspace: Arc<Workspace>,
+    view: View,
     dependency: Option<Dependency>,
     /// In order, each with its size, or 0 where that is not known.
     files: Vec<(WorkPath, u64)>,
@@ -45,20 +46,28 @@ pub fn literal_pattern(literal: &str) -> Result<Regex> {
 impl Corpus {
     /// Every file that is neither ignored nor generated, including those that exist only in a buffer.
     pub fn workspace(call: &Call) -> Result<Corpus> {
-        let (workspace, project) = (&call.workspace, call.workspace.project()?);
+        let (mut corpus, project) = (Corpus::with_generated(call), call.workspace.project()?);
+        corpus.retain(|path| !project.hides(path));
+        Ok(corpus)
+    }
+
+    /// Every file that is not ignored. Generated code is not for reading, but it uses what is.
+    pub fn with_generated(call: &Call) -> Corpus {
+        let (workspace, overlay) = (&call.workspace, call.view.overlay());
         let mut files: Vec<(WorkPath, u64)> =
             workspace.files.all().into_iter().map(|(path, stamp)| (path, stamp.size)).collect();
         let never_saved = |document: &Document| !workspace.root.join(&document.path).exists();
         files.extend(workspace.unsaved().into_iter().filter(never_saved).map(|document| (document.path, 0)));
+        files.retain(|(path, _)| !overlay.contains_key(path));
+        files.extend(overlay.iter().filter(|(_, text)| text.is_some()).map(|(path, _)| (path.clone(), 0)));
         files.sort();
-        files.retain(|(path, _)| !project.hides(path));
-        Ok(Corpus { files, ..Corpus::of_files(call, []) })
+        Corpus { files, ..Corpus::of_files(call, []) }
     }
 
     /// Just these files of the workspace, ignored or not.
     pub fn of_files(call: &Call, paths: impl IntoIterator<Item = WorkPath>) -> Corpus {
         let files = BTreeSet::from_iter(paths).into_iter().map(|path| (path, 0)).collect();
-        Corpus { workspace: call.workspace.clone(), dependency: None, files }
+        Corpus { workspace: call.workspace.clone(), view: call.view.clone(), dependency: None, files }
     }
 
     /// The files of the dependency that `NAME` or `NAME/PATH` means, and that path.
@@ -104,7 +113,7 @@ impl Corpus {
 
     fn read(&self, path: &WorkPath) -> Result<Document, Unreadable> {
         if self.dependency.is_none() {
-            return self.workspace.try_read(path);
+            return self.view.try_read(path);
         }
         let (text, encoding) = read_text(&self.root().join(path))?;
         Ok(Document { path: path.clone(), text, encoding, buffer: None })

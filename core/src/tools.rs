@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::call::Cancellation;
 use crate::reply::{Answer, page};
-use crate::{Call, Caller, Error, ErrorKind, Result, Workspace};
+use crate::{Call, Caller, Error, ErrorKind, Result, View, Workspace};
 
 /// A call before it has begun.
 pub struct Invocation {
@@ -69,7 +69,8 @@ pub fn run(workspace: &Arc<Workspace>, invocation: Invocation, work: impl FnOnce
     let attempt = catch_unwind(AssertUnwindSafe(|| {
         workspace.check_root()?;
         let (revision, workspace) = (workspace.sync(), workspace.clone());
-        work(&mut Call { workspace, caller, id, revision, cancellation, tool: "", arguments: Value::Null, on_progress })
+        let (view, arguments, on_progress) = (View::of(&workspace), Value::Null, on_progress.into());
+        work(&mut Call { workspace, view, caller, id, revision, cancellation, tool: "", arguments, on_progress })
     }));
     let panicked =
         |_| Err(Error::internal("Pillion hit a bug in this call. `pillion status` names the log to report."));

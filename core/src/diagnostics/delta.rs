@@ -52,7 +52,7 @@ impl Baseline {
     /// Call it once the revision has moved. `changes` are those that were written, should they differ from the plan.
     pub fn after_write(mut self, call: &Call, changes: Vec<FileChange>) -> Delta {
         self.subject.changes = changes;
-        let after = self.subject.check(call, &[]);
+        let after = self.subject.check(call);
         let mut delta = self.compare(call, after);
         if let Ok(masked) = call.workspace.part::<MaskedWarnings>() {
             masked.correct(&mut delta);
@@ -62,7 +62,7 @@ impl Baseline {
 
     fn of(call: &Call, changes: Vec<FileChange>, renamed: &[Renaming], is_saved: bool, is_dry_run: bool) -> Baseline {
         let subject = Subject { changes, dependents: OnceLock::new(), is_saved, is_dry_run, began: Instant::now() };
-        Baseline { checks: subject.check(call, &[]), subject, renamed: renamed.to_vec() }
+        Baseline { checks: subject.check(call), subject, renamed: renamed.to_vec() }
     }
 
     fn compare(&self, call: &Call, mut after: Vec<Check>) -> Delta {
@@ -87,7 +87,7 @@ impl Baseline {
                 if change.is_none() && old.unwrap_or_default() == new {
                     continue;
                 }
-                let current = || call.workspace.try_read(path).ok().map(|document| document.text);
+                let current = || call.view.try_read(path).ok().map(|document| document.text);
                 let unchanged = || FileChange::none(path, current());
                 delta.add(&check.checker, &change.cloned().unwrap_or_else(unchanged), old, new, &self.renamed);
             }
@@ -118,9 +118,9 @@ pub fn dry_run(call: &Call, changes: Vec<FileChange>, renamed: &[Renaming]) -> D
         let vacated = change.moved_from.clone().map(|path| (path, None));
         vacated.into_iter().chain([(change.path.clone(), change.after.clone())])
     });
-    let overlay: Vec<_> = overlay.collect();
+    let after = call.with_view(call.view.with(overlay));
     let baseline = Baseline::of(call, changes, renamed, false, true);
-    let mut delta = baseline.compare(call, baseline.subject.check(call, &overlay));
+    let mut delta = baseline.compare(&after, baseline.subject.check(&after));
     delta.take_masked_warnings();
     delta
 }
@@ -219,11 +219,11 @@ struct Subject {
 }
 
 impl Subject {
-    fn check(&self, call: &Call, overlay: &[(WorkPath, Option<Text>)]) -> Vec<Check> {
+    fn check(&self, call: &Call) -> Vec<Check> {
         let files: Vec<WorkPath> = self.changes.iter().flat_map(FileChange::paths).cloned().collect();
         let dependents = || self.dependents.get_or_init(|| dependents::of(call, &self.changes)).as_slice();
         let Subject { is_saved, is_dry_run, began, .. } = *self;
-        let scope = Scope { files: &files, dependents: &dependents, overlay, is_saved, is_dry_run, began };
+        let scope = Scope { files: &files, dependents: &dependents, is_saved, is_dry_run, began };
         findings::ask_servers(call, &scope)
     }
 }

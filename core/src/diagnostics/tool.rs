@@ -39,8 +39,7 @@ pub fn diagnostics(call: &Call, request: Diagnostics) -> Result<DiagnosticsReply
         Err(reason) => return Err(reason.into_error(&within)),
     };
     let is_saved = !call.workspace.unsaved().iter().any(|document| files.contains(&document.path));
-    let scope =
-        Scope { files: &files, dependents: &|| &[], overlay: &[], is_saved, is_dry_run: false, began: Instant::now() };
+    let scope = Scope { files: &files, dependents: &|| &[], is_saved, is_dry_run: false, began: Instant::now() };
     checks.extend(findings::ask_servers(call, &scope));
     call.check_cancelled()?;
 

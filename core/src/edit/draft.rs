@@ -4,8 +4,8 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use super::declaration::Deleted;
 use super::endings;
+use super::leftovers::Deleted;
 use super::seen::Seen;
 use super::transaction::Step;
 use crate::diagnostics::Renaming;
@@ -14,7 +14,7 @@ use crate::history::Node;
 use crate::references::Unseen;
 use crate::reply::some_of;
 use crate::text::{Splice, TextEdit};
-use crate::{Call, Error, Result, Text, WorkPath};
+use crate::{Call, Digest, Error, Result, Text, WorkPath};
 
 /// What one transaction may hold in memory and in the journal.
 const MAX_DRAFT_BYTES: usize = 256 << 20;
@@ -37,9 +37,9 @@ pub struct DraftFile {
     pub moved_from: Option<WorkPath>,
     /// The folder that moves away with it.
     pub emptied_folder: Option<WorkPath>,
-    /// The text before the call, under whichever path, and the edits made to it since.
+    /// The text before the call, under whichever path, and the edits made since, each with what it was made to.
     origin: Option<Text>,
-    edits: Vec<TextEdit>,
+    edits: Vec<(Digest, TextEdit)>,
 }
 
 impl<'a> Draft<'a> {
@@ -53,6 +53,13 @@ impl<'a> Draft<'a> {
             renamed: Vec::new(),
             bytes_read: 0,
         }
+    }
+
+    /// The call, with the texts as the edits so far leave them for all that it reads and asks.
+    pub fn view(&self) -> Call {
+        let changed = self.files.iter().filter(|(_, file)| file.is_changed());
+        let overlay = changed.map(|(path, file)| (path.clone(), file.text().cloned())).collect();
+        self.call.with_view(self.call.view.with_overlay(overlay))
     }
 
     pub fn file(&mut self, path: &WorkPath) -> Result<&mut DraftFile> {
@@ -107,7 +114,7 @@ impl<'a> Draft<'a> {
         let new = edit.apply(&text);
         check_size(path, new.len())?;
         file.node = Some(node.with_text(new).map_err(unfit)?);
-        file.edits.push(edit);
+        file.edits.push((text.digest(), edit));
         Ok(())
     }
 
@@ -161,6 +168,12 @@ impl<'a> Draft<'a> {
         self.files.iter().find(|(_, file)| file.moved_from.as_ref() == Some(path)).map(|(path, _)| path.clone())
     }
 
+    /// What a file is called after the moves so far.
+    pub fn current_path(&self, path: &WorkPath) -> WorkPath {
+        let is_vacated = self.files.get(path).is_some_and(|file| file.node.is_none());
+        is_vacated.then(|| self.new_path_of(path)).flatten().unwrap_or_else(|| path.clone())
+    }
+
     /// What a file of the draft was before the call, under whichever path.
     pub fn before(&self, path: &WorkPath) -> Option<Node> {
         self.files[self.files[path].moved_from.as_ref().unwrap_or(path)].seen.node()
@@ -206,11 +219,25 @@ impl DraftFile {
 
     /// Where a range of the original text is now. None when an earlier edit changed something in it.
     pub fn follow(&self, range: Range<usize>) -> Option<Range<usize>> {
-        self.edits.iter().try_fold(range, |range, edit| {
+        self.follow_from(self.origin.as_ref()?, range)
+    }
+
+    /// Like [`DraftFile::follow`], for a range of any text that the file has had in this draft.
+    pub fn follow_from(&self, earlier: &Text, range: Range<usize>) -> Option<Range<usize>> {
+        self.edits_since(earlier)?.try_fold(range, |range, edit| {
             let cuts_in = |splice: &Splice| splice.range.start < range.end && range.start < splice.range.end;
             let start = edit.map_offset(range.start);
             (!edit.splices().iter().any(cuts_in)).then(|| start..start + range.len())
         })
+    }
+
+    /// None for a text that the file has not had.
+    pub fn edits_since(&self, earlier: &Text) -> Option<impl Iterator<Item = &TextEdit>> {
+        let first = match self.text() == Some(earlier) {
+            true => self.edits.len(),
+            false => self.edits.iter().rposition(|(base, _)| *base == earlier.digest())?,
+        };
+        Some(self.edits[first..].iter().map(|(_, edit)| edit))
     }
 }
 

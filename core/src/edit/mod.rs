@@ -17,6 +17,8 @@ mod fault;
 mod format;
 mod formatter;
 mod layout;
+mod leftovers;
+mod moving;
 mod operation;
 mod parameter;
 mod refactor;

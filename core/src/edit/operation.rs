@@ -9,11 +9,11 @@ use pillion_protocol::tools::edit::Side;
 use super::anchor::Anchor;
 use super::draft::Draft;
 use super::endings::ending_at;
-use super::{declaration, expectation, parameter, refactor};
+use super::{declaration, expectation, leftovers, moving, parameter, refactor};
 use crate::reply::count;
-use crate::symbol::Query;
+use crate::symbol::{self, Query, Symbol};
 use crate::text::{Splice, with_line_ending};
-use crate::{Error, Result, WorkPath};
+use crate::{Error, ErrorKind, Result, WorkPath};
 
 pub struct Operation {
     pub action: Action,
@@ -56,17 +56,15 @@ impl Operation {
                 action.perform(draft, &path)
             }
             Action::OnSymbol(arguments, action) => {
-                let symbol = match action {
-                    SymbolAction::Rename(_) | SymbolAction::AddParameter { .. } => {
-                        crate::symbol::resolve(draft.call, arguments)?
-                    }
-                    _ => declaration::resolve(draft, arguments)?,
-                };
+                let symbol = resolve(draft, arguments)?;
                 symbol.check_package(&Query::from_arguments(draft.call, arguments)?)?;
                 self.check_digest(draft, symbol.path())?;
                 match action {
                     SymbolAction::Replace(code) => declaration::replace(draft, &symbol, code),
-                    SymbolAction::Delete => declaration::delete(draft, &symbol),
+                    SymbolAction::Delete => {
+                        declaration::delete(draft, &symbol)?;
+                        leftovers::note_deleted(draft, &symbol)
+                    }
                     SymbolAction::Rename(name) => refactor::rename(draft, &symbol, name),
                     SymbolAction::AddParameter { parameter, argument } => {
                         parameter::add(draft, &symbol, parameter.trim(), argument.trim())
@@ -106,9 +104,29 @@ impl FileAction {
                 Err(Error::refused(format!("{path} is a folder. Delete its files, which one `apply` can do.")))
             }
             FileAction::Delete => draft.delete(path),
-            FileAction::Move(new_path) => refactor::move_path(draft, path, new_path),
+            FileAction::Move(new_path) => moving::move_path(draft, path, new_path),
             FileAction::Fix { line, title } => refactor::apply_action(draft, path, *line, title),
         }
+    }
+}
+
+/// Finds a declaration in the draft. A line counts as before the call, and so may a path or an owner's name.
+fn resolve(draft: &Draft, arguments: &SymbolArguments) -> Result<Symbol> {
+    let view = draft.view();
+    if view.view.overlay().is_empty() {
+        return symbol::resolve(&view, arguments);
+    }
+    let as_before = || {
+        let before = symbol::resolve(draft.call, arguments).ok()?;
+        let (path, name) = (draft.current_path(before.path()), before.declaration().name_span.range());
+        let Some(file) = draft.files.get(&path) else { return Some(before) };
+        let start = file.follow_from(&before.document.text, name)?.start;
+        symbol::at(&view, view.view.read(&path).ok()?, start)
+    };
+    let has_line = Query::from_arguments(draft.call, arguments)?.line.is_some();
+    match has_line.then(as_before).flatten().map_or_else(|| symbol::resolve(&view, arguments), Ok) {
+        Err(error) if error.kind == ErrorKind::NotFound => as_before().ok_or(error),
+        found => found,
     }
 }
 

@@ -21,9 +21,8 @@ const USES_SHOWN: usize = 20;
 /// What a method's first parameter is called where a call may leave it out.
 const RECEIVERS: [&str; 3] = ["self", "cls", "this"];
 
-/// `symbol` is as the workspace has it, before the call.
 pub fn add(draft: &mut Draft, symbol: &Symbol, parameter: &str, argument: &str) -> Result<()> {
-    let (call, declaration, text) = (draft.call, symbol.declaration(), &symbol.document.text);
+    let (call, declaration, text) = (&draft.view(), symbol.declaration(), &symbol.document.text);
     let refused = |cause: &str| Error::refused(format!("{} {cause}. {BY_HAND}", symbol.id()));
     let list = Tokens::of(symbol.path().as_str(), text).list_after(declaration.name_span);
     let Some((names, list)) = declaration.parameters.as_ref().zip(list).filter(|_| !declaration.damaged) else {

@@ -1,20 +1,18 @@
 //! The edits that a language server works out: renames, moves and code actions.
 
-use std::fs;
+use std::ops::Range;
 
-use pillion_syntax::Language;
 use serde::Serialize;
 
 use super::draft::Draft;
-use super::operation::is_folder;
+use super::moving::move_entry;
 use crate::references::unseen_by;
 use crate::reply::{Answer, clip, count};
-use crate::servers::{self, Answered, CodeAction, FileOperation, Unanswered};
+use crate::servers::{self, Answered, Asked, CodeAction, FileOperation, Unanswered};
 use crate::symbol::Symbol;
 use crate::text::{Splice, TextEdit};
 use crate::{Call, Error, Result, Text, WorkPath};
 
-const MOST_FILES_MOVED: usize = 5_000;
 const ACTIONS_SHOWN: usize = 40;
 
 #[derive(Serialize)]
@@ -33,9 +31,8 @@ struct Offer {
     preferred: bool,
 }
 
-/// `symbol` is as the workspace has it, before the call.
 pub fn rename(draft: &mut Draft, symbol: &Symbol, new_name: &str) -> Result<()> {
-    let (call, spot, new_name) = (draft.call, symbol.spot(), new_name.trim());
+    let (call, spot, new_name) = (&draft.view(), symbol.spot(), new_name.trim());
     if new_name.is_empty() || (new_name.contains([' ', '\t', '\n', '.', '/', '(']) && !new_name.starts_with('`')) {
         return Err(Error::usage(format!(
             "`{}` is not a name. Give the new name alone, without its owner.",
@@ -65,50 +62,27 @@ pub fn rename(draft: &mut Draft, symbol: &Symbol, new_name: &str) -> Result<()> 
     perform(draft, &server, operations)
 }
 
-pub fn move_path(draft: &mut Draft, from: &WorkPath, given: &str) -> Result<()> {
-    let (call, to) = (draft.call, draft.call.workspace.root.resolve_entry(given)?);
-    if is_folder(draft, &to) || (given.ends_with('/') && !is_folder(draft, from)) {
-        return Err(Error::refused(format!(
-            "{to} is a folder. Give the whole new path, such as {to}/{}.",
-            from.file_name()
-        )));
-    }
-    if to.is_within(from) {
-        return Err(Error::usage(format!("{from} cannot move to {to}, which is itself or inside it.")));
-    }
-    let has_imports =
-        is_folder(draft, from) || Language::of_path(from.as_str()).is_some_and(|it| !it.servers.is_empty());
-    move_entry(draft, from, &to)?;
-    if !has_imports {
-        return Ok(());
-    }
-    let shortfall = match servers::of(call).and_then(|servers| servers.will_move(call, from, &to)) {
-        Ok(Answered { server, value, doubt }) => {
-            draft.notes.extend(value.is_empty().then(|| format!("{server} found no import to change for {from}")));
-            perform(draft, &server, value)?;
-            doubt
-        }
-        Err(not_ready @ Unanswered::NotReady(_)) => return Err(not_ready.into()),
-        Err(reason) => Some(reason.to_string()),
-    };
-    if let Some(why) = shortfall {
-        draft.cautions.push("imports may not have followed".to_owned());
-        draft.notes.push(format!("imports of {from}: {why}"));
-    }
-    Ok(())
-}
-
 pub fn offers(call: &Call, path: &str, line: Option<usize>) -> Result<Offers> {
     let document = call.document(path)?;
-    let Answered { server, value, doubt } = actions(call, &document.path, &document.text, line)?;
+    let range = bytes_of_line(&document.path, &document.text, line)?;
+    let Answered { server, value, doubt } =
+        servers::of(call)?.code_actions(call, &document.path, &document.text, range)?;
     let offer = |action: CodeAction| Offer { title: action.title, kind: action.kind, preferred: action.is_preferred };
     Ok(Offers { place: place(&document.path, line), server, doubt, actions: value.into_iter().map(offer).collect() })
 }
 
 /// `line` counts in the file as it was before the call.
 pub fn apply_action(draft: &mut Draft, path: &WorkPath, line: Option<usize>, title: &str) -> Result<()> {
-    let (call, text) = (draft.call, draft.call.document(path.as_str())?.text);
-    let offered = actions(call, path, &text, line)?.value;
+    let (view, text, file) = (draft.view(), draft.text(path)?, draft.file(path)?);
+    let origin = file.origin().cloned().unwrap_or_default();
+    let asked = bytes_of_line(path, &origin, line)?;
+    let moved = |offset| file.edits_since(&origin).into_iter().flatten().fold(offset, |at, edit| edit.map_offset(at));
+    let now = bytes_of_line(path, &text, line.filter(|line| *line > 0).map(|_| text.line_of(moved(asked.start))))?;
+    let offered = ask(draft, &view, |call| match call.view.overlay().is_empty() {
+        true => servers::of(call)?.code_actions(call, path, &origin, asked.clone()),
+        false => servers::of(call)?.code_actions(call, path, &text, now.clone()),
+    })?
+    .value;
     let wanted = title.trim().to_lowercase();
     let mut fitting: Vec<&CodeAction> = offered.iter().filter(|it| it.title.to_lowercase().contains(&wanted)).collect();
     if let Some(whole) = fitting.iter().find(|action| action.title.to_lowercase() == wanted).copied() {
@@ -126,7 +100,8 @@ pub fn apply_action(draft: &mut Draft, path: &WorkPath, line: Option<usize>, tit
             titles(&offered.iter().collect::<Vec<_>>())
         ))),
         [action] => {
-            let Answered { server, value, doubt } = servers::of(call)?.action_edits(call, action)?;
+            let Answered { server, value, doubt } =
+                ask(draft, &view, |call| servers::of(call)?.action_edits(call, action))?;
             draft.cautions.extend(doubt.as_ref().map(|_| "may be incomplete".to_owned()));
             draft.notes.extend(doubt);
             perform(draft, &server, value)
@@ -139,8 +114,9 @@ pub fn apply_action(draft: &mut Draft, path: &WorkPath, line: Option<usize>, tit
     }
 }
 
-fn actions(call: &Call, path: &WorkPath, text: &Text, line: Option<usize>) -> Result<Answered<Vec<CodeAction>>> {
-    let range = match line {
+/// Without its indentation. The whole text for no line.
+fn bytes_of_line(path: &WorkPath, text: &Text, line: Option<usize>) -> Result<Range<usize>> {
+    Ok(match line {
         None | Some(0) => 0..text.len(),
         Some(line) if line > text.line_count() => {
             return Err(Error::usage(format!(
@@ -152,20 +128,27 @@ fn actions(call: &Call, path: &WorkPath, text: &Text, line: Option<usize>) -> Re
             let (start, source) = (text.line_range(line, line).start, text.line(line));
             start + source.len() - source.trim_start().len()..start + source.len()
         }
-    };
-    Ok(servers::of(call)?.code_actions(call, path, text, range)?)
+    })
 }
 
 fn place(path: &WorkPath, line: Option<usize>) -> String {
     line.map_or_else(|| path.to_string(), |line| format!("{path}:{line}"))
 }
 
-/// A server knows nothing of the call's earlier edits, so its own follow those.
+/// Asks about `view`, or else about the workspace: an editor's own providers cannot be given a draft's texts.
+pub fn ask<T>(draft: &Draft, view: &Call, question: impl Fn(&Call) -> Asked<T>) -> Asked<T> {
+    match question(view) {
+        Err(why @ Unanswered::Absent(_)) if !view.view.overlay().is_empty() => question(draft.call).map_err(|_| why),
+        answer => answer,
+    }
+}
+
+/// Makes a server's edits, which may be for any text that a file has had in this draft.
 pub fn perform(draft: &mut Draft, server: &str, operations: Vec<FileOperation>) -> Result<()> {
     for operation in operations {
         match operation {
             FileOperation::Edit { path, base, edit } => {
-                let path = draft.new_path_of(&path).filter(|_| draft.files[&path].node.is_none()).unwrap_or(path);
+                let path = draft.current_path(&path);
                 let splices = rebased(draft, server, &path, &base, &edit)?;
                 draft.splice(&path, splices)?;
             }
@@ -181,51 +164,19 @@ pub fn perform(draft: &mut Draft, server: &str, operations: Vec<FileOperation>) 
 }
 
 fn rebased(draft: &mut Draft, server: &str, path: &WorkPath, base: &Text, edit: &TextEdit) -> Result<Vec<Splice>> {
-    if draft.text(path)? == *base {
-        return Ok(edit.splices().to_vec());
-    }
+    draft.text(path)?;
     let file = draft.file(path)?;
-    if file.origin() != Some(base) {
+    if file.edits_since(base).is_none() {
         return Err(Error::stale(format!("{server} worked on another text of {path} than it has now. Call again.")));
     }
     let follow = |splice: &Splice| {
-        let range = file.follow(splice.range.clone()).ok_or_else(|| {
+        let range = file.follow_from(base, splice.range.clone()).ok_or_else(|| {
             let line = base.line_of(splice.range.start);
             Error::conflict(format!("an earlier edit changed {path}:{line}, which {server} edits too. Use two calls."))
         })?;
         Ok(Splice { range, text: splice.text.clone() })
     };
     edit.splices().iter().map(follow).collect()
-}
-
-/// Moves a file, or everything in a folder.
-fn move_entry(draft: &mut Draft, from: &WorkPath, to: &WorkPath) -> Result<()> {
-    if !is_folder(draft, from) {
-        return draft.move_file(from, to);
-    }
-    let (mut folders, mut files) = (vec![from.clone()], Vec::new());
-    while let Some(folder) = folders.pop() {
-        let unreadable = |cause| Error::io(format_args!("read {folder}"), cause);
-        for entry in fs::read_dir(draft.call.workspace.root.join(&folder)).map_err(unreadable)? {
-            let name = entry.map_err(unreadable)?.file_name();
-            let path = name.to_str().and_then(|name| folder.join(name)).ok_or_else(|| {
-                Error::refused(format!("{folder} holds {}, which no tool touches. Move it in a shell.", name.display()))
-            })?;
-            if is_folder(draft, &path) { &mut folders } else { &mut files }.push(path);
-        }
-        if files.len() > MOST_FILES_MOVED {
-            return Err(Error::limit(format!("{from} has over {MOST_FILES_MOVED} files. Move it in a shell.")));
-        }
-    }
-    files.extend(draft.files.keys().filter(|path| path.is_within(from)).cloned());
-    for file in files {
-        let Some(new_path) = file.strip_folder(from).and_then(|rest| to.join(rest)) else { continue };
-        if draft.file(&file)?.node.is_some() {
-            draft.move_file(&file, &new_path)?;
-        }
-        draft.file(&file)?.emptied_folder = Some(from.clone());
-    }
-    Ok(())
 }
 
 impl Answer for Offers {

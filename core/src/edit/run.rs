@@ -9,7 +9,7 @@ use pillion_protocol::tools::edit::AfterCheck;
 use super::draft::Draft;
 use super::operation::Operation;
 use super::report::Edited;
-use super::{declaration, expectation, format, transaction};
+use super::{expectation, format, leftovers, transaction};
 use crate::commands::{AfterEdit, check_after_edit};
 use crate::diagnostics::{self, Baseline, FileChange};
 use crate::history::Node;
@@ -86,7 +86,7 @@ fn write(draft: &mut Draft, request: &Request) -> Result<Edited> {
     if request.format {
         format::touched_lines(draft)?;
     }
-    declaration::list_remaining_uses(draft);
+    leftovers::list(draft)?;
     let (steps, changes) = (draft.steps(), text_changes(draft));
     steps.iter().try_for_each(|step| step.seen.check_writable(&step.path, step.after.as_ref()))?;
     let mut edited = Edited::of(draft, request);

@@ -26,7 +26,7 @@ use serde::Serialize;
 use unit::Unit;
 
 use crate::index::{self, FileId, IndexedFile, Snapshot};
-use crate::{Call, Result, WorkPath, Workspace};
+use crate::{Call, Document, Result, Text, WorkPath, Workspace};
 
 /// Chains of calls, aliases and supertypes are followed this far, which bounds the stack.
 const MAX_DEPTH: u32 = 80;
@@ -139,16 +139,26 @@ impl Graph {
 
     /// For questions about declarations called `name`. Until the index is ready, it knows only the files with that text.
     pub fn for_name(call: &Call, name: &str) -> Result<Graph> {
-        if let Some(snapshot) = index::snapshot(&call.workspace) {
-            return Ok(Graph::new(&call.workspace, snapshot));
+        match index::snapshot(&call.workspace) {
+            None => Graph::over(call, None, &crate::search::files_containing(call, name)?),
+            indexed => Graph::over(call, indexed, &[]),
         }
-        let limit = call.workspace.project()?.memory.max_file_bytes;
-        let documents = crate::search::files_containing(call, name)?;
-        let parsed = documents.into_par_iter().filter(|document| document.text.len() as u64 <= limit).map(|document| {
-            (document.path.clone(), Some(Arc::new(IndexedFile::of_text(document.path, &document.text))))
-        });
-        let snapshot = Snapshot::default().with(parsed.collect::<Vec<_>>());
-        Ok(Graph { is_partial: true, ..Graph::new(&call.workspace, Arc::new(snapshot)) })
+    }
+
+    /// The call's view, with exactly these documents' texts for their files. With no index, it knows only those.
+    pub fn over(call: &Call, indexed: Option<Arc<Snapshot>>, documents: &[Document]) -> Result<Graph> {
+        let (limit, is_partial) = (call.workspace.project()?.memory.max_file_bytes, indexed.is_none());
+        let snapshot = indexed.unwrap_or_default();
+        let mut texts = call.view.overlay().clone();
+        texts.extend(documents.iter().map(|document| (document.path.clone(), Some(document.text.clone()))));
+        texts.retain(|path, text| snapshot.file(path).map(|file| file.digest) != text.as_ref().map(Text::digest));
+        let parse = |(path, text): (WorkPath, Option<Text>)| {
+            let text = text.filter(|text| text.len() as u64 <= limit);
+            (path.clone(), text.map(|text| Arc::new(IndexedFile::of_text(path, &text))))
+        };
+        let parsed: Vec<_> = texts.into_par_iter().map(parse).collect();
+        let snapshot = if parsed.is_empty() { snapshot } else { Arc::new(snapshot.with(parsed)) };
+        Ok(Graph { is_partial, ..Graph::new(&call.workspace, snapshot) })
     }
 
     /// Whether it was made without the index. More links are then by name, and callees and aliases may be missing.

@@ -23,6 +23,8 @@ pub struct References {
     /// In order of path and line, one for each line. For callees, their declarations.
     pub uses: Vec<Use>,
     pub unseen: Unseen,
+    /// The other declarations of the same thing.
+    pub twins: Vec<Use>,
     pub provenance: Provenance,
     /// Whole lines: why no server answered, what lies outside the workspace.
     pub notes: Vec<String>,
@@ -60,7 +62,13 @@ pub fn find(call: &Call, spot: &Spot, kind: ReferenceKind) -> Result<References>
             found.notes.push(format!("not calls: {} (kind=all lists them)", count(others, "other use")));
         }
     }
-    Ok(References { uses: sources.describe(found.sites), unseen: found.unseen, provenance, notes: found.notes })
+    Ok(References {
+        uses: sources.describe(found.sites),
+        unseen: found.unseen,
+        twins: Vec::new(),
+        provenance,
+        notes: found.notes,
+    })
 }
 
 /// The uses that the server vouches for, in order, and the likely ones that it does not.

@@ -145,7 +145,7 @@ impl<'a> Reader<'a> {
 
     fn site(&mut self, path: &WorkPath, range: Range<usize>, link: Link) -> Option<Site> {
         let read = || {
-            let text = self.call.workspace.try_read(path).ok()?.text;
+            let text = self.call.view.try_read(path).ok()?.text;
             (self.graph.snapshot().file(path)?.digest == text.digest()).then_some(text)
         };
         let text = self.texts.entry(path.clone()).or_insert_with(read).clone()?;

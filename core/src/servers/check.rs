@@ -6,15 +6,13 @@ use std::time::Instant;
 
 use serde::Serialize;
 
-use crate::{Text, WorkPath};
+use crate::WorkPath;
 
 pub struct Scope<'a> {
     /// They choose the servers. One that does not exist counts as clean.
     pub files: &'a [WorkPath],
     /// Further files, for the servers that check only what they are asked about. Called only for those.
     pub dependents: &'a (dyn Fn() -> &'a [WorkPath] + Sync),
-    /// Texts that stand in for files during this check alone; None for a file that is gone. No editor sees the outcome.
-    pub overlay: &'a [(WorkPath, Option<Text>)],
     /// Whether the texts that matter are saved, so that checks which read the disk mean something.
     pub is_saved: bool,
     /// Set for a dry run's baseline too, so that the same servers check before and after.

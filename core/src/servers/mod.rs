@@ -1,6 +1,7 @@
 //! What core needs from language servers, in core's own types.
 //!
 //! Every method blocks, reports progress through the call, and gives up in time for the caller's host.
+//! Servers answer about the call's view, and no editor sees what they say of its overlay.
 //! None of them syncs the workspace, so the holder of the right to write may use them.
 
 mod check;
@@ -67,6 +68,9 @@ pub enum Unanswered {
     /// Asking again later may work.
     #[error("{0}")]
     NotReady(String),
+    /// An editor took this server back while it held an overlay.
+    #[error("an editor needed {0} during the dry run")]
+    Preempted(String),
     /// The server answered that it will not, as for a name that is taken.
     #[error("{0}")]
     Declined(String),
@@ -182,7 +186,9 @@ impl From<Unanswered> for Error {
     fn from(reason: Unanswered) -> Error {
         match reason {
             Unanswered::Absent(why) | Unanswered::Failed(why) => Error::unavailable(format!("{why}.")),
-            Unanswered::NotReady(why) => Error::unavailable(format!("{why}. Call again shortly.")),
+            Unanswered::NotReady(_) | Unanswered::Preempted(_) => {
+                Error::unavailable(format!("{reason}. Call again shortly."))
+            }
             Unanswered::Declined(why) => Error::refused(format!("{why}.")),
         }
     }

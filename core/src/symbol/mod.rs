@@ -52,11 +52,11 @@ pub fn resolve(call: &Call, arguments: &SymbolArguments) -> Result<Symbol> {
     only(call, &query, lookup(call, None, &query)?)
 }
 
-/// Like [`resolve`] for a text that is not the file's yet, such as one part-way through a transaction.
-pub fn resolve_in(call: &Call, document: &Document, query: &Query) -> Result<Symbol> {
-    let mut symbols = find_in(document, outline_of(call, document), query);
-    rank(query, &mut symbols);
-    only(call, query, Lookup { symbols, skipped: Vec::new() })
+/// The declaration whose name starts at this byte.
+pub fn at(call: &Call, document: Document, offset: usize) -> Option<Symbol> {
+    let outline = outline_of(call, &document);
+    let index = outline.declarations.iter().rposition(|declared| declared.name_span.start as usize == offset)?;
+    Some(Symbol { document, outline, index: index as u32 })
 }
 
 /// Every declaration that fits, in the workspace or else in `outside`.
@@ -148,7 +148,7 @@ impl Query {
             )));
         }
         let text = text.trim();
-        let is_file = |path: &str| call.path(path).is_ok_and(|path| call.workspace.root.join(&path).is_file());
+        let is_file = |path: &str| call.path(path).is_ok_and(|path| call.view.is_file(&path));
         let looks_like_path = |path: &str| path.contains('/') || Language::of_path(path).is_some() || is_file(path);
         let numbered =
             |separator| text.rsplit_once(separator).and_then(|(rest, line)| Some((rest, line.parse().ok()?)));
@@ -200,7 +200,8 @@ fn find_in(document: &Document, outline: Arc<Outline>, query: &Query) -> Vec<Sym
 fn candidates(call: &Call, outside: Option<&Corpus>, query: &Query) -> Result<(Corpus, Option<Arc<Snapshot>>)> {
     let root = outside.map_or(&call.workspace.root, Corpus::root);
     let folder = query.path.as_ref().map(|path| root.resolve(path)).transpose()?.unwrap_or_default();
-    if outside.is_none() && !root.join(&folder).is_dir() {
+    let is_drafted_folder = || call.view.overlay().keys().any(|path| *path != folder && path.is_within(&folder));
+    if outside.is_none() && !root.join(&folder).is_dir() && !is_drafted_folder() {
         return Ok((Corpus::of_files(call, [call.document(folder.as_str())?.path]), None));
     }
     let snapshot = outside.is_none().then(|| index::snapshot(&call.workspace)).flatten();
@@ -217,7 +218,8 @@ fn candidates(call: &Call, outside: Option<&Corpus>, query: &Query) -> Result<(C
             };
             let skipped = snapshot.skipped().map(|(file, _)| file).filter(|file| file.language.is_some());
             files.extend(skipped.filter(|file| query.name.whole_word().is_none_or(|word| file.may_hold(word))));
-            Corpus::of_files(call, files.into_iter().map(|file| file.path.clone()))
+            let indexed = files.into_iter().map(|file| &file.path);
+            Corpus::of_files(call, indexed.chain(call.view.overlay().keys()).cloned())
         }
         (None, None) => {
             let mut corpus = Corpus::workspace(call)?;

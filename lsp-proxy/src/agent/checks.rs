@@ -15,7 +15,7 @@ use super::lookup::{DEFINITION, position_params};
 use super::proof::{self, Reports};
 use super::roster::Need;
 use super::seat::{Seat, extension};
-use super::visit::{Visit, preempted};
+use super::visit::Visit;
 
 pub fn run(errand: &Errand<'_>, scope: &Scope<'_>) -> Vec<Check> {
     run_on(errand, scope.files, scope, if scope.is_dry_run { Need::Process } else { Need::Diagnostics })
@@ -52,19 +52,14 @@ fn run_on(errand: &Errand<'_>, files: &[WorkPath], scope: &Scope<'_>, need: Need
     checks
 }
 
-const DRY_RUN_ATTEMPTS: usize = 3;
-
 /// Editors also run servers that only complete or format, and those would never answer.
 fn gives_diagnostics(seat: &Seat) -> bool {
     seat.server().linter || seat.offers_pull() || seat.monitor.status(|status| status.last_published > 0)
 }
 
 fn check(errand: &Errand<'_>, seat: &Seat, files: &[WorkPath], scope: &Scope<'_>) -> Vec<Check> {
-    let attempt = |_| check_once(errand, seat, files, scope);
-    let outcome =
-        (0..DRY_RUN_ATTEMPTS).map(attempt).find(|outcome| outcome.as_ref().err() != Some(&preempted(seat.name())));
-    let own = match outcome.unwrap_or_else(|| Err(preempted(seat.name()))) {
-        Ok(own) => own,
+    let own = match errand.ask_seat(seat, |visit| check_once(visit, files, scope)) {
+        Ok(own) => own.value,
         Err(Unanswered::Absent(_)) if seat.is_hosted() => return run_on(errand, files, scope, Need::Process),
         Err(why) => return vec![Check::not_checked(seat.name(), why)],
     };
@@ -83,19 +78,15 @@ fn check(errand: &Errand<'_>, seat: &Seat, files: &[WorkPath], scope: &Scope<'_>
     }
 }
 
-fn check_once(errand: &Errand<'_>, seat: &Seat, files: &[WorkPath], scope: &Scope<'_>) -> Result<Check, Unanswered> {
+fn check_once(visit: &mut Visit<'_>, files: &[WorkPath], scope: &Scope<'_>) -> Result<Check, Unanswered> {
+    let (errand, seat) = (visit.errand, visit.seat);
     let (server, name) = (seat.server(), seat.name());
-    let mut visit = Visit::begin(errand, seat)?;
     let project_command = proof::project_command(seat);
     if project_command.is_some_and(|command| command.after_save) && !scope.is_saved {
         return Err(Unanswered::Absent(format!("{name} needs a save")));
     }
-    let overlay: Vec<&(WorkPath, Option<Text>)> =
-        scope.overlay.iter().filter(|(path, _)| files.contains(path)).collect();
-    let exists = |path: &WorkPath| match overlay.iter().find(|(overlaid, _)| overlaid == path) {
-        Some((_, text)) => text.is_some(),
-        None => is_in_workspace(errand, path),
-    };
+    let overlay = errand.call.view.overlay();
+    let exists = |path: &WorkPath| overlay.get(path).map_or_else(|| is_in_workspace(errand, path), Option::is_some);
     let (mut paths, missing): (Vec<WorkPath>, Vec<WorkPath>) = files.iter().cloned().partition(exists);
 
     let is_compiler_out =
@@ -115,29 +106,19 @@ fn check_once(errand: &Errand<'_>, seat: &Seat, files: &[WorkPath], scope: &Scop
     }
 
     let mut check = Check { is_supplement: !seat.is_main(), ..Check::new(name, Freshness::Confirmed) };
-    if !overlay.is_empty() {
-        // A server cannot be told that a file on disk is gone, only that it is empty.
-        let texts: Vec<_> =
-            overlay.iter().map(|(path, text)| (path.clone(), text.clone().unwrap_or_default())).collect();
-        visit.overlay(&texts)?;
-        if !server.checks_one_file
-            && overlay.iter().any(|(path, text)| text.is_none() || !is_in_workspace(errand, path))
-        {
-            check.gaps.push(format!("{name} fully sees that a file is new or gone only after a save"));
-        }
+    let is_new_or_gone =
+        |path: &WorkPath| overlay.get(path).is_some_and(|text| text.is_none() || !is_in_workspace(errand, path));
+    if !server.checks_one_file && files.iter().any(is_new_or_gone) {
+        check.gaps.push(format!("{name} fully sees that a file is new or gone only after a save"));
     }
     if !paths.is_empty() {
-        let proven = proof::prove(&mut visit, &paths);
-        if visit.was_preempted() {
-            return Err(preempted(name));
-        }
-        let mut proven = proven?;
+        let mut proven = proof::prove(visit, &paths)?;
         let left_out = paths.iter().filter(|path| !proven.reports.contains_key(*path)).count();
         if left_out > 0 {
             check.gaps.push(format!("{name} did not get to {}", count(left_out, "more file")));
         }
         proven.reports.retain(|path, _| !missing.contains(path));
-        check.gaps.extend(take_unreliable(&visit, &mut proven.reports, files));
+        check.gaps.extend(take_unreliable(visit, &mut proven.reports, files));
         check.is_project_wide = project_command.is_some();
         (check.files, check.freshness) = (proof::errors_and_warnings(proven.reports), proven.freshness);
     }

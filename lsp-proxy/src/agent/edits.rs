@@ -150,7 +150,8 @@ impl Plan<'_, '_> {
             }
         }
         let errand = self.visit.errand;
-        errand.file(&path).symlink_metadata().is_ok() || errand.call.workspace.try_read(&path).is_ok()
+        let is_there = || errand.file(&path).symlink_metadata().is_ok() || errand.call.view.try_read(&path).is_ok();
+        errand.call.view.overlay().get(&path).map_or_else(is_there, Option::is_some)
     }
 
     fn path(&self, address: &Value) -> Result<WorkPath, Unanswered> {

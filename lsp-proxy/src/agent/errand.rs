@@ -11,7 +11,7 @@ use super::discovery::Discovery;
 use super::roster::{Chosen, Need, Roster};
 use super::seat::Seat;
 use super::table::Table;
-use super::visit::Visit;
+use super::visit::{Visit, preempted};
 use crate::uri;
 
 pub struct Errand<'a> {
@@ -101,10 +101,20 @@ impl<'a> Errand<'a> {
         Err(reason.unwrap_or_else(|| Unanswered::Absent(format!("no language server runs for {path}"))))
     }
 
-    pub fn ask_seat<T>(&self, seat: &Seat, ask: impl FnOnce(&mut Visit<'_>) -> Result<T, Unanswered>) -> Asked<T> {
-        let mut visit = Visit::begin(self, seat)?;
-        let value = ask(&mut visit)?;
-        Ok(Answered { server: seat.name().to_owned(), value, doubt: visit.doubt() })
+    /// Asks again when an editor takes the server back in the middle of it.
+    pub fn ask_seat<T>(&self, seat: &Seat, mut ask: impl FnMut(&mut Visit<'_>) -> Result<T, Unanswered>) -> Asked<T> {
+        let attempt = |_| {
+            let mut visit = Visit::begin(self, seat)?;
+            let value = ask(&mut visit);
+            match visit.was_preempted() {
+                true => Err(preempted(seat.name())),
+                false => Ok(Answered { server: seat.name().to_owned(), value: value?, doubt: visit.doubt() }),
+            }
+        };
+        let mut outcomes = (0..OVERLAY_ATTEMPTS).map(attempt);
+        outcomes
+            .find(|outcome| !matches!(outcome, Err(Unanswered::Preempted(_))))
+            .unwrap_or(Err(preempted(seat.name())))
     }
 
     pub fn file(&self, path: &WorkPath) -> PathBuf {
@@ -117,7 +127,8 @@ impl<'a> Errand<'a> {
 
     /// Whether the file exists, and the agent sees the text that is on disk.
     pub fn is_saved(&self, path: &WorkPath) -> bool {
-        self.call.workspace.try_read(path).is_ok_and(|document| !document.is_unsaved())
+        !self.call.view.overlay().contains_key(path)
+            && self.call.workspace.try_read(path).is_ok_and(|document| !document.is_unsaved())
     }
 
     /// None for a file outside the workspace.
@@ -126,6 +137,7 @@ impl<'a> Errand<'a> {
     }
 }
 
+const OVERLAY_ATTEMPTS: usize = 3;
 const TICK: Duration = Duration::from_millis(100);
 const FIRST_REPORT_TICK: u32 = 2;
 const TICKS_A_REPORT: u32 = 10;

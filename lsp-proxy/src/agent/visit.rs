@@ -41,7 +41,7 @@ struct DryRun {
 }
 
 impl<'a> Visit<'a> {
-    /// Returns once the server runs and has been told of every change.
+    /// Returns once the server runs and has been told of every change, and of the call's overlay.
     pub fn begin(errand: &'a Errand<'a>, seat: &'a Seat) -> Result<Visit<'a>, Unanswered> {
         let name = seat.name();
         match errand.wait(start_deadline(errand, seat), || format!("{name}: starting"), seat.instance.running()) {
@@ -76,6 +76,7 @@ impl<'a> Visit<'a> {
             doubt: None,
         };
         visit.catch_up();
+        visit.overlay()?;
         Ok(visit)
     }
 
@@ -152,7 +153,7 @@ impl<'a> Visit<'a> {
             document.used = used;
             return true;
         }
-        let Ok(document) = self.errand.call.workspace.try_read(path) else { return false };
+        let Ok(document) = self.errand.call.view.try_read(path) else { return false };
         self.send(path, document.text);
         true
     }
@@ -179,30 +180,13 @@ impl<'a> Visit<'a> {
         if let Some(document) = self.documents().get(path) {
             return Ok(Some(document.text.clone()));
         }
-        let document = self.errand.call.workspace.read(path)?;
+        let document = self.errand.call.view.read(path)?;
         let is_alike = document.encoding == Encoding::Utf8 && !document.is_unsaved();
         if is_alike || !self.territory.holds(path, &self.errand.file(path)) {
             return Ok(Some(document.text));
         }
         self.change(path, document.text);
         Ok(None)
-    }
-
-    /// From here to the end of the visit, the server sees these texts and no editor sees its diagnostics.
-    pub fn overlay(&mut self, texts: &[(WorkPath, Text)]) -> Result<(), Unanswered> {
-        let session = self.seat.instance.attach();
-        if !session.begin_dry_run() {
-            return Err(preempted(self.seat.name()));
-        }
-        self.held.documents.values_mut().for_each(|document| document.published_at = None);
-        self.dry_run = Some(DryRun { session, documents: BTreeMap::new() });
-        let is_kept = |path: &WorkPath| !texts.iter().any(|(overlaid, _)| overlaid == path);
-        let kept = self.held.documents.iter().filter(|(path, _)| is_kept(path));
-        for (path, text) in kept.map(|(path, document)| (path.clone(), document.text.clone())).collect::<Vec<_>>() {
-            self.send(&path, text);
-        }
-        texts.iter().for_each(|(path, text)| self.change(path, text.clone()));
-        Ok(())
     }
 
     pub fn was_preempted(&self) -> bool {
@@ -334,6 +318,32 @@ impl<'a> Visit<'a> {
         }
     }
 
+    /// From here to the end of the visit, the server sees the overlay and no editor sees its diagnostics.
+    fn overlay(&mut self) -> Result<(), Unanswered> {
+        let overlay = self.errand.call.view.overlay().iter();
+        let own = overlay.filter(|(path, _)| self.territory.holds(path, &self.errand.file(path)));
+        // A server cannot be told that a file on disk is gone, only that it is empty.
+        let texts: Vec<_> = own.map(|(path, text)| (path.clone(), text.clone().unwrap_or_default())).collect();
+        if texts.is_empty() {
+            return Ok(());
+        } else if self.seat.is_hosted() {
+            return Err(Unanswered::Absent(format!("{} cannot be given a text that is not written", self.seat.name())));
+        }
+        let session = self.seat.instance.attach();
+        if !session.begin_dry_run() {
+            return Err(preempted(self.seat.name()));
+        }
+        self.held.documents.values_mut().for_each(|document| document.published_at = None);
+        self.dry_run = Some(DryRun { session, documents: BTreeMap::new() });
+        let is_kept = |path: &WorkPath| !texts.iter().any(|(overlaid, _)| overlaid == path);
+        let kept = self.held.documents.iter().filter(|(path, _)| is_kept(path));
+        for (path, text) in kept.map(|(path, document)| (path.clone(), document.text.clone())).collect::<Vec<_>>() {
+            self.send(&path, text);
+        }
+        texts.iter().for_each(|(path, text)| self.change(path, text.clone()));
+        Ok(())
+    }
+
     fn change(&mut self, path: &WorkPath, text: Text) {
         let before = self.seat.monitor.status(|status| status.clock);
         self.send(path, text);
@@ -375,7 +385,7 @@ pub fn stopped(name: &str, why: &str) -> Unanswered {
 }
 
 pub fn preempted(name: &str) -> Unanswered {
-    Unanswered::NotReady(format!("an editor needed {name} during the dry run"))
+    Unanswered::Preempted(name.to_owned())
 }
 
 /// A server that takes minutes to load would otherwise hold up every call for the whole wait.
