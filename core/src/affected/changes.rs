@@ -86,10 +86,11 @@ pub(super) fn why_not_source(path: &WorkPath) -> Option<&'static str> {
     });
     // Frameworks name ordinary source this way too, as in `src/app/app.config.ts`.
     let is_in_source = || path.file_name().contains(".config.") && path.as_str().split('/').any(|name| name == "src");
-    match Language::of_path(path.as_str()).map(|language| language.family) {
+    match Language::of_path(path.as_str()) {
         _ if PATTERNS[1].matches(path) => Some("a resource"),
         _ if PATTERNS[0].matches(path) && !is_in_source() => Some("a build file"),
-        Some(Family::Prose) => Some("a document"),
+        Some(language) if language.family == Family::Prose => Some("a document"),
+        Some(language) if language.embeds_code() && !language.has_templates() => Some("a notebook"),
         Some(_) => None,
         None => Some("a resource, or code in a language without analysis"),
     }

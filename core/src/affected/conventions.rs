@@ -63,9 +63,6 @@ pub(super) const ON_DEMAND: &str = "HiltViewModel AndroidEntryPoint HiltWorker S
 pub(super) const INERT_SUPERTYPES: &str =
     "object Object Any Generic Protocol ABC TypedDict NamedTuple *Error *Exception";
 
-/// Files with JavaScript inside, for which there is no grammar.
-pub(super) const COMPONENT_FILES: &str = "*.vue *.svelte *.astro";
-
 /// The constructors of collections, in lower case.
 pub(super) const COLLECTIONS: &str = "*list *dict *dictionary *set *map *deque *registry";
 

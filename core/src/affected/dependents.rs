@@ -1,6 +1,6 @@
 //! One step from a change towards the tests: everything whose behaviour could depend on a given thing.
 
-use pillion_syntax::{Import, Kind, UseKind};
+use pillion_syntax::{Import, Kind, Language, UseKind};
 
 use super::Side;
 use super::conventions::{CONTAINER_TESTS, INERT_SUPERTYPES, Naming, decorator_name, matches};
@@ -101,6 +101,8 @@ impl Side<'_> {
         uses.retain(|used| used.within.is_none_or(|within| graph.lineage(within).all(|outer| outer != symbol)));
         let mut nodes: Vec<Node> = self.tests_depending_on(symbol, &uses).into_iter().map(Node::Test).collect();
         nodes.extend(self.implicit_dependents(symbol, &uses, is_changed));
+        // A framework runs a component's script as a whole, and calls its members.
+        nodes.extend(self.is_component(symbol.file).then_some(Node::Loaded(symbol.file)));
         // Names that are declared together share their initialiser, which counts as lying in the last.
         let siblings = (0..symbol.index).rev().map(|index| Symbol { index, ..symbol });
         nodes.extend(
@@ -237,11 +239,14 @@ impl Side<'_> {
     fn dependents_of_file(&self, file: FileId) -> Vec<Node> {
         let (graph, conventions, path) = (&self.graph, self.conventions(file), self.path(file).as_str());
         if graph.family(file).is_none() {
-            let importers = graph.importers(file).iter().map(|importer| Node::Loaded(*importer));
-            return importers.chain(self.components_containing(stem_of(self.path(file)))).collect();
+            return graph.importers(file).iter().map(|importer| Node::Loaded(*importer)).collect();
         }
         let mut nodes: Vec<Node> = self.tests_loading(file).into_iter().map(Node::Test).collect();
-        if conventions.runs_on_load {
+        if self.is_component(file) {
+            nodes.extend(graph.importers(file).iter().copied().map(Node::Loaded).chain(self.components_naming(file)));
+        } else if Language::of_path(path).is_some_and(Language::embeds_code) {
+            // Nothing imports a notebook.
+        } else if conventions.runs_on_load {
             let loaders = graph.importers(file);
             let is_entry =
                 loaders.iter().all(|loader| self.is_test_code(*loader)) || graph.snapshot().mentions(file, "__name__");

@@ -87,7 +87,11 @@ impl Seeds {
             self.new.extend(after.everything());
         }
         let convention = || new.conventions(after.file?).limit.or(new.gradle.limit(path)).map(str::to_owned);
-        doubt.or_else(|| convention().filter(|_| is_changed))
+        let is_page = |file: &FileId| {
+            new.is_component(*file) && new.graph.importers(*file).is_empty() && new.components_naming(*file).is_empty()
+        };
+        let page = || after.file.filter(is_page).map(|_| "a page or document that nothing imports".to_owned());
+        doubt.or_else(|| convention().or_else(page).filter(|_| is_changed))
     }
 
     fn add_removed(&mut self, old: &Side, symbol: Symbol, changed: &[WorkPath]) {
@@ -223,12 +227,11 @@ impl<'a> Version<'a> {
                 import,
             )
         });
-        Version {
-            file: Some(file),
-            declarations,
-            statements: code.statements(Span::from(0..text.len()), &holes),
-            imports: imports.collect(),
-        }
+        let whole = Span::from(0..text.len());
+        // A component's markup and styles count as much as its code.
+        let statements =
+            if side.is_component(file) { vec![tokens.fingerprint(whole, &[])] } else { code.statements(whole, &holes) };
+        Version { file: Some(file), declarations, statements, imports: imports.collect() }
     }
 
     fn symbols(&self) -> impl Iterator<Item = Symbol> + use<> {

@@ -4,8 +4,7 @@ use pillion_syntax::{Declaration, Kind, UseKind, Value};
 
 use super::Side;
 use super::conventions::{
-    COLLECTIONS, COMPONENT_FILES, FIXTURE_LOOKUPS, INERT_DECORATORS, INERT_SUPERTYPES, Naming, ON_DEMAND,
-    decorator_name, matches,
+    COLLECTIONS, FIXTURE_LOOKUPS, INERT_DECORATORS, INERT_SUPERTYPES, Naming, ON_DEMAND, decorator_name, matches,
 };
 use super::dependents::Node;
 use super::suite::stem_of;
@@ -182,11 +181,7 @@ impl Side<'_> {
         }
         if conventions.naming == Naming::Title && self.is_exported(symbol) {
             nodes.extend(self.whole_module_users(file));
-            nodes.extend(self.components_containing(if declaration.name == "default" {
-                stem_of(self.path(file))
-            } else {
-                &declaration.name
-            }));
+            nodes.extend(if declaration.name == "default" { self.components_naming(file) } else { Vec::new() });
         }
         if conventions.naming == Naming::ModulePath && matches!(declaration.kind, Kind::Constant | Kind::Variable) {
             nodes.extend(self.format_strings_naming(symbol));
@@ -242,14 +237,30 @@ impl Side<'_> {
         nodes
     }
 
-    /// The single-file components that hold a text. Their scripts are not parsed, so any mention may be a use.
-    pub(super) fn components_containing(&self, text: &str) -> Vec<Node> {
-        let components = self.components.get_or_init(|| {
-            let mut files = self.graph.snapshot().ids();
-            files.retain(|file| matches(COMPONENT_FILES, self.path(*file).file_name()));
-            files
+    /// The components that use a file by its name with no import that can be followed, as Nuxt lets them:
+    /// `base/text-field.vue` is `TextField`, `BaseTextField` or `LazyBaseTextField`.
+    pub(super) fn components_naming(&self, file: FileId) -> Vec<Node> {
+        let (graph, path) = (&self.graph, self.path(file));
+        let stem = stem_of(path).split('.').next().unwrap_or_default();
+        let (mut names, mut name) = (vec![stem.to_owned()], String::new());
+        for part in std::iter::once(stem).filter(|stem| *stem != "index").chain(folder_of(path.as_str()).rsplit('/')) {
+            let words = part.split(['-', '_']).filter_map(|word| word.split_at_checked(1));
+            name.insert_str(0, &words.map(|(first, rest)| first.to_uppercase() + rest).collect::<String>());
+            names.extend([name.clone(), format!("Lazy{name}")]);
+        }
+        let is_imported = |user: FileId, name: &str| {
+            let mut imports = graph.facts(user).imports.iter().filter(|it| graph.binding(user, it) == Some(name));
+            imports.any(|import| !graph.files_loaded(user, &import.module, None).is_empty())
+        };
+        let users = names.iter().flat_map(|name| {
+            let is_user = move |user: &FileId| {
+                self.is_component(*user)
+                    && graph.uses_named(*user, name).any(|used| used.link != Link::Resolved)
+                    && !is_imported(*user, name)
+            };
+            graph.snapshot().mentioning(name).into_iter().filter(is_user)
         });
-        components.iter().filter(|file| self.text(**file).contains(text)).map(|file| Node::Loaded(*file)).collect()
+        users.map(Node::Loaded).collect()
     }
 
     /// The places where a Rust format string captures a constant: `"{LIMIT}"`.

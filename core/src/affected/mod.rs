@@ -21,6 +21,7 @@ use changes::ChangedFile;
 use conventions::Conventions;
 use dependents::Node;
 use gradle::Gradle;
+use pillion_syntax::Language;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
@@ -129,7 +130,6 @@ struct Side<'a> {
     test_macros: RefCell<FxHashMap<Symbol, suite::Generated>>,
     made_unseen: RefCell<FxHashMap<Symbol, bool>>,
     is_source: RefCell<FxHashMap<FileId, bool>>,
-    components: OnceCell<Vec<FileId>>,
     linking: OnceCell<go::Linking>,
 }
 
@@ -143,7 +143,6 @@ impl<'a> Side<'a> {
             test_macros: RefCell::default(),
             made_unseen: RefCell::default(),
             is_source: RefCell::default(),
-            components: OnceCell::new(),
             linking: OnceCell::new(),
         }
     }
@@ -154,6 +153,10 @@ impl<'a> Side<'a> {
 
     fn is_test_code(&self, file: FileId) -> bool {
         self.graph.snapshot()[file].is_test
+    }
+
+    fn is_component(&self, file: FileId) -> bool {
+        self.graph.snapshot()[file].language.is_some_and(Language::has_templates)
     }
 
     fn conventions(&self, file: FileId) -> &'static Conventions {

@@ -210,6 +210,7 @@ impl Side<'_> {
         let path = self.path(file);
         let has_tests_inside = self.conventions(file).naming == Naming::ModulePath;
         (has_tests_inside || self.is_test_code(file))
+            && !self.is_component(file)
             && !self.gradle.is_instrumented(path)
             && *self.is_source.borrow_mut().entry(file).or_insert_with(|| why_not_source(path).is_none())
     }

@@ -1,6 +1,6 @@
 //! What a use means, and for a bare name the search outwards through scopes, imports and packages.
 
-use pillion_syntax::{Import, Kind, UseKind, Value};
+use pillion_syntax::{Import, Kind, Language, UseKind, Value};
 
 use super::modules::Module;
 use super::rules::{ModuleStyle, lists};
@@ -153,6 +153,11 @@ impl Graph {
             ModuleStyle::Crates if kind == UseKind::Call || self.is_partial => guess(Sort::TopLevel),
             // The key of a literal whose type is left out.
             ModuleStyle::Folders if kind == UseKind::Value && name != "nil" => guess(Sort::Member),
+            // A template sees its component's members, and what a framework imports for it.
+            ModuleStyle::Files if self.snapshot[file].language.is_some_and(Language::has_templates) => {
+                let own: Vec<Symbol> = self.named_in(file, name).collect();
+                if own.is_empty() { guess(Sort::TopLevel) } else { Meaning::Likely(own) }
+            }
             // What a script declares is global.
             ModuleStyle::Files => {
                 let mut globals = self.named(file, name, |other| self.snapshot[other].imports().next().is_none());

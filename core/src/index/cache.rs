@@ -18,7 +18,7 @@ const MIGRATIONS: &[&str] =
     &["CREATE TABLE facts (key BLOB NOT NULL UNIQUE, summary BLOB NOT NULL, facts BLOB NOT NULL);"];
 
 /// Raise it when a [`Summary`] changes.
-const SUMMARY_VERSION: u32 = 3;
+const SUMMARY_VERSION: u32 = 4;
 const MAX_STORE_BYTES: i64 = 512 << 20;
 
 /// In encoded bytes, which take about four times as much memory when decoded.
@@ -170,7 +170,9 @@ pub(super) fn unseal<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
 /// Covers all that facts depend on.
 fn key(path: &WorkPath, digest: Digest) -> Digest {
     let guessed = pack::reads(path.as_str()).then(|| pack::language_for(path.as_str())).flatten();
-    let language = Language::of_path(path.as_str()).map(|language| language.name).or(guessed).unwrap_or_default();
+    let script = Language::may_be_script(path.as_str()).then_some("script");
+    let language =
+        Language::of_path(path.as_str()).map(|language| language.name).or(guessed).or(script).unwrap_or_default();
     Digest::of(format!("{} {language} {} {digest}", version(), is_test_path(path.as_str())).as_bytes())
 }
 

@@ -16,6 +16,7 @@ pub struct IndexedFile {
     pub path: WorkPath,
     /// Of the text that the facts describe.
     pub digest: Digest,
+    /// Of its code: for a notebook its kernel's, and for a script its shebang's.
     pub language: Option<&'static Language>,
     /// Whether it holds tests or their support code.
     pub is_test: bool,
@@ -38,6 +39,8 @@ pub(super) struct Record {
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Summary {
+    /// Its language's name, where its path does not tell.
+    language: Option<String>,
     /// The distinct declared names, one a line.
     declared: String,
     declaration_count: u32,
@@ -140,7 +143,9 @@ impl IndexedFile {
     }
 
     fn new(path: WorkPath, record: Record, facts: Facts) -> IndexedFile {
-        let (language, is_test) = (Language::of_path(path.as_str()), pillion_syntax::is_test_path(path.as_str()));
+        let language =
+            record.summary.language.as_deref().map_or_else(|| Language::of_path(path.as_str()), Language::named);
+        let is_test = pillion_syntax::is_test_path(path.as_str());
         IndexedFile { language, is_test, path, digest: record.digest, record, facts, declared: OnceLock::new() }
     }
 }
@@ -162,7 +167,9 @@ impl Summary {
         let unparsed = if facts.outline.cut.is_some() { text } else { "" };
         let words = unparsed.split(|character: char| !character.is_ascii_alphanumeric() && character != '_');
         let imports = facts.imports.iter().map(|import| [&import.module, "\t", import.name.as_deref().unwrap_or("")]);
+        let language = Language::of(path.as_str(), text).filter(|own| Some(*own) != Language::of_path(path.as_str()));
         Summary {
+            language: language.map(|language| language.name.to_owned()),
             declared: Vec::from_iter(declared).join("\n"),
             declaration_count: declarations.len() as u32,
             mentioned: sorted_hashes(names),

@@ -12,7 +12,7 @@ use super::file::Record;
 use crate::project::Project;
 use crate::{WorkPath, Workspace};
 
-const EARLIER_FILE: &str = "index-1.bin";
+const EARLIER_FILES: [&str; 2] = ["index-1.bin", "index-2.bin"];
 
 /// Empty when there is none, or it is damaged or was made under other settings.
 pub(super) fn load(workspace: &Workspace, project: &Project) -> FxHashMap<WorkPath, Record> {
@@ -31,7 +31,9 @@ pub(super) fn save(workspace: &Workspace, project: &Project, snapshot: &Snapshot
         temporary.write_all(&seal(&(settings(project), &records)))?;
         Ok(temporary.persist(file(workspace)).map(drop)?)
     };
-    let _ = std::fs::remove_file(workspace.state_folder().join(EARLIER_FILE));
+    for earlier in EARLIER_FILES {
+        let _ = std::fs::remove_file(workspace.state_folder().join(earlier));
+    }
     if let Err(error) = write() {
         tracing::warn!("the index's manifest was not saved: {error}");
     }
@@ -39,7 +41,7 @@ pub(super) fn save(workspace: &Workspace, project: &Project, snapshot: &Snapshot
 
 /// The format is in the name, so that no release overwrites a later one's.
 fn file(workspace: &Workspace) -> PathBuf {
-    workspace.state_folder().join("index-2.bin")
+    workspace.state_folder().join("index-3.bin")
 }
 
 fn settings(project: &Project) -> String {

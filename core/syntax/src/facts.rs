@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Outline, Span};
 
 /// Changes whenever the same text could give different facts, so that stored ones are dropped.
-pub const FACTS_VERSION: u32 = 1;
+pub const FACTS_VERSION: u32 = 2;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FileFacts {
@@ -37,7 +37,7 @@ impl FileFacts {
     }
 
     pub fn span_of(&self, used: &Use) -> Span {
-        Span { start: used.start, end: used.start + self.names[used.name].len() as u32 }
+        Span { start: used.start, end: used.start + u32::from(used.length) }
     }
 }
 
@@ -69,6 +69,8 @@ pub struct Use {
     pub name: Name,
     pub kind: UseKind,
     pub start: u32,
+    /// As it is written, which in a template can be `my-button` for `MyButton`.
+    pub length: u16,
     /// The innermost declaration around it. Of siblings that share a span, the last.
     pub within: Option<u32>,
     /// What stands before the `.` or `::`. `a.b().c` is three uses, each the receiver of the next.

@@ -1,6 +1,7 @@
 //! What a source text declares and uses, from its grammar alone. Nothing here fails or hangs, and only [`pack`]
 //! touches a file.
 
+mod embedded;
 mod extract;
 mod facts;
 mod language;
@@ -11,6 +12,7 @@ mod outline;
 pub mod pack;
 mod query;
 mod scan;
+mod shorthand;
 mod tokens;
 mod tree;
 
@@ -23,6 +25,7 @@ pub use lists::List;
 pub use outline::{Declaration, Kind, Outline, Span, SyntaxError, Tier, UnknownKind};
 pub use tokens::{Tokens, identifiers};
 
+use embedded::Embedded;
 use extract::{Depth, Parsed};
 use language::Reader;
 
@@ -37,7 +40,7 @@ pub fn analyze(path: &str, source: &str) -> FileFacts {
 }
 
 fn read(path: &str, source: &str, depth: Depth) -> FileFacts {
-    if let Some(language) = Language::of_path(path) {
+    if let Some(language) = Language::of_file(path, source) {
         return read_as(language, path, source, depth);
     }
     let guessed = pack::load(path).map(|language| read_as(language, path, source, depth));
@@ -61,6 +64,11 @@ fn read_as(language: &Language, path: &str, source: &str, depth: Depth) -> FileF
             Err(reason) => Outline { cut: Some(reason), ..scan::outline(source) },
         },
         Reader::Headings => markdown::outline(source),
+        Reader::Embedded(host) => {
+            let embedded = Embedded::read(*host, source);
+            let facts = embedded.language.map(|language| read_as(language, path, embedded.code.text(), depth));
+            return embedded.placed(facts.unwrap_or_default(), source);
+        }
     };
     FileFacts { outline, ..FileFacts::default() }
 }

@@ -1,7 +1,7 @@
 //! Finds the bracketed list that follows a name: a declaration's parameters, or a call's arguments.
 
 use crate::Span;
-use crate::extract::Parsed;
+use crate::extract::Marked;
 use crate::tree::NodeId;
 
 /// How far above its name a call or declaration may hold its list, as in `a.b.name::<T>(…)`.
@@ -17,7 +17,7 @@ pub struct List {
     pub trailing_comma: Option<u32>,
 }
 
-pub(crate) fn after(parsed: &Parsed<'_>, name: Span) -> Option<List> {
+pub(crate) fn after(parsed: &Marked<'_>, name: Span) -> Option<List> {
     let tree = &parsed.tree;
     let leaf = tree.node_at(name.end.checked_sub(1)?);
     let levels = std::iter::once(leaf).chain(tree.ancestors(leaf)).take(MOST_LEVELS);
@@ -41,7 +41,7 @@ fn is_direct(between: &str) -> bool {
         && (rest.is_empty() || rest.trim_end().ends_with(['>', ']']))
 }
 
-fn read(parsed: &Parsed<'_>, open: NodeId) -> Option<List> {
+fn read(parsed: &Marked<'_>, open: NodeId) -> Option<List> {
     let tree = &parsed.tree;
     let (mut items, mut comma) = (Vec::<Span>::new(), None);
     for node in tree.children_from(tree[open].parent, tree[open].after).filter(|&node| !tree[node].extra) {

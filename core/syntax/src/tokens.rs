@@ -2,59 +2,94 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use crate::Span;
-use crate::extract::{Depth, Parsed};
-use crate::language::{Language, Reader};
+use crate::embedded::{Embedded, Host};
+use crate::extract::Marked;
+use crate::language::Language;
 use crate::lines::is_word_character;
 use crate::lists::{self, List};
 use crate::query::Mark;
 use crate::tree::NodeId;
+use crate::{Span, shorthand};
 
 /// The whole-word occurrences of `name` outside comments and strings. With no grammar, all of them.
 pub fn identifiers(path: &str, source: &str, name: &str) -> Vec<Span> {
-    let is_whole = |&start: &usize| {
-        !name.is_empty()
-            && !source[..start].ends_with(is_word_character)
-            && !source[start + name.len()..].starts_with(is_word_character)
-    };
-    let starts = source.match_indices(name).map(|(start, _)| start).filter(is_whole);
-    let mut spans: Vec<Span> = starts.map(|start| Span::from(start..start + name.len())).collect();
-    if !spans.is_empty() {
-        let tokens = Tokens::of(path, source);
-        spans.retain(|span| tokens.is_code(span.start) && !tokens.is_in_dollar_name(*span));
+    let is_embedded = Language::of_path(path).is_some_and(Language::embeds_code);
+    if !is_embedded && words(source, name).next().is_none() {
+        return Vec::new();
     }
+    let tokens = Tokens::of(path, source);
+    let Some(parsed) = &tokens.parsed else { return words(source, name).collect() };
+    let embedded = tokens.embedded.as_ref();
+    let has_stores = embedded.is_some_and(|embedded| embedded.host == Host::Svelte);
+    let found = words(embedded.map_or(source, |embedded| embedded.code.text()), name)
+        .filter(|word| parsed.is_code(word.start) && !is_in_dollar_name(parsed, *word, has_stores));
+    let Some(Embedded { code, .. }) = embedded else { return found.collect() };
+    let mut spans: Vec<Span> =
+        found.filter(|word| !code.is_filling(word.start)).map(|word| code.origin(word)).collect();
+    spans.sort_unstable();
     spans
 }
 
 /// A text parsed once, to be asked about many places in it.
 pub struct Tokens<'a> {
     source: &'a str,
-    parsed: Option<Parsed<'a>>,
+    /// Of the embedded code, if there is any.
+    parsed: Option<Marked<'a>>,
+    embedded: Option<Embedded>,
 }
 
 impl<'a> Tokens<'a> {
     pub fn of(path: &str, source: &'a str) -> Self {
-        let parsed = match Language::of_path(path).or_else(|| crate::pack::load(path)).map(|language| &language.reader)
-        {
-            Some(Reader::Grammar(grammar)) => Parsed::new(grammar, source, Depth::Tokens).ok(),
-            _ => None,
+        let language = Language::of_file(path, source).or_else(|| crate::pack::load(path));
+        let embedded = language.and_then(Language::host).map(|host| Embedded::read(host, source));
+        let (language, code) = match &embedded {
+            Some(embedded) => (embedded.language, embedded.code.text().to_owned().into()),
+            None => (language, source.into()),
         };
-        Tokens { source, parsed }
+        let parsed = language.and_then(Language::grammar).and_then(|grammar| Marked::new(grammar, code));
+        Tokens { source, embedded: embedded.filter(|_| parsed.is_some()), parsed }
     }
 
-    /// Whether this byte is outside comments and strings. With no grammar, every byte is.
+    /// Whether this byte is outside comments, strings and markup. With no grammar, every byte is.
     pub fn is_code(&self, offset: u32) -> bool {
-        self.parsed.as_ref().is_none_or(|parsed| parsed.is_code(offset))
+        let place = self.place(Span { start: offset, end: offset + 1 });
+        self.parsed.as_ref().is_none_or(|parsed| place.is_some_and(|place| parsed.is_code(place.start)))
     }
 
     /// The parameters or arguments that follow a name.
     pub fn list_after(&self, name: Span) -> Option<List> {
-        lists::after(self.parsed.as_ref()?, name)
+        let list = lists::after(self.parsed.as_ref()?, self.place(name)?)?;
+        let Some(Embedded { code, .. }) = &self.embedded else { return Some(list) };
+        (!code.is_filling(list.span.start) && !code.is_filling(list.span.end - 1)).then(|| List {
+            span: code.origin(list.span),
+            items: list.items.iter().map(|item| code.origin(*item)).collect(),
+            trailing_comma: list.trailing_comma.map(|start| code.origin(Span { start, end: start + 1 }).start),
+        })
+    }
+
+    /// What to replace, and with what, when the thing that this use means is renamed. A shorthand such as `{ a }` is
+    /// spelled out, and a template's name keeps its form. None where the new name cannot be written there.
+    pub fn renamed(&self, name: Span, new: &str, is_member: bool) -> Option<(Span, String)> {
+        let mut spellings = self.embedded.iter().flat_map(|embedded| &embedded.spellings);
+        if let Some((span, spelling)) = spellings.find(|(span, _)| span.contains(name)) {
+            return Some((*span, spelling.of(new)?));
+        }
+        let parsed = self.parsed.as_ref().zip(self.place(name));
+        Some(match parsed.and_then(|(parsed, name)| shorthand::renamed(parsed, name, new, is_member)) {
+            Some((span, text)) => (self.embedded.as_ref().map_or(span, |embedded| embedded.code.origin(span)), text),
+            None => (name, new.to_owned()),
+        })
+    }
+
+    /// New code as it has to be written at this place, which can lie in an attribute or in a notebook's JSON.
+    pub fn escaped(&self, offset: u32, code: &str) -> String {
+        self.embedded.as_ref().map_or_else(|| code.to_owned(), |embedded| embedded.escaped(offset, code))
     }
 
     /// A hash of the code in `span` but outside `holes`, equal for two versions that differ only in comments,
     /// docstrings and layout. Comments that a compiler or test runner reads count as code, and so does indentation
-    /// that changes the structure. With no grammar, every byte counts. Not stable between builds: do not store it.
+    /// that changes the structure. So do markup and, with no grammar, every byte.
+    /// Not stable between builds: do not store it.
     pub fn fingerprint(&self, span: Span, holes: &[Span]) -> u64 {
         let mut holes = holes.to_vec();
         holes.sort_unstable();
@@ -63,9 +98,10 @@ impl<'a> Tokens<'a> {
         let mut start = span.start;
         for hole in holes {
             let piece = Span { start, end: hole.start.min(span.end) };
-            match &self.parsed {
-                Some(parsed) => hash_code(parsed, piece, &mut hasher),
-                None => hasher.write(self.source.as_bytes().get(piece.range()).unwrap_or_default()),
+            match (&self.parsed, &self.embedded) {
+                (Some(parsed), Some(embedded)) => hash_embedded(parsed, embedded, self.source, piece, &mut hasher),
+                (Some(parsed), None) => hash_code(parsed, piece, &mut hasher),
+                (None, _) => hasher.write(self.source.as_bytes().get(piece.range()).unwrap_or_default()),
             }
             start = start.max(hole.end);
         }
@@ -80,25 +116,53 @@ impl<'a> Tokens<'a> {
             let indent = " ".repeat(parsed.tree.ancestors(id).count());
             let field =
                 parsed.grammar.field_name_for_id(node.field).map_or(String::new(), |field| format!("{field}: "));
-            let kind = parsed.grammar.node_kind_for_id(node.kind).filter(|_| node.named).unwrap_or_default();
+            let kind = if node.named { parsed.kind(id) } else { "" };
             let text = if parsed.tree.is_leaf(id) { format!(" {:?}", parsed.text(id)) } else { String::new() };
             format!("{indent}{field}{kind}{text}\n")
         };
         parsed.tree.ids().map(line).collect()
     }
 
-    /// A `$` is part of the name in JavaScript's `cart$`, but not in PHP's `$cart`.
-    fn is_in_dollar_name(&self, span: Span) -> bool {
-        self.parsed.as_ref().is_some_and(|parsed| {
-            let token = parsed.text(parsed.tree.node_at(span.start));
-            token.contains('$')
-                && token != parsed.slice(span)
-                && token.chars().all(|it| it == '$' || is_word_character(it))
-        })
+    /// Where a span of the text lies in what was parsed.
+    fn place(&self, span: Span) -> Option<Span> {
+        self.embedded.as_ref().map_or(Some(span), |embedded| embedded.code.place(span))
     }
 }
 
-fn hash_code(parsed: &Parsed<'_>, piece: Span, hasher: &mut DefaultHasher) {
+fn words<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = Span> + 'a {
+    let is_whole = move |&start: &usize| {
+        !name.is_empty()
+            && !text[..start].ends_with(is_word_character)
+            && !text[start + name.len()..].starts_with(is_word_character)
+    };
+    text.match_indices(name).map(|(start, _)| start).filter(is_whole).map(|start| Span::from(start..start + name.len()))
+}
+
+/// A `$` is part of the name in JavaScript's `cart$`, but not in PHP's `$cart`, nor where that reads a Svelte store.
+fn is_in_dollar_name(parsed: &Marked<'_>, span: Span, has_stores: bool) -> bool {
+    let (token, word) = (parsed.text(parsed.tree.node_at(span.start)), parsed.slice(span));
+    token.contains('$')
+        && token != word
+        && !(has_stores && token.strip_prefix('$') == Some(word))
+        && token.chars().all(|it| it == '$' || is_word_character(it))
+}
+
+fn hash_embedded(parsed: &Marked<'_>, embedded: &Embedded, source: &str, piece: Span, hasher: &mut DefaultHasher) {
+    let hash_markup = |start: u32, end: u32, hasher: &mut DefaultHasher| {
+        let markup = source.get(start as usize..end as usize).filter(|_| embedded.host != Host::Notebook);
+        markup.unwrap_or_default().lines().for_each(|line| line.trim().hash(hasher));
+    };
+    let mut hashed_to = piece.start;
+    for (script, _) in embedded.scripts.iter().filter(|(script, _)| script.overlaps(piece)) {
+        let part = Span { start: script.start.max(piece.start), end: script.end.min(piece.end) };
+        hash_markup(hashed_to, part.start, hasher);
+        embedded.code.cover(part).into_iter().for_each(|code| hash_code(parsed, code, hasher));
+        hashed_to = part.end;
+    }
+    hash_markup(hashed_to, piece.end, hasher);
+}
+
+fn hash_code(parsed: &Marked<'_>, piece: Span, hasher: &mut DefaultHasher) {
     let tree = &parsed.tree;
     // Some grammars have tokens with no node, so the text between nodes counts too.
     let hash_gap = |start: u32, end: u32, hasher: &mut DefaultHasher| {

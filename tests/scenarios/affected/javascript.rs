@@ -67,6 +67,60 @@ const SHOP: &str = r#"
     test('older', () => { legacy.older(); });
 "#;
 
+const COMPONENTS: &str = r#"
+    //- svelte.config.js
+    //- src/lib/words.ts
+    export function label() { return 'label'; }
+    export function title() { return 'title'; }
+    export function hint() { return 'hint'; }
+    export function spare() { return 'spare'; }
+    //- src/Card.vue
+    <script setup lang="ts">
+    import { label } from './lib/words'
+    const size = 1 // in rem
+    </script>
+    <template><p :title="label()" v-for="spare in size">{{ spare }}<base-icon /></p></template>
+    //- src/base/icon.vue
+    <template><i>icon</i></template>
+    //- src/Menu.svelte
+    <script>
+      import * as words from '$lib/words';
+    </script>
+    <nav>{words.title()}</nav>
+    //- src/Guide.mdx
+    import { hint } from './lib/words'
+
+    Try {hint()}.
+    //- test/card.test.ts
+    import Card from '../src/Card.vue';
+    test('card', () => { mount(Card); });
+    //- test/menu.test.ts
+    import Menu from '../src/Menu.svelte';
+    test('menu', () => { render(Menu); });
+    //- test/guide.test.ts
+    import Guide from '../src/Guide.mdx';
+    test('guide', () => { render(Guide); });
+"#;
+
+#[test]
+fn a_change_reaches_tests_through_components() {
+    check(
+        &committed(COMPONENTS),
+        &[
+            ("src/lib/words.ts", "'label'", "'new'", "test/card.test.ts"),
+            ("src/lib/words.ts", "'title'", "'new'", "test/menu.test.ts"),
+            ("src/lib/words.ts", "'hint'", "'new'", "test/guide.test.ts"),
+            ("src/lib/words.ts", "'spare'", "'new'", ""),
+            ("src/Card.vue", "size = 1", "size = 2", "test/card.test.ts"),
+            ("src/Card.vue", "in rem", "in em", ""),
+            ("src/base/icon.vue", ">icon<", ">image<", "test/card.test.ts"),
+            ("src/Menu.svelte", "<nav>", "<nav hidden>", "test/menu.test.ts"),
+            ("src/Menu.svelte", "", "", "test/menu.test.ts"),
+            ("src/Guide.mdx", "Try", "Use", "test/guide.test.ts"),
+        ],
+    );
+}
+
 #[test]
 fn javascript_follows_barrels_aliases_and_hooks() {
     check(

@@ -1,6 +1,6 @@
 //! Python's imports: dotted names under any folder that is not itself a package.
 
-use pillion_syntax::Family;
+use pillion_syntax::{Family, Language};
 use rustc_hash::FxHashMap;
 
 use super::{Module, Target, folders_around, join};
@@ -71,10 +71,9 @@ impl Graph {
 
     fn python_roots(&self) -> Roots {
         let mut roots = Roots::default();
-        let files = self
-            .snapshot
-            .files()
-            .filter(|file| file.language.is_some_and(|language| language.family == Family::Python));
+        // Neither a notebook nor a script with no extension can be imported.
+        let is_module = |language: &Language| language.family == Family::Python && !language.embeds_code();
+        let files = self.snapshot.files().filter(|file| Language::of_path(file.path.as_str()).is_some_and(is_module));
         for file in files {
             let path = file.path.as_str();
             let module = path.rsplit_once('.').map_or(path, |(stem, _)| stem);

@@ -90,7 +90,12 @@ impl Graph {
             let with_extension = |stem: &str| {
                 EXTENSIONS.iter().find_map(|extension| self.snapshot.id_of(&format!("{stem}.{extension}")))
             };
-            with_extension(stem.unwrap_or(path)).or_else(|| with_extension(&join(path, "index")))
+            let component = |stem: &str| self.snapshot.id_of(&format!("{stem}.vue"));
+            let index = || join(path, "index");
+            with_extension(stem.unwrap_or(path))
+                .or_else(|| component(path))
+                .or_else(|| with_extension(&index()))
+                .or_else(|| component(&index()))
         })
     }
 
@@ -117,6 +122,10 @@ impl Graph {
         }
         let manifests: Vec<_> = parsed(|name| name == "package.json").collect();
         manifests.iter().for_each(|(folder, manifest)| add_aliases(folder, folder, &manifest["imports"]));
+        for (folder, _) in self.manifests(|path| path.file_name().starts_with("svelte.config.")) {
+            // SvelteKit writes its aliases to a tsconfig that git ignores.
+            add_aliases(&folder, &folder, &serde_json::json!({ "$lib": "src/lib", "$lib/*": "src/lib/*" }));
+        }
         layout.aliases.sort_by_key(|alias| std::cmp::Reverse((alias.folder.len(), alias.pattern.len())));
         for (folder, manifest) in manifests {
             let tables =

@@ -7,6 +7,7 @@ mod declarators;
 mod extent;
 mod imports;
 mod locals;
+mod marked;
 mod recovery;
 mod uses;
 
@@ -15,6 +16,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use self::declarators::Declarator;
+pub(crate) use self::marked::Marked;
 use crate::language::{Grammar, Language};
 use crate::query::{Capture, Mark, Match, Slot};
 use crate::tree::{NodeId, Tree};
@@ -92,15 +94,11 @@ impl<'a> Parsed<'a> {
     }
 
     pub fn has(&self, node: NodeId, mark: Mark) -> bool {
-        self.notes[node as usize].marks & (1 << mark as u32) != 0
+        self.notes[node as usize].has(mark)
     }
 
-    /// Whether this byte is outside comments and strings, or in code that a string interpolates.
     pub fn is_code(&self, offset: u32) -> bool {
-        let node = self.tree.node_at(offset);
-        let mut outwards = std::iter::once(node).chain(self.tree.ancestors(node));
-        let is_text = |node| self.has(node, Mark::Comment) || self.has(node, Mark::String);
-        outwards.find(|&node| is_text(node) || self.has(node, Mark::Code)).is_none_or(|node| !is_text(node))
+        is_code(&self.tree, &self.notes, offset)
     }
 
     pub fn text(&self, node: NodeId) -> &'a str {
@@ -244,6 +242,14 @@ impl<'a> Parsed<'a> {
     }
 }
 
+/// Whether this byte is outside comments and strings, or in code that a string interpolates.
+fn is_code(tree: &Tree, notes: &[Note], offset: u32) -> bool {
+    let node = tree.node_at(offset);
+    let mut outwards = std::iter::once(node).chain(tree.ancestors(node)).map(|node| &notes[node as usize]);
+    let is_text = |note: &Note| note.has(Mark::Comment) || note.has(Mark::String);
+    outwards.find(|note| is_text(note) || note.has(Mark::Code)).is_none_or(|note| !is_text(note))
+}
+
 /// A node other than the root.
 type Link = std::num::NonZero<NodeId>;
 
@@ -256,6 +262,12 @@ struct Note {
     object: Option<Link>,
     is_call: bool,
     is_member: bool,
+}
+
+impl Note {
+    fn has(&self, mark: Mark) -> bool {
+        self.marks & (1 << mark as u32) != 0
+    }
 }
 
 struct Declared {

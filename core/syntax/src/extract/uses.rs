@@ -115,10 +115,11 @@ impl Reader<'_> {
                         (kind.copied().unwrap_or(plain), if is_member { Value::Unknown } else { Value::None })
                     }
                 };
-                let start = parsed.unquoted(node).start;
+                let span = parsed.unquoted(node);
+                let (start, length) = (span.start, span.range().len() as u16);
                 let name = self.intern(node, &mut facts.names);
                 self.values[node as usize] = Value::Use(facts.uses.len() as u32);
-                facts.uses.push(Use { name, kind, start, within: facts.outline.enclosing(start), receiver });
+                facts.uses.push(Use { name, kind, start, length, within: facts.outline.enclosing(start), receiver });
                 nodes.push(node);
             }
         }

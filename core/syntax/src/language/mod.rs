@@ -1,4 +1,4 @@
-//! What Pillion knows about a language, and which language a path is in.
+//! What Pillion knows about a language, and which language a file is in.
 
 #[cfg(feature = "language-pack")]
 mod generic;
@@ -9,6 +9,7 @@ use std::sync::OnceLock;
 
 use regex::Regex;
 
+use crate::embedded::{self, Embedded, Host};
 use crate::query::Query;
 
 /// One row of the language table.
@@ -64,6 +65,42 @@ impl Language {
         &table::LANGUAGES
     }
 
+    /// The language of a file's code. For a notebook that is its kernel's, though no server of that language reads it.
+    pub fn of(path: &str, text: &str) -> Option<&'static Language> {
+        let language = Self::of_file(path, text)?;
+        if language.host() == Some(Host::Notebook) { embedded::kernel(text) } else { Some(language) }
+    }
+
+    /// The language of a file as a whole: by its name, or where that has no extension by its shebang.
+    pub fn of_file(path: &str, text: &str) -> Option<&'static Language> {
+        Self::of_path(path).or_else(|| Self::may_be_script(path).then(|| Self::of_shebang(text))?)
+    }
+
+    /// Whether only its text can tell the language of this file.
+    pub fn may_be_script(path: &str) -> bool {
+        !file_name(path).trim_start_matches('.').contains('.') && Self::of_path(path).is_none()
+    }
+
+    /// A path under which a piece of this file's code is read on its own: `_.ts` for a component in TypeScript.
+    pub fn path_for_code(path: &str, text: &str) -> String {
+        let language = match Self::of_file(path, text).map(|language| (language, language.host())) {
+            Some((_, Some(host))) => Embedded::read(host, text).language,
+            Some((language, None)) if Self::may_be_script(path) => Some(language),
+            _ => None,
+        };
+        language.map_or_else(|| path.to_owned(), |language| format!("_.{}", language.extensions[0]))
+    }
+
+    /// Whether its files are of another kind and hold code, as components and notebooks do.
+    pub fn embeds_code(&self) -> bool {
+        self.host().is_some()
+    }
+
+    /// Whether its files have a template that uses their code.
+    pub fn has_templates(&self) -> bool {
+        self.host().is_some_and(|host| host != Host::Notebook)
+    }
+
     /// By file name or extension. Either kind of slash separates folders.
     pub fn of_path(path: &str) -> Option<&'static Language> {
         let name = file_name(path);
@@ -82,6 +119,25 @@ impl Language {
     pub fn lsp_id(&self, path: &str) -> &'static str {
         let extension = path.rsplit('.').next().unwrap_or_default();
         self.lsp_ids.iter().find(|(known, _)| *known == extension).map_or(self.name, |(_, id)| id)
+    }
+
+    pub(crate) fn host(&self) -> Option<Host> {
+        if let Reader::Embedded(host) = self.reader { Some(host) } else { None }
+    }
+
+    pub(crate) fn grammar(&self) -> Option<&Grammar> {
+        if let Reader::Grammar(grammar) = &self.reader { Some(grammar) } else { None }
+    }
+
+    /// The interpreter can follow `env` and its options, or a program such as `npx` that finds it.
+    fn of_shebang(text: &str) -> Option<&'static Language> {
+        let line = text.trim_start_matches('\u{feff}').strip_prefix("#!")?.lines().next()?;
+        line.split_whitespace().filter(|word| !word.contains('=')).find_map(|word| {
+            let program = file_name(word).trim_start_matches("-S").trim_matches(['"', '\'']);
+            let program = program.split(|it: char| it.is_ascii_digit() || it == '@').next()?;
+            let (name, _) = table::INTERPRETERS.iter().find(|(_, programs)| programs.contains(&program))?;
+            Self::named(name)
+        })
     }
 
     fn with_extension(extension: &str) -> Option<&'static Language> {
@@ -141,6 +197,7 @@ pub(crate) enum Visibility {
 pub(crate) enum Reader {
     Grammar(Grammar),
     Headings,
+    Embedded(Host),
 }
 
 /// A grammar with its query, which is compiled when first needed.

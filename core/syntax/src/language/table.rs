@@ -1,6 +1,7 @@
 //! The language table.
 
 use super::{BlindSpots, Family, Grammar, Language, Reader, TestConventions, Visibility};
+use crate::embedded::Host;
 
 macro_rules! grammar {
     ($grammar:path, $($query:literal),+) => { grammar!($grammar, $($query),+; &[]) };
@@ -9,7 +10,7 @@ macro_rules! grammar {
     };
 }
 
-pub(super) static LANGUAGES: [Language; 16] = [
+pub(super) static LANGUAGES: [Language; 21] = [
     Language {
         name: "go",
         aliases: &["golang"],
@@ -244,17 +245,96 @@ pub(super) static LANGUAGES: [Language; 16] = [
     Language {
         name: "markdown",
         aliases: &[],
-        extensions: &["md", "markdown", "mdx"],
+        extensions: &["md", "markdown"],
         file_names: &[],
         family: Family::Prose,
         servers: &[],
         formatters: &["prettier"],
-        tests: TestConventions { file_stems: &[], by_folder: true, name_prefixes: &[], decorators: &[] },
+        tests: NO_TESTS,
         lsp_ids: &[],
         visibility: Visibility::Public,
         reader: Reader::Headings,
     },
+    Language {
+        name: "vue",
+        aliases: &[],
+        extensions: &["vue"],
+        file_names: &[],
+        family: Family::JavaScript,
+        servers: &[],
+        formatters: &["prettier"],
+        tests: NO_TESTS,
+        lsp_ids: &[],
+        visibility: Visibility::Private,
+        reader: Reader::Embedded(Host::Vue),
+    },
+    Language {
+        name: "svelte",
+        aliases: &[],
+        extensions: &["svelte"],
+        file_names: &[],
+        family: Family::JavaScript,
+        servers: &[],
+        formatters: &[],
+        tests: NO_TESTS,
+        lsp_ids: &[],
+        visibility: Visibility::Private,
+        reader: Reader::Embedded(Host::Svelte),
+    },
+    Language {
+        name: "astro",
+        aliases: &[],
+        extensions: &["astro"],
+        file_names: &[],
+        family: Family::JavaScript,
+        servers: &[],
+        formatters: &[],
+        tests: NO_TESTS,
+        lsp_ids: &[],
+        visibility: Visibility::Private,
+        reader: Reader::Embedded(Host::Astro),
+    },
+    Language {
+        name: "mdx",
+        aliases: &[],
+        extensions: &["mdx"],
+        file_names: &[],
+        family: Family::JavaScript,
+        servers: &[],
+        formatters: &["prettier"],
+        tests: NO_TESTS,
+        lsp_ids: &[],
+        visibility: Visibility::Private,
+        reader: Reader::Embedded(Host::Mdx),
+    },
+    Language {
+        name: "jupyter",
+        aliases: &["notebook"],
+        extensions: &["ipynb"],
+        file_names: &[],
+        family: Family::Python,
+        servers: &[],
+        formatters: &[],
+        tests: NO_TESTS,
+        lsp_ids: &[],
+        visibility: Visibility::Private,
+        reader: Reader::Embedded(Host::Notebook),
+    },
 ];
+
+/// For each language, the programs that a shebang can name, without a version.
+pub(super) const INTERPRETERS: &[(&str, &[&str])] = &[
+    ("python", &["python", "pypy", "ipython", "uv", "pipx"]),
+    ("javascript", &["node", "nodejs", "zx"]),
+    ("typescript", &["deno", "bun", "tsx", "ts-node", "ts-node-esm", "ts-node-script", "vite-node", "jiti"]),
+    ("ruby", &["ruby", "jruby"]),
+    ("php", &["php"]),
+    ("swift", &["swift"]),
+    ("rust", &["rust-script", "cargo"]),
+];
+
+const NO_TESTS: TestConventions =
+    TestConventions { file_stems: &[], by_folder: true, name_prefixes: &[], decorators: &[] };
 
 const KOTLIN_BLIND_SPOTS: &[BlindSpots] = &[
     // In `@Composable () -> Unit`, the grammar takes the parameter list for the annotation's arguments.

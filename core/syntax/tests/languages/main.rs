@@ -1,5 +1,6 @@
 //! Every language's fixture against its snapshot, and what must hold for all of them.
 
+mod embedded;
 mod render;
 mod robustness;
 mod text;
