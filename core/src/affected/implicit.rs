@@ -181,6 +181,7 @@ impl Side<'_> {
         }
         if conventions.naming == Naming::Title && self.is_exported(symbol) {
             nodes.extend(self.whole_module_users(file));
+            nodes.extend(self.components_importing(symbol));
             nodes.extend(if declaration.name == "default" { self.components_naming(file) } else { Vec::new() });
         }
         if conventions.naming == Naming::ModulePath && matches!(declaration.kind, Kind::Constant | Kind::Variable) {
@@ -235,6 +236,17 @@ impl Side<'_> {
             }
         }
         nodes
+    }
+
+    /// What a component imports is open to its template, which can be in a language that is not read.
+    fn components_importing(&self, symbol: Symbol) -> Vec<Node> {
+        let (graph, snapshot) = (&self.graph, self.graph.snapshot());
+        let mut near = snapshot.mentioning(&graph.declaration(symbol).name);
+        near.extend(graph.importers(symbol.file));
+        let imports =
+            if near.iter().any(|file| self.is_component(*file)) { graph.imports_of(symbol) } else { Vec::new() };
+        let importers = imports.iter().filter_map(|(path, _)| snapshot.id_of(path.as_str()));
+        importers.filter(|file| self.is_component(*file)).map(Node::Loaded).collect()
     }
 
     /// The components that use a file by its name with no import that can be followed, as Nuxt lets them:
