@@ -53,7 +53,7 @@ export function run(program, args, options = {}) {
 
 /** Skips the test by name when a program is missing, except in CI, where it fails. */
 export function lacks(t, program) {
-  if (!spawnSync(program, ["version"]).error) return false;
+  if (spawnSync("sh", ["-c", 'command -v "$0"', program]).status === 0) return false;
   if (process.env.CI) throw new Error(`${program} is not installed, and CI skips nothing`);
   t.skip(`${program} is not installed`);
   return true;
