@@ -4,7 +4,7 @@
 
 mod hierarchy;
 mod members;
-mod modules;
+pub(crate) mod modules;
 mod references;
 pub(crate) mod rules;
 mod scope;

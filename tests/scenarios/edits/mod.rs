@@ -6,6 +6,7 @@ mod bytes;
 pub mod crashes;
 mod declarations;
 mod formatting;
+mod moves;
 mod parameters;
 mod properties;
 mod refactoring;

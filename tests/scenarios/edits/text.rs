@@ -111,9 +111,9 @@ fn create_never_overwrites_replace_never_creates_and_delete_takes_no_folder() {
 
 #[test]
 fn a_file_or_folder_moves_and_says_when_imports_could_not_follow() {
-    let project = Project::new("//- lib/a.py\nA = 1\n//- lib/deep/b.txt\nb\n//- notes.txt\nn");
+    let project = Project::new("//- lib/a.go\npackage a\n//- lib/deep/b.txt\nb\n//- notes.txt\nn");
     let before = tree(&project);
-    assert_has(&project.err("move_file", json!({ "path": "notes.txt", "newPath": "lib/a.py" })), &["exists"]);
+    assert_has(&project.err("move_file", json!({ "path": "notes.txt", "newPath": "lib/a.go" })), &["exists"]);
     assert_has(&project.err("move_file", json!({ "path": "notes.txt", "newPath": "lib" })), &["lib/notes.txt"]);
     assert_has(&project.err("move_file", json!({ "path": "lib", "newPath": "lib/inner" })), &["inside it"]);
     let moved = project.ok("move_file", json!({ "path": "lib", "newPath": "src/lib" }));

@@ -1,5 +1,7 @@
 //! Python's imports: dotted names under any folder that is not itself a package.
 
+use std::rc::Rc;
+
 use pillion_syntax::{Family, Language};
 use rustc_hash::FxHashMap;
 
@@ -36,6 +38,14 @@ impl Graph {
                 Some(_) => Target::Unknown,
                 None => Target::Library,
             },
+        }
+    }
+
+    /// The path, without an extension, of the workspace's module that an import names.
+    pub(crate) fn dotted_path(&self, file: FileId, module: &str) -> Option<Rc<str>> {
+        match self.dotted_target(file, module) {
+            Target::Found(Module::Dotted(path)) => Some(path),
+            _ => None,
         }
     }
 

@@ -26,39 +26,78 @@ struct Alias {
     targets: Vec<String>,
 }
 
+/// How a specifier leads to its file.
+pub(crate) enum Route {
+    Relative,
+    /// What follows `prefix` is a path under `base`, for the files under `scope`.
+    Alias {
+        prefix: String,
+        base: String,
+        scope: String,
+    },
+    /// A manifest in this folder names the file.
+    Fixed {
+        folder: String,
+    },
+}
+
 impl Graph {
     pub(super) fn file_target(&self, file: FileId, specifier: &str) -> Target {
-        let path = self.snapshot[file].path.as_str();
         let specifier = specifier.split('?').next().unwrap_or(specifier);
-        let found = |file: Option<FileId>| file.map(|file| Target::Found(Module::Scope(file, None)));
-        let layout = self.modules.node.get_or_init(|| self.node_layout());
-        if specifier.starts_with('.') {
+        match self.route(file, specifier) {
+            Some((_, Some(file))) => Target::Found(Module::Scope(file, None)),
+            None if self.is_library(specifier) => Target::Library,
+            _ => Target::Unknown,
+        }
+    }
+
+    /// None for a specifier that nothing ties to the workspace.
+    pub(crate) fn route(&self, file: FileId, specifier: &str) -> Option<(Route, Option<FileId>)> {
+        let (path, layout) = (self.snapshot[file].path.as_str(), self.layout());
+        if matches!(specifier.split('/').next(), Some("." | "..")) {
             let target = join(folder_of(path), specifier);
             let package = || layout.packages.values().find(|(folder, _)| *folder == target);
             let entry = || package().and_then(|(folder, manifest)| self.package_entry(folder, manifest, ""));
-            return found(self.source_file(&target).or_else(entry)).unwrap_or(Target::Unknown);
+            return Some((Route::Relative, self.source_file(&target).or_else(entry)));
         }
         let aliased = layout.aliases.iter().filter(|alias| path.starts_with(&alias.folder)).find_map(|alias| {
-            let rest = match alias.pattern.split_once('*') {
-                Some((prefix, suffix)) => specifier.strip_prefix(prefix)?.strip_suffix(suffix)?,
-                None => (alias.pattern == specifier).then_some("")?,
+            let (prefix, rest) = match alias.pattern.split_once('*') {
+                Some((prefix, suffix)) => (prefix, specifier.strip_prefix(prefix)?.strip_suffix(suffix)?),
+                None => (alias.pattern == specifier).then_some(("", ""))?,
             };
-            alias.targets.iter().find_map(|target| self.source_file(&target.replace('*', rest)))
+            let found = |target| Some((target, self.source_file(&str::replace(target, '*', rest))?));
+            let (target, file) = alias.targets.iter().map(String::as_str).find_map(found)?;
+            let base = target.strip_suffix('*').filter(|base| base.is_empty() || base.ends_with('/'));
+            let route = match base.filter(|_| alias.pattern.ends_with('*')) {
+                Some(base) => Route::Alias { prefix: prefix.into(), base: join(base, ""), scope: alias.folder.clone() },
+                None => Route::Fixed { folder: alias.folder.clone() },
+            };
+            Some((route, Some(file)))
         });
-        let name_end = specifier.match_indices('/').nth(usize::from(specifier.starts_with('@')));
-        let (name, inner) = specifier.split_at(name_end.map_or(specifier.len(), |(end, _)| end));
-        if let Some(target) = found(aliased) {
-            target
+        let (name, inner) = split_package(specifier);
+        if aliased.is_some() || self.is_library(specifier) && !layout.packages.contains_key(name) {
+            aliased
         } else if let Some((folder, manifest)) = layout.packages.get(name) {
-            found(self.package_entry(folder, manifest, inner)).unwrap_or(Target::Unknown)
-        } else if layout.dependencies.contains(name) || !specifier.contains('/') || specifier.starts_with("node:") {
-            Target::Library
+            Some((Route::Fixed { folder: folder.clone() }, self.package_entry(folder, manifest, inner)))
         } else {
             // A bundler's alias, such as `@/a` or `~/a`, usually stands for a source folder around the importer.
             let rest = specifier.trim_start_matches(['@', '~', '#', '$', '/']);
-            let roots = folders_around(path).flat_map(|folder| ["", "src"].map(|source| join(folder, source)));
-            found(roots.into_iter().find_map(|root| self.source_file(&join(&root, rest)))).unwrap_or(Target::Unknown)
+            let mut roots = folders_around(path).flat_map(|scope| ["", "src"].map(|it| (scope, join(scope, it))));
+            roots.find_map(|(scope, base)| {
+                let (file, prefix) =
+                    (self.source_file(&join(&base, rest))?, &specifier[..specifier.len() - rest.len()]);
+                Some((Route::Alias { prefix: prefix.into(), base, scope: scope.into() }, Some(file)))
+            })
         }
+    }
+
+    fn is_library(&self, specifier: &str) -> bool {
+        let is_dependency = self.layout().dependencies.contains(split_package(specifier).0);
+        is_dependency || !specifier.contains('/') || specifier.starts_with("node:")
+    }
+
+    fn layout(&self) -> &Layout {
+        self.modules.node.get_or_init(|| self.node_layout())
     }
 
     fn package_entry(&self, folder: &str, manifest: &Value, inner: &str) -> Option<FileId> {
@@ -136,6 +175,12 @@ impl Graph {
         }
         layout
     }
+}
+
+/// The name of a package, and the path in it with its first `/`.
+fn split_package(specifier: &str) -> (&str, &str) {
+    let name_end = specifier.match_indices('/').nth(usize::from(specifier.starts_with('@')));
+    specifier.split_at(name_end.map_or(specifier.len(), |(end, _)| end))
 }
 
 fn strings_in(value: &Value) -> Vec<&str> {

@@ -9,6 +9,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use crates::Manifest;
+pub(crate) use files::Route;
 use pillion_syntax::{Import, Kind};
 use rustc_hash::{FxHashMap, FxHashSet};
 

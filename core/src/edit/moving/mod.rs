@@ -1,0 +1,143 @@
+//! Moves a file or a folder, and has the imports follow.
+
+mod javascript;
+mod mentions;
+mod python;
+mod survey;
+
+use std::fs;
+
+use pillion_syntax::Language;
+
+use self::survey::{Stale, Survey, is_followed};
+use super::draft::Draft;
+use super::operation::is_folder;
+use super::refactor::{ask, perform};
+use crate::reply::{clip, count, some_of};
+use crate::servers::{self, Answered, Unanswered};
+use crate::text::Splice;
+use crate::{Call, Document, Error, Result, WorkPath};
+
+const MOST_FILES_MOVED: usize = 5_000;
+const PLACES_SHOWN: usize = 20;
+
+pub fn move_path(draft: &mut Draft, from: &WorkPath, given: &str) -> Result<()> {
+    let to = draft.call.workspace.root.resolve_entry(given)?;
+    if is_folder(draft, &to) || (given.ends_with('/') && !is_folder(draft, from)) {
+        return Err(Error::refused(format!(
+            "{to} is a folder. Give the whole new path, such as {to}/{}.",
+            from.file_name()
+        )));
+    }
+    if to.is_within(from) {
+        return Err(Error::usage(format!("{from} cannot move to {to}, which is itself or inside it.")));
+    }
+    let before = draft.view();
+    move_entry(draft, from, &to)?;
+    let after = draft.view();
+    let vacated = draft.files.keys().filter(|path| path.is_within(from));
+    let moved: Vec<Document> = vacated.filter_map(|path| before.view.try_read(path).ok()).collect();
+    let (stale, unsearched) = Survey { before: &before, after: &after, from, to: &to }.run(&moved)?;
+
+    let languages = moved.iter().filter_map(|document| Language::of_file(document.path.as_str(), &document.text));
+    let served: Vec<&Language> = languages.filter(|language| !language.servers.is_empty()).collect();
+    let needs_server = !served.iter().all(|language| is_followed(language));
+    let mut shortfall = if served.is_empty() { None } else { ask_server(draft, &before, from, &to, needs_server)? };
+    if !unsearched.is_empty() {
+        shortfall.get_or_insert(format!("not searched: {}", some_of(unsearched)));
+    }
+    if let Some(why) = shortfall {
+        draft.cautions.push("imports may not have followed".to_owned());
+        draft.notes.push(format!("imports of {from}: {why}"));
+    }
+    mend(draft, stale, from, &to)
+}
+
+/// Says why imports may not have followed, where only the server could have them follow.
+fn ask_server(
+    draft: &mut Draft,
+    before: &Call,
+    from: &WorkPath,
+    to: &WorkPath,
+    is_needed: bool,
+) -> Result<Option<String>> {
+    match ask(draft, before, |call| servers::of(call)?.will_move(call, from, to)) {
+        Ok(Answered { server, value, doubt }) if is_needed || doubt.is_none() => {
+            let is_idle = is_needed && value.is_empty();
+            draft.notes.extend(is_idle.then(|| format!("{server} found no import to change for {from}")));
+            perform(draft, &server, value)?;
+            Ok(doubt)
+        }
+        Err(not_ready @ (Unanswered::NotReady(_) | Unanswered::Preempted(_))) if is_needed => Err(not_ready.into()),
+        Err(reason) if is_needed => Ok(Some(reason.to_string())),
+        _ => Ok(None),
+    }
+}
+
+/// Rewrites the places that the server left as they were, and names those that cannot be.
+fn mend(draft: &mut Draft, stale: Vec<Stale>, from: &WorkPath, to: &WorkPath) -> Result<()> {
+    let mut left = Vec::new();
+    for Stale { path, text, range, remedy } in stale {
+        let path = path.moved(from, to);
+        // An edit right beside the place is one of it.
+        let wider = range.start.saturating_sub(1)..text.len().min(range.end + 1);
+        let follow = |draft: &Draft, range| match draft.files.get(&path) {
+            Some(file) => file.follow_from(&text, range),
+            None => Some(range),
+        };
+        if follow(draft, wider).is_none() {
+            continue;
+        }
+        let moved = |splice: Splice| Some(Splice { range: follow(draft, splice.range)?, text: splice.text });
+        match remedy.and_then(|splices| splices.into_iter().map(moved).collect::<Option<Vec<_>>>()) {
+            Some(_) if draft.file(&path)?.edits_since(&text).is_none() => {
+                return Err(Error::stale(format!("{path} changed during the move. Call again.")));
+            }
+            Some(splices) => draft.splice(&path, splices)?,
+            None => {
+                let line = text.line_of(range.start);
+                left.push(format!("\n {path}:{line} {}", clip(text.line(line).trim(), 120)));
+            }
+        }
+    }
+    left.dedup();
+    if !left.is_empty() {
+        let places = count(left.len(), "place");
+        let more =
+            left.len().checked_sub(PLACES_SHOWN).filter(|more| *more > 0).map(|more| format!("\n … {more} more"));
+        left.truncate(PLACES_SHOWN);
+        draft.cautions.push(format!("{places} did not follow the move"));
+        draft.notes.push(format!("not changed, and may be wrong now:{}{}", left.concat(), more.unwrap_or_default()));
+    }
+    Ok(())
+}
+
+/// Moves a file, or everything in a folder.
+pub fn move_entry(draft: &mut Draft, from: &WorkPath, to: &WorkPath) -> Result<()> {
+    if !is_folder(draft, from) {
+        return draft.move_file(from, to);
+    }
+    let (mut folders, mut files) = (vec![from.clone()], Vec::new());
+    while let Some(folder) = folders.pop() {
+        let unreadable = |cause| Error::io(format_args!("read {folder}"), cause);
+        for entry in fs::read_dir(draft.call.workspace.root.join(&folder)).map_err(unreadable)? {
+            let name = entry.map_err(unreadable)?.file_name();
+            let path = name.to_str().and_then(|name| folder.join(name)).ok_or_else(|| {
+                Error::refused(format!("{folder} holds {}, which no tool touches. Move it in a shell.", name.display()))
+            })?;
+            if is_folder(draft, &path) { &mut folders } else { &mut files }.push(path);
+        }
+        if files.len() > MOST_FILES_MOVED {
+            return Err(Error::limit(format!("{from} has over {MOST_FILES_MOVED} files. Move it in a shell.")));
+        }
+    }
+    files.extend(draft.files.keys().filter(|path| path.is_within(from)).cloned());
+    for file in files {
+        let Some(new_path) = file.strip_folder(from).and_then(|rest| to.join(rest)) else { continue };
+        if draft.file(&file)?.node.is_some() {
+            draft.move_file(&file, &new_path)?;
+        }
+        draft.file(&file)?.emptied_folder = Some(from.clone());
+    }
+    Ok(())
+}
