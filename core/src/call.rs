@@ -85,6 +85,13 @@ impl Call {
         }
     }
 
+    /// This call, for work that goes on after its reply, when the caller may have left.
+    pub fn detached(&self) -> Call {
+        let caller = Arc::new(Caller::new(self.caller.identity.clone(), self.caller.environment.clone()));
+        let (cancellation, on_progress) = (Cancellation::default(), Arc::new(drop));
+        Call { caller, cancellation, on_progress, ..self.with_view(View::of(&self.workspace)) }
+    }
+
     /// Confines a path that the caller gave.
     pub fn path(&self, path: &str) -> Result<WorkPath> {
         self.workspace.root.resolve(path)

@@ -1,11 +1,12 @@
 //! Finds the files whose text, as the agent sees it, matches a pattern.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::Arc;
 
 use pillion_syntax::Language;
 use rayon::prelude::*;
-use regex::Regex;
+use regex::{Regex, RegexBuilder};
 
 use crate::dependency::{self, Dependency};
 use crate::document::{MAX_FILE_BYTES, Unreadable, read_bytes, read_text};
@@ -41,6 +42,29 @@ pub fn files_containing(call: &Call, literal: &str) -> Result<Vec<Document>> {
 
 pub fn literal_pattern(literal: &str) -> Result<Regex> {
     Regex::new(&regex::escape(literal)).map_err(|_| Error::limit("the text to find is too long. Use a part of it."))
+}
+
+/// Matches a text that holds any of `names` as a whole word.
+pub fn word_pattern(names: &[&str]) -> Result<Regex> {
+    // Word boundaries would not do for every name, such as `$state` or `valid?`, nor be quick outside ASCII.
+    let is_word = |it: char| it.is_ascii_alphanumeric() || it == '_';
+    let choice = |name: &&str| {
+        // In a notebook, a line can start after the escape `\n`.
+        let start = if name.starts_with(is_word) { r"(?:(?-u:\b)|\\[nt])" } else { "" };
+        [start, &regex::escape(name), if name.ends_with(is_word) { r"(?-u:\b)" } else { "" }].concat()
+    };
+    let pattern =
+        RegexBuilder::new(&names.iter().map(choice).collect::<Vec<_>>().join("|")).size_limit(1 << 28).build();
+    pattern.map_err(|_| Error::limit("there are too many names to search for. Change less at once."))
+}
+
+/// Where `name` stands as a whole word.
+pub fn words_in<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
+    let is_word = |character: char| character.is_alphanumeric() || character == '_';
+    let places = text.match_indices(name).map(|(start, _)| start..start + name.len());
+    places.filter(move |it| {
+        !it.is_empty() && !text[..it.start].ends_with(is_word) && !text[it.end..].starts_with(is_word)
+    })
 }
 
 impl Corpus {
@@ -164,6 +188,8 @@ impl Corpus {
             let files = &self.workspace.files;
             found.skipped.extend(files.unreadable_folders().iter().map(|folder| format!("{folder}/ (unreadable)")));
             found.skipped.extend(files.misnamed().iter().map(|path| format!("{path} (its path is not Unicode)")));
+            let unlisted = |(top, fault)| format!("tracked files that an ignore rule covers in {top}/ ({fault})");
+            found.skipped.extend(files.unreadable_repositories().into_iter().map(unlisted));
         }
         Ok(found)
     }

@@ -44,7 +44,7 @@ impl Handler {
 
 /// Blocks until the tool is done.
 pub fn call(workspace: &Arc<Workspace>, invocation: Invocation, tool: &str, arguments: Value) -> Reply {
-    let (caller, started) = (invocation.caller.clone(), Instant::now());
+    let (caller, id, started) = (invocation.caller.clone(), invocation.id.clone(), Instant::now());
     let mut reply = run(workspace, invocation, |call| {
         let name = tools::named(tool)?.name;
         let handler = HANDLERS.iter().find(|handler| handler.name == name);
@@ -55,7 +55,7 @@ pub fn call(workspace: &Arc<Workspace>, invocation: Invocation, tool: &str, argu
         (handler.run)(call)
     });
     crate::activity::record_call(workspace, &caller, tool, started.elapsed(), &reply);
-    let notices = caller.take_notices();
+    let notices = [caller.take_notices(), crate::diagnostics::news(workspace, &caller.identity, &id)].concat();
     if let Some(data) = reply.data.as_object_mut().filter(|_| !notices.is_empty()) {
         notices.iter().for_each(|notice| reply.text += &format!("\nnotice: {notice}"));
         data.insert("notices".to_owned(), notices.into());

@@ -23,6 +23,9 @@ pub trait Hooks: Any + Send + Sync {
         false
     }
 
+    /// Sees each message on its way to the server, as JSON text.
+    fn sending(&self, _message: &str) {}
+
     fn observe(&self, _observation: Observation<'_>) {}
 }
 

@@ -18,7 +18,7 @@ use crate::hosted::Host;
 use crate::launch::{Identity, Launch};
 use crate::link::Link;
 use crate::message::Message;
-use crate::multiplexer::{ClientId, Event, Multiplexer, Output, RawAnswer, RequestError, Setup};
+use crate::multiplexer::{ClientId, Event, FileEvent, Multiplexer, Output, RawAnswer, RequestError, Setup};
 use crate::session::Session;
 use crate::supervisor::Order;
 use crate::transport::Outbox;
@@ -61,6 +61,9 @@ pub(crate) fn unique_number() -> u64 {
     static LAST: AtomicU64 = AtomicU64::new(0);
     LAST.fetch_add(1, Ordering::Relaxed) + 1
 }
+
+/// A checkout's events are matched this many at a time, so that editors get the instance in between.
+const FILE_EVENT_BATCH: usize = 1000;
 
 impl Instance {
     pub fn launch(&self) -> &Launch {
@@ -141,6 +144,20 @@ impl Instance {
         self.inner.lock().opened_by_editors.clone()
     }
 
+    pub(crate) fn files_changed(&self, events: &[FileEvent]) {
+        if events.is_empty() {
+            return;
+        }
+        self.host().inspect(|host| host.announce(events));
+        let open: std::collections::HashSet<_> = self.open_documents().into_iter().collect();
+        for file in events.iter().map(|event| &event.path).filter(|file| open.contains(*file)) {
+            if let Ok((text, _)) = pillion_core::document::read_text(file) {
+                self.handle(Event::DiskChanged { uri: crate::uri::from_path(file), text: text.as_str().into() });
+            }
+        }
+        events.chunks(FILE_EVENT_BATCH).for_each(|batch| self.handle(Event::FilesChanged(batch.to_vec())));
+    }
+
     pub fn open_documents(&self) -> Vec<PathBuf> {
         self.inner.lock().multiplexer.open_documents()
     }
@@ -210,7 +227,10 @@ impl Instance {
         let was_running = inner.multiplexer.is_running();
         for output in inner.multiplexer.handle(event) {
             match output {
-                Output::ToServer(text) => inner.server.iter().for_each(|server| server.send(&text)),
+                Output::ToServer(text) => {
+                    self.hooks.sending(&text);
+                    inner.server.iter().for_each(|server| server.send(&text))
+                }
                 Output::ToEditor(client, text) => {
                     inner.editors.get(&client).into_iter().for_each(|link| link.send(&text))
                 }

@@ -21,6 +21,10 @@ pub struct Launch {
     pub settings: Value,
     /// LSP language ids. An agent's server retires when an editor brings another for one of these.
     pub languages: Vec<String>,
+    /// The names of the plug-ins that Pillion has put in its options or settings.
+    pub plugins: Vec<String>,
+    /// Where the project's installed packages are, which may be outside the workspace.
+    pub package_folders: Vec<PathBuf>,
     /// The editor that answers in place of a process. `command` then only names it.
     pub host: Option<Arc<Host>>,
 }
@@ -35,6 +39,7 @@ pub(crate) struct Identity {
     root: PathBuf,
     other_folders: Vec<PathBuf>,
     toolchain: Vec<Option<String>>,
+    plugins: Vec<String>,
 }
 
 /// The variables that make the same program see other code.
@@ -92,6 +97,7 @@ impl Launch {
             arguments: self.arguments(),
             root: self.root.clone(),
             other_folders,
+            plugins: self.plugins.clone(),
             toolchain: TOOLCHAIN_VARIABLES.iter().map(|name| self.environment.get(name).map(str::to_owned)).collect(),
         })
     }

@@ -10,6 +10,7 @@ mod editors;
 pub mod framing;
 mod hooks;
 mod hosted;
+mod ignored;
 mod instance;
 mod json;
 mod launch;
@@ -27,12 +28,10 @@ mod supervisor;
 mod transport;
 pub mod uri;
 
-use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use pillion_core::document::read_text;
-use pillion_core::{Change, ChangeKind, Workspace};
+use pillion_core::{Change, Workspace};
 use pillion_protocol::os;
 use pillion_protocol::wire::{Hello, ServerStatus};
 use tokio::sync::watch;
@@ -42,7 +41,7 @@ pub use crate::agent::inventory::{Inventory, KnownServer};
 pub use crate::agent::{command_for_language, proof_requests};
 use crate::editors::Links;
 use crate::instance::Instance;
-use crate::multiplexer::{Event, FileEvent};
+use crate::multiplexer::FileEvent;
 use crate::pool::Pool;
 use crate::supervisor::Order;
 
@@ -60,9 +59,6 @@ const RESTART_TIME: Duration = Duration::from_secs(20);
 
 /// How long a frozen editor can hold up the daemon's exit.
 const FAREWELL_TIME: Duration = Duration::from_millis(500);
-
-/// A checkout's events are matched this many at a time, so that editors get the instance in between.
-const FILE_EVENT_BATCH: usize = 1000;
 
 impl Proxy {
     /// Installs itself in the workspace. Call it inside a tokio runtime.
@@ -128,25 +124,9 @@ impl Proxy {
     /// Runs inside the workspace's sync, so a call that follows finds the servers already told.
     fn files_changed(&self, change: &Change) {
         self.changes.send_replace(());
-        let events = change.files.iter().filter_map(|(path, kind)| {
-            let change_type = match kind {
-                ChangeKind::Created | ChangeKind::Unignored => 1,
-                ChangeKind::Modified => 2,
-                ChangeKind::Deleted => 3,
-                ChangeKind::Buffer | ChangeKind::Ignored => return None,
-            };
-            Some(FileEvent { path: self.workspace.root.join(path), change_type })
-        });
+        let events =
+            change.files.iter().filter_map(|(path, kind)| FileEvent::of(self.workspace.root.join(path), *kind));
         let events: Vec<_> = events.collect();
-        for instance in self.pool.instances().into_iter().filter(|_| !events.is_empty()) {
-            instance.host().inspect(|host| host.announce(&events));
-            let open: HashSet<_> = instance.open_documents().into_iter().collect();
-            for file in events.iter().map(|event| &event.path).filter(|file| open.contains(*file)) {
-                if let Ok((text, _)) = read_text(file) {
-                    instance.handle(Event::DiskChanged { uri: uri::from_path(file), text: text.as_str().into() });
-                }
-            }
-            events.chunks(FILE_EVENT_BATCH).for_each(|batch| instance.handle(Event::FilesChanged(batch.to_vec())));
-        }
+        self.pool.instances().iter().for_each(|instance| instance.files_changed(&events));
     }
 }

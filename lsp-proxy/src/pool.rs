@@ -1,7 +1,7 @@
 //! The servers of one workspace: one for each job, kept while somebody uses it.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -11,6 +11,7 @@ use tokio::runtime::Handle;
 use tokio::task::JoinSet;
 
 use crate::hosted::{self, Host, Offer};
+use crate::ignored::IgnoredFeed;
 use crate::instance::{Instance, State};
 use crate::launch::{Identity, Launch};
 use crate::link::Link;
@@ -20,7 +21,9 @@ use crate::supervisor::{self, Order};
 
 pub struct Pool {
     workspace: Weak<Workspace>,
+    this: Weak<Pool>,
     runtime: Handle,
+    ignored: OnceLock<Arc<IgnoredFeed>>,
     instances: Mutex<Vec<Arc<Instance>>>,
     /// `None` once the pool has shut down.
     supervisors: Mutex<Option<JoinSet<()>>>,
@@ -42,13 +45,20 @@ impl Pool {
         self.find_or_start(launch, &[], None)
     }
 
+    /// None until a server has started.
+    pub fn ignored(&self) -> Option<&IgnoredFeed> {
+        self.ignored.get().map(Arc::as_ref)
+    }
+
     pub fn runtime(&self) -> &Handle {
         &self.runtime
     }
 
     pub(crate) fn new(workspace: Weak<Workspace>) -> Arc<Pool> {
         let supervisors = Mutex::new(Some(JoinSet::new()));
-        let pool = Arc::new(Pool { workspace, runtime: Handle::current(), instances: Mutex::default(), supervisors });
+        let (runtime, ignored, instances) = (Handle::current(), OnceLock::new(), Mutex::default());
+        let pool =
+            Arc::new_cyclic(|this| Pool { workspace, this: this.clone(), runtime, ignored, instances, supervisors });
         let weak = Arc::downgrade(&pool);
         tokio::spawn(async move {
             while let Some(instances) = weak.upgrade().map(|pool| pool.instances()) {
@@ -117,6 +127,9 @@ impl Pool {
         editor: Option<(&Arc<Link>, &Message)>,
     ) -> Result<Arc<Instance>, String> {
         let identity = launch.identity(folders)?;
+        if let Some(workspace) = self.workspace.upgrade() {
+            self.ignored.get_or_init(|| IgnoredFeed::start(&workspace, self.this.clone()));
+        }
         let admits = |instance: &Instance| match editor {
             Some((link, initialize)) => instance.join(link, initialize),
             None => instance.state() != State::Retired,

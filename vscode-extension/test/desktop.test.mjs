@@ -97,6 +97,7 @@ check("a quick fix is offered and applied in a file that has no tab", async () =
 
 check("an unsaved reference is found and renamed, and a click on the timeline reverts the rename", async () => {
   await editor.type("src/cart.ts", "export const sample = price(3);");
+  assert.match(await call("references", { symbol: "src/price.ts::price" }), /^src\/cart\.ts/m, "straight after a key");
   const typed = `${SHOP["src/cart.ts"]}export const sample = price(3);\n`;
   await eventually(async () => assert.match(await call("read_range", { path: "src/cart.ts" }), /sample = price\(3\);/));
   await eventually(async () =>

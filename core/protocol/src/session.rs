@@ -186,6 +186,7 @@ fn take_root(arguments: &mut Value) -> Result<Option<String>, Reply> {
     match arguments.as_object_mut().and_then(|arguments| arguments.remove("root")) {
         None | Some(Value::Null) => Ok(None),
         Some(Value::String(root)) => Ok(Some(root).filter(|root| !root.is_empty())),
+        Some(blank) if blank == false || blank == 0 || blank == json!([]) => Ok(None),
         Some(other) => Err(Reply::wrong_usage(format!("`root` takes a worktree's path, not {other}."))),
     }
 }

@@ -127,6 +127,8 @@ struct Side<'a> {
     gradle: &'a Gradle,
     /// The changed files' texts on this side, and others as they are read.
     texts: RefCell<FxHashMap<WorkPath, Text>>,
+    /// Files that the index has read, and that can no longer be read.
+    unread: RefCell<Vec<Unanalyzed>>,
     test_macros: RefCell<FxHashMap<Symbol, suite::Generated>>,
     made_unseen: RefCell<FxHashMap<Symbol, bool>>,
     is_source: RefCell<FxHashMap<FileId, bool>>,
@@ -140,6 +142,7 @@ impl<'a> Side<'a> {
             graph,
             gradle,
             texts: texts.into(),
+            unread: RefCell::default(),
             test_macros: RefCell::default(),
             made_unseen: RefCell::default(),
             is_source: RefCell::default(),
@@ -164,7 +167,13 @@ impl<'a> Side<'a> {
     }
 
     fn text(&self, file: FileId) -> Text {
-        let read = || self.call.workspace.try_read(self.path(file)).map(|document| document.text).unwrap_or_default();
+        let read = || match self.call.workspace.read(self.path(file)) {
+            Ok(document) => document.text,
+            Err(error) => {
+                self.unread.borrow_mut().push(Unanalyzed { path: self.path(file).clone(), reason: error.message });
+                Text::default()
+            }
+        };
         self.texts.borrow_mut().entry(self.path(file).clone()).or_insert_with(read).clone()
     }
 
@@ -216,7 +225,6 @@ fn select_with(call: &Call, scope: &Scope, wants_chains: bool) -> Result<Selecti
         let doubt = seeds.add(&old, &new, &file.path, &selection.changed);
         selection.unanalyzed.extend(doubt.map(|reason| Unanalyzed { path: file.path.clone(), reason }));
     }
-    selection.unanalyzed.sort();
 
     let reached = reach::tests_reaching(&new, &seeds.new, wants_chains, &check)?;
     let mut tests = reached.tests;
@@ -234,6 +242,8 @@ fn select_with(call: &Call, scope: &Scope, wants_chains: bool) -> Result<Selecti
     selection.tests = without_repeats(tests);
     let declarations = reached.unreached.into_iter().filter(|node| matches!(node, Node::Symbol(_)));
     selection.unreached = declarations.filter_map(|node| new.label(node)).collect();
+    selection.unanalyzed.extend(new.unread.take());
+    selection.unanalyzed.sort();
     Ok(selection)
 }
 

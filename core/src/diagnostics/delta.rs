@@ -1,33 +1,14 @@
-//! What an edit introduced or fixed, in any file: a baseline before it, and a comparison after.
+//! What an edit introduced or fixed, in any file, and how a reply says it.
 
 use std::collections::{BTreeSet, HashSet};
-use std::sync::{Arc, OnceLock};
-use std::time::Instant;
 
-use parking_lot::Mutex;
 use serde::Serialize;
 
-use super::dependents;
-use super::findings::{self, Coverage, Finding, GRAMMAR};
-use super::tracking::{self, Identity, Renaming, Version};
-use crate::servers::{Check, Diagnostic, Freshness, Scope};
-use crate::{Call, Part, Result, Text, WorkPath, Workspace};
-
-/// What a transaction does to one text file. Texts are as the agent sees them; None where there is no file.
-#[derive(Clone, Debug)]
-pub struct FileChange {
-    pub path: WorkPath,
-    pub moved_from: Option<WorkPath>,
-    pub before: Option<Text>,
-    pub after: Option<Text>,
-}
-
-/// The diagnostics before an edit. Taking it can wait for a server to start, so do that without the right to write.
-pub struct Baseline {
-    subject: Subject,
-    checks: Vec<Check>,
-    renamed: Vec<Renaming>,
-}
+use super::FileChange;
+use super::findings::{self, Coverage, Finding};
+use super::tracking::{self, Renaming, Version};
+use crate::reply::count;
+use crate::servers::Diagnostic;
 
 #[derive(Clone, Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -39,100 +20,9 @@ pub struct Delta {
     pub present: Vec<Finding>,
     #[serde(flatten)]
     pub coverage: Coverage,
-}
-
-impl Baseline {
-    /// Call it before anything is written.
-    pub fn take(call: &Call, changes: Vec<FileChange>, renamed: &[Renaming]) -> Baseline {
-        let is_unsaved = |path: &WorkPath| call.workspace.try_read(path).is_ok_and(|document| document.is_unsaved());
-        let is_saved = !changes.iter().flat_map(FileChange::paths).any(is_unsaved);
-        Baseline::of(call, changes, renamed, is_saved, false)
-    }
-
-    /// Call it once the revision has moved. `changes` are those that were written, should they differ from the plan.
-    pub fn after_write(mut self, call: &Call, changes: Vec<FileChange>) -> Delta {
-        self.subject.changes = changes;
-        let after = self.subject.check(call);
-        let mut delta = self.compare(call, after);
-        if let Ok(masked) = call.workspace.part::<MaskedWarnings>() {
-            masked.correct(&mut delta);
-        }
-        delta
-    }
-
-    fn of(call: &Call, changes: Vec<FileChange>, renamed: &[Renaming], is_saved: bool, is_dry_run: bool) -> Baseline {
-        let subject = Subject { changes, dependents: OnceLock::new(), is_saved, is_dry_run, began: Instant::now() };
-        Baseline { checks: subject.check(call), subject, renamed: renamed.to_vec() }
-    }
-
-    fn compare(&self, call: &Call, mut after: Vec<Check>) -> Delta {
-        let mut delta = Delta::default();
-        for check in after.iter().filter(|check| check.ran()) {
-            let earlier: Vec<&Check> = self.checks.iter().filter(|earlier| earlier.checker == check.checker).collect();
-            // Two servers of one name serve different folders, and only one lists a given file.
-            let twins = after.iter().filter(|other| other.checker == check.checker && !std::ptr::eq(*other, check));
-            let elsewhere: BTreeSet<&WorkPath> = twins.flat_map(|twin| twin.files.keys()).collect();
-            let cleared =
-                earlier.iter().flat_map(|earlier| earlier.files.keys()).filter(|path| !elsewhere.contains(path));
-            for path in check.files.keys().chain(cleared).collect::<BTreeSet<_>>() {
-                let change = self.subject.changes.iter().find(|change| change.paths().any(|changed| changed == path));
-                let Some(new) = check.found_in(path).filter(|_| change.is_none_or(|change| change.path == *path))
-                else {
-                    continue;
-                };
-                let old_path = change.and_then(|change| change.moved_from.as_ref()).unwrap_or(path);
-                let listed = earlier.iter().find_map(|earlier| earlier.files.get(old_path)).map(Vec::as_slice);
-                let old = listed.or_else(|| earlier.iter().find_map(|earlier| earlier.found_in(old_path)));
-                let old = old.or(change.is_some_and(|change| change.before.is_none()).then_some(&[]));
-                if change.is_none() && old.unwrap_or_default() == new {
-                    continue;
-                }
-                let current = || call.view.try_read(path).ok().map(|document| document.text);
-                let unchanged = || FileChange::none(path, current());
-                delta.add(&check.checker, &change.cloned().unwrap_or_else(unchanged), old, new, &self.renamed);
-            }
-        }
-
-        let mut grammar = Check::new(GRAMMAR, Freshness::Confirmed);
-        for change in self.subject.changes.iter().filter(|change| !findings::is_vouched_for(&after, &change.path)) {
-            let errors =
-                |text: &Option<Text>| text.as_ref().and_then(|text| findings::syntax_errors(&change.path, text));
-            if let Some(new) = errors(&change.after) {
-                delta.add(GRAMMAR, change, Some(&errors(&change.before).unwrap_or_default()), &new, &[]);
-                grammar.files.insert(change.path.clone(), new);
-            }
-        }
-        after.push(grammar);
-
-        delta.coverage = Coverage::of(&after);
-        for list in [&mut delta.introduced, &mut delta.fixed, &mut delta.present] {
-            findings::put_in_order(list, &after);
-        }
-        delta
-    }
-}
-
-/// What the changes would introduce or fix. Nothing is written, and no editor sees any of it.
-pub fn dry_run(call: &Call, changes: Vec<FileChange>, renamed: &[Renaming]) -> Delta {
-    let overlay = changes.iter().flat_map(|change| {
-        let vacated = change.moved_from.clone().map(|path| (path, None));
-        vacated.into_iter().chain([(change.path.clone(), change.after.clone())])
-    });
-    let after = call.with_view(call.view.with(overlay));
-    let baseline = Baseline::of(call, changes, renamed, false, true);
-    let mut delta = baseline.compare(&after, baseline.subject.check(&after));
-    delta.take_masked_warnings();
-    delta
-}
-
-impl FileChange {
-    pub(super) fn paths(&self) -> impl Iterator<Item = &WorkPath> {
-        std::iter::once(&self.path).chain(&self.moved_from)
-    }
-
-    fn none(path: &WorkPath, text: Option<Text>) -> FileChange {
-        FileChange { path: path.clone(), moved_from: None, before: text.clone(), after: text }
-    }
+    /// What there was no time for is being checked, for a later reply.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub goes_on: bool,
 }
 
 impl Delta {
@@ -142,15 +32,22 @@ impl Delta {
 
     /// A few words for a reply's first line, such as `2 new errors`, `no new errors` or `not checked`.
     pub fn verdict(&self) -> String {
-        let (introduced, present) = (findings::tally(&self.introduced, "new "), findings::tally(&self.present, ""));
-        let verdict = match (introduced.is_empty(), present.is_empty()) {
-            (false, true) => introduced,
-            (false, false) => format!("{introduced}, {present} new or old"),
-            (true, false) => format!("{present}, new or old"),
-            (true, true) if self.coverage.is_confirmed() => "no new errors".to_owned(),
-            (true, true) if !self.coverage.has_server() => "not checked".to_owned(),
-            (true, true) if self.coverage.not_checked.is_empty() => "no new errors seen, unconfirmed".to_owned(),
-            (true, true) => "no new errors seen, partly checked".to_owned(),
+        let coverage = &self.coverage;
+        let gap = match coverage.unreached {
+            0 => "partly checked".to_owned(),
+            files => format!(
+                "partly checked: {} not checked{}",
+                count(files, "file"),
+                if self.goes_on { " yet" } else { "" }
+            ),
+        };
+        let verdict = match self.tally() {
+            Some(tally) if coverage.has_server() && !coverage.not_checked.is_empty() => format!("{tally}, {gap}"),
+            Some(tally) => tally,
+            None if coverage.is_confirmed() => "no new errors".to_owned(),
+            None if !coverage.has_server() => "not checked".to_owned(),
+            None if coverage.not_checked.is_empty() => "no new errors seen, unconfirmed".to_owned(),
+            None => format!("no new errors seen, {gap}"),
         };
         match findings::tally(&self.fixed, "") {
             none if none.is_empty() => verdict,
@@ -160,27 +57,45 @@ impl Delta {
         }
     }
 
+    /// None when it found nothing.
+    pub(super) fn tally(&self) -> Option<String> {
+        let (introduced, present) = (findings::tally(&self.introduced, "new "), findings::tally(&self.present, ""));
+        match (introduced.is_empty(), present.is_empty()) {
+            (false, true) => Some(introduced),
+            (false, false) => Some(format!("{introduced}, {present} new or old")),
+            (true, false) => Some(format!("{present}, new or old")),
+            (true, true) => None,
+        }
+    }
+
+    /// Takes in the errors and gaps of a further check.
+    pub(super) fn absorb(&mut self, other: Delta) {
+        self.introduced.extend(other.introduced);
+        self.present.extend(other.present);
+        self.coverage.not_checked.extend(other.coverage.not_checked);
+    }
+
     /// The diagnostics, then `checked: SERVER` or `not checked: WHY`. No final newline.
     pub fn text(&self) -> String {
-        let mut lines = Vec::new();
-        list_by_message(&self.introduced, &mut lines);
+        let mut lines = Vec::from_iter((!self.introduced.is_empty()).then(|| list(&self.introduced)));
         if !self.present.is_empty() {
-            lines.push("new or old, as the server had not answered before the edit:".to_owned());
-            list_by_message(&self.present, &mut lines);
+            lines.push(format!("new or old, as the server had not answered before the edit:\n{}", list(&self.present)));
         }
         if !self.fixed.is_empty() {
             lines.push(format!("fixed: {}", places(&self.fixed)));
         }
         lines.extend(self.coverage.lines());
-        let is_parsed = self.coverage.checked.iter().any(|checked| checked.by == GRAMMAR);
-        if let Some(last) = lines.last_mut().filter(|_| is_parsed) {
-            *last += &format!("; syntax only, by {GRAMMAR}");
+        let parsers = self.coverage.checked.iter().filter(|checked| checked.is_syntax_only);
+        let parsers: Vec<&str> = parsers.map(|checked| checked.by.as_str()).collect();
+        if let Some(last) = lines.last_mut() {
+            last.extend((!parsers.is_empty()).then(|| format!("; syntax only, by {}", parsers.join(" and "))));
+            last.extend(self.goes_on.then_some("; the next reply has the rest"));
         }
         lines.join("\n")
     }
 
     /// `old` is None when the checker had not looked at the file before.
-    fn add(
+    pub(super) fn add(
         &mut self,
         checker: &str,
         change: &FileChange,
@@ -200,7 +115,7 @@ impl Delta {
     }
 
     /// Compilers stop warning about code that has errors, so warnings that go as errors come are not fixed.
-    fn take_masked_warnings(&mut self) -> Vec<Finding> {
+    pub(super) fn take_masked_warnings(&mut self) -> Vec<Finding> {
         let has_new_errors = self.has_new_errors();
         self.fixed.extract_if(.., |fixed| has_new_errors && !fixed.is_error()).collect()
     }
@@ -209,49 +124,9 @@ impl Delta {
 const MOST_LISTED: usize = 40;
 const MOST_FIXED_LISTED: usize = 12;
 
-/// What is checked, the same before the edit and after it.
-struct Subject {
-    changes: Vec<FileChange>,
-    dependents: OnceLock<Vec<WorkPath>>,
-    is_saved: bool,
-    is_dry_run: bool,
-    began: Instant,
-}
-
-impl Subject {
-    fn check(&self, call: &Call) -> Vec<Check> {
-        let files: Vec<WorkPath> = self.changes.iter().flat_map(FileChange::paths).cloned().collect();
-        let dependents = || self.dependents.get_or_init(|| dependents::of(call, &self.changes)).as_slice();
-        let Subject { is_saved, is_dry_run, began, .. } = *self;
-        let scope = Scope { files: &files, dependents: &dependents, is_saved, is_dry_run, began };
-        findings::ask_servers(call, &scope)
-    }
-}
-
-/// Warnings that errors are hiding, so that they do not count as new when the errors are mended.
-#[derive(Default)]
-struct MaskedWarnings(Mutex<HashSet<(WorkPath, Identity, String)>>);
-
-impl MaskedWarnings {
-    fn correct(&self, delta: &mut Delta) {
-        let key = |finding: &Finding| (finding.path.clone(), Identity::of(&finding.diagnostic), finding.source.clone());
-        let mut masked = self.0.lock();
-        let back: Vec<Finding> = delta.introduced.extract_if(.., |finding| masked.contains(&key(finding))).collect();
-        for finding in &back {
-            masked.remove(&key(finding));
-        }
-        masked.extend(delta.take_masked_warnings().iter().map(key));
-    }
-}
-
-impl Part for MaskedWarnings {
-    fn open(_: &Arc<Workspace>) -> Result<MaskedWarnings> {
-        Ok(MaskedWarnings::default())
-    }
-}
-
 /// Each message once, with its places and their source lines under it, so that they can be mended without a read.
-fn list_by_message(findings: &[Finding], lines: &mut Vec<String>) {
+pub fn list(findings: &[Finding]) -> String {
+    let mut lines = Vec::new();
     let mut groups: Vec<(String, Vec<&Finding>)> = Vec::new();
     for finding in findings.iter().take(MOST_LISTED) {
         let (headline, _) = finding.message();
@@ -270,6 +145,7 @@ fn list_by_message(findings: &[Finding], lines: &mut Vec<String>) {
     if findings.len() > MOST_LISTED {
         lines.push(format!("… {} more: `diagnostics` lists all", findings.len() - MOST_LISTED));
     }
+    lines.join("\n")
 }
 
 /// `a.go:4,9 b.go:2`.

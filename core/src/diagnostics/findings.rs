@@ -2,15 +2,12 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use pillion_syntax::Tier;
 use serde::Serialize;
 
+use super::syntax::Parser;
 use crate::reply::{clip, count};
 use crate::servers::{self, Check, Diagnostic, Freshness, Scope, Severity};
 use crate::{Call, Text, WorkPath};
-
-/// The checker that finds syntax errors where no server runs.
-pub const GRAMMAR: &str = "tree-sitter";
 
 /// A diagnostic as a reply gives it.
 #[derive(Clone, Debug, Serialize)]
@@ -30,6 +27,9 @@ pub struct Coverage {
     pub checked: Vec<Checked>,
     /// Each a reason.
     pub not_checked: Vec<String>,
+    /// How many files a server did not get to. The reasons tell of them too.
+    #[serde(skip)]
+    pub unreached: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -39,10 +39,13 @@ pub struct Checked {
     pub confirmed: bool,
     /// How many it looked at; None for its whole project.
     pub files: Option<usize>,
+    #[serde(skip)]
+    pub is_syntax_only: bool,
 }
 
 pub fn ask_servers(call: &Call, scope: &Scope<'_>) -> Vec<Check> {
     match servers::of(call) {
+        _ if scope.files.is_empty() => Vec::new(),
         Ok(servers) => servers.diagnostics(call, scope),
         Err(why) => vec![Check::not_checked("", why)],
     }
@@ -53,15 +56,13 @@ pub fn is_vouched_for(checks: &[Check], path: &WorkPath) -> bool {
     checks.iter().any(|check| !check.is_supplement && check.files.contains_key(path))
 }
 
-/// None for a file that no grammar reads.
-pub fn syntax_errors(path: &WorkPath, text: &Text) -> Option<Vec<Diagnostic>> {
-    let outline = pillion_syntax::outline(path.as_str(), text);
-    let errors = outline.errors.into_iter().map(|error| {
-        let start = error.span.start as usize;
-        let column = text.position_of(start).character as usize + 1;
-        Diagnostic { line: text.line_of(start), column, severity: Severity::Error, code: None, message: error.message }
+/// Puts what a parser found in a file into that parser's check.
+pub fn add_parsed(checks: &mut Vec<Check>, parser: Parser, path: &WorkPath, errors: Vec<Diagnostic>) {
+    let index = checks.iter().position(|check| check.checker == parser.name()).unwrap_or_else(|| {
+        checks.push(Check { is_syntax_only: true, ..Check::new(parser.name(), Freshness::Confirmed) });
+        checks.len() - 1
     });
-    (outline.tier == Tier::Grammar && outline.cut.is_none()).then(|| errors.collect())
+    checks[index].files.insert(path.clone(), errors);
 }
 
 /// Errors first, then by place. What two checkers both report is kept once.
@@ -115,7 +116,13 @@ impl Coverage {
                     by: check.checker.clone(),
                     confirmed: *freshness == Freshness::Confirmed,
                     files: (!check.is_project_wide).then_some(check.files.len()),
+                    is_syntax_only: check.is_syntax_only,
                 }),
+            }
+            if !check.unreached.is_empty() {
+                let files = count(check.unreached.len(), "more file");
+                coverage.not_checked.push(format!("{} did not get to {files}", check.checker));
+                coverage.unreached += check.unreached.len();
             }
             coverage.not_checked.extend(check.gaps.iter().cloned());
         }
@@ -126,7 +133,7 @@ impl Coverage {
 
     /// Whether a server looked at anything.
     pub fn has_server(&self) -> bool {
-        self.checked.iter().any(|checked| checked.by != GRAMMAR)
+        self.checked.iter().any(|checked| !checked.is_syntax_only)
     }
 
     /// Whether servers proved that they saw everything.
@@ -136,7 +143,7 @@ impl Coverage {
 
     /// `checked: …` and `not checked: …`, whichever apply.
     pub fn lines(&self) -> Vec<String> {
-        let servers = self.checked.iter().filter(|checked| checked.by != GRAMMAR).map(|checked| {
+        let servers = self.checked.iter().filter(|checked| !checked.is_syntax_only).map(|checked| {
             let files = checked.files.map(|files| count(files, "file"));
             let quiet = (!checked.confirmed).then(|| "unconfirmed: it only went quiet".to_owned());
             let notes: Vec<String> = files.into_iter().chain(quiet).collect();

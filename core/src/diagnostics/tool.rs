@@ -10,12 +10,13 @@ use pillion_syntax::{Family, Language};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::findings::{self, Coverage, Finding, GRAMMAR};
+use super::findings::{self, Coverage, Finding};
+use super::syntax::Parser;
 use super::tracking::{self, Version};
 use crate::document::Unreadable;
 use crate::reply::{Answer, Certainty, Completeness, Page, Provenance, count};
 use crate::search::Corpus;
-use crate::servers::{self, Check, Diagnostic, Freshness, Scope};
+use crate::servers::{self, Check, Dependents, Diagnostic, Scope};
 use crate::{Call, Error, Result, Text, WorkPath};
 
 #[derive(Serialize)]
@@ -39,14 +40,20 @@ pub fn diagnostics(call: &Call, request: Diagnostics) -> Result<DiagnosticsReply
         Err(reason) => return Err(reason.into_error(&within)),
     };
     let is_saved = !call.workspace.unsaved().iter().any(|document| files.contains(&document.path));
-    let scope = Scope { files: &files, dependents: &|| &[], is_saved, is_dry_run: false, began: Instant::now() };
+    let (none, began) = (Dependents::default(), Instant::now());
+    let scope = Scope { files: &files, dependents: &|| &none, is_saved, is_dry_run: false, is_baseline: false, began };
     checks.extend(findings::ask_servers(call, &scope));
     call.check_cancelled()?;
 
     let unvouched = files.par_iter().filter(|path| !findings::is_vouched_for(&checks, path));
-    let parse = |path: &WorkPath| findings::syntax_errors(path, &call.workspace.try_read(path).ok()?.text);
-    let parsed = unvouched.filter_map(|path| Some((path.clone(), parse(path)?))).collect();
-    checks.push(Check { files: parsed, ..Check::new(GRAMMAR, Freshness::Confirmed) });
+    let parse = |path: &WorkPath| {
+        let text = call.workspace.try_read(path).ok()?.text;
+        let errors = |parser: Parser| Some((parser, path.clone(), parser.errors(path, &text)?));
+        Some(Parser::of(path, Some(&text)).into_iter().filter_map(errors).collect::<Vec<_>>())
+    };
+    for (parser, path, errors) in unvouched.filter_map(parse).flatten().collect::<Vec<_>>() {
+        findings::add_parsed(&mut checks, parser, &path, errors);
+    }
 
     let told = call.caller.state::<Told>();
     let is_continued = request.paging.resume.as_deref().is_some_and(|handle| !handle.is_empty());

@@ -1,60 +1,78 @@
-//! Replaces or deletes a whole declaration.
+//! Replaces or deletes a whole declaration, or refuses where that would harm the rest of its file.
 
 use std::ops::Range;
 
-use pillion_syntax::{Declaration, Tier};
+use pillion_syntax::{Declaration, Obstacle, Removal, Tier};
 
+use super::damage::{Damage, changed_values};
 use super::draft::Draft;
 use super::endings::Plain;
-use super::layout::{
-    DECORATOR_MARKS, first_code, fit_indentation, indentation, neighbours_brought, removal, skip_decorators,
-    whole_lines,
-};
+use super::layout::whole_lines;
+use super::replacement::{self, deletion};
+use super::site::Site;
+use crate::reply::some_of;
 use crate::symbol::Symbol;
-use crate::text::Splice;
+use crate::text::TextEdit;
 use crate::{Error, Result};
 
 pub fn replace(draft: &mut Draft, symbol: &Symbol, code: &str) -> Result<()> {
-    let (path, text, old) = (symbol.path(), &symbol.document.text, symbol.declaration());
+    let (text, old) = (&symbol.document.text, symbol.declaration());
     let code = Plain::of(code).text;
-    let code = code[..code.len() - code.trim_start().len()].rfind('\n').map_or(&*code, |at| &code[at + 1..]).trim_end();
-    if code.is_empty() {
+    if code.trim().is_empty() {
         return Err(Error::usage("`newCode` is empty. To remove a declaration, use `delete_symbol`."));
     }
     let lines = whole_lines(text, old.full_span.range());
     let is_same = |range: Range<usize>| Plain::of(&text[range]).text.trim() == code.trim();
-    if [lines.clone(), old.full_span.range(), old.span.range()].into_iter().any(is_same) {
+    if [lines, old.full_span.range(), old.span.range()].into_iter().any(is_same) {
         return Ok(());
     }
     check_extent(symbol)?;
-
-    let bare = code.trim_start();
-    let code_start = first_code(symbol, bare);
-    let with_neighbours = neighbours_brought(symbol, bare)?;
-    let own_start = if code_start > 0 { old.full_span.start } else { old.span.start } as usize;
-    let start = if with_neighbours.start < old.full_span.start as usize { with_neighbours.start } else { own_start };
-
-    let mut new = fit_indentation(symbol, code, indentation(text.line(text.line_of(start))));
-    let decorators = old.span.start as usize..skip_decorators(path, text, old);
-    if start == own_start && !decorators.is_empty() && !bare[code_start..].starts_with(DECORATOR_MARKS) {
-        new.insert_str(first_code(symbol, &new), &Plain::of(&text[decorators]).text);
-        draft.notes.push(format!("kept on {}: {}", old.qualified, old.decorators.join(", ")));
+    let site = Site::of(symbol)?;
+    if let Err(obstacle @ Obstacle::Conditional) = site.seat.removal {
+        return Err(refusal(&site, obstacle));
     }
-    let replaced = start..with_neighbours.end;
-    draft.replace(path, &[replaced], &new)?;
+    // A cell's code is read without IPython's own lines, so new code could not be told from them.
+    let marks = |code: &str| code.matches(['!', '%', '?']).count();
+    if site.script.is_quoted() && marks(&text[old.span.range()]) != marks(&site.text[site.declaration().span.range()]) {
+        return Err(Error::refused(format!("{} holds IPython magics. Use `replace_text`.", symbol.id())));
+    }
+    let chosen = replacement::choose(&site, &code)?;
+    draft.notes.extend(chosen.kept.map(|kept| format!("kept on {}: {kept}", old.qualified)));
+    write(draft, &site, &chosen.edit)?;
     note_losses(draft, symbol)
 }
 
 pub fn delete(draft: &mut Draft, symbol: &Symbol) -> Result<()> {
-    let (path, text, old) = (symbol.path(), &symbol.document.text, symbol.declaration());
     check_extent(symbol)?;
-    if let Some(twin) =
-        symbol.outline.declarations.iter().find(|other| other.span == old.span && other.name != old.name)
-    {
-        let (name, twin) = (&old.name, &twin.name);
-        return Err(Error::refused(format!("`{name}` is declared together with `{twin}`. Use `replace_text` on it.")));
+    let site = Site::of(symbol)?;
+    let removal = site.seat.removal.as_ref().map_err(|obstacle| refusal(&site, *obstacle))?;
+    let edit = TextEdit::new(&site.text, deletion(&site, removal))?;
+    if let Some(damage) = Damage::of(&site, &edit)? {
+        return Err(Error::refused(format!("deleting {} would {damage}. Use `replace_text`.", symbol.id())));
     }
-    draft.splice(path, vec![Splice { range: removal(path, text, old), text: String::new() }])
+    if let Removal::Parts(parts) = removal {
+        let left = parts.iter().map(|(_, left)| *left).find(|left| !matches!(*left, "" | ";"));
+        draft.notes.extend(left.map(|left| format!("`{left}` holds the place of {}", site.declaration().qualified)));
+    }
+    write(draft, &site, &edit)
+}
+
+fn write(draft: &mut Draft, site: &Site, edit: &TextEdit) -> Result<()> {
+    let changed = changed_values(site, edit);
+    draft
+        .cautions
+        .extend((!changed.is_empty()).then(|| format!("this changes the value of {}", some_of(changed.into_iter()))));
+    draft.splice(site.symbol.path(), site.in_file(edit)?.splices().to_vec())
+}
+
+fn refusal(site: &Site, obstacle: Obstacle) -> Error {
+    let cause = match obstacle {
+        Obstacle::Conditional => "starts and ends under different `#if` conditions",
+        Obstacle::Needed => "is part of a statement that needs something in its place",
+        Obstacle::Unpacked => "is unpacked with other names, and its value would go to one of them",
+    };
+    let ((first, last), id) = (site.symbol.lines(), site.symbol.id());
+    Error::refused(format!("{id} {cause}. Read lines {first}-{last}, and use `replace_text`."))
 }
 
 fn check_extent(symbol: &Symbol) -> Result<()> {

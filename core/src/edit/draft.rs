@@ -12,7 +12,6 @@ use crate::diagnostics::Renaming;
 use crate::document::{MAX_FILE_BYTES, Unreadable};
 use crate::history::Node;
 use crate::references::Unseen;
-use crate::reply::some_of;
 use crate::text::{Splice, TextEdit};
 use crate::{Call, Digest, Error, Result, Text, WorkPath};
 
@@ -156,10 +155,6 @@ impl<'a> Draft<'a> {
         if !unseen.is_empty() {
             self.cautions.push("may be incomplete".to_owned());
             self.notes.push(unseen.text());
-        }
-        if !unseen.assumed.is_empty() {
-            let places = some_of(unseen.assumed.iter().map(|used| format!("{}:{}", used.path, used.line)));
-            self.notes.push(format!("matched by scope, in a macro: {places}"));
         }
     }
 

@@ -9,7 +9,7 @@ use pillion_protocol::tools::edit::Side;
 use super::anchor::Anchor;
 use super::draft::Draft;
 use super::endings::ending_at;
-use super::{declaration, expectation, leftovers, moving, parameter, refactor};
+use super::{declaration, expectation, leftovers, moving, parameter, refactor, rename};
 use crate::reply::count;
 use crate::symbol::{self, Query, Symbol};
 use crate::text::{Splice, with_line_ending};
@@ -65,7 +65,7 @@ impl Operation {
                         declaration::delete(draft, &symbol)?;
                         leftovers::note_deleted(draft, &symbol)
                     }
-                    SymbolAction::Rename(name) => refactor::rename(draft, &symbol, name),
+                    SymbolAction::Rename(name) => rename::rename(draft, &symbol, name),
                     SymbolAction::AddParameter { parameter, argument } => {
                         parameter::add(draft, &symbol, parameter.trim(), argument.trim())
                     }

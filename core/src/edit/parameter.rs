@@ -1,4 +1,4 @@
-//! Adds a parameter to a function, and an argument to each call that its language server finds.
+//! Adds a parameter to a function and its overrides, and an argument to each call of them.
 
 use std::collections::BTreeMap;
 
@@ -7,13 +7,16 @@ use pillion_syntax::{List, Span, Tokens};
 use super::draft::Draft;
 use super::endings::ending_at;
 use super::layout::indentation;
-use super::refactor::perform;
-use crate::references::{self, Site, Sources};
+use super::refactor::{ask_about, perform};
+use crate::graph;
+use crate::references::{CrossCheck, Site, Sources, Survey, twins};
 use crate::reply::count;
-use crate::servers::{Answered, FileOperation, Unanswered};
+use crate::servers::{self, Answered, FileOperation, Lookup, Spot, Thoroughness, Unanswered};
 use crate::symbol::Symbol;
 use crate::text::{Splice, TextEdit};
-use crate::{Error, Result, Text, WorkPath};
+use crate::{Call, Error, Result, Text, WorkPath};
+
+type Edits = BTreeMap<WorkPath, (Text, Vec<Splice>)>;
 
 const BY_HAND: &str = "Change the declaration with `replace_text`, whose reply lists the calls that it breaks.";
 const USES_SHOWN: usize = 20;
@@ -31,7 +34,7 @@ pub fn add(draft: &mut Draft, symbol: &Symbol, parameter: &str, argument: &str) 
     if list.items.iter().any(|item| is_spread(&text[item.range()])) {
         return Err(refused("takes any number of arguments"));
     }
-    let Answered { server, value: (sites, unseen), doubt } = match references::to_edit(call, &symbol.spot()) {
+    let Answered { server, value: locations, doubt } = match ask_about(draft, symbol, uses) {
         Err(Unanswered::Absent(why)) => return Err(Error::unavailable(format!("{why}. {BY_HAND}"))),
         answer => answer?,
     };
@@ -50,38 +53,99 @@ pub fn add(draft: &mut Draft, symbol: &Symbol, parameter: &str, argument: &str) 
         is_named(argument) || (is_full && list.items.iter().all(is_plain))
     };
 
-    let sources = Sources::new(call);
-    let mut files: BTreeMap<WorkPath, (Text, Vec<Splice>)> = BTreeMap::new();
-    files.insert(symbol.path().clone(), (text.clone(), vec![appended(text, &list, parameter)]));
+    let (sources, survey) = (Sources::new(call), Survey::of(call, &[&declaration.name])?);
+    let own = survey.graph.symbol_at(symbol.path(), declaration.name_span.start);
+    let own = own.ok_or_else(|| refused("is in a file too large to parse"))?;
+    let (mut files, mut sites) = (Edits::new(), in_draft(draft, &locations));
+    let (symbols, unchanged) = declare(&survey, own, &list, parameter, &mut files);
+    for other in symbols[1..].iter().filter_map(|other| survey.declared(*other)) {
+        // Where no server answers for one, its calls are among the candidates.
+        sites.extend(uses(call, &other.spot()).iter().flat_map(|answer| &answer.value).filter_map(Site::of));
+    }
+    let thoroughness = Thoroughness::ForAnEdit;
+    let mut missed = CrossCheck { survey: &survey, sources: &sources, symbols: &symbols, seen: &sites, thoroughness }
+        .run(survey.candidates(&symbols))?;
+    sites.extend(missed.confirmed.drain(..).chain(missed.likely.drain(..)));
+    sites.retain(|site| !sources.is_import(site) && !sources.is_declaration(site) && !site.is_quoted());
+    Site::put_in_order(&mut sites);
+
     let mut left: Vec<Site> = Vec::new();
     for sites in sites.chunk_by(|one, next| one.path == next.path) {
         let Site { path, text, .. } = &sites[0];
         let tokens = Tokens::of(path.as_str(), text);
-        for site in sites.iter().filter(|site| !sources.is_import(site)) {
+        for site in sites {
             let list = sources.is_call(site).then(|| tokens.list_after(site.range.clone().into())).flatten();
             match list.filter(|list| fits(text, list)) {
                 Some(list) => {
                     let (_, splices) = files.entry(path.clone()).or_insert_with(|| (text.clone(), Vec::new()));
-                    splices.push(appended(text, &list, argument));
+                    splices.push(appended(text, &list, &tokens.escaped(list.span.start, argument)));
                 }
                 None => left.push(site.clone()),
             }
         }
     }
-    if !left.is_empty() {
+    let (uses, declarations) =
+        (("use", "not being calls that give each parameter in order"), ("declaration", "though they have to match it"));
+    for ((noun, why), left) in
+        [(uses, left), (declarations, unchanged)].into_iter().filter(|(_, left)| !left.is_empty())
+    {
         let left = sources.describe(left);
-        draft.cautions.push(format!("{} left", count(left.len(), "use")));
-        draft.notes.push("left as they are, not being calls that give each parameter in order:".to_owned());
+        draft.cautions.push(format!("{} left", count(left.len(), noun)));
+        draft.notes.push(format!("left as they are, {why}:"));
         let shown = left.iter().take(USES_SHOWN);
         draft.notes.extend(shown.map(|used| format!(" {}:{} {}", used.path, used.line, used.source)));
         let rest = left.len().saturating_sub(USES_SHOWN);
         draft.notes.extend((rest > 0).then(|| format!(" … {rest} more: `references` lists them")));
     }
-    draft.note_unseen(&unseen);
+    draft.note_unseen(&missed.describe(&sources));
     let edit = |(path, (base, splices)): (WorkPath, (Text, Vec<Splice>))| {
         Ok(FileOperation::Edit { path, edit: TextEdit::new(&base, splices)?, base })
     };
     perform(draft, &server, files.into_iter().map(edit).collect::<Result<_>>()?)
+}
+
+fn uses(call: &Call, spot: &Spot) -> servers::Asked<Vec<servers::Location>> {
+    servers::of(call)?.locations(call, spot, Lookup::References)
+}
+
+/// An editor's answer is about the texts before the call. A use that an edit rewrote since is left to the graph.
+fn in_draft(draft: &Draft, locations: &[servers::Location]) -> Vec<Site> {
+    let follow = |site: Site| {
+        let path = draft.current_path(&site.path);
+        let Some(file) = draft.files.get(&path) else { return Some(site) };
+        Some(Site::new(path, file.text()?.clone(), file.follow_from(&site.text, site.range)?))
+    };
+    locations.iter().filter_map(Site::of).filter_map(follow).collect()
+}
+
+/// Gives the parameter to a function, its twins and its overrides. Returns those that got it, and the others that
+/// have to match the function: what it overrides itself, and overrides with other parameters.
+fn declare(
+    survey: &Survey<'_>,
+    own: graph::Symbol,
+    own_list: &List,
+    parameter: &str,
+    files: &mut Edits,
+) -> (Vec<graph::Symbol>, Vec<Site>) {
+    let graph = &survey.graph;
+    let mut related = [vec![own], graph.implementations(own)].concat();
+    for twin in related.clone().into_iter().flat_map(|symbol| twins::of(survey, symbol)) {
+        related.extend((!related.contains(&twin)).then_some(twin));
+    }
+    let mut unchanged: Vec<Site> = graph.overridden(own).into_iter().filter_map(|base| survey.declared(base)).collect();
+    related.retain(|symbol| {
+        let Some(site) = survey.declared(*symbol) else { return false };
+        let list = Tokens::of(site.path.as_str(), &site.text).list_after(site.range.clone().into());
+        let is_fixed = |list: &List| !list.items.iter().any(|item| is_spread(&site.text[item.range()]));
+        let Some(list) = list.filter(|list| list.items.len() == own_list.items.len() && is_fixed(list)) else {
+            unchanged.push(site);
+            return false;
+        };
+        let (text, splices) = files.entry(site.path).or_insert_with(|| (site.text, Vec::new()));
+        splices.push(appended(text, &list, parameter));
+        true
+    });
+    (related, unchanged)
 }
 
 /// In a list with one item a line, the new one gets a line too.

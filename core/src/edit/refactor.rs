@@ -1,4 +1,4 @@
-//! The edits that a language server works out: renames, moves and code actions.
+//! The edits that a language server works out: code actions, and what renames and moves share with them.
 
 use std::ops::Range;
 
@@ -6,10 +6,9 @@ use serde::Serialize;
 
 use super::draft::Draft;
 use super::moving::move_entry;
-use crate::references::unseen_by;
 use crate::reply::{Answer, clip, count};
-use crate::servers::{self, Answered, Asked, CodeAction, FileOperation, Unanswered};
-use crate::symbol::Symbol;
+use crate::servers::{self, Answered, Asked, CodeAction, FileOperation, Spot, Unanswered};
+use crate::symbol::{self, Symbol};
 use crate::text::{Splice, TextEdit};
 use crate::{Call, Error, Result, Text, WorkPath};
 
@@ -29,37 +28,6 @@ struct Offer {
     title: String,
     kind: String,
     preferred: bool,
-}
-
-pub fn rename(draft: &mut Draft, symbol: &Symbol, new_name: &str) -> Result<()> {
-    let (call, spot, new_name) = (&draft.view(), symbol.spot(), new_name.trim());
-    if new_name.is_empty() || (new_name.contains([' ', '\t', '\n', '.', '/', '(']) && !new_name.starts_with('`')) {
-        return Err(Error::usage(format!(
-            "`{}` is not a name. Give the new name alone, without its owner.",
-            clip(new_name, 60)
-        )));
-    }
-    if new_name == symbol.declaration().name {
-        return Ok(());
-    }
-    let by_hand = "A rename is exact or not made: `references` lists the uses, for `apply`.";
-    let Answered { server, value: mut operations, doubt } =
-        match servers::of(call).and_then(|it| it.rename(call, &spot, new_name)) {
-            Err(Unanswered::Absent(why)) => return Err(Error::unavailable(format!("{why}. {by_hand}"))),
-            answer => answer?,
-        };
-    if let Some(doubt) = doubt.or_else(|| operations.is_empty().then(|| format!("{server} found nothing to rename"))) {
-        return Err(Error::unavailable(format!("{doubt}. {by_hand}")));
-    }
-    let (confirmed, unseen) = unseen_by(call, &spot, &operations);
-    for sites in confirmed.chunk_by(|one, next| one.path == next.path) {
-        let (path, base) = (sites[0].path.clone(), sites[0].text.clone());
-        let splices = sites.iter().map(|site| Splice { range: site.range.clone(), text: new_name.to_owned() });
-        operations.push(FileOperation::Edit { path, edit: TextEdit::new(&base, splices.collect())?, base });
-    }
-    draft.note_unseen(&unseen);
-    draft.renamed.push((symbol.declaration().name.clone(), new_name.to_owned()));
-    perform(draft, &server, operations)
 }
 
 pub fn offers(call: &Call, path: &str, line: Option<usize>) -> Result<Offers> {
@@ -143,6 +111,24 @@ pub fn ask<T>(draft: &Draft, view: &Call, question: impl Fn(&Call) -> Asked<T>) 
     }
 }
 
+/// Like [`ask`], about a declaration of the draft.
+pub fn ask_about<T>(draft: &Draft, symbol: &Symbol, question: impl Fn(&Call, &Spot) -> Asked<T>) -> Asked<T> {
+    let as_before = || {
+        let Some(file) = draft.files.get(symbol.path()).filter(|file| file.is_changed()) else {
+            return Some(symbol.spot());
+        };
+        let document = draft.call.view.read(file.moved_from.as_ref().unwrap_or(symbol.path())).ok()?;
+        let (outline, name) = (symbol::outline_of(draft.call, &document), symbol.declaration().name_span.range());
+        let mut names = outline.declarations.iter().map(|declared| declared.name_span.range());
+        let offset = names.find(|earlier| file.follow(earlier.clone()).as_ref() == Some(&name))?.start;
+        Some(Spot { path: document.path, text: document.text, offset })
+    };
+    ask(draft, &draft.view(), |call| match call.view.overlay().is_empty() {
+        true => question(call, &as_before().ok_or_else(|| Unanswered::Absent("this call declares it".to_owned()))?),
+        false => question(call, &symbol.spot()),
+    })
+}
+
 /// Makes a server's edits, which may be for any text that a file has had in this draft.
 pub fn perform(draft: &mut Draft, server: &str, operations: Vec<FileOperation>) -> Result<()> {
     for operation in operations {
@@ -163,7 +149,8 @@ pub fn perform(draft: &mut Draft, server: &str, operations: Vec<FileOperation>) 
     Ok(())
 }
 
-fn rebased(draft: &mut Draft, server: &str, path: &WorkPath, base: &Text, edit: &TextEdit) -> Result<Vec<Splice>> {
+/// An edit's splices, where the draft's edits since `base` have left their places.
+pub fn rebased(draft: &mut Draft, server: &str, path: &WorkPath, base: &Text, edit: &TextEdit) -> Result<Vec<Splice>> {
     draft.text(path)?;
     let file = draft.file(path)?;
     if file.edits_since(base).is_none() {

@@ -30,7 +30,7 @@ pub fn handlers() -> Vec<Handler> {
             single(call, Action::OnFile(path, FileAction::ReplaceText { old: old_text, new: new_text, all }), options)
         }),
         Handler::new(|call, Insert { path, text, anchor, position, options }| {
-            let insert = FileAction::Insert { text, anchor: given(anchor), side: position.unwrap_or(Side::After) };
+            let insert = FileAction::Insert { text, anchor, side: position.unwrap_or(Side::After) };
             single(call, Action::OnFile(path, insert), options)
         }),
         Handler::new(|call, CreateFile { path, content, options }| {
@@ -64,7 +64,7 @@ fn single(call: &Call, action: Action, options: EditOptions) -> Result<Edited> {
 }
 
 fn code_action(call: &Call, CodeAction { path, line, title, options }: CodeAction) -> Result<ActionReply> {
-    Ok(match given(title) {
+    Ok(match title {
         Some(title) => {
             ActionReply::Applied(single(call, Action::OnFile(path, FileAction::Fix { line, title }), options)?.into())
         }
@@ -82,12 +82,12 @@ fn apply(call: &Call, Apply { edits, check, options }: Apply) -> Result<Edited> 
 }
 
 fn request(mut operations: Vec<Operation>, options: EditOptions, formats_by_default: bool) -> Result<Request> {
-    if let Some(digest) = given(options.expected_digest) {
+    if let Some(digest) = options.expected_digest {
         operations[0].expected_digest = Some(digest);
     }
     Ok(Request {
         operations,
-        expected_revision: given(options.expected_revision).map(|revision| revision.parse()).transpose()?,
+        expected_revision: options.expected_revision.map(|revision| revision.parse()).transpose()?,
         dry_run: options.dry_run,
         format: options.format.unwrap_or(formats_by_default),
         check: None,
@@ -96,28 +96,27 @@ fn request(mut operations: Vec<Operation>, options: EditOptions, formats_by_defa
 
 fn operation(edit: Edit) -> Result<Operation> {
     let op = edit.op.unwrap_or(if edit.start_line.is_some() { Op::ReplaceRange } else { Op::ReplaceText });
-    let is_set = |text: &Option<String>| text.as_ref().is_some_and(|text| !text.is_empty());
     let is_on_symbol = matches!(op, Op::ReplaceSymbol | Op::DeleteSymbol | Op::Rename | Op::AddParameter);
     let takes_text = !matches!(op, Op::DeleteSymbol | Op::DeleteFile | Op::MoveFile | Op::Rename | Op::CodeAction);
     // An argument that would be ignored means that the caller expects something else to happen.
     let strays = [
-        ("oldText", is_set(&edit.old_text) && op != Op::ReplaceText),
-        ("newText", is_set(&edit.new_text) && !takes_text),
+        ("oldText", edit.old_text.is_some() && op != Op::ReplaceText),
+        ("newText", edit.new_text.as_ref().is_some_and(|text| !text.is_empty()) && !takes_text),
         ("all", edit.all && op != Op::ReplaceText),
-        ("startLine", edit.start_line.is_some_and(|line| line > 0) && op != Op::ReplaceRange),
-        ("line", edit.line.is_some_and(|line| line > 0) && op != Op::CodeAction),
-        ("anchor", is_set(&edit.anchor) && op != Op::Insert),
-        ("symbol", is_set(&edit.symbol) && !is_on_symbol),
-        ("newName", is_set(&edit.new_name) && op != Op::Rename),
-        ("argument", is_set(&edit.argument) && op != Op::AddParameter),
-        ("newPath", is_set(&edit.new_path) && op != Op::MoveFile),
+        ("startLine", edit.start_line.is_some() && op != Op::ReplaceRange),
+        ("line", edit.line.is_some() && op != Op::CodeAction),
+        ("anchor", edit.anchor.is_some() && op != Op::Insert),
+        ("symbol", edit.symbol.is_some() && !is_on_symbol),
+        ("newName", edit.new_name.is_some() && op != Op::Rename),
+        ("argument", edit.argument.is_some() && op != Op::AddParameter),
+        ("newPath", edit.new_path.is_some() && op != Op::MoveFile),
     ];
     if let Some((name, _)) = strays.iter().find(|(_, is_stray)| *is_stray) {
         return Err(Error::usage(format!("`{}` takes no `{name}`. Leave it out, or name another `op`.", op.as_str())));
     }
 
     let missing = |name: &str| Error::usage(format!("`{}` needs `{name}`.", op.as_str()));
-    let needed = |value: Option<String>, name: &str| given(value).ok_or_else(|| missing(name));
+    let needed = |value: Option<String>, name: &str| value.ok_or_else(|| missing(name));
     let new = edit.new_text.ok_or_else(|| missing("newText"));
     let on_file = |action| Ok(Action::OnFile(needed(edit.path.clone(), "path")?, action));
     let symbol = SymbolArguments { symbol: edit.symbol, symbol_id: None, path: edit.path.clone() };
@@ -126,12 +125,14 @@ fn operation(edit: Edit) -> Result<Operation> {
             on_file(FileAction::ReplaceText { old: needed(edit.old_text, "oldText")?, new: new?, all: edit.all })
         }
         Op::ReplaceRange => {
-            let first = edit.start_line.ok_or_else(|| missing("startLine"))?;
+            let first = edit
+                .start_line
+                .ok_or_else(|| Error::usage("`replace_range` needs `startLine`, which counts from 1."))?;
             on_file(FileAction::ReplaceRange { first, last: edit.end_line.unwrap_or(first), new: new? })
         }
         Op::Insert => {
             let side = edit.position.unwrap_or(Side::After);
-            on_file(FileAction::Insert { text: new?, anchor: given(edit.anchor), side })
+            on_file(FileAction::Insert { text: new?, anchor: edit.anchor, side })
         }
         Op::CreateFile => on_file(FileAction::Create(new?)),
         Op::ReplaceFile => on_file(FileAction::Replace(new?)),
@@ -142,16 +143,12 @@ fn operation(edit: Edit) -> Result<Operation> {
         Op::DeleteSymbol => Ok(Action::OnSymbol(symbol, SymbolAction::Delete)),
         Op::Rename => Ok(Action::OnSymbol(symbol, SymbolAction::Rename(needed(edit.new_name, "newName")?))),
         Op::AddParameter => {
-            let (parameter, argument) = (needed(new.ok(), "newText")?, needed(edit.argument, "argument")?);
+            let (parameter, argument) =
+                (needed(new.ok().filter(|text| !text.is_empty()), "newText")?, needed(edit.argument, "argument")?);
             Ok(Action::OnSymbol(symbol, SymbolAction::AddParameter { parameter, argument }))
         }
     };
-    Ok(Operation { action: action?, expected_digest: given(edit.expected_digest) })
-}
-
-/// Some hosts send an empty string for an argument that was left out.
-fn given(text: Option<String>) -> Option<String> {
-    text.filter(|text| !text.is_empty())
+    Ok(Operation { action: action?, expected_digest: edit.expected_digest })
 }
 
 impl Answer for ActionReply {

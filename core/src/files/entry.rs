@@ -67,8 +67,22 @@ impl Entry {
 
 /// Whether a file was last written long enough ago for the next write to get another time.
 pub fn is_settled(stamp: &FileStamp) -> bool {
+    let now = nanos(SystemTime::now());
+    now.abs_diff(stamp.changed_nanos) > tick(stamp) as u64
+}
+
+/// Whether that held at `moment` already, so that whoever read the file after it saw this stamp's text.
+pub(super) fn was_settled_at(stamp: &FileStamp, moment: SystemTime) -> bool {
+    let is_from_another_clock = stamp.changed_nanos > nanos(SystemTime::now()) + tick(stamp);
+    stamp.changed_nanos + tick(stamp) < nanos(moment) || is_from_another_clock
+}
+
+fn tick(stamp: &FileStamp) -> i64 {
     let has_coarse_clock = stamp.changed_nanos % 1_000_000_000 == 0;
     let tick = if has_coarse_clock { Duration::from_secs(2) } else { Duration::from_millis(20) };
-    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-    (now.as_nanos() as i64).abs_diff(stamp.changed_nanos) > tick.as_nanos() as u64
+    tick.as_nanos() as i64
+}
+
+fn nanos(time: SystemTime) -> i64 {
+    time.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() as i64
 }

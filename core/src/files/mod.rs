@@ -3,6 +3,9 @@
 //! Symbolic links are in it so that their changes get revisions and can be undone. No listing of files has them.
 
 mod entry;
+mod ignored;
+mod repository;
+mod rules;
 mod walk;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,9 +17,15 @@ use std::time::Duration;
 
 pub(crate) use entry::Entry;
 pub use entry::is_settled;
+pub use ignored::IgnoredFiles;
 use parking_lot::{Mutex, RwLock};
 use pillion_protocol::os::{Drained, FileStamp, Watcher};
 
+pub(crate) use rules::Rules;
+
+use self::ignored::Outermost;
+use self::repository::Repository;
+use self::walk::{Repositories, Walk};
 use crate::{ChangeKind, Root, WorkPath};
 
 const DEFAULT_MAX_WATCHES: usize = 50_000;
@@ -28,7 +37,9 @@ pub struct Files {
     root: Root,
     /// Pillion's own state, which a user may have put under the root.
     state_folder: Option<PathBuf>,
-    watching: Arc<Watching>,
+    watching: Watching,
+    repositories: Mutex<Repositories>,
+    ignored: Arc<Outermost>,
     /// Of the folder that was at the root's path when it was last looked at.
     root_inode: Mutex<Option<u64>>,
     entries: RwLock<BTreeMap<WorkPath, Entry>>,
@@ -60,7 +71,9 @@ impl Files {
             root_inode: inode_of(&root).into(),
             root,
             state_folder,
-            watching: watching.into(),
+            watching,
+            repositories: Mutex::default(),
+            ignored: Arc::default(),
             entries: RwLock::default(),
             unreadable: Mutex::default(),
             misnamed: Mutex::default(),
@@ -79,7 +92,7 @@ impl Files {
     }
 
     /// `wants` must not ask about files.
-    pub(crate) fn paths_where(&self, wants: impl Fn(&WorkPath) -> bool) -> Vec<WorkPath> {
+    pub fn paths_where(&self, wants: impl Fn(&WorkPath) -> bool) -> Vec<WorkPath> {
         let entries = self.entries.read();
         entries.iter().filter(|(path, entry)| !entry.is_link && wants(path)).map(|(path, _)| path.clone()).collect()
     }
@@ -115,6 +128,24 @@ impl Files {
         self.misnamed.lock().iter().cloned().collect()
     }
 
+    /// Worktrees in which a tracked file may be missing if it matches an ignore rule, each with the cause.
+    pub fn unreadable_repositories(&self) -> Vec<(WorkPath, String)> {
+        let fault =
+            |it: &Arc<Repository>| Some((self.root.relative(&it.worktree).unwrap_or_default(), it.fault.clone()?));
+        self.repositories.lock().values().filter_map(fault).collect()
+    }
+
+    /// Starts to follow ignored files too. It is for one follower, and costs nothing until then.
+    pub fn follow_ignored(&self) -> IgnoredFiles {
+        let watcher = self.watching.watcher().and_then(|_| Watcher::new(self.root.as_path()).ok());
+        IgnoredFiles::new(self.ignored.clone(), watcher)
+    }
+
+    /// The rules that reach the root from outside it.
+    pub(crate) fn outer_rules(&self) -> Rules {
+        self.quiet_walk(&self.repositories).rules_at_root()
+    }
+
     /// How many watches are held; None when every call scans instead.
     pub fn watch_count(&self) -> Option<usize> {
         self.watching.watcher().map(Watcher::watch_count)
@@ -132,7 +163,7 @@ impl Files {
     pub(crate) fn start(&self, known: BTreeMap<WorkPath, Entry>) -> Refreshed {
         let predates_links = known.values().any(Entry::predates_links);
         *self.entries.write() = known;
-        let mut refreshed = self.rescan_all();
+        let mut refreshed = self.rescan_all(None);
         for (path, kind) in &mut refreshed.changes {
             if predates_links && *kind == ChangeKind::Created && self.is_link(path) {
                 *kind = ChangeKind::Unignored;
@@ -148,12 +179,13 @@ impl Files {
         if std::mem::replace(&mut *self.root_inode.lock(), inode) != inode {
             self.watching.watcher.iter().for_each(|watcher| watcher.retain(|_| false));
         }
+        let (earlier, mut to_walk) = self.reread_repositories();
         // With no watch at all, the root was gone or is another folder.
         let drained = self.watching.watcher().map(Watcher::drain).filter(|_| self.watch_count() != Some(0));
         let Some(Drained::Complete(paths)) = drained else {
-            return self.rescan_all();
+            return self.rescan_all(earlier);
         };
-        let (mut to_walk, mut known) = (BTreeSet::new(), BTreeSet::new());
+        let mut known = BTreeSet::new();
         for path in BTreeSet::from_iter(paths) {
             let is_rule = path.file_name().and_then(|name| name.to_str()).is_some_and(walk::is_rule);
             let is_misnamed =
@@ -162,15 +194,44 @@ impl Files {
             let Some(target) = nameable.and_then(|path| self.root.relative(path)) else { continue };
             if self.stamp(&target).is_some() && !path.is_dir() { &mut known } else { &mut to_walk }.insert(target);
         }
-        self.rescan(to_walk, known)
+        self.rescan(to_walk, known, earlier)
     }
 
-    fn rescan_all(&self) -> Refreshed {
-        self.rescan(BTreeSet::from([WorkPath::default()]), BTreeSet::new())
+    /// The repositories as they were, if that matters, and the paths that their changes may show or hide.
+    fn reread_repositories(&self) -> (Option<Repositories>, BTreeSet<WorkPath>) {
+        let mut repositories = self.repositories.lock();
+        if repositories.values().all(|repository| repository.is_current()) {
+            return (None, BTreeSet::new());
+        }
+        let (earlier, mut affected) = (repositories.clone(), BTreeSet::new());
+        for (top, old) in earlier.iter().filter(|(_, old)| !old.is_current()) {
+            let new = Arc::new(Repository::open(top, Some(old)));
+            if (new.case, &new.excludes) != (old.case, &old.excludes) {
+                affected.insert(self.root.relative(top).unwrap_or_default());
+            }
+            let entries = self.entries.read();
+            let relative = |file: PathBuf| self.root.relative(&file);
+            affected.extend(new.tracked_beyond(old).filter_map(relative).filter(|path| !entries.contains_key(path)));
+            affected.extend(old.tracked_beyond(&new).filter_map(relative));
+            match self.root.as_path().starts_with(top) || top.join(".git").exists() {
+                true => repositories.insert(top.clone(), new),
+                false => repositories.remove(top),
+            };
+        }
+        (Some(earlier).filter(|_| !affected.is_empty()), affected)
+    }
+
+    fn rescan_all(&self, earlier: Option<Repositories>) -> Refreshed {
+        self.rescan(BTreeSet::from([WorkPath::default()]), BTreeSet::new(), earlier)
     }
 
     /// `known` files need only a `stat`; `to_walk` may be new, ignored or folders.
-    fn rescan(&self, to_walk: BTreeSet<WorkPath>, known: BTreeSet<WorkPath>) -> Refreshed {
+    fn rescan(
+        &self,
+        to_walk: BTreeSet<WorkPath>,
+        known: BTreeSet<WorkPath>,
+        earlier: Option<Repositories>,
+    ) -> Refreshed {
         let mut found: BTreeMap<WorkPath, Option<Entry>> = BTreeMap::new();
         found.extend(known.into_iter().map(|path| (path.clone(), Entry::of(&self.root.join(&path)))));
         if !to_walk.is_empty() {
@@ -197,6 +258,9 @@ impl Files {
             mark_unignored(&mut refreshed, &entries);
         }
         drop(entries);
+        if let Some(earlier) = earlier {
+            self.mark_unignored_by_git(&mut refreshed, earlier);
+        }
         let mut entries = self.entries.write();
         for (path, entry) in &refreshed.entries {
             match entry {
@@ -207,9 +271,25 @@ impl Files {
         refreshed
     }
 
+    /// A file that the repositories as they were would have hidden may have been there all along.
+    fn mark_unignored_by_git(&self, refreshed: &mut Refreshed, earlier: Repositories) {
+        let created = refreshed.changes.iter().filter(|(_, kind)| *kind == ChangeKind::Created);
+        let listing = self.quiet_walk(&earlier.into()).list(&created.map(|(path, _)| path.clone()).collect());
+        let visible: BTreeSet<WorkPath> = listing.entries.into_iter().map(|(path, _)| path).collect();
+        for (path, kind) in &mut refreshed.changes {
+            if *kind == ChangeKind::Created && !visible.contains(path) {
+                *kind = ChangeKind::Unignored;
+            }
+        }
+    }
+
+    fn quiet_walk<'a>(&'a self, repositories: &'a Mutex<Repositories>) -> Walk<'a> {
+        Walk { root: &self.root, repositories, excluded: self.state_folder.as_deref(), on_folder: &|_| {} }
+    }
+
     fn walk(&self, targets: &BTreeSet<WorkPath>) -> Vec<(WorkPath, Entry)> {
-        let watching = self.watching.clone();
-        let listing = walk::list(&self.root, targets, self.state_folder.clone(), move |folder| watching.add(folder));
+        let on_folder = &|folder: &Path| self.watching.add(folder);
+        let listing = Walk { on_folder, ..self.quiet_walk(&self.repositories) }.list(targets);
         let walked: BTreeSet<PathBuf> = targets.iter().map(|target| self.root.join(target)).collect();
         let was_walked = |folder: &Path| folder.ancestors().any(|ancestor| walked.contains(ancestor));
         if let Some(watcher) = &self.watching.watcher {
@@ -221,6 +301,7 @@ impl Files {
             known.retain(|path| !was_walked(&self.root.join(path)));
             known.extend(found);
         }
+        self.ignored.note(&walked, listing.ignored);
         listing.entries
     }
 
@@ -252,7 +333,8 @@ impl Watching {
 
 /// The files that are not ignored, for a command that needs no daemon.
 pub fn list(root: &Root) -> Vec<WorkPath> {
-    let listing = walk::list(root, &BTreeSet::from([WorkPath::default()]), None, |_| {});
+    let walk = Walk { root, repositories: &Mutex::default(), excluded: None, on_folder: &|_| {} };
+    let listing = walk.list(&BTreeSet::from([WorkPath::default()]));
     listing.entries.into_iter().filter(|(_, entry)| !entry.is_link).map(|(path, _)| path).collect()
 }
 

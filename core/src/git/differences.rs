@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::path::Path;
 
 use pillion_protocol::os::FileStamp;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::{Git, Mode, ObjectId, TreeEntry};
+use super::conversion::{Converter, has_crlf, lfs_digest};
+use super::{Git, Index, Mode, ObjectId, TreeEntry};
 use crate::document::MAX_FILE_BYTES;
 use crate::files::is_settled;
 use crate::text::with_line_ending;
@@ -22,6 +24,8 @@ pub struct Difference {
     pub old: Option<TreeEntry>,
     /// The new text is in an editor's buffer.
     pub is_unsaved: bool,
+    /// It may be none: the file was written, and only its filter could tell whether git would store anything new.
+    pub is_undecided: bool,
     /// The file has CRLF, which git turns into LF when it stores it.
     is_converted: bool,
 }
@@ -34,15 +38,22 @@ pub enum DifferenceKind {
     Deleted,
 }
 
-/// The blob ids that a file would get.
-#[derive(Clone, Copy)]
+/// What has been worked out from a file's bytes.
+#[derive(Clone, Default)]
 pub(super) struct Hashes {
-    as_it_is: ObjectId,
-    /// Present for a file that has CRLF.
-    with_line_feeds: Option<ObjectId>,
+    as_it_is: Option<gix::ObjectId>,
+    for_lfs: Option<String>,
 }
 
 pub(super) type HashCache = FxHashMap<WorkPath, (FileStamp, Hashes)>;
+
+/// A file that the index does not vouch for.
+struct Suspect<'a> {
+    path: &'a WorkPath,
+    stamp: FileStamp,
+    old: TreeEntry,
+    hashes: Hashes,
+}
 
 impl Git {
     /// In order of path, with untracked files and unsaved buffers, as of the last sync. With no commit, every file is
@@ -57,22 +68,25 @@ impl Git {
         for (path, old) in tree.iter() {
             let staged = index.entries.get(path);
             also_staged += usize::from(staged.is_some());
-            let kind = match uncommitted.remove(path).or_else(|| self.unlisted_stamp(path)) {
+            let modified = || Difference::new(path, DifferenceKind::Modified, Some(*old));
+            let difference = match uncommitted.remove(path).or_else(|| self.unlisted_stamp(path)) {
                 Some(stamp) if old.mode != Mode::Submodule => {
                     if staged.and_then(|entry| index.if_unchanged(entry, &stamp)).is_none_or(|file| file.id != old.id) {
-                        doubtful.push((path, stamp, *old));
+                        doubtful.push(Suspect { path, stamp, old: *old, hashes: Hashes::default() });
                     }
                     continue;
                 }
-                Some(_) => Some(DifferenceKind::Modified),
+                Some(_) => Some(modified()),
                 None => match staged.filter(|staged| staged.is_skipped) {
-                    Some(staged) => (staged.file.id != old.id).then_some(DifferenceKind::Modified),
+                    Some(staged) => (staged.file.id != old.id).then(modified),
                     None => self.compare_other_than_file(path, old)?,
                 },
             };
-            found.extend(kind.map(|kind| (path.clone(), Difference::new(path, kind, Some(*old)))));
+            found.extend(difference.map(|difference| (path.clone(), difference)));
         }
-        found.extend(self.modified(&doubtful)?.into_iter().map(|difference| (difference.path.clone(), difference)));
+        found.extend(
+            self.modified(doubtful, &index)?.into_iter().map(|difference| (difference.path.clone(), difference)),
+        );
 
         let staged = index.entries.iter().map(|(path, entry)| (path, &entry.file));
         let submodules: BTreeSet<&WorkPath> = tree
@@ -97,7 +111,8 @@ impl Git {
                 continue;
             }
             let kind = if old.is_some() { DifferenceKind::Modified } else { DifferenceKind::Added };
-            let is_converted = document.text.line_ending() == "\r\n" && !self.converted(&[path]).is_empty();
+            let is_converted = document.text.line_ending() == "\r\n"
+                && self.converter().is_some_and(|mut it| it.drops_carriage_returns(path));
             let difference = Difference { is_unsaved: true, is_converted, ..Difference::new(path, kind, old) };
             match self.old_text(&difference)? {
                 Some(old) if old == document.text => found.remove(path),
@@ -109,7 +124,8 @@ impl Git {
 
     /// The commit's side of a difference, with the line endings of a checkout. None unless it was a text file.
     pub fn old_text(&self, difference: &Difference) -> Result<Option<Text>> {
-        let Some(old) = difference.old.filter(TreeEntry::is_regular_file) else { return Ok(None) };
+        let is_text = |old: &TreeEntry| old.is_regular_file() && self.lfs_pointer(old.id).is_none();
+        let Some(old) = difference.old.filter(is_text) else { return Ok(None) };
         let checked_out = |text: Text| match difference.is_converted && !text.contains('\r') {
             true => Text::from(with_line_ending(&text, "\r\n").into_owned()),
             false => text,
@@ -123,107 +139,95 @@ impl Git {
         metadata.filter(fs::Metadata::is_file).as_ref().map(FileStamp::of)
     }
 
-    fn compare_other_than_file(&self, path: &WorkPath, old: &TreeEntry) -> Result<Option<DifferenceKind>> {
+    fn compare_other_than_file(&self, path: &WorkPath, old: &TreeEntry) -> Result<Option<Difference>> {
+        let mut modified = Difference::new(path, DifferenceKind::Modified, Some(*old));
         let file = self.workspace.root.join(path);
         let is_same = match (old.mode, fs::read_link(&file)) {
             (Mode::Link, Ok(target)) => target.to_string_lossy().replace('\\', "/").as_bytes() == self.blob(old.id)?,
             (_, Ok(_)) => false,
             (Mode::Submodule, _) if file.is_dir() => match self.submodule(path) {
-                Some(inner) => inner.head()? == Some(old.id) && inner.differences(Some(old.id))?.is_empty(),
-                None => true,
+                Some(inner) if inner.head()? == Some(old.id) => {
+                    let inside = inner.differences(Some(old.id))?;
+                    modified.is_undecided = inside.iter().all(|difference| difference.is_undecided);
+                    inside.is_empty()
+                }
+                inner => inner.is_none(),
             },
-            _ => return Ok(Some(DifferenceKind::Deleted)),
+            _ => return Ok(Some(Difference { kind: DifferenceKind::Deleted, ..modified })),
         };
-        Ok((!is_same).then_some(DifferenceKind::Modified))
+        Ok((!is_same).then_some(modified))
     }
 
-    fn modified(&self, files: &[(&WorkPath, FileStamp, TreeEntry)]) -> Result<Vec<Difference>> {
+    fn modified(&self, mut suspects: Vec<Suspect>, index: &Index) -> Result<Vec<Difference>> {
         let caches = self.caches()?;
-        let known = |path: &WorkPath, stamp: &FileStamp| {
-            caches.hashes.lock().get(path).filter(|(known, _)| known == stamp).map(|(_, hashes)| *hashes)
-        };
-        let mut hashes: Vec<Option<Hashes>> = files.iter().map(|(path, stamp, _)| known(path, stamp)).collect();
-        let (root, cancellation) = (&self.workspace.root, &self.cancellation);
-        let is_for_library =
-            |stamp: &FileStamp, old: &TreeEntry| old.id.for_library().is_some() && stamp.size <= MAX_FILE_BYTES;
-        let settled: Vec<bool> = files.iter().map(|(_, stamp, _)| is_settled(stamp)).collect();
-        hashes.par_iter_mut().zip(files).for_each(|(hashes, (path, stamp, old))| {
-            if hashes.is_none() && is_for_library(stamp, old) && !cancellation.is_cancelled() {
-                *hashes = fs::read(root.join(path)).ok().and_then(|bytes| Hashes::of(&bytes));
+        let settled: Vec<bool> = suspects.iter().map(|suspect| is_settled(&suspect.stamp)).collect();
+        for Suspect { path, stamp, hashes, .. } in &mut suspects {
+            if let Some((_, known)) = caches.hashes.lock().get(*path).filter(|(known, _)| known == stamp) {
+                hashes.clone_from(known);
             }
-        });
-        if cancellation.is_cancelled() {
-            return Err(Error::cancelled("the call was cancelled."));
         }
-        let for_program = hashes.iter_mut().zip(files).filter(|(hashes, (_, stamp, old))| {
-            let may_be_same = || self.blob_size(old.id).is_none_or(|size| size == stamp.size);
-            hashes.is_none() && !is_for_library(stamp, old) && may_be_same()
+        let may_be_same = |it: &&mut Suspect| {
+            it.stamp.size <= MAX_FILE_BYTES || self.blob_size(it.old.id).is_none_or(|size| size == it.stamp.size)
+        };
+        let is_unhashed =
+            |it: &&mut Suspect| it.hashes.as_it_is.is_none_or(|id| id.kind() != gix::ObjectId::from(it.old.id).kind());
+        let unhashed: Vec<&mut Suspect> = suspects.iter_mut().filter(is_unhashed).filter(may_be_same).collect();
+        let (root, cancellation) = (&self.workspace.root, &self.cancellation);
+        unhashed.into_par_iter().filter(|_| !cancellation.is_cancelled()).for_each(|suspect| {
+            suspect.hashes.as_it_is = blob_id(&root.join(suspect.path), gix::ObjectId::from(suspect.old.id).kind());
         });
-        self.hash_by_program(for_program.map(|(hashes, (path, ..))| (*path, hashes)).collect())?;
 
-        let remembered = files.iter().zip(&hashes).zip(settled).filter(|(_, is_settled)| *is_settled);
-        (caches.hashes.lock()).extend(
-            remembered.filter_map(|(((path, stamp, _), hashes), _)| Some(((*path).clone(), (*stamp, (*hashes)?)))),
-        );
-
-        let differing = files.iter().zip(hashes).map(|((path, _, old), hashes)| (*path, *old, hashes));
-        let differing: Vec<_> =
-            differing.filter(|(_, old, hashes)| hashes.is_none_or(|hashes| hashes.as_it_is != old.id)).collect();
-        let with_line_feeds = |hashes: &Option<Hashes>| hashes.and_then(|hashes| hashes.with_line_feeds);
-        let with_crlf: Vec<&WorkPath> =
-            differing.iter().filter(|(.., hashes)| with_line_feeds(hashes).is_some()).map(|(path, ..)| *path).collect();
-        let converted = self.converted(&with_crlf);
-        let modified = differing.into_iter().filter_map(|(path, old, hashes)| {
-            let is_converted = converted.contains(path);
-            let difference = Difference { is_converted, ..Difference::new(path, DifferenceKind::Modified, Some(old)) };
-            (!is_converted || with_line_feeds(&hashes) != Some(old.id)).then_some(difference)
-        });
-        Ok(modified.collect())
+        let (mut converter, mut found) = (None, Vec::new());
+        for suspect in suspects.iter_mut().filter(|it| it.hashes.as_it_is != Some(it.old.id.into())) {
+            if cancellation.is_cancelled() {
+                return Err(Error::cancelled("the call was cancelled."));
+            }
+            let (path, mut converter) = (suspect.path, converter.get_or_insert_with(|| self.converter()).as_mut());
+            let is_same = converter.as_mut().and_then(|converter| self.is_same_once_converted(converter, suspect));
+            if is_same != Some(true) {
+                found.push(Difference {
+                    is_undecided: is_same.is_none() && !index.rules_out(path, &suspect.stamp, suspect.old.id),
+                    is_converted: converter.is_some_and(|it| it.drops_carriage_returns(path))
+                        && has_crlf(&root.join(path)),
+                    ..Difference::new(path, DifferenceKind::Modified, Some(suspect.old))
+                });
+            }
+        }
+        let remembered = suspects.into_iter().zip(settled).filter(|(_, is_settled)| *is_settled);
+        caches.hashes.lock().extend(remembered.map(|(it, _)| (it.path.clone(), (it.stamp, it.hashes))));
+        Ok(found)
     }
 
-    fn hash_by_program(&self, mut files: Vec<(&WorkPath, &mut Option<Hashes>)>) -> Result<()> {
-        files.retain(|(path, _)| !path.as_str().contains('\n'));
-        if files.is_empty() {
-            return Ok(());
+    /// None when that cannot be told.
+    fn is_same_once_converted(&self, converter: &mut Converter, suspect: &mut Suspect) -> Option<bool> {
+        let Suspect { path, stamp, old, hashes } = suspect;
+        let file = self.workspace.root.join(path);
+        if converter.is_filtered(path).ok()? {
+            let pointer = self.lfs_pointer(old.id)?;
+            if pointer.size == stamp.size && hashes.for_lfs.is_none() {
+                hashes.for_lfs = Some(lfs_digest(&file).ok()?);
+            }
+            return Some(hashes.for_lfs == Some(pointer.digest));
         }
-        let paths: String = files.iter().map(|(path, _)| format!("./{}\n", self.repository_path(path))).collect();
-        let ids = self.run(&["hash-object", "--no-filters", "--stdin-paths"], paths.as_bytes())?;
-        for ((_, hashes), id) in files.into_iter().zip(String::from_utf8_lossy(&ids).lines()) {
-            *hashes = ObjectId::parse(id).map(|as_it_is| Hashes { as_it_is, with_line_feeds: None });
-        }
-        Ok(())
+        let Ok(source) = fs::File::open(&file) else { return Some(false) };
+        Some(converter.convert(path, source).ok()?.is_some_and(|stored| old.id.names_blob(&stored)))
     }
 
-    /// Those of `paths` whose CRLF git would store as LF. That depends on the caller's own git configuration.
-    fn converted(&self, paths: &[&WorkPath]) -> BTreeSet<WorkPath> {
-        if paths.is_empty() {
-            return BTreeSet::new();
-        }
-        let setting = self.ask(&["config", "--get", "--type=bool-or-str", "core.autocrlf"]).ok().flatten();
-        let is_automatic = setting.is_some_and(|setting| setting != "false");
-        let input: String = paths.iter().map(|path| self.repository_path(path) + "\0").collect();
-        let listing = self.run(&["check-attr", "-z", "--stdin", "text", "eol"], input.as_bytes()).unwrap_or_default();
-        let fields: Vec<&[u8]> = listing.split(|byte| *byte == 0).collect();
-        let converted = fields.chunks_exact(6).filter(|record| match (record[2], record[5]) {
-            (b"unset", _) => false,
-            (b"unspecified", b"unspecified") => is_automatic,
-            _ => true,
-        });
-        converted.filter_map(|record| self.work_path(record[0])).collect()
+    fn converter(&self) -> Option<Converter<'_>> {
+        let made = Converter::new(self, self.library.as_ref()?);
+        made.inspect_err(|error| tracing::warn!("git's attributes cannot be read: {error}")).ok()
     }
 }
 
 impl Difference {
     fn new(path: &WorkPath, kind: DifferenceKind, old: Option<TreeEntry>) -> Difference {
-        Difference { path: path.clone(), kind, old, is_unsaved: false, is_converted: false }
+        Difference { path: path.clone(), kind, old, is_unsaved: false, is_undecided: false, is_converted: false }
     }
 }
 
-impl Hashes {
-    fn of(bytes: &[u8]) -> Option<Hashes> {
-        let id = |bytes: &[u8]| gix::objs::compute_hash(gix::hash::Kind::Sha1, gix::objs::Kind::Blob, bytes).ok();
-        let has_crlf = memchr::memmem::find(bytes, b"\r\n").is_some() && memchr::memchr(0, bytes).is_none();
-        let with_line_feeds = has_crlf.then(|| id(&gix::bstr::ByteSlice::replace(bytes, "\r\n", "\n"))).flatten();
-        Some(Hashes { as_it_is: id(bytes)?.into(), with_line_feeds: with_line_feeds.map(ObjectId::from) })
-    }
+fn blob_id(file: &Path, kind: gix::hash::Kind) -> Option<gix::ObjectId> {
+    let mut source = fs::File::open(file).ok()?;
+    let (length, never) = (source.metadata().ok()?.len(), &false.into());
+    gix::objs::compute_stream_hash(kind, gix::objs::Kind::Blob, &mut source, length, &mut gix::progress::Discard, never)
+        .ok()
 }

@@ -29,9 +29,16 @@ impl ObjectId {
         self.to_string()[..7].to_owned()
     }
 
-    /// None for SHA-256, which only the git program reads.
-    pub(super) fn for_library(&self) -> Option<gix::ObjectId> {
-        (self.length == 20).then(|| gix::ObjectId::from_bytes_or_panic(&self.bytes[..20]))
+    /// Whether it is the id of a blob of these bytes.
+    pub fn names_blob(self, bytes: &[u8]) -> bool {
+        let id = gix::ObjectId::from(self);
+        gix::objs::compute_hash(id.kind(), gix::objs::Kind::Blob, bytes).is_ok_and(|hash| hash == id)
+    }
+}
+
+impl From<ObjectId> for gix::ObjectId {
+    fn from(id: ObjectId) -> gix::ObjectId {
+        gix::ObjectId::from_bytes_or_panic(&id.bytes[..id.length.into()])
     }
 }
 

@@ -89,6 +89,15 @@ impl Index {
         self.if_unchanged(self.entries.get(path)?, stamp)
     }
 
+    /// Whether the index shows, without any conversion, that the file with this stamp is not that blob.
+    pub(super) fn rules_out(&self, path: &WorkPath, stamp: &FileStamp, blob: ObjectId) -> bool {
+        self.entries.get(path).is_some_and(|entry| match entry.file.id == blob {
+            // Git records a size of 0 for a file that it must look at again.
+            true => entry.stat.is_some_and(|stat| stat.size != 0 && stat.size != stamp.size as u32),
+            false => self.if_unchanged(entry, stamp).is_some(),
+        })
+    }
+
     pub(super) fn if_unchanged(&self, entry: &IndexEntry, stamp: &FileStamp) -> Option<TreeEntry> {
         let stat = entry.stat.filter(|_| entry.file.is_regular_file() && !entry.is_skipped)?;
         let nanos = |time: Time| i64::from(time.secs) * 1_000_000_000 + i64::from(time.nsecs);

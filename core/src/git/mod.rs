@@ -1,9 +1,10 @@
 //! Reads the repository around the workspace, and never writes to it.
 //!
-//! gix answers what it can, and the git program the rest (reftable, SHA-256). Paths are relative to the workspace
+//! gix answers what it can, and the git program the rest (reftable, partial clones). Paths are relative to the workspace
 //! root, which may be a subfolder of the worktree; files outside it are left out.
 
 mod cli;
+mod conversion;
 mod differences;
 mod id;
 mod index;
@@ -69,7 +70,7 @@ impl Git {
             workspace: workspace.clone(),
             environment: environment.clone(),
             cancellation: cancellation.clone(),
-            library: gix::open_opts(&worktree, gix::open::Options::isolated()).ok(),
+            library: gix::open_opts(&worktree, library_options()).ok(),
             worktree,
             prefix,
             base: WorkPath::default(),
@@ -127,7 +128,8 @@ impl Git {
     /// None when the two share no history, as in a shallow clone.
     pub fn merge_base(&self, one: ObjectId, other: ObjectId) -> Result<Option<ObjectId>> {
         let by_library = || {
-            let base = self.library.as_ref()?.merge_base(one.for_library()?, other.for_library()?);
+            let (library, one) = self.library_for(one)?;
+            let base = library.merge_base(one, self.library_for(other)?.1);
             Some(base.ok()??.detach().into())
         };
         match by_library() {
@@ -141,7 +143,10 @@ impl Git {
 
     /// When the commit was made, in seconds since 1970.
     pub fn commit_time(&self, commit: ObjectId) -> Result<i64> {
-        let by_library = || Some(self.library.as_ref()?.find_commit(commit.for_library()?).ok()?.time().ok()?.seconds);
+        let by_library = || {
+            let (library, id) = self.library_for(commit)?;
+            Some(library.find_commit(id).ok()?.time().ok()?.seconds)
+        };
         match by_library() {
             Some(seconds) => Ok(seconds),
             None => {
@@ -149,6 +154,12 @@ impl Git {
                 Ok(printed.and_then(|seconds| seconds.parse().ok()).unwrap_or_default())
             }
         }
+    }
+
+    /// None for an id of the other hash function, as a checkpoint of an earlier repository may hold.
+    fn library_for(&self, id: ObjectId) -> Option<(&gix::Repository, gix::ObjectId)> {
+        let id = gix::ObjectId::from(id);
+        Some((self.library.as_ref().filter(|library| library.object_hash() == id.kind())?, id))
     }
 
     /// gix, unless the references are in a format that it cannot read.
@@ -162,7 +173,7 @@ impl Git {
             workspace: self.workspace.clone(),
             environment: self.environment.clone(),
             cancellation: self.cancellation.clone(),
-            library: gix::open_opts(&worktree, gix::open::Options::isolated()).ok(),
+            library: gix::open_opts(&worktree, library_options()).ok(),
             worktree,
             prefix: String::new(),
             base: folder.clone(),
@@ -182,6 +193,12 @@ impl Git {
     fn caches(&self) -> Result<Arc<Caches>> {
         self.workspace.part()
     }
+}
+
+/// The system's and the user's configuration count. Variables that name a repository's parts, as in a git hook, do not.
+/// Trust decides only which settings are read, since gix is never asked to run anything.
+pub(crate) fn library_options() -> gix::open::Options {
+    gix::open::Options::default().clone_without_trust().with_trust(gix::sec::Trust::Full)
 }
 
 impl Part for Caches {

@@ -46,7 +46,8 @@ impl Git {
 
     /// The bytes as git stores them, which is before any conversion of line endings and any filter.
     pub fn blob(&self, id: ObjectId) -> Result<Vec<u8>> {
-        let by_library = || Some(self.library.as_ref()?.find_blob(id.for_library()?).ok()?.take_data());
+        let by_library =
+            || self.library_for(id).and_then(|(library, id)| Some(library.find_blob(id).ok()?.take_data()));
         by_library().map_or_else(|| self.run(&["cat-file", "blob", &id.to_string()], &[]), Ok)
     }
 
@@ -60,12 +61,13 @@ impl Git {
 
     /// None when gix cannot find the blob.
     pub fn blob_size(&self, id: ObjectId) -> Option<u64> {
-        Some(self.library.as_ref()?.find_header(id.for_library()?).ok()?.size())
+        let (library, id) = self.library_for(id)?;
+        Some(library.find_header(id).ok()?.size())
     }
 
     fn files_by_library(&self, commit: ObjectId) -> Option<Tree> {
-        let library = self.library.as_ref()?;
-        let mut tree = library.find_commit(commit.for_library()?).ok()?.tree().ok()?;
+        let (library, commit) = self.library_for(commit)?;
+        let mut tree = library.find_commit(commit).ok()?.tree().ok()?;
         if !self.prefix.is_empty() {
             match tree.lookup_entry_by_path(&self.prefix).ok()?.filter(|entry| entry.mode().is_tree()) {
                 Some(folder) => tree = library.find_tree(folder.object_id()).ok()?,

@@ -101,7 +101,8 @@ fn line_endings_differ_only_where_git_keeps_them() {
     repository.write("sub/b.txt", "two\r\nmore\r\n");
     let git = repository.open("");
     assert_eq!(differences(&git), "Modified a.txt, Modified sub/b.txt");
-    repository.git(&["config --global core.autocrlf true"]);
+    repository.git(&["config core.autocrlf true"]);
+    let git = repository.open("");
     assert_eq!(differences(&git), "Modified sub/b.txt");
     let found = git.differences(git.head().unwrap()).unwrap();
     assert_eq!(git.old_text(&found[0]).unwrap().unwrap().as_str(), "two\r\n");

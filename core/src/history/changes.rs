@@ -8,7 +8,7 @@ use super::comparison::{ChangedFile, Comparison};
 use super::symbols::{self, ChangedSymbol};
 use super::{Status, hunks, unified};
 use crate::memory::{Swap, SwapEntry, SwapKind};
-use crate::reply::{Answer, Certainty, Completeness, Page, Provenance, clip, count};
+use crate::reply::{Answer, Certainty, Completeness, Page, Provenance, clip, count, first_of};
 use crate::{Author, Call, Result, Revision, WorkPath};
 
 const CONTEXT_LINES: usize = 3;
@@ -45,6 +45,7 @@ struct Summary {
     added: usize,
     removed: usize,
     limit: Option<&'static str>,
+    undecided: Vec<WorkPath>,
     provenance: Provenance,
 }
 
@@ -141,18 +142,26 @@ impl Summary {
             added: counts.iter().map(|(added, _)| added).sum(),
             removed: counts.iter().map(|(_, removed)| removed).sum(),
             limit: comparison.limit,
-            provenance: provenance.limited(comparison.files.iter().any(is_unknown), Completeness::MayBeIncomplete),
+            undecided: comparison.undecided.clone(),
+            provenance: provenance.limited(
+                comparison.files.iter().any(is_unknown) || !comparison.undecided.is_empty(),
+                Completeness::MayBeIncomplete,
+            ),
         }
     }
 
     fn line(&self) -> String {
         let Summary { since, revision, added, removed, provenance, .. } = self;
         let limit = self.limit.map(|limit| format!(" ({limit})")).unwrap_or_default();
+        let undecided = match &self.undecided[..] {
+            [] => String::new(),
+            paths => format!("; not compared, as that needs a git filter: {}", first_of(5, paths)),
+        };
         match self.file_count {
-            0 => format!("no changes since {since}{limit}, at {revision}"),
+            0 => format!("no changes since {since}{limit}, at {revision}{undecided}"),
             files => {
                 format!(
-                    "{} changed since {since}{limit}, +{added} -{removed}, at {revision} {provenance}",
+                    "{} changed since {since}{limit}, +{added} -{removed}, at {revision}{undecided} {provenance}",
                     count(files, "file")
                 )
             }

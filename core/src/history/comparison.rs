@@ -24,6 +24,8 @@ pub struct Comparison {
     pub files: Vec<ChangedFile>,
     /// What the reply's first line must admit.
     pub limit: Option<&'static str>,
+    /// Files that may differ, which only a git filter could tell.
+    pub undecided: Vec<WorkPath>,
 }
 
 pub struct ChangedFile {
@@ -119,7 +121,7 @@ impl Comparison {
                 files.push(ChangedFile { path, status: Status::of(existed, exists), is_unsaved, authors, texts });
             }
         }
-        Ok(Comparison { since: past.name.clone(), files, limit: None })
+        Ok(Comparison { since: past.name.clone(), files, limit: None, undecided: Vec::new() })
     }
 
     fn with_commit(call: &Call, git: &Git, name: &str, commit: ObjectId, target: &WorkPath) -> Result<Comparison> {
@@ -128,9 +130,13 @@ impl Comparison {
         let changes = call.workspace.changes_since(oldest).unwrap_or_default();
         let later = changes.iter().filter(|change| change.time >= committed);
         let mut authors = authors_by_path(later, |path| path.is_within(target));
-        let (mut files, mut reading) = (Vec::new(), Reading::default());
+        let (mut files, mut undecided, mut reading) = (Vec::new(), Vec::new(), Reading::default());
         for difference in git.differences(Some(commit))?.into_iter().filter(|found| found.path.is_within(target)) {
             call.check_cancelled()?;
+            if difference.is_undecided {
+                undecided.push(difference.path);
+                continue;
+            }
             let status =
                 Status::of(difference.kind != DifferenceKind::Added, difference.kind != DifferenceKind::Deleted);
             let texts = if reading.is_spent() {
@@ -149,7 +155,7 @@ impl Comparison {
                 texts,
             });
         }
-        Ok(Comparison { since: name.to_owned(), files, limit: None })
+        Ok(Comparison { since: name.to_owned(), files, limit: None, undecided })
     }
 }
 

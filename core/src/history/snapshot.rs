@@ -12,7 +12,7 @@ use pillion_protocol::os::{self, FileStamp};
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
-use super::store::{Content, Packed, Store, is_blob, path_at};
+use super::store::{Content, Packed, Store, path_at};
 use super::{History, head};
 use crate::document::MAX_FILE_BYTES;
 use crate::git::{Git, Index};
@@ -263,7 +263,7 @@ impl Store {
         let staged = repository.and_then(|(git, index)| {
             index.get(path).map(|entry| entry.id).filter(|id| git.blob_size(*id) == Some(stamp.size))
         });
-        match staged.filter(|id| is_blob(*id, &bytes)) {
+        match staged.filter(|id| id.names_blob(&bytes)) {
             Some(id) => Ok(Content::Git { id, mode }),
             None => self.keep_bytes(&bytes, Some(mode)),
         }

@@ -112,7 +112,7 @@ impl Store {
                 (bytes.ok_or_else(|| lost("is damaged in Pillion's store"))?, *mode)
             }
             Content::Git { id, mode } => {
-                let bytes = git.and_then(|git| git.blob(*id).ok()).filter(|bytes| is_blob(*id, bytes));
+                let bytes = git.and_then(|git| git.blob(*id).ok()).filter(|bytes| id.names_blob(bytes));
                 (bytes.ok_or_else(|| lost("is missing or damaged in git's objects"))?, Some(*mode))
             }
         };
@@ -177,12 +177,6 @@ impl FromSql for Author {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
         serde_json::from_str(value.as_str()?).map_err(FromSqlError::other)
     }
-}
-
-/// Whether `bytes` are the git blob `id`. Only SHA-1 ids are ever kept.
-pub(super) fn is_blob(id: ObjectId, bytes: &[u8]) -> bool {
-    let hash = gix::objs::compute_hash(gix::hash::Kind::Sha1, gix::objs::Kind::Blob, bytes);
-    hash.is_ok_and(|hash| ObjectId::from(hash) == id)
 }
 
 /// Reads a path column.

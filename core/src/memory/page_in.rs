@@ -88,8 +88,7 @@ pub(super) fn page_in(call: &Call, request: PageIn) -> Result<PagedIn> {
         paged.push(Paged { id: symbol.id(), callers: labels, is_changed: false });
     }
     let mut paging = request.paging;
-    paging.budget =
-        paging.budget.filter(|budget| *budget > 0).map(|budget| budget.saturating_sub(TRAILER_TOKENS).max(1));
+    paging.budget = paging.budget.map(|budget| budget.saturating_sub(TRAILER_TOKENS).max(1));
     let lines = call.page(&paging, lines, |previous, line| line.piece.render(previous.is_none()))?;
 
     let (mut state, now) = (memory.0.lock(), Instant::now());

@@ -138,7 +138,7 @@ pub(super) fn get_page_table(call: &Call, request: GetPageTable) -> Result<PageT
     // A page is chosen by rank but printed by file, so a path or group costs only the first time that a page has it.
     let charged = RefCell::new(BTreeSet::new());
     let mut paging = request.paging;
-    paging.budget = paging.budget.filter(|budget| *budget > 0).or(Some(DEFAULT_TOKENS));
+    paging.budget = paging.budget.or(Some(DEFAULT_TOKENS));
     let symbols = call.page(&paging, entries, |previous, entry| {
         let mut charged = charged.borrow_mut();
         if previous.is_none() {

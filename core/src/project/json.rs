@@ -1,6 +1,7 @@
 //! Reads a configuration file as people save it: any encoding, with comments and trailing commas.
 
-use jsonc_parser::ParseOptions;
+use jsonc_parser::tokens::Token;
+use jsonc_parser::{CollectOptions, ParseOptions};
 use serde::de::DeserializeOwned;
 
 use crate::document::{Unreadable, read_text};
@@ -34,9 +35,10 @@ impl JsonFile {
         Ok(None)
     }
 
-    /// An empty file gives the default. An error names the file and line.
+    /// An empty file gives the default, and a field that is `null` counts as left out. An error names the file and line.
     pub fn parse<T: DeserializeOwned + Default>(&self) -> Result<T> {
-        let parsed = jsonc_parser::parse_to_serde_value::<Option<T>>(&self.text, &json_options());
+        let text = without_nulls(&self.text);
+        let parsed = jsonc_parser::parse_to_serde_value::<Option<T>>(&text, &json_options());
         parsed.map(Option::unwrap_or_default).map_err(|error| {
             let problem = error.kind().to_string();
             // The library places a field that it does not know at the start of its object, or not at all.
@@ -64,4 +66,20 @@ impl JsonFile {
             problem.trim_end_matches('.')
         ))
     }
+}
+
+/// With spaces in place of each `"name": null,`, so that errors keep their places. A malformed text stays as it is.
+fn without_nulls(text: &str) -> String {
+    let parsed =
+        jsonc_parser::parse_to_ast(text, &CollectOptions { tokens: true, ..Default::default() }, &json_options());
+    let (tokens, mut text) = (parsed.ok().and_then(|parsed| parsed.tokens).unwrap_or_default(), text.to_owned());
+    for field in tokens.windows(4) {
+        if matches!((&field[1].token, &field[2].token), (Token::Colon, Token::Null)) {
+            let length = if field[3].token == Token::Comma { 4 } else { 3 };
+            for range in field[..length].iter().map(|token| token.range.start..token.range.end) {
+                text.replace_range(range.clone(), &" ".repeat(range.len()));
+            }
+        }
+    }
+    text
 }

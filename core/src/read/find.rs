@@ -78,7 +78,7 @@ pub fn find(call: &Call, mut request: Find) -> Result<Declarations> {
                 continue;
             }
         };
-        let limit = request.limit.filter(|limit| *limit > 0).unwrap_or(usize::MAX);
+        let limit = request.limit.unwrap_or(usize::MAX);
         over_limit += lookup.symbols.len().saturating_sub(limit);
         lookup.symbols.truncate(limit);
         let is_listing = request.limit.is_none() && lookup.symbols.len() > BODIES_FOR_A_NAME;

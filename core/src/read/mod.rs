@@ -39,7 +39,7 @@ fn queries(query: Option<String>, queries: Vec<String>) -> crate::Result<Vec<Str
     }
 }
 
-/// An argument that a host filled with an empty string was left out.
+/// Without the spaces around it, and None if that is all.
 fn given(argument: &Option<String>) -> Option<&str> {
     argument.as_deref().map(str::trim).filter(|text| !text.is_empty())
 }

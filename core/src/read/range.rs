@@ -99,7 +99,7 @@ fn read(call: &Call, target: &LineRange, caveat: &mut Option<String>) -> Result<
         parse_lines(lines)
             .ok_or_else(|| Error::usage(format!("`{lines}` is not a range of lines. Write 280-400, 280- or 280.")))
     });
-    let bounds = (target.start_line.unwrap_or(1), target.end_line.filter(|line| *line > 0).unwrap_or(usize::MAX));
+    let bounds = (target.start_line.unwrap_or(1), target.end_line.unwrap_or(usize::MAX));
     let (first, last) = written.transpose()?.or(suffix).unwrap_or(bounds);
     if first > last {
         return Err(Error::usage(format!("lines {first}-{last} run backwards. Put the lower number first.")));

@@ -51,7 +51,7 @@ pub fn workspace_tree(call: &Call, request: WorkspaceTree) -> Result<Tree> {
     for path in corpus.paths() {
         root.add(path.strip_folder(&top).filter(|rest| !rest.is_empty()).unwrap_or(path.file_name()));
     }
-    let max_entries = request.max_entries.filter(|entries| *entries > 0).unwrap_or(DEFAULT_ENTRIES);
+    let max_entries = request.max_entries.unwrap_or(DEFAULT_ENTRIES);
     let is_whole = root.open_within(max_entries);
     let (path, mut rows) = (corpus.label(&top), Vec::new());
     let is_file = corpus.paths().any(|path| *path == top);

@@ -1,20 +1,24 @@
 //! The uses of a symbol: from its language server, checked against a search for its name, or else from structure.
 
+mod mentions;
+mod missed;
 mod site;
 mod structure;
+mod survey;
 mod tool;
-mod unseen;
+pub mod twins;
 
 use std::collections::BTreeSet;
 
+pub use missed::{CrossCheck, Missed, Unseen};
 pub use pillion_protocol::tools::semantic::ReferenceKind;
 use serde::Serialize;
 use site::Target;
 pub use site::{Site, Sources, Use, Within};
-pub use unseen::{Unseen, unseen_by};
+pub use survey::{Candidate, Odds, Survey};
 
 use crate::reply::{Certainty, Completeness, Provenance, count, first_of};
-use crate::servers::{self, Answered, Asked, Location, Lookup, Spot, Unanswered};
+use crate::servers::{self, Answered, Asked, Definition, Location, Lookup, Spot, Thoroughness, Unanswered};
 use crate::tools::Handler;
 use crate::{Call, Result};
 
@@ -35,7 +39,7 @@ pub fn find(call: &Call, spot: &Spot, kind: ReferenceKind) -> Result<References>
     let sources = Sources::new(call);
     let target = Target::at(&sources, spot);
     let asked = match kind {
-        ReferenceKind::All | ReferenceKind::Callers => uses(call, &sources, &target, kind),
+        ReferenceKind::All | ReferenceKind::Callers => locate(call, &target, Lookup::References),
         ReferenceKind::Callees => callees(call, &sources, &target),
         ReferenceKind::Implementations => locate(call, &target, Lookup::Implementations),
         ReferenceKind::Definition => locate(call, &target, Lookup::Definition),
@@ -43,6 +47,9 @@ pub fn find(call: &Call, spot: &Spot, kind: ReferenceKind) -> Result<References>
     call.check_cancelled()?;
     let (mut found, provenance) = match asked {
         Ok(Answered { server, value: mut found, doubt }) => {
+            if matches!(kind, ReferenceKind::All | ReferenceKind::Callers) && target.declaration.is_some() {
+                cross_check(call, &sources, &target, kind, &mut found)?;
+            }
             let is_partial = found.is_partial || doubt.is_some() || !found.unseen.is_empty();
             found.notes.extend(doubt);
             (found, Provenance::new(Certainty::Exact, server).limited(is_partial, Completeness::MayBeIncomplete))
@@ -62,25 +69,8 @@ pub fn find(call: &Call, spot: &Spot, kind: ReferenceKind) -> Result<References>
             found.notes.push(format!("not calls: {} (kind=all lists them)", count(others, "other use")));
         }
     }
-    Ok(References {
-        uses: sources.describe(found.sites),
-        unseen: found.unseen,
-        twins: Vec::new(),
-        provenance,
-        notes: found.notes,
-    })
-}
-
-/// The uses that the server vouches for, in order, and the likely ones that it does not.
-pub fn to_edit(call: &Call, spot: &Spot) -> Asked<(Vec<Site>, Unseen)> {
-    let sources = Sources::new(call);
-    let target = Target::at(&sources, spot);
-    let Answered { server, value: Found { mut sites, .. }, doubt } = locate(call, &target, Lookup::References)?;
-    let candidates = structure::candidates(call, &target);
-    let (confirmed, unseen) = unseen::among(call, &sources, &target, candidates, &sites, |_| true);
-    sites.extend(confirmed);
-    Site::put_in_order(&mut sites);
-    Ok(Answered { server, value: (sites, unseen), doubt })
+    let (uses, twins) = (sources.describe(found.sites), sources.describe(found.twins));
+    Ok(References { uses, unseen: found.unseen, twins, provenance, notes: found.notes })
 }
 
 pub(crate) fn handlers() -> Vec<Handler> {
@@ -90,6 +80,7 @@ pub(crate) fn handlers() -> Vec<Handler> {
 #[derive(Default)]
 struct Found {
     sites: Vec<Site>,
+    twins: Vec<Site>,
     unseen: Unseen,
     notes: Vec<String>,
     is_partial: bool,
@@ -97,12 +88,36 @@ struct Found {
 
 const MOST_NAMES_LISTED: usize = 20;
 
-fn uses(call: &Call, sources: &Sources<'_>, target: &Target, kind: ReferenceKind) -> Asked<Found> {
-    let mut answered = locate(call, target, Lookup::References)?;
-    let mut candidates = structure::candidates(call, target);
+/// Adds to a server's references those of the declaration's twins, and what it has missed.
+fn cross_check(
+    call: &Call,
+    sources: &Sources<'_>,
+    target: &Target,
+    kind: ReferenceKind,
+    found: &mut Found,
+) -> Result<()> {
+    let survey = Survey::of(call, &[&target.name])?;
+    let Some(symbol) = survey.graph.symbol_at(&target.spot.path, target.spot.offset as u32) else {
+        found.is_partial = true;
+        found.notes.push(format!("not cross-checked: {} is not parsed", target.spot.path));
+        return Ok(());
+    };
+    let symbols = [vec![symbol], twins::of(&survey, symbol)].concat();
+    found.twins = symbols[1..].iter().filter_map(|twin| survey.declared(*twin)).collect();
+    for twin in &found.twins {
+        // Where no server answers for a twin, its uses are among the candidates.
+        let asked = locate(call, &Target::at(sources, &twin.spot()), Lookup::References);
+        found.sites.extend(asked.into_iter().flat_map(|answer| answer.value.sites));
+    }
+    let is_twin = |site: &Site| found.twins.iter().any(|twin| site.holds(&twin.path, twin.range.start));
+    found.sites.retain(|site| !target.is_declared_at(site) && !is_twin(site));
+
+    let mut candidates = survey.candidates(&symbols);
     candidates.retain(|candidate| kind != ReferenceKind::Callers || !sources.is_import(&candidate.site));
-    (_, answered.value.unseen) = unseen::among(call, sources, target, candidates, &answered.value.sites, |_| false);
-    Ok(answered)
+    let (seen, thoroughness) = (&found.sites, Thoroughness::ForAnAnswer);
+    let missed = CrossCheck { survey: &survey, sources, symbols: &symbols, seen, thoroughness }.run(candidates)?;
+    found.unseen = missed.describe(sources);
+    Ok(())
 }
 
 fn locate(call: &Call, target: &Target, lookup: Lookup) -> Asked<Found> {
@@ -127,10 +142,10 @@ fn callees(call: &Call, sources: &Sources<'_>, target: &Target) -> Asked<Found> 
     let calls = sources.calls_in(target);
     let spots: Vec<Spot> = calls.iter().map(Site::spot).collect();
     let Answered { server, value: definitions, doubt } =
-        servers::of(call)?.definitions(call, &target.spot.path, &spots)?;
+        servers::of(call)?.definitions(call, &target.spot.path, &spots, Thoroughness::ForAnAnswer)?;
     let (mut found, mut outside, mut unresolved) = (Found::default(), BTreeSet::new(), BTreeSet::new());
-    for (index, site) in calls.iter().enumerate() {
-        let locations = definitions.get(index).map_or(&[][..], Vec::as_slice);
+    for (site, definition) in calls.iter().zip(definitions) {
+        let locations = if let Definition::Found(locations) = definition { locations } else { Vec::new() };
         let own = locations.iter().filter_map(Site::of).filter(|site| sources.is_the_projects(&site.path));
         let before = found.sites.len();
         found.sites.extend(own);

@@ -112,6 +112,11 @@ impl Site {
         &self.text[self.range.clone()]
     }
 
+    /// As a name is in Python's `__all__`.
+    pub fn is_quoted(&self) -> bool {
+        self.text[..self.range.start].ends_with(['"', '\''])
+    }
+
     pub fn holds(&self, path: &WorkPath, offset: usize) -> bool {
         self.path == *path && (self.range.contains(&offset) || self.range.start == offset)
     }
@@ -155,6 +160,11 @@ impl<'a> Sources<'a> {
         facts.imports.iter().any(|import| import.span.range().contains(&site.range.start))
     }
 
+    pub fn is_declaration(&self, site: &Site) -> bool {
+        let declarations = &self.facts(&site.path, &site.text).outline.declarations;
+        declarations.iter().any(|declaration| site.holds(&site.path, declaration.name_span.start as usize))
+    }
+
     pub fn is_in_macro(&self, site: &Site) -> bool {
         let outline = &self.facts(&site.path, &site.text).outline;
         let is_around = |span: Span| span.range().contains(&site.range.start);
@@ -165,9 +175,8 @@ impl<'a> Sources<'a> {
         let facts = self.facts(&site.path, &site.text);
         // A server's range may begin with a qualifier or take in the arguments.
         let uses = facts.uses_in(site.range.clone().into());
-        let declares = |declaration: &Declaration| site.holds(&site.path, declaration.name_span.start as usize);
         match uses.is_empty() {
-            true => site.text[site.range.end..].starts_with('(') && !facts.outline.declarations.iter().any(declares),
+            true => site.text[site.range.end..].starts_with('(') && !self.is_declaration(site),
             false => uses.iter().any(|used| is_call(used.kind)),
         }
     }

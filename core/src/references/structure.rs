@@ -1,55 +1,19 @@
-//! What the symbol graph says of a name: the whole answer with no server, and a second opinion with one.
-
-use std::collections::{BTreeSet, HashMap};
-use std::ops::Range;
+//! What the symbol graph says of a name, when no server answers.
 
 use pillion_syntax::{Span, Tier};
 
 use super::site::{Site, Sources, Target, is_call};
-use super::{Found, ReferenceKind};
-use crate::graph::{Graph, Link, Symbol};
+use super::{Found, ReferenceKind, Survey, twins};
+use crate::graph::{Link, Symbol};
 use crate::reply::{Certainty, Completeness, Provenance};
+use crate::search::skipped_line;
 use crate::{Call, Result, Text, WorkPath, search};
-
-/// A place where the target's name stands, and which may mean the target.
-pub struct Candidate {
-    pub site: Site,
-    pub odds: Odds,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Odds {
-    /// Scopes, imports and types tie it to the target.
-    Likely,
-    /// Nothing shows that it means something else.
-    Possible,
-    /// It seems to come from a library, as it would if its import could not be followed.
-    Remote,
-}
-
-pub fn candidates(call: &Call, target: &Target) -> Vec<Candidate> {
-    let graph = target.declaration.as_ref().and_then(|_| Graph::for_name(call, &target.name).ok());
-    let symbol = graph.as_ref().and_then(|graph| graph.symbol_at(&target.spot.path, target.spot.offset as u32));
-    let Some((graph, symbol)) = graph.zip(symbol) else { return Vec::new() };
-    let mut reader = Reader::new(call, &graph);
-    let candidate = |site: Site| Candidate { odds: if site.by_name { Odds::Possible } else { Odds::Likely }, site };
-    let mut candidates: Vec<Candidate> = reader.uses(symbol).into_iter().map(candidate).collect();
-    if graph.declaration(symbol).owner().is_none() {
-        let covered: BTreeSet<WorkPath> = candidates.iter().map(|candidate| candidate.site.path.clone()).collect();
-        let files = graph.snapshot().mentioning(&target.name).into_iter();
-        let first_uses = files.filter(|file| graph.family(*file) == graph.family(symbol.file)).filter_map(|file| {
-            let mut uses = graph.uses_named(file, &target.name).take_while(|used| !covered.contains(&used.path));
-            uses.find(|used| graph.definitions_at(&used.path, used.span.start).is_empty())
-        });
-        let sites = first_uses.filter_map(|used| reader.site(&used.path, used.span.range(), Link::ByName));
-        candidates.extend(sites.map(|site| Candidate { site, odds: Odds::Remote }));
-    }
-    candidates
-}
 
 pub fn find(call: &Call, sources: &Sources<'_>, target: &Target, kind: ReferenceKind) -> Result<(Found, Provenance)> {
     let (path, offset) = (&target.spot.path, target.spot.offset as u32);
-    let graph = Graph::for_name(call, &target.name)?;
+    let wants_uses = matches!(kind, ReferenceKind::All | ReferenceKind::Callers);
+    let survey = if wants_uses { Survey::of(call, &[&target.name])? } else { Survey::of_graph(call, &target.name)? };
+    let graph = &survey.graph;
     let is_parsed = sources.facts(path, &target.spot.text).outline.tier == Tier::Grammar;
     let meant = match graph.symbol_at(path, offset) {
         Some(symbol) => vec![(symbol, Link::Resolved)],
@@ -59,11 +23,14 @@ pub fn find(call: &Call, sources: &Sources<'_>, target: &Target, kind: Reference
         return by_text(call, target, kind, is_parsed);
     }
 
-    let (mut reader, mut found) = (Reader::new(call, &graph), Found::default());
+    let mut found = Found::default();
     for (symbol, link) in meant {
         let related: Vec<(Symbol, Link)> = match kind {
             ReferenceKind::All | ReferenceKind::Callers => {
-                let uses = reader.uses(symbol).into_iter();
+                let twins = twins::of(&survey, symbol);
+                found.twins.extend(twins.iter().filter_map(|twin| survey.declared(*twin)));
+                let uses = [symbol].into_iter().chain(twins).flat_map(|symbol| survey.uses(symbol));
+                let uses = uses.chain(survey.mentions(symbol)?);
                 found.sites.extend(uses.map(|site| Site { by_name: site.by_name || link == Link::ByName, ..site }));
                 continue;
             }
@@ -76,8 +43,7 @@ pub fn find(call: &Call, sources: &Sources<'_>, target: &Target, kind: Reference
             }
             ReferenceKind::Definition => vec![(symbol, link)],
         };
-        let declared =
-            |(symbol, link)| reader.site(graph.path(symbol), graph.declaration(symbol).name_span.range(), link);
+        let declared = |(symbol, link)| Some(Site { by_name: link == Link::ByName, ..survey.declared(symbol)? });
         found.sites.extend(related.into_iter().filter_map(declared));
     }
     if graph.is_partial() && kind != ReferenceKind::Definition {
@@ -85,6 +51,7 @@ pub fn find(call: &Call, sources: &Sources<'_>, target: &Target, kind: Reference
             .notes
             .push("the index is still being built, so only the files with this name in them were read".to_owned());
     }
+    found.notes.extend(skipped_line(&survey.skipped()).lines().map(str::to_owned));
     let certainty =
         if found.sites.iter().any(|site| site.by_name) { Certainty::Approximate } else { Certainty::Structural };
     let provenance = Provenance::new(certainty, "tree-sitter");
@@ -113,42 +80,4 @@ fn by_text(call: &Call, target: &Target, kind: ReferenceKind, is_parsed: bool) -
     };
     let found = Found { sites: sites.filter(is_wanted).collect(), ..Found::default() };
     Ok((found, provenance.limited(true, Completeness::MayBeIncomplete)))
-}
-
-/// Gives the graph's spans their texts.
-struct Reader<'a> {
-    call: &'a Call,
-    graph: &'a Graph,
-    /// None for a file that has changed since the graph read it.
-    texts: HashMap<WorkPath, Option<Text>>,
-}
-
-impl<'a> Reader<'a> {
-    fn new(call: &'a Call, graph: &'a Graph) -> Reader<'a> {
-        Reader { call, graph, texts: HashMap::new() }
-    }
-
-    fn uses(&mut self, symbol: Symbol) -> Vec<Site> {
-        let (graph, name) = (self.graph, &self.graph.declaration(symbol).name);
-        let uses = graph.uses(symbol).into_iter();
-        let mut sites: Vec<Site> =
-            uses.filter_map(|used| self.site(&used.path, used.span.range(), used.link)).collect();
-        let imports = graph.imports_of(symbol).into_iter();
-        sites.extend(imports.filter_map(|(path, span)| self.site(&path, span.range(), Link::Resolved)).map(|item| {
-            // The item may have a path before the name, and an alias after it.
-            let imported = item.word().split(" as ").next().unwrap_or_default();
-            let start = imported.rfind(name.as_str()).map(|start| item.range.start + start);
-            Site { range: start.map_or(item.range.clone(), |start| start..start + name.len()), ..item }
-        }));
-        sites
-    }
-
-    fn site(&mut self, path: &WorkPath, range: Range<usize>, link: Link) -> Option<Site> {
-        let read = || {
-            let text = self.call.view.try_read(path).ok()?.text;
-            (self.graph.snapshot().file(path)?.digest == text.digest()).then_some(text)
-        };
-        let text = self.texts.entry(path.clone()).or_insert_with(read).clone()?;
-        Some(Site { path: path.clone(), text, range, by_name: link == Link::ByName })
-    }
 }

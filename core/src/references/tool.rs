@@ -37,6 +37,7 @@ pub fn references(call: &Call, request: Request) -> Result<ReferencesReply> {
     if found.uses.iter().any(|used| used.by_name) {
         found.notes.insert(0, BY_NAME_LEGEND.to_owned());
     }
+    found.notes.extend(found.twins.iter().map(|twin| format!("also declared at {}:{}", twin.path, twin.line)));
     let uses = call.page(&request.paging, found.uses, Use::render)?;
     let provenance = found.provenance.limited(uses.is_cut(), Completeness::Cut);
     Ok(ReferencesReply { symbol, kind, files, uses, unseen: found.unseen, notes: found.notes, provenance })

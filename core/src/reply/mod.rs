@@ -23,7 +23,7 @@ pub trait Answer: Serialize {
 
     fn to_reply(&self) -> Reply {
         let outcome = if self.is_failure() { Outcome::Failure } else { Outcome::Success };
-        let data = serde_json::to_value(self).unwrap_or_default();
+        let data = serde_json::to_value(self).expect("a reply has only strings for keys");
         Reply { text: self.text().trim_end_matches('\n').to_owned(), data, outcome }
     }
 }

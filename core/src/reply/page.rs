@@ -131,7 +131,7 @@ pub fn fits(paging: &Paging, text: &str) -> bool {
 }
 
 fn within(paging: &Paging, bytes: usize, lines: usize, tokens: usize) -> bool {
-    match paging.budget.filter(|budget| *budget > 0) {
+    match paging.budget {
         Some(budget) => tokens <= budget.min(MAX_BUDGET),
         None => bytes <= DEFAULT_BYTES && lines <= DEFAULT_LINES,
     }
@@ -142,7 +142,7 @@ pub(crate) fn with_earlier_arguments(workspace: &Arc<Workspace>, tool: &str, arg
     let handle = arguments.get("continue").and_then(Value::as_str).filter(|handle| !handle.is_empty());
     let Some(handle) = handle else { return Ok(arguments) };
     let mut earlier = workspace.part::<Handles>()?.find(tool, handle)?.arguments;
-    for name in ["continue", "budget"].into_iter().filter(|name| !arguments[name].is_null()) {
+    for name in ["continue", "budget"].into_iter().filter(|name| !arguments[name].is_null() && arguments[name] != 0) {
         earlier[name] = arguments[name].clone();
     }
     Ok(earlier)

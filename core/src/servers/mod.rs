@@ -9,7 +9,7 @@ mod check;
 use std::fmt;
 use std::ops::Range;
 
-pub use check::{Check, Diagnostic, Freshness, Scope, Severity};
+pub use check::{Check, Dependents, Diagnostic, Freshness, Scope, Severity};
 
 use crate::symbol::Symbol;
 use crate::text::TextEdit;
@@ -19,8 +19,8 @@ pub trait LanguageServers: Send + Sync {
     fn locations(&self, call: &Call, spot: &Spot, lookup: Lookup) -> Asked<Vec<Location>>;
 
     /// What the names at these spots stand for, according to the server for `beside`.
-    /// It asks in order, and stops early when that takes long: the list may be shorter than `spots`.
-    fn definitions(&self, call: &Call, beside: &WorkPath, spots: &[Spot]) -> Asked<Vec<Vec<Location>>>;
+    /// It asks in order, and gives one answer for each.
+    fn definitions(&self, call: &Call, beside: &WorkPath, spots: &[Spot], how: Thoroughness) -> Asked<Vec<Definition>>;
 
     /// The resolved type and documentation, as Markdown. Empty when the server has none.
     fn hover(&self, call: &Call, spot: &Spot) -> Asked<String>;
@@ -47,6 +47,16 @@ pub trait LanguageServers: Send + Sync {
 /// The workspace's servers.
 pub fn of(call: &Call) -> Result<&dyn LanguageServers, Unanswered> {
     call.workspace.servers().ok_or_else(|| Unanswered::Absent("no language server is running".into()))
+}
+
+/// [`LanguageServers::definitions`], for a caller that has another way to judge what no server answers for.
+pub fn definitions(call: &Call, beside: &WorkPath, spots: &[Spot], how: Thoroughness) -> Vec<Definition> {
+    let asked = (!spots.is_empty()).then(|| of(call).and_then(|servers| servers.definitions(call, beside, spots, how)));
+    match asked {
+        Some(Ok(answer)) => answer.value,
+        Some(Err(Unanswered::Absent(_))) | None => vec![Definition::Unserved; spots.len()],
+        Some(Err(_)) => vec![Definition::OutOfTime; spots.len()],
+    }
 }
 
 pub type Asked<T> = Result<Answered<T>, Unanswered>;
@@ -92,6 +102,23 @@ pub enum Lookup {
     References,
     Definition,
     Implementations,
+}
+
+/// What a name stands for.
+#[derive(Clone, Debug)]
+pub enum Definition {
+    /// Empty where the server cannot tell.
+    Found(Vec<Location>),
+    /// The server does not read that file.
+    Unserved,
+    OutOfTime,
+}
+
+/// How much of a call's time a series of questions is worth.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Thoroughness {
+    ForAnAnswer,
+    ForAnEdit,
 }
 
 #[derive(Clone)]
@@ -144,6 +171,8 @@ pub struct CodeAction {
 pub struct Availability {
     pub server: String,
     pub is_running: bool,
+    /// An editor answers from its own providers.
+    pub is_hosted: bool,
 }
 
 impl FileOperation {

@@ -28,7 +28,8 @@
 (enumerator name: (_) @name) @declare.variant
 [(preproc_def name: (_) @name) (preproc_function_def name: (_) @name parameters: (_) @parameters)] @declare.macro
 
-[(translation_unit ";" @trailer) (declaration_list ";" @trailer) (preproc_if ";" @trailer) (preproc_ifdef ";" @trailer)]
+[(translation_unit ";" @trailer) (declaration_list ";" @trailer) (preproc_if ";" @trailer) (preproc_ifdef ";" @trailer)
+ (preproc_else ";" @trailer) (preproc_elif ";" @trailer) (compound_statement ";" @trailer)]
 ([(function_definition (storage_class_specifier) @_storage) (declaration (storage_class_specifier) @_storage)]
  @private (#eq? @_storage "static"))
 

@@ -14,7 +14,7 @@
     declarator: [(_ parameters: (_) @parameters) (_ (_ parameters: (_) @parameters)) (_ (_ (_ parameters: (_) @parameters)))]?)
 ] @declarator
 
-[(template_declaration) (friend_declaration)] @wrapper
+[(template_declaration) (friend_declaration) (linkage_specification)] @wrapper
 (field_declaration type: (_ body: (_)) !declarator) @wrapper
 (class_specifier name: (_) @name body: (_) @body) @declare.class
 (namespace_definition name: (_) @name body: (_) @body) @declare.module

@@ -10,6 +10,14 @@
 
 ; Declarations
 
+(heredoc_body) @trailer
+(call !receiver method: (identifier) @_sorbet !arguments block: (_) (#eq? @_sorbet "sig")) @decorator
+; `private def`, `private memoize def` and `private attr_reader`.
+(call !receiver !block arguments: (argument_list . [(method) (singleton_method)] .) @wrapper) @wrapper
+(call !receiver !block arguments: (argument_list . (call !receiver arguments: (_ . [(method) (singleton_method)] .)) .) @wrapper) @wrapper
+(call !receiver !block method: (identifier) @_access arguments: (argument_list . (call !receiver) .) @wrapper
+  (#any-of? @_access "private" "protected" "public")) @wrapper
+
 (scope_resolution scope: (_)? @owner name: (_) @inner) @declarator
 (class name: (_) @name body: (_)? @body) @declare.class
 (module name: (_) @name body: (_)? @body) @declare.module

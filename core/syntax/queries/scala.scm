@@ -25,6 +25,7 @@
 [(object_definition name: (_) @name body: (_)? @body) (package_object name: (_) @name body: (_)? @body)] @declare.object
 (given_definition name: (_) @name body: (_)? @body) @declare.object
 (enum_definition name: (_) @name body: (_)? @body) @declare.enum
+(enum_case_definitions) @wrapper
 [(simple_enum_case name: (_) @name) (full_enum_case name: (_) @name)] @declare.variant
 (extension_definition (parameters . (parameter type: (_) @owner @impl_for)) body: _ @body) @declare.impl
 (type_definition name: (_) @name type: (_)? @type) @declare.type

@@ -12,10 +12,13 @@ mod outline;
 pub mod pack;
 mod query;
 mod scan;
+mod script;
 mod shorthand;
 mod tokens;
 mod tree;
 
+pub use extract::implied::implied_values;
+pub use extract::seat::{Obstacle, Removal, Seat, Share, strings};
 pub use facts::{
     Assignment, Binding, FACTS_VERSION, FileFacts, Import, Name, Names, Relation, RelationKind, TypeRef, Typing, Use,
     UseKind, Value,
@@ -23,6 +26,7 @@ pub use facts::{
 pub use language::{Family, Language, TestConventions, is_test_path};
 pub use lists::List;
 pub use outline::{Declaration, Kind, Outline, Span, SyntaxError, Tier, UnknownKind};
+pub use script::Script;
 pub use tokens::{Tokens, identifiers};
 
 use embedded::Embedded;

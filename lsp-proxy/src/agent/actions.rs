@@ -120,7 +120,7 @@ fn offered(
     visit.require("/codeActionProvider", "code actions")?;
     visit.hold(path, text);
     // Most servers offer a fix only for a diagnostic that the request names.
-    let proven = proof::prove(visit, std::slice::from_ref(path));
+    let proven = proof::prove(visit, std::slice::from_ref(path), &[]);
     let mut diagnostics = proven.ok().and_then(|mut proven| proven.reports.remove(path)).unwrap_or_default();
     if visit.seat.server().compiler.is_some() {
         diagnostics.extend(proof::all_published(visit.errand, visit.seat).remove(path).unwrap_or_default());

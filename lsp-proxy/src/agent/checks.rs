@@ -1,6 +1,6 @@
 //! Checks files with all of their servers at once, and says what each vouches for.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::errand::Errand;
 use super::flycheck;
 use super::lookup::{DEFINITION, position_params};
-use super::proof::{self, Reports};
+use super::proof::{self, Ration, Reports};
 use super::roster::Need;
 use super::seat::{Seat, extension};
 use super::visit::Visit;
@@ -52,6 +52,10 @@ fn run_on(errand: &Errand<'_>, files: &[WorkPath], scope: &Scope<'_>, need: Need
     checks
 }
 
+/// The parts of a call's patience that a baseline spends on the files that name a change, and on those behind them.
+const NEAR_SHARE: u32 = 4;
+const FAR_SHARE: u32 = 10;
+
 /// Editors also run servers that only complete or format, and those would never answer.
 fn gives_diagnostics(seat: &Seat) -> bool {
     seat.server().linter || seat.offers_pull() || seat.monitor.status(|status| status.last_published > 0)
@@ -86,6 +90,10 @@ fn check_once(visit: &mut Visit<'_>, files: &[WorkPath], scope: &Scope<'_>) -> R
         return Err(Unanswered::Absent(format!("{name} needs a save")));
     }
     let overlay = errand.call.view.overlay();
+    let is_header = |path: &WorkPath| extension(path).starts_with('h');
+    if server.dependents_need_save && files.len() > 1 && overlay.keys().any(is_header) {
+        return Err(Unanswered::Absent(format!("{name} reads a changed header only after a save")));
+    }
     let exists = |path: &WorkPath| overlay.get(path).map_or_else(|| is_in_workspace(errand, path), Option::is_some);
     let (mut paths, missing): (Vec<WorkPath>, Vec<WorkPath>) = files.iter().cloned().partition(exists);
 
@@ -93,9 +101,23 @@ fn check_once(visit: &mut Visit<'_>, files: &[WorkPath], scope: &Scope<'_>) -> R
         seat.compiler_was_slow.load(Ordering::Relaxed) || seat.monitor.status(|status| status.runs.has_failed);
     let will_compile = server.compiler.is_some() && scope.is_saved && !is_compiler_out;
     let looks_further = project_command.is_some() || will_compile || server.checks_one_file;
-    if !looks_further || paths.is_empty() {
-        let dependents = (scope.dependents)().iter().filter(|path| visit.territory.holds(path, &errand.file(path)));
-        paths.extend(dependents.take(if looks_further { 1 } else { usize::MAX }).cloned());
+    let is_own = |path: &&WorkPath| visit.territory.holds(path, &errand.file(path));
+    let mut rations = Vec::new();
+    if !looks_further {
+        let dependents = (scope.dependents)();
+        for (files, share) in [(&dependents.near, NEAR_SHARE), (&dependents.far, FAR_SHARE)] {
+            rations
+                .extend(scope.is_baseline.then(|| Ration { from: paths.len(), time: errand.table.patience / share }));
+            paths.extend(files.iter().filter(is_own).cloned());
+        }
+    } else if paths.is_empty() {
+        paths.extend((scope.dependents)().files().find(is_own).cloned());
+    }
+    if project_command.is_some() && has_several_modules(visit) {
+        let modules: BTreeSet<_> = paths.iter().map(|path| proof::module_of(visit, path)).collect();
+        let elsewhere =
+            (scope.dependents)().linked.iter().filter(|path| !modules.contains(&proof::module_of(visit, path)));
+        paths.extend(elsewhere.filter(is_own).cloned());
     }
     if paths.is_empty() && looks_further {
         // Any file of the project gets a server to check all of it.
@@ -112,11 +134,8 @@ fn check_once(visit: &mut Visit<'_>, files: &[WorkPath], scope: &Scope<'_>) -> R
         check.gaps.push(format!("{name} fully sees that a file is new or gone only after a save"));
     }
     if !paths.is_empty() {
-        let mut proven = proof::prove(visit, &paths)?;
-        let left_out = paths.iter().filter(|path| !proven.reports.contains_key(*path)).count();
-        if left_out > 0 {
-            check.gaps.push(format!("{name} did not get to {}", count(left_out, "more file")));
-        }
+        let mut proven = proof::prove(visit, &paths, &rations)?;
+        check.unreached = paths.iter().filter(|path| !proven.reports.contains_key(*path)).cloned().collect();
         proven.reports.retain(|path, _| !missing.contains(path));
         check.gaps.extend(take_unreliable(visit, &mut proven.reports, files));
         check.is_project_wide = project_command.is_some();
@@ -129,10 +148,19 @@ fn check_once(visit: &mut Visit<'_>, files: &[WorkPath], scope: &Scope<'_>) -> R
     }
     if server.checks_only_syntax {
         check.gaps.push(format!("{name} finds only syntax errors"));
-    } else if server.checks_one_file && seat.is_main() && (files.len() > 1 || !(scope.dependents)().is_empty()) {
+    } else if server.checks_one_file
+        && seat.is_main()
+        && (files.len() > 1 || (scope.dependents)().files().next().is_some())
+    {
         check.gaps.push(format!("{name} does not check how one file uses another"));
     }
     Ok(check)
+}
+
+/// Such a server loads a module only once it is asked about one of its files.
+fn has_several_modules(visit: &Visit<'_>) -> bool {
+    let (marker, files) = (visit.seat.server().module_marker.as_deref(), &visit.errand.call.workspace.files);
+    marker.is_some_and(|marker| files.paths_where(|path| path.file_name() == marker).len() > 1)
 }
 
 fn is_in_workspace(errand: &Errand<'_>, path: &WorkPath) -> bool {

@@ -57,10 +57,16 @@ impl Discovery<'_> {
         let mut folders = if self.is_trusted() { self.project_folders(folder) } else { Vec::new() };
         folders.extend(self.user_folders());
         let program = self.find(server, folders)?;
-        if self.would_load_untrusted(server) && companion(server, &program).is_none() {
+        let lacks_companion = self.would_load_untrusted(server) && companion(server, &program).is_none();
+        if lacks_companion || self.needs_untrusted(server, folder) {
             return None;
         }
         Some([program.to_str()?.to_owned()].into_iter().chain(server.command[1..].iter().cloned()).collect())
+    }
+
+    /// Where the plug-in that comes with a server is installed.
+    pub fn plugin_location(&self, owner: &Server, folder: &Path) -> Option<PathBuf> {
+        owner.plugin.as_ref()?.location(Path::new(&self.command(owner, folder)?[0]))
     }
 
     /// Why none of the candidates can run, with the next step.
@@ -83,7 +89,8 @@ impl Discovery<'_> {
         let is_in_project =
             programs_named(&server.command[0], self.project_folders(folder), self.root).next().is_some();
         !self.is_trusted() && is_in_project
-            || self.would_load_untrusted(server) && self.find(server, self.user_folders()).is_some()
+            || (self.would_load_untrusted(server) || self.needs_untrusted(server, folder))
+                && self.find(server, self.user_folders()).is_some()
     }
 
     /// The folder that a server for files in `folder` is rooted at.
@@ -107,24 +114,30 @@ impl Discovery<'_> {
         {
             set_default(&mut initialization_options, option, json!(file.to_string_lossy()));
         }
-        let mut settings = fill(&server.settings, &with_state);
-        if !server.interpreter_setting.is_empty() {
-            self.set_python(&mut settings, &server.interpreter_setting, &root);
+        if let Some(code) = &server.project_code {
+            set_default(&mut initialization_options, &code.option, self.is_trusted().into());
         }
+        let mut settings = fill(&server.settings, &with_state);
+        let python = (!server.interpreter_setting.is_empty()).then(|| self.python(&root)).flatten();
+        python.iter().for_each(|python| self.set_python(&mut settings, &server.interpreter_setting, python));
+        let package_folders = python.map(|python| python.import_folders()).unwrap_or_default();
         let environment = self.server_environment(server);
-        Launch { command, root, environment, initialization_options, settings, ..Launch::default() }
+        Launch { command, root, environment, initialization_options, settings, package_folders, ..Launch::default() }
     }
 
-    fn set_python(&self, settings: &mut Value, interpreter_setting: &[String], folder: &Path) {
+    /// A fault in project.json is reported by every tool that reads it, and must not stop an editor's server.
+    fn python(&self, folder: &Path) -> Option<PythonEnvironment> {
         let configured = Root::new(self.root)
             .and_then(|root| Ok(Project::load(&root)?.python.as_ref().map(|python| root.join(python))));
         let configured =
             configured.inspect_err(|error| tracing::warn!("`env.python` is not used: {error}")).ok().flatten();
-        let candidates = PythonEnvironment::candidates(self.root, folder, configured.as_deref(), self.environment);
-        let Some(python) = candidates.first() else { return };
+        PythonEnvironment::candidates(self.root, folder, configured.as_deref(), self.environment).into_iter().next()
+    }
+
+    fn set_python(&self, settings: &mut Value, interpreter_setting: &[String], python: &PythonEnvironment) {
         let may_run = self.is_trusted() || !python.is_within(self.root);
         match python.interpreter().filter(|_| may_run) {
-            Some(interpreter) => set_default(settings, interpreter_setting, json!(interpreter.to_string_lossy())),
+            Some(interpreter) => _ = set_default(settings, interpreter_setting, json!(interpreter.to_string_lossy())),
             // Its packages can be read without running it. Pyright stops looking in `src` once this section exists.
             None => {
                 let folders = python.import_folders().iter().map(|it| json!(it.to_string_lossy())).collect();
@@ -143,6 +156,11 @@ impl Discovery<'_> {
         let is_present = |file: &PathBuf| self.root.join(file).exists();
         !self.is_trusted()
             && server.companion.as_ref().is_some_and(|companion| companion.in_project.iter().any(is_present))
+    }
+
+    fn needs_untrusted(&self, server: &Server, folder: &Path) -> bool {
+        let mut files = server.project_code.iter().flat_map(|code| &code.files);
+        files.any(|file| self.up_to_root(folder).any(|folder| folder.join(file).exists())) && !self.is_trusted()
     }
 
     fn find(&self, server: &Server, folders: Vec<PathBuf>) -> Option<PathBuf> {
@@ -266,13 +284,15 @@ fn companion(server: &Server, program: &Path) -> Option<PathBuf> {
     installed.ancestors().map(|folder| folder.join(file)).find(|file| file.is_file())
 }
 
-fn set_default(settings: &mut Value, keys: &[impl AsRef<str>], default: Value) {
+/// Gives the setting as it then is, unless something other than a table stands in its way.
+pub fn set_default<'a>(settings: &'a mut Value, keys: &[impl AsRef<str>], default: Value) -> Option<&'a mut Value> {
     let slot = keys
         .iter()
-        .try_fold(settings, |value, key| (value.is_null() || value.is_object()).then(|| &mut value[key.as_ref()]));
-    if let Some(slot) = slot.filter(|slot| slot.is_null()) {
+        .try_fold(settings, |value, key| (value.is_null() || value.is_object()).then(|| &mut value[key.as_ref()]))?;
+    if slot.is_null() {
         *slot = default;
     }
+    Some(slot)
 }
 
 /// What a program prints, if it succeeds in time.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::time::Instant;
 
-use pillion_core::servers::{Asked, Location, Lookup, Spot, Unanswered};
+use pillion_core::servers::{Asked, Definition, Location, Lookup, Spot, Thoroughness, Unanswered};
 use pillion_core::text::Position;
 use pillion_core::{Text, WorkPath};
 use serde_json::{Value, json};
@@ -47,28 +47,36 @@ pub fn locations(errand: &Errand<'_>, spot: &Spot, lookup: Lookup) -> Asked<Vec<
     })
 }
 
-pub fn definitions(errand: &Errand<'_>, beside: &WorkPath, spots: &[Spot]) -> Asked<Vec<Vec<Location>>> {
+pub fn definitions(
+    errand: &Errand<'_>,
+    beside: &WorkPath,
+    spots: &[Spot],
+    how: Thoroughness,
+) -> Asked<Vec<Definition>> {
     const MOST_OPENED_TO_ASK_AGAIN: usize = 20;
     errand.ask(beside, |visit| {
         visit.require("/definitionProvider", "definitions")?;
         visit.open(beside);
         visit.await_ready(beside)?;
-        let (deadline, mut borrowed, mut texts) = (errand.within_one(20), Vec::new(), Texts::new());
-        let found = spots.iter().map_while(|spot| {
+        let deadline = errand.within_one(if how == Thoroughness::ForAnEdit { 5 } else { 20 });
+        let (mut borrowed, mut texts) = (Vec::new(), Texts::new());
+        let found = spots.iter().map(|spot| {
             if !visit.territory.holds(&spot.path, &errand.file(&spot.path)) {
-                return Some(Vec::new());
+                return Definition::Unserved;
+            } else if Instant::now() >= deadline {
+                return Definition::OutOfTime;
             }
             let is_open = visit.documents().contains_key(&spot.path);
             if !is_open && visit.seat.server().answers_for_closed_files {
                 // pyright knows nothing of a closed file outside its `include`, but answers once that is open.
-                let found = definition(visit, spot, deadline, &mut texts)?;
+                let Some(found) = definition(visit, spot, deadline, &mut texts) else { return Definition::OutOfTime };
                 if !found.is_empty() || borrowed.len() >= MOST_OPENED_TO_ASK_AGAIN {
-                    return Some(found);
+                    return Definition::Found(found);
                 }
             }
             borrowed.extend((!is_open).then(|| spot.path.clone()));
             visit.hold(&spot.path, &spot.text);
-            definition(visit, spot, deadline, &mut texts)
+            definition(visit, spot, deadline, &mut texts).map_or(Definition::OutOfTime, Definition::Found)
         });
         let found = found.collect();
         // An open file can change what the server counts as its project.

@@ -9,6 +9,7 @@ mod flycheck;
 pub(crate) mod inventory;
 mod lookup;
 mod monitor;
+mod plugins;
 mod proof;
 mod published;
 mod roster;
@@ -23,7 +24,8 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use pillion_core::servers::{
-    Asked, Availability, Check, CodeAction, FileOperation, LanguageServers, Location, Lookup, Scope, Spot, Unanswered,
+    Asked, Availability, Check, CodeAction, Definition, FileOperation, LanguageServers, Location, Lookup, Scope, Spot,
+    Thoroughness, Unanswered,
 };
 use pillion_core::{Call, Text, WorkPath, Workspace};
 use pillion_protocol::Environment;
@@ -95,8 +97,8 @@ impl LanguageServers for Roster {
         lookup::locations(&self.errand(call)?, spot, lookup)
     }
 
-    fn definitions(&self, call: &Call, beside: &WorkPath, spots: &[Spot]) -> Asked<Vec<Vec<Location>>> {
-        lookup::definitions(&self.errand(call)?, beside, spots)
+    fn definitions(&self, call: &Call, beside: &WorkPath, spots: &[Spot], how: Thoroughness) -> Asked<Vec<Definition>> {
+        lookup::definitions(&self.errand(call)?, beside, spots, how)
     }
 
     fn hover(&self, call: &Call, spot: &Spot) -> Asked<String> {

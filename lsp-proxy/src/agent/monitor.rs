@@ -11,6 +11,7 @@ use serde_json::{Map, Value, json};
 use tokio::sync::watch;
 
 use super::flycheck::Runs;
+use super::plugins::{self, Entry};
 use super::table::{Recheck, Server};
 use crate::hooks::{Hooks, Observation};
 use crate::message::method;
@@ -35,6 +36,8 @@ pub struct Status {
     /// What it has said is wrong with the project.
     pub trouble: Option<String>,
     pub prompt: Prompt,
+    /// The plug-ins that it was told to load, by whichever client.
+    pub plugins: Vec<Entry>,
     progress: BTreeMap<String, Progress>,
     /// Orders sends, publications and compiler runs.
     pub clock: u64,
@@ -216,6 +219,12 @@ impl Hooks for Monitor {
 
     fn needs_change_ranges(&self) -> bool {
         self.server.needs_change_ranges
+    }
+
+    fn sending(&self, message: &str) {
+        if let Some(plugins) = plugins::listed_in(&self.server, message) {
+            self.status.send_modify(|status| status.plugins = plugins);
+        }
     }
 
     fn observe(&self, observation: Observation<'_>) {

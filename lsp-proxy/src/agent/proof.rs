@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use pillion_core::WorkPath;
 use pillion_core::servers::{Diagnostic, Freshness, Severity, Unanswered};
@@ -27,6 +27,12 @@ pub struct Proven {
     pub freshness: Freshness,
 }
 
+/// How long the files from this index on may take, with a server that checks one at a time.
+pub struct Ration {
+    pub from: usize,
+    pub time: Duration,
+}
+
 /// The command that makes this server check its whole project, if it has one.
 pub fn project_command(seat: &Seat) -> Option<&Command> {
     match &seat.server().proof {
@@ -36,8 +42,8 @@ pub fn project_command(seat: &Seat) -> Option<&Command> {
 }
 
 /// Checks as many of the files as time allows, in order. All must have a text, and there must be one.
-pub fn prove(visit: &mut Visit<'_>, paths: &[WorkPath]) -> Result<Proven, Unanswered> {
-    visit.settled(|visit| prove_once(visit, paths))
+pub fn prove(visit: &mut Visit<'_>, paths: &[WorkPath], rations: &[Ration]) -> Result<Proven, Unanswered> {
+    visit.settled(|visit| prove_once(visit, paths, rations))
 }
 
 /// What the server last published for each file of the workspace that has anything.
@@ -95,7 +101,7 @@ pub fn requests(command: &[String], file: &Path) -> Vec<(&'static str, Value)> {
 
 const MOST_OPENED_FOR_A_PROJECT: usize = 8;
 
-fn prove_once(visit: &mut Visit<'_>, paths: &[WorkPath]) -> Result<Proven, Unanswered> {
+fn prove_once(visit: &mut Visit<'_>, paths: &[WorkPath], rations: &[Ration]) -> Result<Proven, Unanswered> {
     let (errand, seat) = (visit.errand, visit.seat);
     visit.open(&paths[0]);
     visit.await_ready(&paths[0])?;
@@ -104,9 +110,13 @@ fn prove_once(visit: &mut Visit<'_>, paths: &[WorkPath]) -> Result<Proven, Unans
     }
     let paths = &paths[..paths.len().min(MOST_OPENED)];
     match &seat.server().proof {
-        Proof::Tsserver if tsserver::is_reachable(seat) => one_by_one(visit, paths, tsserver::diagnostics),
+        Proof::Tsserver if tsserver::is_reachable(seat) => one_by_one(visit, paths, rations, tsserver::diagnostics),
         Proof::FileCommand(command) if seat.offers_command(&command.command) => {
-            one_by_one(visit, paths, |visit, path| {
+            // It reads a file's new text only when asked about that file, which must come before its users.
+            for path in paths.iter().skip(1).filter(|path| !errand.is_saved(path)) {
+                execute(visit, command, std::slice::from_ref(path))?;
+            }
+            one_by_one(visit, paths, rations, |visit, path| {
                 let before = seat.monitor.status(|status| status.clock);
                 execute(visit, command, std::slice::from_ref(path))?;
                 let has_published =
@@ -115,7 +125,7 @@ fn prove_once(visit: &mut Visit<'_>, paths: &[WorkPath]) -> Result<Proven, Unans
             })
         }
         Proof::Offered | Proof::Tsserver | Proof::FileCommand(_) | Proof::WorkspaceCommand(_) if seat.offers_pull() => {
-            one_by_one(visit, paths, pull)
+            one_by_one(visit, paths, rations, pull)
         }
         _ => {
             let opened: Vec<WorkPath> = paths.iter().filter(|path| visit.open(path)).cloned().collect();
@@ -157,10 +167,18 @@ fn prove_project(visit: &mut Visit<'_>, command: &Command, paths: &[WorkPath]) -
 fn one_by_one(
     visit: &mut Visit<'_>,
     paths: &[WorkPath],
+    rations: &[Ration],
     check: impl Fn(&Visit<'_>, &WorkPath) -> Result<Vec<Value>, Unanswered>,
 ) -> Result<Proven, Unanswered> {
     let (mut reports, mut failure) = (Reports::new(), None);
-    for path in paths {
+    let mut deadline = visit.errand.deadline;
+    for (index, path) in paths.iter().enumerate() {
+        if index > 0 && Instant::now() >= deadline {
+            break;
+        }
+        if let Some(ration) = rations.iter().rfind(|ration| ration.from == index) {
+            deadline = visit.errand.deadline.min(Instant::now() + ration.time);
+        }
         if !visit.open(path) {
             continue;
         }
@@ -171,9 +189,6 @@ fn one_by_one(
                 failure = Some(why);
                 break;
             }
-        }
-        if Instant::now() >= visit.errand.deadline {
-            break;
         }
     }
     failure.filter(|_| reports.is_empty()).map_or(Ok(Proven { reports, freshness: Freshness::Confirmed }), Err)

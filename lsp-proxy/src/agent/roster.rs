@@ -12,7 +12,8 @@ use rustc_hash::FxHashMap;
 use super::discovery;
 use super::errand::Errand;
 use super::monitor::Prompt;
-use super::seat::{Seat, extension};
+use super::plugins;
+use super::seat::{Seat, extension, language_of};
 use super::table::Server;
 use crate::instance::State;
 use crate::pool::Pool;
@@ -98,12 +99,17 @@ impl Roster {
 
     pub fn availability(&self, errand: &Errand<'_>, path: &WorkPath) -> Result<Vec<Availability>, Unanswered> {
         let (seats, candidates) = (self.running_for(errand, path, Need::Answers), candidates(errand, path));
-        let mut available: Vec<_> =
-            seats.iter().map(|seat| Availability { server: seat.name().to_owned(), is_running: true }).collect();
+        let mut available: Vec<_> = seats
+            .iter()
+            .map(|seat| Availability { server: seat.name().to_owned(), is_running: true, is_hosted: seat.is_hosted() })
+            .collect();
         if !seats.iter().any(|seat| seat.is_main()) {
             let mut installed = candidates.iter().filter(|server| command(errand, server, path).is_some());
-            available
-                .extend(installed.next().map(|server| Availability { server: server.name.clone(), is_running: false }));
+            available.extend(installed.next().map(|server| Availability {
+                server: server.name.clone(),
+                is_running: false,
+                is_hosted: false,
+            }));
         }
         if available.is_empty() { Err(absence(errand, path, &candidates)) } else { Ok(available) }
     }
@@ -112,7 +118,8 @@ impl Roster {
     fn running_for(&self, errand: &Errand<'_>, path: &WorkPath, need: Need) -> Vec<Arc<Seat>> {
         let mut seats = self.seats();
         seats.retain(|seat| seat.territory().holds(path, &errand.file(path)));
-        seats.sort_by_key(|seat| (!seat.is_main(), seat.instance.launch().root.components().count()));
+        let depth = |seat: &Seat| seat.instance.launch().root.components().count();
+        seats.sort_by_key(|seat| (!seat.is_main(), depth(seat), std::cmp::Reverse(seat.plugins().len())));
         let hosted: Vec<_> = seats.extract_if(.., |seat| seat.is_hosted()).collect();
         let has_main = seats.iter().any(|seat| seat.is_main());
         let will_do = |seat: &Arc<Seat>| match need {
@@ -133,7 +140,9 @@ impl Roster {
         let seated =
             |instance| seats.iter().find(|seat| Arc::ptr_eq(&seat.instance, &instance)).cloned().ok_or(instance);
         let current = self.pool.instances().into_iter().map(seated);
-        *seats = current.filter_map(|seat| seat.map_or_else(|new| Seat::new(new).map(Arc::new), Some)).collect();
+        *seats = current
+            .filter_map(|seat| seat.map_or_else(|new| Seat::new(new, self.root.as_path()).map(Arc::new), Some))
+            .collect();
         seats.clone()
     }
 
@@ -151,6 +160,7 @@ impl Roster {
         let state = discovery::state_folder(errand.call.workspace.state_folder(), server, &root);
         let mut launch = discovery.launch(server, command, root, &state);
         launch.languages = language_ids(errand, server, path);
+        plugins::add(errand, server, path, &mut launch);
         let failed =
             |why: &str| Unanswered::Failed(format!("{} did not start: {}", server.name, why.trim_end_matches('.')));
         Some(self.pool.start(launch).map_err(|why| failed(&why)).and_then(|instance| {
@@ -176,19 +186,29 @@ fn may_start(errand: &Errand<'_>) -> bool {
     errand.call.caller.environment.get("PILLION_SERVERS") != Some("0")
 }
 
+/// A server whose plug-in does its work gives way to the servers that load plug-ins.
 fn candidates(errand: &Errand<'_>, path: &WorkPath) -> Vec<Arc<Server>> {
-    errand.discovery().candidates(Language::of_path(path.as_str()), extension(path))
+    let (discovery, folder) = (errand.discovery(), errand.file(&path.parent().unwrap_or_default()));
+    let or_loaders = |server: Arc<Server>| {
+        if !server.is_stood_in_for() || discovery.plugin_location(&server, &folder).is_none() {
+            return vec![server];
+        }
+        let mut loaders = discovery.candidates(Language::named("typescript"), "ts");
+        loaders.retain(|loader| loader.plugin_list.is_some());
+        loaders
+    };
+    discovery.candidates(language_of(&errand.file(path)), extension(path)).into_iter().flat_map(or_loaders).collect()
 }
 
 fn command(errand: &Errand<'_>, server: &Server, path: &WorkPath) -> Option<Vec<String>> {
-    let file = Some(errand.file(path)).filter(|_| may_start(errand))?;
+    let file = Some(errand.file(path)).filter(|_| may_start(errand) && !server.is_stood_in_for())?;
     errand.discovery().command(server, file.parent()?)
 }
 
 fn absence(errand: &Errand<'_>, path: &WorkPath, candidates: &[Arc<Server>]) -> Unanswered {
-    let subject = match (Language::of_path(path.as_str()), extension(path)) {
+    let subject = match (language_of(&errand.file(path)), extension(path)) {
         (Some(language), _) => language.name.to_owned(),
-        (None, "") => path.file_name().to_owned(),
+        (None, name) if name == path.file_name() => name.to_owned(),
         (None, extension) => format!(".{extension} files"),
     };
     Unanswered::Absent(match may_start(errand) || candidates.is_empty() {

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -14,7 +15,8 @@ use serde_json::Value;
 
 use super::errand::Errand;
 use super::monitor::Monitor;
-use super::table::Server;
+use super::plugins;
+use super::table::{Plugin, Server};
 use crate::instance::Instance;
 use crate::message::method::PULL_DIAGNOSTICS;
 use crate::multiplexer::is_declared;
@@ -29,6 +31,9 @@ pub struct Seat {
     /// Its last wait for readiness ran out, so the next is short.
     pub was_slow: AtomicBool,
     pub compiler_was_slow: AtomicBool,
+    /// Its plug-ins have been told of every change before this.
+    pub plugins_caught_up: Mutex<Instant>,
+    workspace: PathBuf,
     broken: AtomicBool,
     /// The extensions that an agent started it for.
     adopted: OnceLock<BTreeSet<String>>,
@@ -39,6 +44,8 @@ pub struct Held {
     pub documents: BTreeMap<WorkPath, HeldDocument>,
     /// Every change before this has reached the server.
     pub caught_up: Instant,
+    /// It has read every ignored file that changed before this.
+    pub reloaded: Instant,
     pub last_check: Option<ProjectCheck>,
 }
 
@@ -60,19 +67,27 @@ pub struct HeldDocument {
 
 /// The files that a server is for.
 pub struct Territory {
+    workspace: PathBuf,
     roots: Vec<PathBuf>,
     extensions: BTreeSet<String>,
     opened_by_editors: BTreeMap<PathBuf, String>,
 }
 
 impl Seat {
-    pub fn new(instance: Arc<Instance>) -> Option<Seat> {
+    pub fn new(instance: Arc<Instance>, workspace: &Path) -> Option<Seat> {
         let monitor: Arc<Monitor> = (instance.hooks() as Arc<dyn Any + Send + Sync>).downcast().ok()?;
         Some(Seat {
             session: instance.attach(),
-            held: Mutex::new(Held { documents: BTreeMap::new(), caught_up: monitor.created, last_check: None }),
+            held: Mutex::new(Held {
+                documents: BTreeMap::new(),
+                caught_up: monitor.created,
+                reloaded: monitor.created,
+                last_check: None,
+            }),
             was_slow: AtomicBool::new(false),
             compiler_was_slow: AtomicBool::new(false),
+            plugins_caught_up: Mutex::new(monitor.created),
+            workspace: workspace.to_owned(),
             broken: AtomicBool::new(false),
             adopted: OnceLock::new(),
             instance,
@@ -96,7 +111,16 @@ impl Seat {
     /// Whether it understands a language, and does not only lint or complete it.
     pub fn is_main(&self) -> bool {
         let is_in_table = !self.server().command.is_empty();
-        !self.server().linter && (is_in_table || self.offers("/referencesProvider"))
+        !self.server().linter && !self.server().is_stood_in_for() && (is_in_table || self.offers("/referencesProvider"))
+    }
+
+    /// The known plug-ins of its tsserver.
+    pub fn plugins(&self) -> Vec<&'static Plugin> {
+        let listed = self.monitor.status(|status| status.plugins.clone());
+        let has = |plugin: &&Plugin| {
+            self.instance.launch().plugins.contains(&plugin.name) || listed.iter().any(|entry| entry.is(plugin))
+        };
+        plugins::known().filter(has).collect()
     }
 
     /// Whether an editor answers from its own providers.
@@ -134,18 +158,34 @@ impl Seat {
     }
 
     pub fn territory(&self) -> Territory {
-        let opened_by_editors = self.instance.opened_by_editors();
+        let (mut opened_by_editors, server) = (self.instance.opened_by_editors(), self.server());
         if let Some(host) = self.instance.host() {
-            return Territory { roots: host.folders(), extensions: host.extensions(), opened_by_editors };
+            return Territory {
+                workspace: self.workspace.clone(),
+                roots: host.folders(),
+                extensions: host.extensions(),
+                opened_by_editors,
+            };
         }
+        let stood_in = self.plugins().into_iter().filter(|plugin| plugin.stands_in.is_some());
         let named_by = Language::all().iter().filter(|language| language.servers.contains(&self.name()));
-        let opened = opened_by_editors.keys().filter_map(|file| file.to_str());
-        let languages = named_by.chain(opened.clone().filter_map(Language::of_path));
-        let known = languages.flat_map(|language| language.extensions.iter().copied());
-        let others = opened.filter_map(|file| Path::new(file).extension()?.to_str());
-        let mut extensions: BTreeSet<String> = known.chain(others).map(String::from).collect();
-        extensions.extend(self.server().extensions.iter().chain(self.adopted.get().into_iter().flatten()).cloned());
-        Territory { roots: vec![self.instance.launch().root.clone()], extensions, opened_by_editors }
+        let own = named_by.chain(stood_in.filter_map(|plugin| Language::named(&plugin.language)));
+        let mut extensions: BTreeSet<String> = own.flat_map(|it| it.extensions).map(|it| it.to_string()).collect();
+        extensions.extend(server.extensions.iter().chain(self.adopted.get().into_iter().flatten()).cloned());
+        // A language's own server would take a component or a notebook for plain code, whatever an editor sends it.
+        opened_by_editors.retain(|file, _| {
+            let embeds = language_of(file).filter(|language| language.embeds_code());
+            server.command.is_empty() || embeds.is_none_or(|language| extensions.contains(language.extensions[0]))
+        });
+        let known = opened_by_editors.keys().filter_map(|file| language_of(file)).flat_map(|it| it.extensions);
+        let others = opened_by_editors.keys().filter_map(|file| file.extension()?.to_str());
+        extensions.extend(known.copied().chain(others).map(String::from));
+        Territory {
+            workspace: self.workspace.clone(),
+            roots: vec![self.instance.launch().root.clone()],
+            extensions,
+            opened_by_editors,
+        }
     }
 
     fn capability(&self, pointer: &str, test: impl Fn(&Value) -> bool) -> bool {
@@ -157,24 +197,39 @@ impl Seat {
 
 impl Territory {
     pub fn holds(&self, path: &WorkPath, file: &Path) -> bool {
+        let has_language =
+            || language_of(file).is_some_and(|language| self.extensions.contains(language.extensions[0]));
         self.opened_by_editors.contains_key(file)
-            || self.roots.iter().any(|root| file.starts_with(root)) && self.extensions.contains(extension(path))
+            || self.roots.iter().any(|root| file.starts_with(root))
+                && (self.extensions.contains(extension(path)) || extension(path) == path.file_name() && has_language())
     }
 
-    /// For a language that Pillion has no table entry for, what an editor called it.
+    /// For a language that Pillion has no server for, what an editor called it.
     pub fn language_id(&self, path: &WorkPath) -> String {
-        let is_alike = |file: &PathBuf| file.extension().unwrap_or_default() == extension(path);
+        let language = language_of(&self.workspace.join(path.as_str()));
+        let is_alike = |file: &PathBuf| file.extension().or(file.file_name()).is_some_and(|it| it == extension(path));
         let editors = self.opened_by_editors.iter().find(|(file, _)| is_alike(file));
-        match editors.filter(|_| Language::of_path(path.as_str()).is_none()) {
-            Some((_, id)) => id.clone(),
-            None => usual_language_id(path),
+        match (editors, language) {
+            (Some((_, id)), language) if language.is_none_or(Language::embeds_code) => id.clone(),
+            _ => language.map_or(extension(path), |language| language.lsp_id(path.as_str())).to_owned(),
         }
     }
 }
 
-/// Without the dot; empty for none.
+/// Without the dot. For a file that has none its name, since such files differ in language.
 pub fn extension(path: &WorkPath) -> &str {
-    path.file_name().rsplit_once('.').map_or("", |(_, extension)| extension)
+    let name = path.file_name();
+    if Language::may_be_script(name) { name } else { name.rsplit('.').next().unwrap_or(name) }
+}
+
+/// By a file's name, or by the shebang that it has on disk.
+pub fn language_of(file: &Path) -> Option<&'static Language> {
+    const LONGEST_SHEBANG: u64 = 256;
+    let (name, mut head) = (file.file_name()?.to_str()?, Vec::new());
+    if Language::may_be_script(name) && file.is_file() {
+        std::fs::File::open(file).ok()?.take(LONGEST_SHEBANG).read_to_end(&mut head).ok()?;
+    }
+    Language::of_file(name, &String::from_utf8_lossy(&head))
 }
 
 pub fn usual_language_id(path: &WorkPath) -> String {

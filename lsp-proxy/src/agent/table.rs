@@ -53,6 +53,9 @@ pub struct Server {
     /// The setting that takes the project's own Python.
     pub interpreter_setting: Vec<String>,
     pub companion: Option<Companion>,
+    pub project_code: Option<ProjectCode>,
+    pub plugin: Option<Plugin>,
+    pub plugin_list: Option<PluginList>,
     pub copied: Option<Copied>,
     pub consent: Option<Consent>,
 
@@ -62,6 +65,9 @@ pub struct Server {
     pub answers_for_closed_files: bool,
     /// It learns of a closed file's change late or never, so changed files are opened for it.
     pub misses_disk_changes: bool,
+    pub reload: Option<Reload>,
+    /// The extensions of files that it needs but cannot be sent, so that it never sees an unsaved text of one.
+    pub reads_from_disk: Vec<String>,
     /// An open file's uses are known only once its diagnostics are.
     pub indexes_when_checked: bool,
     /// Its references and renames include places where the name once stood.
@@ -108,6 +114,16 @@ pub struct Command {
     pub after_save: bool,
 }
 
+/// For a server that notices changed packages and generated code only in its own time.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Reload {
+    /// Of the ignored files that it reads.
+    pub extensions: Vec<String>,
+    /// The parameters of the `workspace/executeCommand` that makes it read them again.
+    pub execute: Value,
+}
+
 /// How to make a server report again on a file whose own text is unchanged.
 #[derive(Debug, Default, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -148,6 +164,37 @@ pub struct Companion {
     /// Where to look in the folders around the server's own program.
     pub file: PathBuf,
     pub option: Vec<String>,
+}
+
+/// Packages of the repository that a server runs and cannot do without.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ProjectCode {
+    /// Where it looks, in each folder around a file.
+    pub files: Vec<PathBuf>,
+    /// The initialization option that says whether it may run anything of the repository.
+    pub option: Vec<String>,
+}
+
+/// A plug-in for tsserver that is installed with a server.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Plugin {
+    pub name: String,
+    /// The server's own package, from which the plug-in can be reached.
+    pub package: String,
+    pub language: String,
+    /// A command that tsserver knows only with the plug-in. With one, the TypeScript server is sent the language's
+    /// files, and this server is not started.
+    pub stands_in: Option<String>,
+}
+
+/// Where a server takes a list of plug-ins for its tsserver.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PluginList {
+    InitializationOption(Vec<String>),
+    Setting(Vec<String>),
 }
 
 /// The first of these files is copied into the server's state folder, and the argument points it there.
@@ -268,6 +315,11 @@ impl Table {
 impl Server {
     pub fn programs(&self) -> impl Iterator<Item = &String> {
         self.command.first().into_iter().chain(&self.other_programs)
+    }
+
+    /// Whether its plug-in does its work, in another server.
+    pub fn is_stood_in_for(&self) -> bool {
+        self.plugin.as_ref().is_some_and(|plugin| plugin.stands_in.is_some())
     }
 
     fn is_started_by(&self, command: &[String]) -> bool {

@@ -7,8 +7,9 @@ use pillion_core::WorkPath;
 use pillion_core::servers::Unanswered;
 use serde_json::{Value, json};
 
+use super::plugins;
 use super::seat::Seat;
-use super::table::Proof;
+use super::table::{Plugin, Proof};
 use super::visit::Visit;
 use crate::message::method::EXECUTE_COMMAND;
 
@@ -20,11 +21,19 @@ pub fn is_reachable(seat: &Seat) -> bool {
 
 /// Returns once tsserver has loaded the file's project. When tsserver is dead, its wrapper answers everything with
 /// nothing, which only this tells from a true answer.
-pub fn confirm_alive(visit: &Visit<'_>, path: &WorkPath, deadline: Instant) -> Result<(), Unanswered> {
+pub fn confirm_alive(visit: &mut Visit<'_>, path: &WorkPath, deadline: Instant) -> Result<(), Unanswered> {
     if !is_reachable(visit.seat) || !visit.documents().contains_key(path) {
         return Ok(());
     }
-    request(visit, "projectInfo", path, deadline).map(drop)
+    request(visit, "projectInfo", path, deadline)?;
+    for plugin in visit.seat.plugins() {
+        match &plugin.stands_in {
+            Some(command) if plugin.reads(path) => confirm_loaded(visit, plugin, command, path, deadline)?,
+            Some(_) => {}
+            None => reload(visit, plugin, deadline)?,
+        }
+    }
+    Ok(())
 }
 
 /// The file's diagnostics, in LSP's form.
@@ -52,6 +61,38 @@ pub fn execution(command: &str, file: &Path) -> Value {
 }
 
 const COMMAND: &str = "typescript.tsserverRequest";
+
+/// tsserver says nothing when a plug-in does not load, and then reads a component as plain TypeScript.
+fn confirm_loaded(
+    visit: &Visit<'_>,
+    plugin: &Plugin,
+    command: &str,
+    path: &WorkPath,
+    deadline: Instant,
+) -> Result<(), Unanswered> {
+    match request(visit, command, path, deadline) {
+        Err(Unanswered::Declined(_)) => Err(Unanswered::Failed(format!(
+            "{} did not load {} 3 or later; check the `location` that it is given",
+            visit.seat.name(),
+            plugin.name
+        ))),
+        outcome => outcome.map(drop),
+    }
+}
+
+/// A plug-in that reads its files from disk would learn of a change only in its own time.
+fn reload(visit: &mut Visit<'_>, plugin: &Plugin, deadline: Instant) -> Result<(), Unanswered> {
+    let (errand, seat, now) = (visit.errand, visit.seat, Instant::now());
+    let changed = errand.roster.changed_since(*seat.plugins_caught_up.lock());
+    for path in changed.iter().filter(|path| plugin.reads(path) && errand.file(path).is_file()) {
+        request(visit, "reload", path, deadline)?;
+    }
+    *seat.plugins_caught_up.lock() = now;
+    if let Some(path) = plugins::unsaved(errand, |path| plugin.reads(path)) {
+        visit.cast_doubt(format!("{} reads {path} only once it is saved", seat.name()));
+    }
+    Ok(())
+}
 
 fn request(visit: &Visit<'_>, command: &str, path: &WorkPath, deadline: Instant) -> Result<Value, Unanswered> {
     let params = execution(command, &visit.errand.file(path));

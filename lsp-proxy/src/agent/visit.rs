@@ -12,11 +12,12 @@ use serde_json::{Value, json};
 
 use super::errand::Errand;
 use super::monitor::Prompt;
-use super::seat::{Held, HeldDocument, ProjectCheck, Seat, Territory};
-use super::{discovery, published, tsserver};
+use super::seat::{Held, HeldDocument, ProjectCheck, Seat, Territory, extension};
+use super::{discovery, plugins, published, tsserver};
 use crate::hosted;
 use crate::instance::State;
 use crate::message::code;
+use crate::message::method::EXECUTE_COMMAND;
 use crate::session::{Answer, RequestError, Session};
 
 pub struct Visit<'a> {
@@ -75,8 +76,13 @@ impl<'a> Visit<'a> {
             dry_run: None,
             doubt: None,
         };
+        visit.catch_up_on_ignored();
         visit.catch_up();
         visit.overlay()?;
+        let unread = |path: &WorkPath| seat.server().reads_from_disk.iter().any(|known| known == extension(path));
+        if let Some(path) = plugins::unsaved(errand, unread) {
+            visit.cast_doubt(format!("{name} reads {path} only once it is saved"));
+        }
         Ok(visit)
     }
 
@@ -280,6 +286,18 @@ impl<'a> Visit<'a> {
         }
     }
 
+    fn catch_up_on_ignored(&mut self) {
+        let pool = &self.errand.roster.pool;
+        let Some(ignored) = pool.ignored() else { return };
+        ignored.catch_up(pool);
+        let since = std::mem::replace(&mut self.held.reloaded, Instant::now());
+        if let Some(reload) = self.seat.server().reload.as_ref().filter(|it| ignored.has_changed(&it.extensions, since))
+            && let Err(why) = self.request(EXECUTE_COMMAND, reload.execute.clone())
+        {
+            self.cast_doubt(format!("packages or generated files changed, and {why}"));
+        }
+    }
+
     /// Being told of a change is not having read it, so files that changed are opened with their new text.
     fn catch_up(&mut self) {
         let (workspace, server) = (&self.errand.call.workspace, self.seat.server());
@@ -299,7 +317,7 @@ impl<'a> Visit<'a> {
                 Some(format!("{} files changed at once, and {} may not have read them all", closed.len(), server.name));
         }
         closed.truncate(most);
-        // Nothing announces a change to an ignored file.
+        // An ignored file gets no revision.
         open.extend(self.documents().keys().filter(|path| workspace.files.stamp(path).is_none()).cloned());
         let unsaved = workspace.unsaved().into_iter().map(|document| document.path);
         open.extend(unsaved.filter(|path| self.territory.holds(path, &self.errand.file(path))));

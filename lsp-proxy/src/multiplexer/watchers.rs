@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use globset::{GlobBuilder, GlobMatcher};
+use pillion_core::ChangeKind;
 use serde_json::{Value, json};
 
 use super::Multiplexer;
@@ -29,6 +30,17 @@ struct Watcher {
 }
 
 impl FileEvent {
+    /// None for a change that leaves the disk as it was.
+    pub fn of(path: PathBuf, kind: ChangeKind) -> Option<FileEvent> {
+        let change_type = match kind {
+            ChangeKind::Created | ChangeKind::Unignored => 1,
+            ChangeKind::Modified => 2,
+            ChangeKind::Deleted => 3,
+            ChangeKind::Buffer | ChangeKind::Ignored => return None,
+        };
+        Some(FileEvent { path, change_type })
+    }
+
     pub fn to_lsp(&self) -> Value {
         json!({ "uri": uri::from_path(&self.path), "type": self.change_type })
     }

@@ -59,7 +59,7 @@ fn changing_one_word_of_what_was_read_changes_only_that_word() {
         };
         let changed = code.replacen("return ", "return  ", 1);
         let reply = project.call("replace_symbol", json!({ "symbol": id, "newCode": changed }));
-        if !["is a guess", "shares its line"].iter().any(|refusal| reply.text.contains(refusal)) {
+        if !["is a guess", "shares its line", "IPython"].iter().any(|refusal| reply.text.contains(refusal)) {
             assert_eq!(project.read(path), original.replacen(code, &changed, 1), "{id}: {}", reply.text);
             tried += 1;
         }
@@ -132,9 +132,8 @@ fn what_shares_a_line_with_the_declaration_is_kept_once() {
 
 #[test]
 fn a_declaration_whose_end_is_a_guess_is_refused() {
-    let project = Project::new("//- a.go\npackage a\n\nfunc A() {\n\tx := := 1\n}\n\nvar b, c int");
+    let project = Project::new("//- a.go\npackage a\n\nfunc A() {\n\tx := := 1\n}");
     assert_has(&project.err("replace_symbol", json!({ "symbol": "A", "newCode": "func A() {}" })), &["replace_text"]);
-    assert_has(&project.err("delete_symbol", json!({ "symbol": "b" })), &["together with `c`"]);
 }
 
 #[test]

@@ -7,9 +7,11 @@ pub mod crashes;
 mod declarations;
 mod formatting;
 mod moves;
+mod neighbours;
 mod parameters;
 mod properties;
 mod refactoring;
+mod renames;
 mod text;
 
 use std::collections::BTreeMap;

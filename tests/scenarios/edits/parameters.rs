@@ -138,3 +138,32 @@ fn without_a_server_nothing_is_guessed() {
     let project = Project::new("//- a.py\ndef total(): pass\ntotal()");
     assert_has(&project.err("apply", edits("total", "tax", "0")), &["no language server", "replace_text"]);
 }
+
+#[test]
+fn overrides_get_the_parameter_and_what_cannot_is_named() {
+    require!("pyright-langserver");
+    let project = patient(
+        "
+        //- base.py
+        class Base:
+            def name(self, a): return a
+
+        def show(base: Base): return base.name(1)
+        //- choice.py
+        from base import Base
+
+        class Choice(Base):
+            def name(self, a): return super().name(a)
+
+        class Loose(Base):
+            def name(self, *all): return 0
+
+        Choice().name(2)
+        ",
+    );
+    let reply = add(&project, "Base.name", "short", "False");
+    assert_has(&reply, &["1 declaration left", "have to match it:\n choice.py:7 def name(self, *all)"]);
+    assert_has(&project.read("base.py"), &["name(self, a, short)", "name(1, False)"]);
+    assert_has(&project.read("choice.py"), &["name(self, a, short): return super().name(a, False)", "name(2, False)"]);
+    assert_has(&add(&project, "Choice.name", "long", "0"), &["have to match it:\n base.py:2 "]);
+}

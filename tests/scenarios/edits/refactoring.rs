@@ -111,7 +111,7 @@ fn a_code_action_is_listed_and_applied_by_title() {
 }
 
 #[test]
-fn a_rename_reaches_calls_outside_the_servers_project_and_names_other_uses_there() {
+fn a_rename_reaches_the_uses_outside_the_servers_project() {
     require!("pyright-langserver");
     let project = patient(
         "
@@ -135,9 +135,8 @@ fn a_rename_reaches_calls_outside_the_servers_project_and_names_other_uses_there
     );
     let reply = project.ok("rename", json!({ "symbol": "total", "newName": "amount" }));
     assert_eq!(project.read("src/use.py"), "from shop import amount\n\nprint(amount())\n");
-    assert_has(reply.lines().next().unwrap(), &["may be incomplete"]);
-    assert_has(&project.read("tests/test_shop.py"), &["import amount\n", "assert amount() == 1"]);
-    assert_has(&reply, &["could not see:\n tests/test_shop.py:6 later = total"]);
+    assert_has(&reply, &["3 files; no new errors\n"]);
+    assert_has(&project.read("tests/test_shop.py"), &["import amount\n", "assert amount() == 1", "later = amount"]);
 }
 
 #[test]

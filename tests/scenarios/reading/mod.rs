@@ -3,6 +3,7 @@
 mod freshness;
 mod paging;
 mod ranges;
+mod repository;
 mod search;
 mod symbols;
 

@@ -2,10 +2,13 @@
 
 mod choosing;
 mod compiler;
+mod components;
 mod conformance;
 mod diagnostics;
 mod faults;
+mod ignored;
 mod operations;
+mod reach;
 mod references;
 mod scripted_languages;
 

@@ -229,3 +229,96 @@ fn files_as_people_save_them_give_the_same_answer() {
     assert_eq!(project.read("marked.py"), format!("\u{feff}{}", source.replace("area", "size")));
     assert_eq!(std::fs::read(project.path("latin.py")).unwrap(), b"import shape; print('\xe9', shape.size(1))\r\n");
 }
+
+#[test]
+fn a_use_in_any_text_is_named_and_a_word_in_a_sentence_is_not() {
+    require!("pyright-langserver");
+    let project = project(
+        r#"
+        //- shape.py
+        def area(side):
+            """The area.
+
+            >>> area(2)
+            """
+        //- page.jinja
+        <b>{{ area(side) }}</b>
+        //- pyproject.toml
+        [project.scripts]
+        measure = "shape:area"
+        //- test_shape.py
+        from unittest import mock
+        mock.patch("shape.area")
+        print("an area of doubt", "other.area")
+        //- README.md
+        Any area will do.
+        Call `area` for it.
+        //- uv.lock
+        name = "area"
+        "#,
+        "",
+    );
+    let reply = project.call("references", json!({ "symbol": "area" }));
+    assert_has(first_line(&reply.text), "0 uses of area, and up to 5 more [exact · pyright · may be incomplete]");
+    let expected = ["README.md:2", "page.jinja:1", "pyproject.toml:2", "shape.py:4", "test_shape.py:2"];
+    assert_eq!(places(&reply.data["unseen"]["uses"]), expected);
+
+    let renamed = project.ok("rename", json!({ "symbol": "area", "newName": "size", "dryRun": true }));
+    assert_has(first_line(&renamed), "1 file; no new errors; may be incomplete");
+    assert_has(&renamed, " page.jinja:1? ");
+    assert_has(&project.ok("delete_symbol", json!({ "symbol": "area" })), "area may still have 4 uses");
+}
+
+#[test]
+fn uses_in_embedded_code_are_found_and_edited() {
+    require!("typescript-language-server", "pyright-langserver");
+    let project = project(
+        r#"
+        //- tsconfig.json
+        {}
+        //- words.ts
+        export function label() { return "x"; }
+        //- C.astro
+        ---
+        import { label } from "./words";
+        const all = { label };
+        ---
+        <p title={label()}>label</p>
+        //- D.mdx
+        import { label } from "./words"
+
+        A label: {label()}
+        //- shape.py
+        def area(n): return n
+        //- bin/tool
+        #!/usr/bin/env python3
+        from shape import area
+        area(1)
+        //- look.ipynb
+        { "cells": [{ "cell_type": "code", "source": "from shape import area\narea(2)" }], "metadata": {} }
+        "#,
+        "",
+    );
+    assert_has(first_line(&ask(&project, "label", "all")), "and likely 5 more");
+    let parameter = |symbol| json!({ "op": "add_parameter", "symbol": symbol, "newText": "unit", "argument": "\"m\"" });
+    let rename = |symbol, name| json!({ "op": "rename", "symbol": symbol, "newName": name });
+    let edits = json!([parameter("label"), parameter("area"), rename("label", "caption"), rename("area", "size")]);
+    project.ok("apply", json!({ "edits": edits }));
+    assert_has(&project.read("C.astro"), "{ label: caption };\n---\n<p title={caption(\"m\")}>label</p>");
+    assert_has(&project.read("D.mdx"), "{ caption } from \"./words\"\n\nA label: {caption(\"m\")}");
+    assert_has(&project.read("bin/tool"), "import size\nsize(1, \"m\")");
+    assert_has(&project.read("look.ipynb"), r#""from shape import size\nsize(2, \"m\")""#);
+}
+
+#[test]
+fn a_file_that_is_being_typed_in_keeps_its_uses() {
+    let project = Project::new("//- shape.py\ndef area(): ...\n//- use.py\nfrom shape import area\narea()");
+    let editor = Editor::own(&project);
+    editor.open("use.py");
+    std::thread::scope(|threads| {
+        let typist = threads.spawn(|| (0..300).for_each(|_| editor.append("use.py", "#")));
+        while !typist.is_finished() {
+            assert_has(&project.ok("references", json!({ "symbol": "shape.py::area" })), "2: area()");
+        }
+    });
+}

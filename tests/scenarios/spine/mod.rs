@@ -1,5 +1,6 @@
 //! The daemon, the bridge and the command line.
 
+mod arguments;
 mod bridge;
 mod command_line;
 mod daemon;

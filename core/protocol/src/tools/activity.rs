@@ -20,7 +20,7 @@ tools! {
     /// Each reply gives a cursor for `after`, which stays valid across restarts. The last 10,000 events are kept.
     Events = "events", Reads {
         /// Only the events after this cursor. Left out, the latest are shown.
-        after: Option<u64>,
+        after: Option<u64> = [takes_blank()],
         /// The most events to show; 20 by default.
         limit: Option<usize>,
         paging: Paging,

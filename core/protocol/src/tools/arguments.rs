@@ -1,7 +1,7 @@
 //! Turns the arguments that models really send into a tool's typed request, or says exactly what is wrong.
 
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use serde_json::{Map, Number, Value};
 
 use super::definition::{Argument, Param, Shape, flatten};
 use crate::suggest;
@@ -24,6 +24,9 @@ fn coerce(name: &str, shape: &Shape, value: Value) -> Result<Value, UsageError> 
     };
     match (shape, value) {
         (Shape::Text | Shape::TextOrObject, text @ Value::String(_)) => Ok(text),
+        (Shape::Text, Value::Number(number)) if !is_as_written(&number) => Err(UsageError(format!(
+            "`{name}` takes text, and the number {number} may have lost digits on the way. Put it in quotes."
+        ))),
         (Shape::Text, value @ (Value::Number(_) | Value::Bool(_))) => Ok(value.to_string().into()),
         (Shape::TextOrObject | Shape::Object, object @ Value::Object(_)) => Ok(object),
         (Shape::Text | Shape::TextOrObject, value) => Err(mismatch("text", &value)),
@@ -52,7 +55,7 @@ fn coerce(name: &str, shape: &Shape, value: Value) -> Result<Value, UsageError> 
             let items =
                 encoded_list.unwrap_or_else(|| if let Value::Array(items) = value { items } else { vec![value] });
             let coerce_item = |(index, value)| coerce(&format!("{name}[{index}]"), item, value);
-            items.into_iter().enumerate().map(coerce_item).collect()
+            items.into_iter().enumerate().filter(|(_, item)| !item.is_null() && item != "").map(coerce_item).collect()
         }
         (Shape::Fields(params), Value::Object(given)) => fill(name, params, &mut match_names(name, params, given)?),
         (Shape::Fields(_) | Shape::Object, value) => match embedded_json(&value) {
@@ -77,7 +80,10 @@ fn match_names(owner: &str, params: &[Param], given: Map<String, Value>) -> Resu
             };
             return Err(UsageError(format!("`{owner}` has no argument `{key}`. {advice}")));
         };
-        if matched.insert(param.name.clone(), value.clone()).is_some_and(|earlier| earlier != value) {
+        if is_filler(param, &value) || value == "" && matched.contains_key(&param.name) {
+            continue;
+        }
+        if matched.insert(param.name.clone(), value.clone()).is_some_and(|earlier| earlier != value && earlier != "") {
             return Err(UsageError(format!("`{}` is given twice, once as `{key}`. Keep one.", param.name)));
         }
     }
@@ -87,12 +93,10 @@ fn match_names(owner: &str, params: &[Param], given: Map<String, Value>) -> Resu
 fn fill(owner: &str, params: &[Param], given: &mut Map<String, Value>) -> Result<Value, UsageError> {
     let mut fields = Map::new();
     for param in params {
-        // Some hosts fill every argument in, with an empty string for those that the model left out.
-        let is_blank = |value: &Value| value == "" && !matches!(param.shape, Shape::Text);
         let value = if let Shape::Fields(group) = &param.shape {
             fill(owner, group, given)?
         } else {
-            match given.remove(&param.name).filter(|value| !is_blank(value)) {
+            match given.remove(&param.name) {
                 Some(value) => coerce(&param.name, &param.shape, value)?,
                 None if param.required => return Err(UsageError(format!("`{owner}` needs `{}`.", param.name))),
                 None => param.absent.clone(),
@@ -101,6 +105,26 @@ fn fill(owner: &str, params: &[Param], given: &mut Map<String, Value>) -> Result
         fields.insert(param.field.to_owned(), value);
     }
     Ok(Value::Object(fields))
+}
+
+/// Some hosts fill every argument in, with a blank for those that the model left out.
+fn is_filler(param: &Param, value: &Value) -> bool {
+    let is_kept = param.required || param.takes_blank;
+    let is_zero = value.as_f64() == Some(0.0) || value == false;
+    match (&param.shape, value) {
+        (_, Value::Array(items)) => items.is_empty() && !param.required,
+        (_, Value::Object(fields)) => fields.is_empty() && !param.required,
+        (Shape::Text, _) => value == "" && !is_kept,
+        _ if value == "" => true,
+        (Shape::Integer, _) => (is_zero || value == "0") && !is_kept,
+        (Shape::Choice(_) | Shape::Object, _) => is_zero,
+        _ => false,
+    }
+}
+
+/// A parser keeps no trace of how `1.10` or `1e3` was spelled, and JavaScript rounds a whole number past 2^53.
+fn is_as_written(number: &Number) -> bool {
+    number.as_i64().is_some_and(|whole| whole.unsigned_abs() < 1 << 53)
 }
 
 fn embedded_json(value: &Value) -> Option<Value> {

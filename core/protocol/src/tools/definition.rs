@@ -40,6 +40,8 @@ pub struct Param {
     pub hint: Option<&'static str>,
     /// Accepted everywhere, but left out of the schemas of the small profiles.
     pub rare: bool,
+    /// An empty text or a zero says something here, so it is not taken for an argument that was left out.
+    pub takes_blank: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -93,7 +95,18 @@ impl Param {
         let mut name = words.next().unwrap_or_default().to_owned();
         name.extend(words.map(|word| word[..1].to_uppercase() + &word[1..]));
         let (shape, required, absent) = (T::shape(), T::absent().is_none(), T::absent().unwrap_or_default());
-        Param { field, name, aliases: Vec::new(), shape, required, absent, documentation, hint: None, rare: false }
+        Param {
+            field,
+            name,
+            aliases: Vec::new(),
+            shape,
+            required,
+            absent,
+            documentation,
+            hint: None,
+            rare: false,
+            takes_blank: false,
+        }
     }
 
     /// For a name that is not the field's in camel case.
@@ -116,6 +129,10 @@ impl Param {
 
     pub fn rare(self) -> Param {
         Param { rare: true, ..self }
+    }
+
+    pub fn takes_blank(self) -> Param {
+        Param { takes_blank: true, ..self }
     }
 }
 

@@ -54,7 +54,7 @@ arguments! {
         /// For `replace_text`.
         old_text: Option<String>,
         /// The new text of any op. `text`, `newCode` and `content` mean the same.
-        new_text: Option<String> = [alias("text"), alias("newCode"), alias("content")],
+        new_text: Option<String> = [alias("text"), alias("newCode"), alias("content"), takes_blank()],
         /// For `replace_text`.
         all: bool,
         /// For `replace_range`, counted in the file as it was before the call.

@@ -67,7 +67,7 @@ tools! {
         /// The most declarations to show for each query.
         limit: Option<usize> = [rare()],
         /// The most lines to show of each body; 0 shows signatures alone.
-        max_lines: Option<usize>,
+        max_lines: Option<usize> = [takes_blank()],
         /// False leaves out doc comments and docstrings.
         docs: Option<bool> = [hint("false: code only")],
         /// Look in this dependency's source instead of the workspace.

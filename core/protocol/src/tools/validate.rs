@@ -26,7 +26,7 @@ arguments! {
     /// How a command is run.
     Running {
         /// Seconds to wait before returning a job; 25 by default. `false` is 0.
-        wait: Option<Wait> = [rare()],
+        wait: Option<Wait> = [rare(), takes_blank()],
         /// Seconds after which the job's processes are ended; 1,800 by default.
         timeout_seconds: Option<u64> = [rare()],
     }

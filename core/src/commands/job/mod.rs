@@ -83,7 +83,7 @@ pub(super) fn run(call: &Call, plan: Plan, running: &Running) -> Result<Report> 
         call.workspace.sync();
     }
     let environments = plan.steps.iter().map(|step| environment_for(call, &step.folder)).collect::<Result<Vec<_>>>()?;
-    let seconds = running.timeout_seconds.filter(|seconds| *seconds > 0).unwrap_or(DEFAULT_TIMEOUT_SECONDS);
+    let seconds = running.timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS);
     let asked = Instant::now();
     let job = jobs.join_or_start(call, plan, environments, Duration::from_secs(seconds.min(MAX_SECONDS)))?;
     let is_earlier_result = job.started < asked && !job.is_running();
@@ -111,7 +111,7 @@ pub(super) fn status(call: &Call, id: &str, wait: Duration, cancel: bool) -> Res
         report.gaps.push("it was not run again: call again to run it".to_owned());
         report = Report { verdict: Verdict::Failed, reason: Some(reason), ..report };
     } else if !report.has_effects {
-        report.changed = changed_sources(&call.workspace, revision);
+        report.note_changes(changed_sources(&call.workspace, revision));
     }
     Ok(report)
 }
@@ -222,10 +222,11 @@ impl Job {
         }
         match state.end {
             Some((_, revision)) => {
-                revision == call.workspace.revision() && changed_sources(&call.workspace, self.revision).is_empty()
+                revision == call.workspace.revision()
+                    && changed_sources(&call.workspace, self.revision).is_some_and(|files| files.is_empty())
             }
             None => {
-                let changes = call.workspace.changes_since(self.revision).unwrap_or_default();
+                let Some(changes) = call.workspace.changes_since(self.revision) else { return false };
                 let is_on_disk = |change: &Change| change.files.iter().any(|(_, kind)| *kind != ChangeKind::Buffer);
                 let has_edited =
                     changes.iter().any(|change| change.author == call.caller.author() && is_on_disk(change));
@@ -265,7 +266,7 @@ impl Job {
             (report.counts, report.seconds) = (report.total_counts(), self.started.elapsed().as_secs_f64());
         }
         if !self.plan.has_effects {
-            report.changed = changed_sources(&call.workspace, self.revision);
+            report.note_changes(changed_sources(&call.workspace, self.revision));
         }
         Ok(report)
     }
@@ -281,7 +282,7 @@ impl Job {
 }
 
 /// What could make a verdict stale. A run writes files of its own, so from outside only edits to sources count.
-fn changed_sources(workspace: &Workspace, since: Revision) -> Vec<WorkPath> {
+fn changed_sources(workspace: &Workspace, since: Revision) -> Option<Vec<WorkPath>> {
     changed_files(workspace, since, |author, path, kind| {
         let is_source = family_of(path).is_some_and(|family| family != Family::Prose);
         *author != Author::Outside || (is_source && matches!(kind, ChangeKind::Modified | ChangeKind::Deleted))
@@ -292,12 +293,22 @@ fn changed_files(
     workspace: &Workspace,
     since: Revision,
     counts: impl Fn(&Author, &WorkPath, ChangeKind) -> bool,
-) -> Vec<WorkPath> {
+) -> Option<Vec<WorkPath>> {
     let mut files = std::collections::BTreeSet::new();
-    for Change { author, files: changed, .. } in workspace.changes_since(since).unwrap_or_default() {
+    for Change { author, files: changed, .. } in workspace.changes_since(since)? {
         files.extend(changed.into_iter().filter(|(path, kind)| counts(&author, path, *kind)).map(|(path, _)| path));
     }
-    files.into_iter().collect()
+    Some(files.into_iter().collect())
+}
+
+impl Report {
+    /// None when the record of that time is gone.
+    fn note_changes(&mut self, changed: Option<Vec<WorkPath>>) {
+        match changed {
+            Some(changed) => self.changed = changed,
+            None => self.gaps.push("it is not known which files have changed since it began".to_owned()),
+        }
+    }
 }
 
 fn number_of(id: &str) -> Result<i64> {

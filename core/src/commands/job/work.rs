@@ -46,7 +46,7 @@ impl Job {
         }
         let revision = workspace.sync();
         if self.plan.has_effects {
-            report.changed = changed_files(workspace, self.revision, |author, _, _| *author == Author::Outside);
+            report.note_changes(changed_files(workspace, self.revision, |author, _, _| *author == Author::Outside));
         }
         if let Err(error) = records.update(self.number, &report) {
             tracing::warn!("the result of j{} was not recorded: {error}", self.number);

@@ -86,7 +86,7 @@ pub fn grep(call: &Call, mut request: Grep) -> Result<Hits> {
     order(call, &queries, &mut files);
 
     let hits = files.iter().flat_map(|file| file.hits(&corpus, context)).take(LISTED_HITS).collect();
-    let limit = request.limit.filter(|limit| *limit > 0).unwrap_or(usize::MAX);
+    let limit = request.limit.unwrap_or(usize::MAX);
     let hits = call.page_of_at_most(limit, &request.paging, hits, render)?;
     let advice = match total {
         0 if !request.regex && queries.iter().any(|query| looks_like_regex(query)) => {

@@ -18,6 +18,8 @@ pub fn corpus(call: &Call, request: &mut Grep) -> Result<Corpus> {
     let mut corpus = dependency.map_or_else(|| Corpus::workspace(call), Ok)?;
     let (mut included, mut excluded) = (split(&corpus, &request.glob), split(&corpus, &request.exclude));
     excluded.extend(included.extract_if(.., |pattern| pattern.starts_with('!')).map(|pattern| &pattern[1..]));
+    // Before any file is dropped, since their names decide what is a pattern.
+    let unwanted = Selection::new(&corpus, &excluded)?;
     if !included.is_empty() {
         let selection = Selection::new(&corpus, &included)?;
         corpus.retain(|path| selection.holds(path));
@@ -32,8 +34,7 @@ pub fn corpus(call: &Call, request: &mut Grep) -> Result<Corpus> {
             });
         }
     }
-    let selection = Selection::new(&corpus, &excluded)?;
-    corpus.retain(|path| !selection.holds(path));
+    corpus.retain(|path| !unwanted.holds(path));
     Ok(corpus)
 }
 
@@ -50,10 +51,14 @@ impl Selection {
                 _ => patterns.push(entry.strip_prefix(&*root).filter(|rest| rest.starts_with('/')).unwrap_or(entry)),
             }
         }
-        let malformed = |(pattern, reason)| {
-            Error::usage(format!("`{pattern}` is not a file pattern ({reason}). Write src/**/*.go."))
-        };
-        Ok(Selection { paths, patterns: Patterns::new(patterns).map_err(malformed)? })
+        let is_name = |group: &str| corpus.paths().any(|path| path.as_str().contains(group));
+        let patterns: Vec<String> = patterns.iter().map(|pattern| Patterns::escaping(pattern, is_name)).collect();
+        Ok(Selection {
+            paths,
+            patterns: Patterns::new(patterns.iter().map(String::as_str)).map_err(|(pattern, reason)| {
+                Error::usage(format!("`{pattern}` is not a file pattern ({reason}). Write src/**/*.go."))
+            })?,
+        })
     }
 
     fn holds(&self, file: &WorkPath) -> bool {

@@ -56,7 +56,7 @@ pub fn retrieve(call: &Call, request: Retrieve) -> Result<WorkingSet> {
     let floor = ranked.first().map_or(0.0, |best| best.score * RELEVANT_SHARE);
     let relevant: Vec<&Ranked> = ranked.iter().take(MAX_FILES).filter(|file| file.score >= floor).collect();
 
-    let budget = request.max_tokens.filter(|tokens| *tokens > 0).unwrap_or(DEFAULT_TOKENS);
+    let budget = request.max_tokens.unwrap_or(DEFAULT_TOKENS);
     let mut left = budget.saturating_sub(VERDICT_TOKENS);
     let mut spend = |text: &str| left.checked_sub(estimate_tokens(text) + 1).map(|rest| left = rest).is_some();
     // Paths first, then each file's best symbol, then its next, and last the bodies: a small budget loses detail, not files.

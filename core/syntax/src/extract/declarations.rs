@@ -22,7 +22,7 @@ pub(super) struct Draft {
 
 /// The outline, and the evidence for the type of each of its declarations.
 pub(super) fn outline(parsed: &Parsed<'_>, language: &Language, in_test_file: bool) -> (Outline, Vec<Evidence>) {
-    let extents = Extents::new(parsed);
+    let extents = Extents::new(parsed, language);
     let named = parsed.declared.iter().map(|(&name, declared)| draft(parsed, &extents, name, declared));
     let mut drafts: Vec<Draft> = named.filter(|draft| !matches!(&*draft.declaration.name, "" | "_")).collect();
     recovery::mend(parsed, &mut drafts);

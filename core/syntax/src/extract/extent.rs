@@ -2,11 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
+use super::conditionals::Conditionals;
 use super::{Declared, Parsed};
-use crate::Span;
 use crate::lines::one_line;
 use crate::query::Mark;
 use crate::tree::NodeId;
+use crate::{Language, Span};
 
 /// Decorators come early in a declaration, so the search for them need not pass every name of a long list.
 const MAX_HEADER_NODES: usize = 256;
@@ -14,6 +15,9 @@ const MAX_HEADER_NODES: usize = 256;
 pub(super) struct Extents<'a> {
     parsed: &'a Parsed<'a>,
     comments: Vec<(Span, NodeId)>,
+    /// The bodies of heredocs, which follow the line that opens them wherever that leaves them in the tree.
+    heredocs: Vec<Span>,
+    pub conditionals: Conditionals,
     /// For a wrapper, its one child that is or wraps a declaration; `None` when it has several.
     only_child: FxHashMap<NodeId, Option<NodeId>>,
 }
@@ -26,7 +30,7 @@ pub(super) struct Extent {
 }
 
 impl<'a> Extents<'a> {
-    pub fn new(parsed: &'a Parsed<'a>) -> Self {
+    pub fn new(parsed: &'a Parsed<'a>, language: &Language) -> Self {
         let tree = &parsed.tree;
         let comments = tree.ids().filter(|&node| parsed.has(node, Mark::Comment));
         let mut only_child = FxHashMap::default();
@@ -38,7 +42,14 @@ impl<'a> Extents<'a> {
                 child = wrapper;
             }
         }
-        Extents { parsed, comments: comments.map(|node| (parsed.trimmed(node), node)).collect(), only_child }
+        let heredocs = tree.ids().filter(|&node| tree[node].extra && parsed.has(node, Mark::Trailer));
+        Extents {
+            parsed,
+            comments: comments.map(|node| (parsed.trimmed(node), node)).collect(),
+            heredocs: heredocs.map(|node| tree[node].span).collect(),
+            conditionals: Conditionals::new(parsed, language),
+            only_child,
+        }
     }
 
     /// `name` ends the search for decorators inside the node, so that those of its parameters are left out.
@@ -68,6 +79,7 @@ impl<'a> Extents<'a> {
         {
             span.end = span.start + parsed.slice(Span { end: comment.start, ..span }).trim_end().len() as u32;
         }
+        let span = self.conditionals.balanced(parsed, self.with_heredocs(span));
         let mut inside = outer + 1;
         for _ in 0..MAX_HEADER_NODES {
             if inside >= name {
@@ -81,6 +93,21 @@ impl<'a> Extents<'a> {
             }
         }
         Extent { span, outer, decorators }
+    }
+
+    fn with_heredocs(&self, mut span: Span) -> Span {
+        let later = &self.heredocs[self.heredocs.partition_point(|body| body.start < span.end)..];
+        if later.is_empty() {
+            return span;
+        }
+        let opened = self.parsed.slice(span).rsplit('\n').next().unwrap_or_default().matches("<<").count();
+        for body in later.iter().take(opened) {
+            if self.parsed.slice(Span { start: span.end, end: body.start }).contains('\n') {
+                break;
+            }
+            span.end = body.end;
+        }
+        span
     }
 
     /// The run of comments that ends on the line above `start`, each on lines of its own.
@@ -100,11 +127,12 @@ impl<'a> Extents<'a> {
         found
     }
 
-    /// The text of `header` on one line, without comments and decorators.
+    /// The text of `header` on one line, without comments, decorators and conditions.
     pub fn signature(&self, header: Span, decorators: &[NodeId]) -> String {
         let first = self.comments.partition_point(|(span, _)| span.start < header.start);
         let comments = self.comments[first..].iter().map(|&(span, _)| span).take_while(|span| span.start < header.end);
         let mut holes: Vec<Span> = comments.chain(decorators.iter().map(|&node| self.parsed.tree[node].span)).collect();
+        holes.extend(self.conditionals.within(header));
         holes.sort_unstable();
         holes.push(Span { start: header.end, end: header.end });
         let mut start = header.start;

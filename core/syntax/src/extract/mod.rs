@@ -2,13 +2,16 @@
 //!
 //! This file records what the matches say of each node; its siblings read that record.
 
+mod conditionals;
 mod declarations;
 mod declarators;
 mod extent;
+pub(crate) mod implied;
 mod imports;
 mod locals;
 mod marked;
 mod recovery;
+pub(crate) mod seat;
 mod uses;
 
 use std::collections::BTreeMap;

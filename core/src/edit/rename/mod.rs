@@ -1,0 +1,159 @@
+//! Renames a declaration everywhere, or refuses with the reason.
+//!
+//! The server's edit is only the start. It is completed where the server does not look, then tried out in memory.
+
+mod capture;
+mod plan;
+mod trial;
+
+use pillion_syntax::Family;
+use plan::Plan;
+
+use super::draft::Draft;
+use super::refactor::{ask_about, perform};
+use crate::graph::{self, Link};
+use crate::references::{Candidate, CrossCheck, Missed, Odds, Site, Sources, Survey, twins};
+use crate::reply::{clip, some_of};
+use crate::servers::{self, Answered, Definition, Lookup, Spot, Thoroughness, Unanswered};
+use crate::symbol::Symbol;
+use crate::{Call, Error, Result};
+
+const BY_HAND: &str = "A rename is exact or not made: `references` lists the uses, for `apply`.";
+
+pub fn rename(draft: &mut Draft, symbol: &Symbol, new: &str) -> Result<()> {
+    let (old, new) = (symbol.declaration().name.as_str(), new.trim());
+    if new.is_empty() || (new.contains([' ', '\t', '\n', '.', '/', '(']) && !new.starts_with('`')) {
+        let new = clip(new, 60);
+        return Err(Error::usage(format!("`{new}` is not a name. Give the new name alone, without its owner.")));
+    } else if new == old {
+        return Ok(());
+    }
+    let before = draft.view();
+    let Answered { server, value: operations, doubt } =
+        match ask_about(draft, symbol, |call, spot| servers::of(call)?.rename(call, spot, new)) {
+            Err(Unanswered::Absent(why)) => return Err(Error::unavailable(format!("{why}. {BY_HAND}"))),
+            answer => answer?,
+        };
+    if let Some(doubt) = doubt {
+        return Err(Error::unavailable(format!("{doubt}. {BY_HAND}")));
+    }
+    let mut plan = Plan::new(&before, symbol, new);
+    plan.add(draft, &server, operations)?;
+
+    let (survey, sources) = (Survey::of(&before, &[old, new])?, Sources::new(&before));
+    let mut missed = Missed::default();
+    if let Some(own) = survey.graph.symbol_at(symbol.path(), symbol.declaration().name_span.start) {
+        capture::check_declaration(&survey, own, new)?;
+        capture::check_library(&survey, &sources, own, new)?;
+        let symbols = rename_related(draft, &mut plan, &survey, own)?;
+        let (seen, candidates) = (plan.sites(), candidates(&plan, &survey, &symbols, &symbol.spot()));
+        let thoroughness = Thoroughness::ForAnEdit;
+        missed = CrossCheck { survey: &survey, sources: &sources, symbols: &symbols, seen: &seen, thoroughness }
+            .run(candidates)?;
+        draft.notes.extend(rename_missed(&mut plan, &sources, &mut missed)?);
+        capture::check_uses(&plan, &survey, &symbols)?;
+    }
+    draft.notes.extend(trial::run(&mut plan, &missed.possible)?);
+    missed.possible.retain(|site| !plan.covers(site));
+
+    draft.notes.extend(plan.kept_exports());
+    draft.note_unseen(&missed.describe(&sources));
+    draft.renamed.push((old.to_owned(), new.to_owned()));
+    perform(draft, &server, plan.into_operations()?)
+}
+
+/// Renames the twins and overrides that the server left. Gives every declaration that is renamed, `own` first.
+fn rename_related(
+    draft: &mut Draft,
+    plan: &mut Plan<'_>,
+    survey: &Survey<'_>,
+    own: graph::Symbol,
+) -> Result<Vec<graph::Symbol>> {
+    let (call, graph) = (survey.call, &survey.graph);
+    let namesakes = survey.beside(own).flat_map(|document| graph.symbols_in(&document.path));
+    let namesakes: Vec<graph::Symbol> = namesakes.filter(|it| graph.declaration(*it).name == plan.old).collect();
+    let (mut symbols, mut next) = (vec![own], 0);
+    while let Some(&symbol) = symbols.get(next) {
+        next += 1;
+        if let Some(site) = survey.declared(symbol).filter(|site| !plan.covers(site)) {
+            // No server answers for a file that is in none of its builds, and then the graph has to find the uses.
+            if let Ok(answer) = servers::of(call).and_then(|servers| servers.rename(call, &site.spot(), plan.new)) {
+                plan.add(draft, &answer.server, answer.value)?;
+            }
+            plan.rename(vec![site]);
+        }
+        let mut related = twins::of(survey, symbol);
+        // Where a compiler matches overrides, so does the server's rename.
+        if graph.rules(symbol.file).dynamic && !graph.declaration(symbol).kind.is_type() {
+            related.extend([graph.overridden(symbol), graph.implementations(symbol)].concat());
+        }
+        related.extend(namesakes.iter().filter(|it| survey.declared(**it).is_some_and(|site| plan.covers(&site))));
+        for other in related {
+            symbols.extend((!symbols.contains(&other)).then_some(other));
+        }
+    }
+    Ok(symbols)
+}
+
+fn candidates(plan: &Plan<'_>, survey: &Survey<'_>, symbols: &[graph::Symbol], spot: &Spot) -> Vec<Candidate> {
+    let (call, mut candidates) = (survey.call, survey.candidates(symbols));
+    // The server stopped at an export to keep its name, so only its references lead on to the importers.
+    if plan.passes_exports && survey.graph.family(symbols[0].file) == Some(Family::JavaScript) {
+        let asked = servers::of(call).and_then(|servers| servers.locations(call, spot, Lookup::References));
+        let mut found: Vec<Site> = asked.iter().flat_map(|answer| &answer.value).filter_map(Site::of).collect();
+        // Those also lead through `{ old }` to the uses of that property, which keeps its name.
+        let is_member = |site: &Site| {
+            site.text[..site.range.start].trim_end().strip_suffix('.').is_some_and(|it| !it.ends_with('.'))
+        };
+        found.retain(|site| !is_member(site));
+        candidates.retain(|candidate| candidate.odds == Odds::Likely || !is_member(&candidate.site));
+        let is_found = |site: &Site| found.iter().any(|other| other.holds(&site.path, site.range.start));
+        candidates.retain(|candidate| !is_found(&candidate.site));
+        candidates.extend(found.into_iter().map(|site| Candidate { site, odds: Odds::Likely }));
+    }
+    // What goes by an alias needs no renaming. A template may spell `MyButton` as `my-button`.
+    let is_spelled = |word: &str| word.contains('-') && word.replace('-', "").eq_ignore_ascii_case(plan.old);
+    candidates.retain(|candidate| candidate.site.word() == plan.old || is_spelled(candidate.site.word()));
+    candidates
+}
+
+/// Takes the sure uses out of `missed`, and renames those that the old name no longer leads to the declaration.
+/// Gives notes on those that it took on the graph's word.
+fn rename_missed(plan: &mut Plan<'_>, sources: &Sources<'_>, missed: &mut Missed) -> Result<Vec<String>> {
+    let confirmed = missed.confirmed.len();
+    let sure: Vec<Site> = missed.confirmed.drain(..).chain(missed.likely.drain(..)).collect();
+    if sure.is_empty() {
+        return Ok(Vec::new());
+    }
+    let after = plan.outcome()?;
+    let is_intact = still_lead_there(plan, &after.call, &sure.iter().map(|site| after.spot(site)).collect::<Vec<_>>())?;
+    let broken = |sites: &[Site], is_intact: &[bool]| -> Vec<Site> {
+        sites.iter().zip(is_intact).filter(|(_, is_intact)| !**is_intact).map(|(site, _)| site.clone()).collect()
+    };
+    missed.likely = plan.rename(broken(&sure, &is_intact));
+    let mut unconfirmed = broken(&sure[confirmed..], &is_intact[confirmed..]);
+    unconfirmed.retain(|site| plan.covers(site));
+    let (in_macros, others): (Vec<Site>, Vec<Site>) = unconfirmed.into_iter().partition(|it| sources.is_in_macro(it));
+    let note = |(place, sites): (&str, Vec<Site>)| {
+        let lines = sources.describe(sites).into_iter().map(|used| format!("{}:{}", used.path, used.line));
+        Some(some_of(lines))
+            .filter(|lines| !lines.is_empty())
+            .map(|lines| format!("matched by scope, {place}: {lines}"))
+    };
+    Ok([("in a macro", in_macros), ("where the server does not look", others)].into_iter().filter_map(note).collect())
+}
+
+/// An export under the old name, such as `export { new as old }`, keeps its importers right as they are.
+fn still_lead_there(plan: &Plan<'_>, after: &Call, spots: &[Spot]) -> Result<Vec<bool>> {
+    let graph = Survey::of(after, &[plan.old, plan.new])?.graph;
+    let definitions = servers::definitions(after, plan.symbol.path(), spots, Thoroughness::ForAnEdit);
+    let is_intact = |(spot, definition): (&Spot, Definition)| {
+        let is_renamed = |(symbol, link): (graph::Symbol, Link)| {
+            link == Link::Resolved && graph.declaration(symbol).name == plan.new
+        };
+        let found = if let Definition::Found(found) = definition { found } else { Vec::new() };
+        found.iter().filter_map(Site::of).any(|site| site.word() == plan.new)
+            || graph.definitions_at(&spot.path, spot.offset as u32).into_iter().any(is_renamed)
+    };
+    Ok(spots.iter().zip(definitions).map(is_intact).collect())
+}

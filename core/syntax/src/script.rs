@@ -1,0 +1,58 @@
+//! The plain code around a place in a file, so that it can be edited as if it were the whole file.
+
+use crate::embedded::{Embedded, Host};
+use crate::{Language, Span};
+
+/// A component's script, a notebook's cell, or all of any other file.
+pub struct Script<'a> {
+    /// A path under which `text` is read on its own.
+    pub path: String,
+    source: &'a str,
+    /// With this script's span in its code.
+    embedded: Option<(Embedded, Span)>,
+}
+
+impl<'a> Script<'a> {
+    pub fn around(path: &str, source: &'a str, offset: u32) -> Self {
+        let host = Language::of_file(path, source).and_then(Language::host);
+        let embedded = host.map(|host| Embedded::read(host, source)).and_then(|embedded| {
+            let (_, code) = *embedded.scripts.iter().find(|(file, _)| file.range().contains(&(offset as usize)))?;
+            Some((embedded, code))
+        });
+        let is_markup = host.is_some() && embedded.is_none();
+        Script {
+            path: if is_markup { path.to_owned() } else { Language::path_for_code(path, source) },
+            source,
+            embedded,
+        }
+    }
+
+    pub fn is_embedded(&self) -> bool {
+        self.embedded.is_some()
+    }
+
+    /// Whether the file holds it as JSON strings.
+    pub fn is_quoted(&self) -> bool {
+        self.embedded.as_ref().is_some_and(|(embedded, _)| embedded.host == Host::Notebook)
+    }
+
+    pub fn text(&self) -> &str {
+        self.embedded.as_ref().map_or(self.source, |(embedded, code)| &embedded.code.text()[code.range()])
+    }
+
+    /// Where a span of `text` lies in the file.
+    pub fn origin(&self, span: Span) -> Span {
+        let Some((embedded, code)) = &self.embedded else { return span };
+        let origin = |start, end| embedded.code.origin(Span { start: code.start + start, end: code.start + end });
+        // With nothing before it, an empty span would be taken for the end of the script before this one.
+        match span.end {
+            0 => Span { end: origin(0, 1).start, ..origin(0, 1) },
+            end => origin(span.start, end),
+        }
+    }
+
+    /// New code as the file has to hold it at this offset of the file.
+    pub fn escaped(&self, offset: u32, code: &str) -> String {
+        self.embedded.as_ref().map_or_else(|| code.to_owned(), |(embedded, _)| embedded.escaped(offset, code))
+    }
+}
