@@ -1,6 +1,5 @@
 //! The `pillion` binary: the command line, and the daemon that it starts.
 
-mod bench;
 mod cli;
 mod daemon;
 mod setup;

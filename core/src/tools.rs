@@ -1,16 +1,16 @@
 //! Runs a tool by name: arguments in, text and JSON out.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 use std::time::Instant;
 
-use pillion_protocol::tools::{self, ToolRequest};
+use pillion_protocol::tools;
 use pillion_protocol::wire::{Outcome, Progress, Reply};
+use pillion_workspace::call::Cancellation;
+use pillion_workspace::{Call, Caller, Error, ErrorKind, Result, View, Workspace};
 use serde_json::Value;
 
-use crate::call::Cancellation;
-use crate::reply::{Answer, page};
-use crate::{Call, Caller, Error, ErrorKind, Result, View, Workspace};
+use crate::reply::page;
 
 /// A call before it has begun.
 pub struct Invocation {
@@ -20,34 +20,12 @@ pub struct Invocation {
     pub on_progress: Box<dyn Fn(Progress) + Send + Sync>,
 }
 
-/// Joins a tool's definition to the function that does its work.
-pub struct Handler {
-    name: &'static str,
-    run: Box<Run>,
-}
-
-type Run = dyn Fn(&Call) -> Result<Reply> + Send + Sync;
-
-static HANDLERS: LazyLock<Vec<Handler>> = LazyLock::new(|| {
-    use crate::{activity, affected, commands, diagnostics, edit, history, memory, read, references};
-    let reading = [read::handlers(), references::handlers(), diagnostics::handlers(), memory::handlers()];
-    let changing = [edit::handlers(), history::handlers(), commands::handlers(), affected::handlers()];
-    reading.into_iter().chain(changing).chain([activity::handlers()]).flatten().collect()
-});
-
-impl Handler {
-    pub fn new<Request: ToolRequest + 'static, A: Answer + 'static>(tool: fn(&Call, Request) -> Result<A>) -> Handler {
-        let run = move |call: &Call| Ok(tool(call, tools::parse(Request::NAME, call.arguments.clone())?)?.to_reply());
-        Handler { name: Request::NAME, run: Box::new(run) }
-    }
-}
-
 /// Blocks until the tool is done.
 pub fn call(workspace: &Arc<Workspace>, invocation: Invocation, tool: &str, arguments: Value) -> Reply {
     let (caller, id, started) = (invocation.caller.clone(), invocation.id.clone(), Instant::now());
     let mut reply = run(workspace, invocation, |call| {
         let name = tools::named(tool)?.name;
-        let handler = HANDLERS.iter().find(|handler| handler.name == name);
+        let handler = crate::registry::handler(name);
         let handler =
             handler.ok_or_else(|| Error::usage(format!("`{name}` belongs to a connection, not the daemon.")))?;
         call.tool = name;
@@ -55,7 +33,8 @@ pub fn call(workspace: &Arc<Workspace>, invocation: Invocation, tool: &str, argu
         (handler.run)(call)
     });
     crate::activity::record_call(workspace, &caller, tool, started.elapsed(), &reply);
-    let notices = [caller.take_notices(), crate::diagnostics::news(workspace, &caller.identity, &id)].concat();
+    let notices =
+        [caller.take_notices(), pillion_analysis::diagnostics::news(workspace, &caller.identity, &id)].concat();
     if let Some(data) = reply.data.as_object_mut().filter(|_| !notices.is_empty()) {
         notices.iter().for_each(|notice| reply.text += &format!("\nnotice: {notice}"));
         data.insert("notices".to_owned(), notices.into());
@@ -89,7 +68,7 @@ mod tests {
 
     #[test]
     fn every_listed_tool_has_a_handler() {
-        let has_handler = |name: &&str| HANDLERS.iter().any(|handler| handler.name == *name);
+        let has_handler = |name: &&str| crate::registry::handler(name).is_some();
         let without: Vec<&str> = tools::all().iter().map(|tool| tool.name).filter(|name| !has_handler(name)).collect();
         assert_eq!(without, ["workspace", "more"], "only the connection's own tools");
     }

@@ -5,10 +5,10 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use pillion_core::buffers::{Buffer, Holder};
-use pillion_core::document::read_text;
-use pillion_protocol::os;
+use pillion_os as os;
 use pillion_protocol::wire::{Hello, Purpose};
+use pillion_workspace::buffers::{Buffer, Holder};
+use pillion_workspace::document::read_text;
 use ropey::Rope;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -27,7 +27,7 @@ use crate::open_documents::{self, DID_OPEN, Step};
 use crate::spelling::{self, Spellings};
 use crate::supervisor::Order;
 use crate::transport::{Inbox, Outbox};
-use crate::{Proxy, json, overview, own_server, uri};
+use crate::{Proxy, json, uri};
 
 /// What a shim asks for in its `Hello`. LSP follows, starting with `initialize`.
 #[derive(Debug, Serialize, Deserialize)]
@@ -39,8 +39,21 @@ pub struct Attachment {
 /// Tells a shim that `pillion stop` ends the daemon, so that it does not start another at once.
 pub const STOPPED: &str = "$/pillion/stopped";
 
-struct Connection<'a> {
+/// Pillion's own language server, which may call tools.
+pub trait BuiltIn: Send + Sync {
+    /// Answers `initialize`, and gives the way in for what follows. The server ends when that is dropped.
+    fn start(&self, hello: Hello, link: Arc<Link>, initialize: &Message) -> impl Future<Output = Outbox> + Send;
+
+    /// What to send the server for an editor's message.
+    fn admit(&self, message: &Message) -> Option<String>;
+
+    /// Keeps the editor told of the daemon's state, until it is aborted.
+    fn send_overviews(&self, link: Arc<Link>) -> JoinHandle<()>;
+}
+
+struct Connection<'a, B: BuiltIn> {
     proxy: &'a Proxy,
+    built_in: &'a B,
     link: Arc<Link>,
     server: Server,
     /// The editor's own providers, as a server for agents.
@@ -53,11 +66,11 @@ enum Server {
     Own(Outbox),
 }
 
-pub async fn serve(proxy: &Proxy, hello: Hello, stream: os::Stream) {
+pub async fn serve(proxy: &Proxy, built_in: &impl BuiltIn, hello: Hello, stream: os::Stream) {
     let (reader, writer) = tokio::io::split(stream);
     let (mut inbox, outbox) = (Inbox::new(reader), Outbox::new(writer));
     let Some(initialize) = next_body(&mut inbox).await.and_then(|body| Message::parse(body).ok()) else { return };
-    let mut connection = match Connection::open(proxy, hello, &initialize, outbox.clone()).await {
+    let mut connection = match Connection::open(proxy, built_in, hello, &initialize, outbox.clone()).await {
         Ok(connection) => connection,
         Err(reason) => {
             outbox.send(&message::error(initialize.id(), code::REQUEST_FAILED, &reason));
@@ -88,14 +101,15 @@ async fn next_body(inbox: &mut Inbox<impl AsyncRead + Unpin>) -> Option<String> 
     }
 }
 
-impl<'a> Connection<'a> {
+impl<'a, B: BuiltIn> Connection<'a, B> {
     async fn open(
         proxy: &'a Proxy,
+        built_in: &'a B,
         hello: Hello,
         initialize: &Message,
         outbox: Outbox,
-    ) -> Result<Connection<'a>, String> {
-        let attachment = match hello.purpose {
+    ) -> Result<Self, String> {
+        let attachment = match hello.purpose.clone() {
             Purpose::Editor(payload) if initialize.method() == "initialize" => serde_json::from_value(payload).ok(),
             _ => None,
         };
@@ -129,13 +143,10 @@ impl<'a> Connection<'a> {
                 let launch = Launch { command, root, environment: hello.environment, ..Launch::default() };
                 Server::Shared(proxy.pool.join(launch, &folders, &link, &initialize)?)
             }
-            None => {
-                let caller = proxy.workspace.connect(hello.client, hello.environment);
-                Server::Own(own_server::start(proxy.workspace.clone(), caller, link.clone(), &initialize).await)
-            }
+            None => Server::Own(built_in.start(hello, link.clone(), &initialize).await),
         };
         proxy.links.0.lock().insert(link.holder.connection, link.clone());
-        Ok(Connection { proxy, link, server, hosted: None, overview: None })
+        Ok(Connection { proxy, built_in, link, server, hosted: None, overview: None })
     }
 
     fn receive(&mut self, body: String) -> Result<(), String> {
@@ -167,21 +178,20 @@ impl<'a> Connection<'a> {
             (None, Server::Own(_)) if message.method() == SETTINGS_CHANGED => {
                 json::get(message.params(), &["settings", "pillion"]).into_iter().for_each(|wishes| self.grant(wishes));
             }
-            (None, Server::Own(server)) => own_server::admit(&message).iter().for_each(|text| server.send(text)),
+            (None, Server::Own(server)) => self.built_in.admit(&message).iter().for_each(|text| server.send(text)),
         }
         Ok(())
     }
 
     fn grant(&mut self, wishes: Wishes) {
-        let (Proxy { workspace, pool, changes, .. }, link) = (self.proxy, &self.link);
+        let (Proxy { workspace, pool, .. }, link) = (self.proxy, &self.link);
         match (wishes.providers.clone(), self.hosted.as_ref().and_then(|hosted| hosted.host())) {
             (Some(offer), Some(host)) => host.set_offer(offer),
             (Some(offer), None) => self.hosted = pool.host(link, workspace.root.as_path().to_owned(), offer),
             (None, _) => self.hosted.take().into_iter().for_each(|hosted| hosted.give(Order::Retire)),
         }
         self.overview.take().inspect(|task| task.abort());
-        let keep_told = || overview::keep_told(workspace.clone(), pool.clone(), link.clone(), changes.subscribe());
-        self.overview = wishes.overview.then(|| tokio::spawn(keep_told()));
+        self.overview = wishes.overview.then(|| self.built_in.send_overviews(link.clone()));
         *link.wishes.lock() = wishes;
     }
 
@@ -244,7 +254,7 @@ impl<'a> Connection<'a> {
     }
 }
 
-impl Drop for Connection<'_> {
+impl<B: BuiltIn> Drop for Connection<'_, B> {
     fn drop(&mut self) {
         self.grant(Wishes::default());
         self.proxy.links.0.lock().remove(&self.link.holder.connection);

@@ -6,9 +6,9 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use pillion_core::buffers::{Editors, Holder, MAY_STILL_APPLY};
-use pillion_core::text::TextEdit;
-use pillion_core::{Text, WorkPath};
+use pillion_workspace::buffers::{Editors, Holder, MAY_STILL_APPLY};
+use pillion_workspace::text::TextEdit;
+use pillion_workspace::{Text, WorkPath};
 use ropey::Rope;
 use serde_json::{Value, json};
 

@@ -7,8 +7,8 @@ use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use pillion_core::Workspace;
-use pillion_core::files::IgnoredFiles;
+use pillion_workspace::Workspace;
+use pillion_workspace::files::IgnoredFiles;
 
 use crate::multiplexer::FileEvent;
 use crate::pool::Pool;

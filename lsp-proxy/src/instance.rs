@@ -57,7 +57,7 @@ pub(crate) struct Inner {
 }
 
 /// A number that no other client, or request of an agent, has.
-pub(crate) fn unique_number() -> u64 {
+pub fn unique_number() -> u64 {
     static LAST: AtomicU64 = AtomicU64::new(0);
     LAST.fetch_add(1, Ordering::Relaxed) + 1
 }
@@ -151,7 +151,7 @@ impl Instance {
         self.host().inspect(|host| host.announce(events));
         let open: std::collections::HashSet<_> = self.open_documents().into_iter().collect();
         for file in events.iter().map(|event| &event.path).filter(|file| open.contains(*file)) {
-            if let Ok((text, _)) = pillion_core::document::read_text(file) {
+            if let Ok((text, _)) = pillion_workspace::document::read_text(file) {
                 self.handle(Event::DiskChanged { uri: crate::uri::from_path(file), text: text.as_str().into() });
             }
         }

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use pillion_protocol::Environment;
+use pillion_os::Environment;
 use serde_json::Value;
 
 use crate::hosted::Host;

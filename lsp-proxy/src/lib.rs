@@ -12,35 +12,36 @@ mod hooks;
 mod hosted;
 mod ignored;
 mod instance;
-mod json;
+pub mod json;
 mod launch;
-mod link;
-mod message;
+pub mod link;
+pub mod message;
 mod multiplexer;
 mod open_documents;
-mod overview;
-mod own_server;
 mod pool;
 mod session;
 pub mod shim;
 mod spelling;
 mod supervisor;
-mod transport;
+pub mod transport;
 pub mod uri;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use pillion_core::{Change, Workspace};
-use pillion_protocol::os;
+use pillion_os as os;
 use pillion_protocol::wire::{Hello, ServerStatus};
+use pillion_workspace::{Change, Workspace};
+use serde_json::Value;
 use tokio::sync::watch;
 use tokio::time::timeout;
 
 pub use crate::agent::inventory::{Inventory, KnownServer};
 pub use crate::agent::{command_for_language, proof_requests};
+pub use crate::connection::BuiltIn;
 use crate::editors::Links;
 use crate::instance::Instance;
+pub use crate::instance::unique_number;
 use crate::multiplexer::FileEvent;
 use crate::pool::Pool;
 use crate::supervisor::Order;
@@ -53,6 +54,9 @@ pub struct Proxy {
     /// Ticks when the revision moves.
     changes: watch::Sender<()>,
 }
+
+/// Its parameters are absent when the daemon is leaving.
+pub const OVERVIEW: &str = "pillion/overview";
 
 /// How long `restart` waits to hear that a server is up again.
 const RESTART_TIME: Duration = Duration::from_secs(20);
@@ -77,8 +81,23 @@ impl Proxy {
     }
 
     /// Returns when the editor has left.
-    pub async fn serve_editor(&self, hello: Hello, stream: os::Stream) {
-        connection::serve(self, hello, stream).await
+    pub async fn serve_editor(&self, built_in: &impl BuiltIn, hello: Hello, stream: os::Stream) {
+        connection::serve(self, built_in, hello, stream).await
+    }
+
+    /// Ticks when the revision moves.
+    pub fn revisions(&self) -> watch::Receiver<()> {
+        self.changes.subscribe()
+    }
+
+    /// [`Proxy::status`], with the names of each server's editors.
+    pub fn overview(&self) -> Vec<Value> {
+        let server = |instance: &Arc<Instance>| {
+            let mut server = serde_json::json!(instance.status());
+            server["editorNames"] = instance.editor_names().into();
+            server
+        };
+        self.pool.instances().iter().map(server).collect()
     }
 
     pub fn status(&self) -> Vec<ServerStatus> {
@@ -109,7 +128,7 @@ impl Proxy {
     pub async fn shutdown(&self, deliberate: bool) {
         let links = self.links.all();
         for link in links.iter().filter(|link| link.wishes.lock().overview) {
-            link.send(&message::notification(overview::OVERVIEW, "null"));
+            link.send(&message::notification(OVERVIEW, "null"));
         }
         for link in links.iter().filter(|_| deliberate) {
             link.send(&message::notification(connection::STOPPED, "null"));

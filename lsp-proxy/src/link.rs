@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::mpsc;
 
 use parking_lot::Mutex;
-use pillion_core::WorkPath;
-use pillion_core::buffers::{Holder, same_text};
+use pillion_workspace::WorkPath;
+use pillion_workspace::buffers::{Holder, same_text};
 use ropey::Rope;
 use serde::Deserialize;
 

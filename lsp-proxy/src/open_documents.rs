@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pillion_core::text::Position;
+use pillion_workspace::text::Position;
 use ropey::Rope;
 use serde::Deserialize;
 
@@ -132,7 +132,7 @@ fn char_at(text: &Rope, position: Position) -> usize {
 
 #[cfg(test)]
 mod tests {
-    use pillion_core::Text;
+    use pillion_workspace::Text;
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 

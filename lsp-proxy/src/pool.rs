@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use pillion_core::Workspace;
 use pillion_syntax::Language;
+use pillion_workspace::Workspace;
 use tokio::runtime::Handle;
 use tokio::task::JoinSet;
 

@@ -7,9 +7,9 @@ use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use pillion_core::Workspace;
-use pillion_core::activity::{self, EventKind};
-use pillion_protocol::os::ProcessGroup;
+use pillion_os::ProcessGroup;
+use pillion_workspace::Workspace;
+use pillion_workspace::events::{self, EventKind};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::process::{Child, ChildStderr, ChildStdout, Command};
 use tokio::sync::mpsc::UnboundedReceiver;
@@ -132,7 +132,7 @@ fn report(workspace: &Weak<Workspace>, news: String) {
     tracing::info!("{}", news.lines().next().unwrap_or_default());
     if let Some(workspace) = workspace.upgrade() {
         tokio::task::spawn_blocking(move || {
-            activity::emit(&workspace, EventKind::Server, news.lines().collect::<Vec<_>>().join(" "))
+            events::emit(&workspace, EventKind::Server, news.lines().collect::<Vec<_>>().join(" "))
         });
     }
 }

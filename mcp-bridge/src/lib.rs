@@ -9,10 +9,12 @@ mod token;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+pub use http::serve_http;
+use pillion_os::Environment;
+use pillion_protocol::VERSION;
 use pillion_protocol::session::Session;
 use pillion_protocol::tools::Profile;
 use pillion_protocol::wire::{Identity, Progress, Reply, Role};
-use pillion_protocol::{Environment, VERSION};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult, MetaObject,
     PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig,
@@ -21,8 +23,6 @@ use rmcp::service::{NotificationContext, RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::json;
 use stateless::StatelessHosts;
-
-pub use http::serve_http;
 
 pub struct Options {
     /// With no usable root the bridge still connects, since a host shows the agent nothing of a failed start,

@@ -4,8 +4,9 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
+use pillion_os as os;
+use pillion_os::Environment;
 use pillion_protocol::places::Places;
-use pillion_protocol::{Environment, os};
 use subtle::ConstantTimeEq;
 
 pub const VARIABLE: &str = "PILLION_HTTP_TOKEN";

@@ -82,8 +82,6 @@ pub enum Command {
         #[arg(long)]
         all: bool,
     },
-    /// Measure speed, memory and tokens beside their baselines, on a scratch copy of the workspace
-    Bench(crate::bench::Options),
     /// End the daemon and its servers
     Stop,
     /// Restart one language server, or the daemon with all of them

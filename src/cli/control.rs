@@ -1,8 +1,8 @@
 //! `status`, `stop` and `restart`: the commands that are about the daemon itself.
 
+use pillion_os as os;
 use pillion_protocol::client::{self, ConnectError};
 use pillion_protocol::connection::Connection;
-use pillion_protocol::os;
 use pillion_protocol::places::{self, Places};
 use pillion_protocol::wire::{Action, Hello, Purpose, Reply, Request};
 use serde_json::json;

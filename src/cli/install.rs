@@ -18,8 +18,9 @@ pub fn grammars(context: &Context, names: &[String], dry_run: bool) -> Result<Re
     let folder = context.places()?.grammars();
     let mut wanted: BTreeSet<&str> = names.iter().map(String::as_str).collect();
     if wanted.is_empty() {
-        let root = pillion_core::Root::new(&context.root).map_err(Reply::failure)?;
-        wanted.extend(pillion_core::files::list(&root).iter().filter_map(|path| pack::language_for(path.as_str())));
+        let root = pillion_workspace::Root::new(&context.root).map_err(Reply::failure)?;
+        wanted
+            .extend(pillion_workspace::files::list(&root).iter().filter_map(|path| pack::language_for(path.as_str())));
     }
     let (present, missing): (Vec<&str>, Vec<&str>) =
         wanted.into_iter().partition(|name| pack::is_installed(&folder, name));

@@ -16,16 +16,16 @@ use std::process::ExitCode;
 use arguments::{Arguments, Command};
 use clap::FromArgMatches;
 use output::{Format, ProgressLine};
-use pillion_core::Root;
-use pillion_core::project::Project;
-use pillion_core::text::Encoding;
 use pillion_lsp_proxy::shim::{self, Target};
-use pillion_protocol::Environment;
+use pillion_os::Environment;
 use pillion_protocol::places::Places;
 use pillion_protocol::root::{self, RootError};
 use pillion_protocol::session::Session;
 use pillion_protocol::tools::Profile;
 use pillion_protocol::wire::{Action, Identity, MAX_MESSAGE_BYTES, Reply, Role};
+use pillion_workspace::Root;
+use pillion_workspace::project::Project;
+use pillion_workspace::text::Encoding;
 use serde_json::{Value, json};
 
 use crate::setup;
@@ -102,7 +102,6 @@ pub fn run() -> ExitCode {
         },
         Command::Status { verbose } => block_on(control::status(&context, verbose)),
         Command::Reset { all } => Ok(block_on(context.request(Action::Reset { all }))),
-        Command::Bench(options) => crate::bench::run(&context.root, &options),
         Command::Stop => block_on(control::stop(&context)),
         Command::Restart { server } => block_on(control::restart(&context, server)),
     };

@@ -4,7 +4,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use clap::Args;
-use pillion_protocol::os::{self, Process};
+use pillion_os as os;
+use pillion_os::Process;
 use pillion_protocol::wire::Reply;
 use serde_json::json;
 

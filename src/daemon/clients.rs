@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use pillion_core::activity::{self, EventKind};
+use pillion_os as os;
+use pillion_own_server::OwnServers;
+use pillion_protocol::VERSION;
 use pillion_protocol::wire::{self, Greeting, Hello, Purpose, Role, WIRE_VERSION, Welcome};
-use pillion_protocol::{VERSION, os};
+use pillion_workspace::events::{self, EventKind};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::sync::watch;
@@ -100,7 +102,7 @@ async fn serve(daemon: Arc<Daemon>, number: u64, mut stream: os::Stream) {
     let name = format!("{} {}", kind(&hello), hello.client.name);
     let announce = |what: &str| {
         let (workspace, line) = (daemon.workspace.clone(), format!("{name} {what}"));
-        is_lasting.then(|| tokio::task::spawn_blocking(move || activity::emit(&workspace, EventKind::Client, &line)));
+        is_lasting.then(|| tokio::task::spawn_blocking(move || events::emit(&workspace, EventKind::Client, &line)));
     };
     announce("connected");
     match hello.purpose {
@@ -108,11 +110,14 @@ async fn serve(daemon: Arc<Daemon>, number: u64, mut stream: os::Stream) {
             // An agent is here to stay, and is about to read. An editor or a single command may never need the index.
             if hello.client.role == Role::Agent {
                 let workspace = daemon.workspace.clone();
-                tokio::task::spawn_blocking(move || pillion_core::index::start(&workspace));
+                tokio::task::spawn_blocking(move || pillion_analysis::index::start(&workspace));
             }
             requests::serve(&daemon, hello, stream).await;
         }
-        Purpose::Editor(_) => daemon.proxy.serve_editor(hello, stream).await,
+        Purpose::Editor(_) => {
+            let own = OwnServers { workspace: daemon.workspace.clone(), proxy: daemon.proxy.clone() };
+            daemon.proxy.serve_editor(&own, hello, stream).await;
+        }
         Purpose::Retire => {}
     }
     announce("left");

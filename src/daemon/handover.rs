@@ -6,8 +6,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use pillion_core::buffers::{BufferEvent, Buffers};
-use pillion_core::{WorkPath, edit};
+use pillion_workspace::WorkPath;
+use pillion_workspace::buffers::{BufferEvent, Buffers};
 use tokio::sync::watch;
 
 use super::Daemon;
@@ -33,7 +33,7 @@ pub async fn keep(daemon: Arc<Daemon>) {
     let editors_return = async { while !are_back(open(buffers)) && changes.changed().await.is_ok() {} };
     let _ = tokio::time::timeout(PATIENCE, editors_return).await;
     let workspace = daemon.workspace.clone();
-    let _ = tokio::task::spawn_blocking(move || edit::resume(&workspace)).await;
+    let _ = tokio::task::spawn_blocking(move || pillion_journal::resume::resume(&workspace)).await;
     daemon.settled.send_replace(true);
     loop {
         let open = open(buffers);

@@ -4,9 +4,9 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use pillion_core::diagnostics::{Baseline, FileChange};
-use pillion_core::{Call, Part, Result, Text, WorkPath, Workspace};
+use pillion_analysis::diagnostics::{Baseline, FileChange};
 use pillion_protocol::wire::Reply;
+use pillion_workspace::{Call, Part, Result, Text, WorkPath, Workspace};
 use serde_json::json;
 
 /// An edit that fails or is declined has no second call.

@@ -15,11 +15,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use clients::Clients;
-use pillion_core::Workspace;
 use pillion_lsp_proxy::Proxy;
+use pillion_os as os;
+use pillion_os::Environment;
+use pillion_protocol::VERSION;
 use pillion_protocol::client::READY_LINE;
 use pillion_protocol::places::{self, Places};
-use pillion_protocol::{Environment, VERSION, os};
+use pillion_workspace::Workspace;
 use tokio::sync::watch;
 
 /// How long a write in progress and the servers each get to finish.
@@ -67,7 +69,7 @@ fn serve(root: &Path, environment: &Environment) -> Result<std::convert::Infalli
 
     pillion_syntax::pack::use_folder(&places.grammars());
     let workspace = Workspace::open(places.clone())?;
-    pillion_core::edit::recover(&workspace);
+    pillion_journal::transaction::recover(&workspace);
     tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?.block_on(async {
         let listener = os::Listener::bind(&places.socket()?)?;
         let proxy = Proxy::new(workspace.clone());
@@ -111,7 +113,7 @@ impl Daemon {
         // The client that started the daemon gets a moment to connect, however short the time is.
         let time = time.max(Duration::from_secs(1));
         self.clients.none_for(time).await;
-        while pillion_core::commands::running_jobs(&self.workspace) > 0 {
+        while pillion_runner::running_jobs(&self.workspace) > 0 {
             self.clients.none_for(time).await;
         }
     }

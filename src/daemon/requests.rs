@@ -6,12 +6,14 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use pillion_core::call::Cancellation;
+use pillion_analysis::index;
+use pillion_core::memory;
 use pillion_core::reply::Answer;
 use pillion_core::tools::{self, Invocation};
-use pillion_core::{Caller, index, memory};
-use pillion_protocol::os;
+use pillion_os as os;
 use pillion_protocol::wire::{self, Action, Hello, Reply, Request, Response};
+use pillion_workspace::Caller;
+use pillion_workspace::call::Cancellation;
 use serde_json::json;
 use tokio::io::{AsyncWriteExt, BufReader};
 use tokio::sync::mpsc;

@@ -1,10 +1,12 @@
 //! What the daemon says about itself, for `pillion status` and `pillion stop`.
 
-use pillion_core::reply::count;
+use pillion_analysis::index;
+use pillion_core::memory;
 use pillion_core::tools::{self, Invocation};
-use pillion_core::{Caller, index, memory};
 use pillion_protocol::VERSION;
 use pillion_protocol::wire::Reply;
+use pillion_workspace::Caller;
+use pillion_workspace::words::count;
 use serde_json::json;
 
 use super::Daemon;

@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use pillion_core::commands::program;
-use pillion_core::reply::count;
 use pillion_lsp_proxy::Inventory;
+use pillion_os as os;
+use pillion_os::Environment;
+use pillion_protocol::VERSION;
 use pillion_protocol::root::{self, RootError};
 use pillion_protocol::tools::Profile;
 use pillion_protocol::wire::{Action, Reply};
-use pillion_protocol::{Environment, VERSION, os};
+use pillion_workspace::process;
+use pillion_workspace::words::count;
 use serde_json::{Value, json};
 
 use super::hosts::{self, Facts, Host, Place, Scope};
@@ -93,9 +95,9 @@ fn check_command(context: &Context, report: &mut Report) {
         report.add("command", Status::Ok, "among the project's packages");
         return;
     };
-    let output = program::command(&found, environment, root).and_then(|mut command| {
+    let output = process::command(&found, environment, root).and_then(|mut command| {
         command.arg("--version");
-        program::run(command, &[], VERSION_PATIENCE, &Default::default()).ok()
+        process::run(command, &[], VERSION_PATIENCE, &Default::default()).ok()
     });
     let printed = output.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default();
     let remedy = "install this release in its place";
@@ -261,8 +263,8 @@ fn check_toolchains(context: &Context, needs: &[Need], checks: &Value, report: &
         };
         wanted.extend(first.filter(is_program).map(|word| (word, (root.join(folder), format!("`check` {kind}")))));
     }
-    let python = pillion_core::Root::new(root).ok().and_then(|root| {
-        Some(root.join(&pillion_core::project::Project::load(&root).ok()?.python.as_ref()?.parent()?))
+    let python = pillion_workspace::Root::new(root).ok().and_then(|root| {
+        Some(root.join(&pillion_workspace::project::Project::load(&root).ok()?.python.as_ref()?.parent()?))
     });
     for (name, (folder, user)) in wanted {
         let around = folder.ancestors().take_while(|folder| folder.starts_with(root));
@@ -272,8 +274,8 @@ fn check_toolchains(context: &Context, needs: &[Need], checks: &Value, report: &
             .clone()
             .into_iter()
             .chain(own)
-            .find_map(|programs| program::find(programs.join(&name), environment, &folder));
-        match found.or_else(|| program::find(&name, environment, &folder)) {
+            .find_map(|programs| process::find(programs.join(&name), environment, &folder));
+        match found.or_else(|| process::find(&name, environment, &folder)) {
             Some(program) => {
                 let message = format!("{name} at {}", report.show(&program));
                 report.add("toolchain", Status::Ok, message);

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use clap::ValueEnum;
-use pillion_protocol::Environment;
+use pillion_os::Environment;
 use serde::Serialize;
 use serde_json::json;
 

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Args;
-use pillion_core::document::read_text;
-use pillion_core::reply::clip;
+use pillion_os::Environment;
+use pillion_protocol::root;
 use pillion_protocol::wire::{Action, Reply};
-use pillion_protocol::{Environment, root};
+use pillion_workspace::document::read_text;
+use pillion_workspace::words::clip;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -116,7 +117,11 @@ impl Input {
         let edits = if self.edits.is_empty() { std::slice::from_ref(self) } else { &self.edits };
         let apply = |text: String, edit: &Input| {
             let [old, new] = [&edit.old_string, &edit.new_string].map(|part| {
-                if text.contains("\r\n") { pillion_core::text::with_line_ending(part, "\r\n") } else { part.into() }
+                if text.contains("\r\n") {
+                    pillion_workspace::text::with_line_ending(part, "\r\n")
+                } else {
+                    part.into()
+                }
             });
             text.replacen(&*old, &new, if edit.replace_all { usize::MAX } else { 1 })
         };

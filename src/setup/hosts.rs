@@ -3,8 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
-use pillion_core::commands::program;
-use pillion_protocol::{Environment, os, root};
+use pillion_os as os;
+use pillion_os::Environment;
+use pillion_protocol::root;
+use pillion_workspace::process;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -161,7 +163,7 @@ impl Host {
 
     pub fn is_detected(self, root: &Path, environment: &Environment) -> bool {
         self.is_used_in(root)
-            || self.facts().programs.iter().any(|name| program::find(name, environment, root).is_some())
+            || self.facts().programs.iter().any(|name| process::find(name, environment, root).is_some())
             || self.user_folder(environment).is_some_and(|folder| folder.is_dir())
     }
 

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use pillion_core::project::Project;
-use pillion_core::reply::count;
-use pillion_core::{Root, WorkPath};
 use pillion_lsp_proxy::{Inventory, KnownServer};
 use pillion_syntax::Language;
+use pillion_workspace::project::Project;
+use pillion_workspace::words::count;
+use pillion_workspace::{Root, WorkPath};
 
 use super::report::{Report, Status};
 
@@ -23,7 +23,7 @@ pub fn needs(root: &Path, inventory: &Inventory) -> Vec<Need> {
     let Ok(root) = Root::new(root) else { return Vec::new() };
     let project = Project::load(&root).unwrap_or_default();
     let mut by_language: BTreeMap<&'static str, Vec<WorkPath>> = BTreeMap::new();
-    for file in pillion_core::files::list(&root).into_iter().filter(|file| !project.hides(file)) {
+    for file in pillion_workspace::files::list(&root).into_iter().filter(|file| !project.hides(file)) {
         if let Some(language) = Language::of_path(file.as_str()) {
             by_language.entry(language.name).or_default().push(file);
         }

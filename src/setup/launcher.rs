@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use pillion_core::commands::program;
-use pillion_protocol::{Environment, os};
+use pillion_os as os;
+use pillion_os::Environment;
+use pillion_workspace::process;
 
 use super::hosts::{Host, Scope, WORKSPACE_FOLDER};
 
@@ -31,7 +32,7 @@ impl Launcher {
             return Launcher::named(named, root, environment);
         }
         let own = os::own_program().ok().filter(|own| !is_temporary(own));
-        let packaged = program::find(root.join(IN_PACKAGES), environment, root);
+        let packaged = process::find(root.join(IN_PACKAGES), environment, root);
         let runs_packaged = own.as_ref().is_some_and(|own| own.starts_with(root.join("node_modules")));
         Ok(match (packaged, installed(NAME, root, environment)) {
             (Some(program), on_path) if runs_packaged || on_path.is_none() => Launcher::Packaged(program),
@@ -46,7 +47,7 @@ impl Launcher {
             let found = installed(&shown.to_string(), root, environment).map(|_| Launcher::OnPath(shown.to_string()));
             return found.ok_or_else(|| format!("--command: {shown} is not on PATH. Give the program's full path."));
         }
-        match std::path::absolute(named).ok().and_then(|path| program::find(path, environment, root)) {
+        match std::path::absolute(named).ok().and_then(|path| process::find(path, environment, root)) {
             None => Err(format!("--command: {shown} is not a program. Give the path of Pillion's binary.")),
             Some(path) if is_temporary(&path) || dunce::canonicalize(&path).is_ok_and(|real| is_temporary(&real)) => {
                 Err(format!(
@@ -113,16 +114,16 @@ pub fn installed(name: &str, root: &Path, environment: &Environment) -> Option<P
     let folders = std::env::split_paths(environment.get("PATH")?).filter(is_lasting);
     let mut lasting = Environment::default();
     lasting.set("PATH", std::env::join_paths(folders).ok()?.to_str()?);
-    program::find(name, &lasting, root)
+    process::find(name, &lasting, root)
 }
 
 /// The program that an entry's command line starts, if it is there.
 pub fn resolve(words: &[String], root: &Path, environment: &Environment) -> Option<PathBuf> {
     let program = words.first()?.replace(WORKSPACE_FOLDER, &root.to_string_lossy());
     if words.iter().map(String::as_str).take(THROUGH_NPX.len()).eq(THROUGH_NPX) {
-        installed(&program, root, environment).and(program::find(root.join(IN_PACKAGES), environment, root))
+        installed(&program, root, environment).and(process::find(root.join(IN_PACKAGES), environment, root))
     } else if Path::new(&program).components().count() > 1 {
-        program::find(root.join(program), environment, root)
+        process::find(root.join(program), environment, root)
     } else {
         installed(&program, root, environment)
     }

@@ -4,9 +4,9 @@ use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use pillion_core::{Digest, Text};
-use pillion_protocol::os;
+use pillion_os as os;
 use pillion_protocol::places::{Places, open_lock};
+use pillion_workspace::{Digest, Text};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

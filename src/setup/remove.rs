@@ -4,10 +4,10 @@ use std::fs;
 use std::path::Path;
 
 use clap::Args;
-use pillion_core::document::{Unreadable, read_text};
-use pillion_core::reply::count;
 use pillion_protocol::places::Places;
 use pillion_protocol::wire::{Action, Reply};
+use pillion_workspace::document::{Unreadable, read_text};
+use pillion_workspace::words::count;
 use serde_json::{Value, json};
 
 use super::hosts::{Host, Place, Scope};

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use console::{Color, style};
-use pillion_protocol::Environment;
+use pillion_os::Environment;
 use pillion_protocol::wire::{Outcome, Reply};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};

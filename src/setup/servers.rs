@@ -4,12 +4,13 @@ use std::path::Path;
 
 use clap::Args;
 use console::style;
-use pillion_core::commands::program;
-use pillion_core::reply::count;
 use pillion_lsp_proxy::{Inventory, KnownServer};
+use pillion_os as os;
+use pillion_protocol::suggest;
 use pillion_protocol::wire::Reply;
-use pillion_protocol::{os, suggest};
 use pillion_syntax::Language;
+use pillion_workspace::process;
+use pillion_workspace::words::count;
 use serde_json::json;
 
 use super::languages;
@@ -140,7 +141,7 @@ fn install(context: &Context, server: &KnownServer, is_dry: bool, prompt: Prompt
         return report.add(name, unfinished, "it has no installer").remedy(steps);
     };
     let installer = line.split_whitespace().next().unwrap_or_default();
-    if program::find(installer, environment, root).is_none() {
+    if process::find(installer, environment, root).is_none() {
         return report
             .add(name, unfinished, format!("`{line}` needs {installer}, which is not on PATH"))
             .remedy(format!("install {installer} first"));

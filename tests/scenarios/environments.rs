@@ -5,7 +5,7 @@
 use std::fs;
 use std::path::Path;
 
-use pillion_protocol::os;
+use pillion_os as os;
 use serde_json::json;
 
 use crate::harness::Project;

@@ -5,7 +5,6 @@ mod harness;
 
 mod activity;
 mod affected;
-mod bench;
 mod boundaries;
 mod commands;
 mod compatibility;

@@ -6,7 +6,8 @@ use std::process::{Command, Stdio};
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use crate::os;
+use pillion_os as os;
+
 use crate::places::{Places, open_lock};
 use crate::wire::{self, Hello, Purpose, Welcome};
 

@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
+use pillion_os as os;
 use tokio::io::{AsyncWriteExt, BufReader};
 use tokio::sync::mpsc;
 
+use crate::lock;
 use crate::wire::{self, Action, Progress, Reply, Request, Response};
-use crate::{lock, os};
 
 /// One stream to a daemon, with any number of requests in flight.
 pub struct Connection {

@@ -1,17 +1,13 @@
-//! What every Pillion process shares: tool definitions, the daemon's wire format and client, and OS-specific code.
+//! What every Pillion process shares: tool definitions, and the daemon's wire format and client.
 
 pub mod client;
 pub mod connection;
-pub mod environment;
-pub mod os;
 pub mod places;
 pub mod root;
 pub mod session;
 pub mod suggest;
 pub mod tools;
 pub mod wire;
-
-pub use environment::Environment;
 
 /// The version of this build.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -3,7 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::{Environment, os};
+use pillion_os as os;
+use pillion_os::Environment;
 
 const DAEMON_LOCK: &str = "daemon.lock";
 const PID_FILE: &str = "daemon.pid";

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::Environment;
+use pillion_os::Environment;
 
 #[derive(Debug, thiserror::Error)]
 pub enum RootError {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
+use pillion_os::Environment;
 use serde_json::{Value, json};
 
 use crate::connection::{Connection, OnProgress};
@@ -12,7 +13,7 @@ use crate::root::{self, Worktree};
 use crate::tools::session::{More, Workspace};
 use crate::tools::{self, Effect, Profile, Tool, ToolRequest};
 use crate::wire::{Action, Hello, Identity, Purpose, Reply, Request};
-use crate::{Environment, client, lock};
+use crate::{client, lock};
 
 const DEFAULT_MAX_WORKSPACES: usize = 3;
 const ATTEMPTS: usize = 3;

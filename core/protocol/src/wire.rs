@@ -3,12 +3,11 @@
 use std::io;
 use std::path::PathBuf;
 
+use pillion_os::Environment;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
-
-use crate::Environment;
 
 /// Moves when a client and a daemon of different releases can no longer understand each other.
 /// [`Greeting`], [`Welcome`] and [`Purpose::Retire`] never change, so any two releases can settle who stays.

@@ -7,12 +7,13 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use pillion_protocol::tools::activity::Telemetry;
 use pillion_protocol::wire::Reply;
+use pillion_workspace::store::{self, Durability};
+use pillion_workspace::words::count;
+use pillion_workspace::{Call, Caller, Part, Result, Workspace};
 use rusqlite::{Connection, params};
 use serde::Serialize;
 
-use crate::reply::{Answer, count, estimate_tokens};
-use crate::store::{self, Durability};
-use crate::{Call, Caller, Part, Result, Workspace};
+use crate::reply::{Answer, estimate_tokens};
 
 const MIGRATIONS: &[&str] = &["
     CREATE TABLE totals (
@@ -29,7 +30,7 @@ const MIGRATIONS: &[&str] = &["
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Figures {
+pub struct Figures {
     /// Whether this client's calls are counted.
     enabled: bool,
     was_reset: bool,
@@ -73,7 +74,7 @@ pub fn record_call(workspace: &Arc<Workspace>, caller: &Caller, tool: &str, elap
     }
 }
 
-pub(super) fn telemetry(call: &Call, request: Telemetry) -> Result<Figures> {
+pub fn telemetry(call: &Call, request: Telemetry) -> Result<Figures> {
     let store = call.workspace.part::<Store>()?;
     let connection = store.0.lock();
     if request.reset {

@@ -4,16 +4,17 @@ use std::collections::BTreeMap;
 
 use pillion_protocol::suggest;
 use pillion_protocol::tools::validate::{CheckKind, RunCommand};
+use pillion_runner::declared::{Declaration, Declared};
+use pillion_runner::discovery::sites_under;
+use pillion_runner::plan::Plan;
+use pillion_runner::report::Report;
+use pillion_runner::step::Step;
+use pillion_workspace::words::{clip, count};
+use pillion_workspace::{Call, Error, Result, WorkPath};
 use serde::Serialize;
 
 use super::check::{available, carry_out};
-use super::declared::{Declaration, Declared};
-use super::discovery::sites_under;
-use super::plan::Plan;
-use super::report::Report;
-use super::step::Step;
-use crate::reply::{Answer, clip, count};
-use crate::{Call, Error, Result, WorkPath};
+use crate::reply::Answer;
 
 const SHOWN_DECLARED: usize = 50;
 const SHOWN_CANDIDATES: usize = 30;
@@ -43,7 +44,7 @@ pub struct Candidate {
 
 #[derive(Serialize)]
 #[serde(untagged)]
-pub(super) enum Ran {
+pub enum Ran {
     Listed(Catalog),
     Report(Box<Report>),
 }
@@ -62,7 +63,7 @@ pub fn catalog(call: &Call) -> Result<Catalog> {
     Ok(Catalog { checks: checks.collect(), candidates, declared })
 }
 
-pub(super) fn run_command(call: &Call, request: RunCommand) -> Result<Ran> {
+pub fn run_command(call: &Call, request: RunCommand) -> Result<Ran> {
     let Some(name) = request.name.as_deref().map(str::trim).filter(|name| !name.is_empty()) else {
         return catalog(call).map(Ran::Listed);
     };
@@ -96,7 +97,7 @@ impl Listed {
 
     /// As a line that runs from the root.
     pub(super) fn shell_line(&self) -> String {
-        match pillion_protocol::os::shell_quote(&format!("./{}", self.folder)).filter(|_| !self.folder.is_root()) {
+        match pillion_os::shell_quote(&format!("./{}", self.folder)).filter(|_| !self.folder.is_root()) {
             Some(folder) => format!("cd {folder} && {}", self.run),
             None => self.run.clone(),
         }
@@ -123,7 +124,7 @@ impl Answer for Catalog {
             lines.push(format!(
                 "check {}: {}",
                 kind.as_str(),
-                super::report::list(&commands.iter().map(shown).collect::<Vec<_>>())
+                pillion_runner::report::list(&commands.iter().map(shown).collect::<Vec<_>>())
             ));
         }
         let shown = &self.candidates[..self.candidates.len().min(SHOWN_CANDIDATES)];

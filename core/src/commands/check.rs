@@ -1,12 +1,13 @@
 //! `check`, and the checks that `apply` runs after an edit.
 
+use pillion_analysis::affected::Scope;
 use pillion_protocol::tools::validate::{Check, CheckKind, Running};
+use pillion_runner::job;
+use pillion_runner::plan::{Plan, steps_for};
+use pillion_runner::report::{Report, Verdict, list};
+use pillion_workspace::{Call, Result, Text, WorkPath};
 
-use super::plan::{Plan, steps_for};
-use super::report::{Report, Verdict, list};
-use super::{job, run_tests};
-use crate::affected::Scope;
-use crate::{Call, Result, Text, WorkPath};
+use super::run_tests;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AfterEdit {
@@ -32,13 +33,13 @@ pub fn check_after_edit(call: &Call, check: AfterEdit, before: Vec<(WorkPath, Op
     run_check(call, Some(kind), &WorkPath::default(), &running, false)
 }
 
-pub(super) fn check(call: &Call, request: Check) -> Result<Report> {
+pub fn check(call: &Call, request: Check) -> Result<Report> {
     // Go's way to say a folder.
     let target = request.target.as_deref().unwrap_or_default().trim().trim_end_matches("...");
     run_check(call, request.kind, &existing(call, target)?, &request.running, request.dry_run)
 }
 
-pub(super) fn run_check(
+pub fn run_check(
     call: &Call,
     kind: Option<CheckKind>,
     target: &WorkPath,
@@ -63,17 +64,17 @@ pub(super) fn run_check(
 }
 
 /// The plans of the kinds that have a command.
-pub(super) fn available(call: &Call, target: &WorkPath) -> Result<Vec<(CheckKind, Plan)>> {
+pub fn available(call: &Call, target: &WorkPath) -> Result<Vec<(CheckKind, Plan)>> {
     let plans = ALL_KINDS.into_iter().map(|kind| Ok((kind, Plan::check(kind, steps_for(call, kind, target)?))));
     plans.filter(|plan| !matches!(plan, Ok((_, plan)) if plan.steps.is_empty())).collect()
 }
 
-pub(super) fn carry_out(call: &Call, plan: Plan, running: &Running, is_dry: bool) -> Result<Report> {
+pub fn carry_out(call: &Call, plan: Plan, running: &Running, is_dry: bool) -> Result<Report> {
     if is_dry { Ok(Report::of(&plan, Verdict::DryRun)) } else { job::run(call, plan, running) }
 }
 
 /// A file or folder that is on disk, where commands can see it.
-pub(super) fn existing(call: &Call, path: &str) -> Result<WorkPath> {
+pub fn existing(call: &Call, path: &str) -> Result<WorkPath> {
     let path = call.path(path)?;
     if call.workspace.root.join(&path).exists() { Ok(path) } else { Err(call.missing(&path)) }
 }

@@ -2,24 +2,25 @@
 
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObjectProp, CstRootNode};
+use pillion_journal::transaction::{Step, commit, earlier_attempt};
 use pillion_protocol::tools::validate::DeclareCommand;
+use pillion_runner::declared::{COMMAND_FILES, Declared};
+use pillion_runner::report::list;
+use pillion_workspace::node::Node;
+use pillion_workspace::project::JsonFile;
+use pillion_workspace::seen::Seen;
+use pillion_workspace::words::clip;
+use pillion_workspace::{Call, Error, Result, Revision, Text, pattern};
 use serde::Serialize;
 
 use super::catalog::catalog;
-use super::declared::{COMMAND_FILES, Declared};
-use super::output::pattern;
-use super::report::list;
-use crate::edit::{Seen, Step, commit, earlier_attempt};
-use crate::history::Node;
-use crate::project::JsonFile;
-use crate::reply::{Answer, clip};
-use crate::{Call, Error, Result, Revision, Text};
+use crate::reply::Answer;
 
 const MAX_LINE_BYTES: usize = 8000;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Outcome {
+pub struct Outcome {
     name: String,
     /// None once it is removed.
     run: Option<String>,
@@ -28,7 +29,7 @@ pub(super) struct Outcome {
     is_unsaved: bool,
 }
 
-pub(super) fn declare_command(call: &Call, mut request: DeclareCommand) -> Result<Outcome> {
+pub fn declare_command(call: &Call, mut request: DeclareCommand) -> Result<Outcome> {
     request.run = request.run.filter(|run| !run.trim().is_empty());
     check_arguments(&request)?;
     let (workspace, name) = (&call.workspace, request.name.clone());

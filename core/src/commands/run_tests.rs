@@ -2,25 +2,24 @@
 
 use std::collections::BTreeSet;
 
+use pillion_analysis::affected::{self, Scope, SelectedTest};
+use pillion_analysis::search::{Corpus, literal_pattern};
 use pillion_protocol::tools::validate::{CheckKind, RunTests, Running, TestScope};
+use pillion_runner::discovery::{family_of, group_by};
+use pillion_runner::filter::{ChosenBy, steps_for_name, steps_for_tests};
+use pillion_runner::plan::Plan;
+use pillion_runner::report::{Report, list};
 use pillion_syntax::{Family, is_test_path};
+use pillion_workspace::git::Git;
+use pillion_workspace::words::clip;
+use pillion_workspace::{Call, Error, Result, Revision, WorkPath, pattern};
 
 use super::check::{carry_out, existing, run_check};
-use super::discovery::{family_of, group_by};
-use super::filter::{ChosenBy, steps_for_name, steps_for_tests};
-use super::output::pattern;
-use super::plan::Plan;
-use super::report::{Report, list};
-use crate::affected::{self, Scope, SelectedTest};
-use crate::git::Git;
-use crate::reply::clip;
-use crate::search::{Corpus, literal_pattern};
-use crate::{Call, Error, Result, Revision, WorkPath};
 
 const MAX_NAME_BYTES: usize = 2000;
 const RUN_ALL: &str = "scope all runs everything";
 
-pub(super) fn run_tests(call: &Call, request: RunTests) -> Result<Report> {
+pub fn run_tests(call: &Call, request: RunTests) -> Result<Report> {
     let given = |text: &Option<String>| text.clone().filter(|text| !text.trim().is_empty());
     let (mut file, mut test, base) = (given(&request.file), given(&request.test), given(&request.base));
     // pytest's ids, and the symbols of other tools, hold both.
@@ -63,7 +62,7 @@ pub(super) fn run_tests(call: &Call, request: RunTests) -> Result<Report> {
     }
 }
 
-pub(super) fn run_affected(call: &Call, scope: &Scope, running: &Running, is_dry: bool) -> Result<Report> {
+pub fn run_affected(call: &Call, scope: &Scope, running: &Running, is_dry: bool) -> Result<Report> {
     let selection = affected::select(call, scope)?;
     let unanalyzed: Vec<&WorkPath> = selection.unanalyzed.iter().map(|change| &change.path).collect();
     let gaps = (!unanalyzed.is_empty()).then(|| format!("not analysed: {} ({RUN_ALL})", list(&unanalyzed)));

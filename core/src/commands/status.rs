@@ -1,19 +1,21 @@
 //! `job_status` and `job_output`.
 
 use pillion_protocol::tools::validate::{JobOutput, JobStatus};
+use pillion_runner::job;
+use pillion_runner::report::{Report, Verdict};
+use pillion_workspace::words::{clip, count};
+use pillion_workspace::{Call, Error, Result};
 use serde::Serialize;
 
-use super::job;
-use super::report::{Report, Verdict};
-use crate::reply::{Answer, Page, clip, count};
-use crate::{Call, Error, Result};
+use crate::reply::page::Paged;
+use crate::reply::{Answer, Page};
 
 const LINES_WHILE_RUNNING: usize = 40;
 const LINE_BYTES: usize = 2000;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Output {
+pub struct Output {
     job: String,
     verdict: Verdict,
     #[serde(skip)]
@@ -24,11 +26,11 @@ pub(super) struct Output {
     page: Page<String>,
 }
 
-pub(super) fn job_status(call: &Call, request: JobStatus) -> Result<Report> {
+pub fn job_status(call: &Call, request: JobStatus) -> Result<Report> {
     job::status(call, &request.id, job::duration_of(request.wait).unwrap_or_default(), request.cancel)
 }
 
-pub(super) fn job_output(call: &Call, request: JobOutput) -> Result<Output> {
+pub fn job_output(call: &Call, request: JobOutput) -> Result<Output> {
     let (report, output) = job::output(call, &request.id)?;
     let (job, headline) = (report.job.clone().unwrap_or_default(), report.headline());
     let output = output
@@ -49,5 +51,15 @@ impl Answer for Output {
             shown => format!("lines {first}-{} of {total}", first + shown - 1),
         };
         format!("{} · {} · {lines}\n{}", self.headline, self.job, self.page.text("line"))
+    }
+}
+
+impl Answer for Report {
+    fn text(&self) -> String {
+        Report::text(self)
+    }
+
+    fn is_failure(&self) -> bool {
+        Report::is_failure(self)
     }
 }

@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::echo::numbered;
-use super::endings::Plain;
+use pillion_workspace::text::endings::Plain;
+use pillion_workspace::text::with_line_ending;
+use pillion_workspace::words::clip;
+use pillion_workspace::{Error, Result, Text, WorkPath};
 
-use crate::reply::clip;
-use crate::text::with_line_ending;
-use crate::{Error, Result, Text, WorkPath};
+use super::echo::numbered;
 
 const MOST_PLACES_SHOWN: usize = 8;
 const MOST_LINES_SHOWN: usize = 12;

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::fmt;
 
 use pillion_syntax::{Declaration, Kind, Outline, Span, SyntaxError};
+use pillion_workspace::text::TextEdit;
+use pillion_workspace::{Result, Text};
 
 use super::site::Site;
-use crate::text::TextEdit;
-use crate::{Result, Text};
 
 pub enum Damage {
     /// Another declaration is gone, or is no longer the same.

@@ -2,18 +2,18 @@
 
 use std::ops::Range;
 
+use pillion_analysis::symbol::Symbol;
 use pillion_syntax::{Declaration, Obstacle, Removal, Tier};
+use pillion_workspace::text::TextEdit;
+use pillion_workspace::text::endings::Plain;
+use pillion_workspace::words::some_of;
+use pillion_workspace::{Error, Result};
 
 use super::damage::{Damage, changed_values};
 use super::draft::Draft;
-use super::endings::Plain;
 use super::layout::whole_lines;
 use super::replacement::{self, deletion};
 use super::site::Site;
-use crate::reply::some_of;
-use crate::symbol::Symbol;
-use crate::text::TextEdit;
-use crate::{Error, Result};
 
 pub fn replace(draft: &mut Draft, symbol: &Symbol, code: &str) -> Result<()> {
     let (text, old) = (&symbol.document.text, symbol.declaration());

@@ -4,16 +4,16 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use super::endings;
+use pillion_analysis::diagnostics::Renaming;
+use pillion_analysis::references::Unseen;
+use pillion_journal::transaction::Step;
+use pillion_workspace::document::{MAX_FILE_BYTES, Unreadable};
+use pillion_workspace::node::Node;
+use pillion_workspace::seen::Seen;
+use pillion_workspace::text::{Splice, TextEdit, endings};
+use pillion_workspace::{Call, Digest, Error, Result, Text, WorkPath};
+
 use super::leftovers::Deleted;
-use super::seen::Seen;
-use super::transaction::Step;
-use crate::diagnostics::Renaming;
-use crate::document::{MAX_FILE_BYTES, Unreadable};
-use crate::history::Node;
-use crate::references::Unseen;
-use crate::text::{Splice, TextEdit};
-use crate::{Call, Digest, Error, Result, Text, WorkPath};
 
 /// What one transaction may hold in memory and in the journal.
 const MAX_DRAFT_BYTES: usize = 256 << 20;

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use crate::Text;
-use crate::history::Hunk;
-use crate::reply::{clip, count};
-use crate::text::pieces;
+use pillion_workspace::Text;
+use pillion_workspace::text::diff::Hunk;
+use pillion_workspace::text::pieces;
+use pillion_workspace::words::{clip, count};
 
 const HUNKS_SHOWN: usize = 40;
 

@@ -1,9 +1,12 @@
 //! Refuses an edit that was made for an older text, and shows what happened since.
 
+use pillion_journal::history::Past;
+use pillion_workspace::node::Node;
+use pillion_workspace::text::diff::unified;
+use pillion_workspace::words::clip;
+use pillion_workspace::{Author, ChangeKind, Error, Result, Revision, Text, WorkPath};
+
 use super::draft::Draft;
-use crate::history::{Node, Past, unified};
-use crate::reply::clip;
-use crate::{Author, ChangeKind, Error, Result, Revision, Text, WorkPath};
 
 const FILES_SHOWN: usize = 3;
 const LINES_SHOWN: usize = 30;

@@ -3,11 +3,13 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
+use pillion_workspace::node::Node;
+use pillion_workspace::text::diff::{Hunk, hunks};
+use pillion_workspace::text::endings::{self, Plain};
+use pillion_workspace::{Result, Text, WorkPath};
+
 use super::draft::Draft;
-use super::endings::{self, Plain};
 use super::formatter::Formatter;
-use crate::history::{Hunk, Node, hunks};
-use crate::{Result, Text, WorkPath};
 
 /// After this, the remaining files are written unformatted, so that the caller's host does not give up.
 const TIME_FOR_ALL_FILES: Duration = Duration::from_secs(15);

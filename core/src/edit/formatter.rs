@@ -4,12 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use pillion_protocol::Environment;
+use pillion_os::Environment;
+use pillion_runner::environment_for;
 use pillion_syntax::Language;
-
-use crate::commands::{environment_for, program};
-use crate::reply::clip;
-use crate::{Call, WorkPath};
+use pillion_workspace::words::clip;
+use pillion_workspace::{Call, WorkPath, process};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -94,10 +93,10 @@ impl<'a> Formatter<'a> {
     pub fn format(&self, text: &str) -> Result<String, String> {
         let name = self.name;
         let mut command =
-            program::command(name, &self.environment, &self.folder).ok_or(format!("{name} is not installed"))?;
+            process::command(name, &self.environment, &self.folder).ok_or(format!("{name} is not installed"))?;
         command.args(&self.arguments);
         let output =
-            program::run(command, text.as_bytes(), TIMEOUT, &self.call.cancellation).map_err(|error| error.message)?;
+            process::run(command, text.as_bytes(), TIMEOUT, &self.call.cancellation).map_err(|error| error.message)?;
         if !output.status.success() {
             let complaint = String::from_utf8_lossy(&output.stderr);
             return Err(format!("{name} failed: {}", clip(complaint.trim().lines().next().unwrap_or_default(), 120)));

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use pillion_syntax::{Outline, Seat, Span, Tokens};
+use pillion_workspace::Text;
 
 use super::site::Site;
-use crate::Text;
 
 const DECORATOR_MARKS: [char; 3] = ['@', '#', '['];
 

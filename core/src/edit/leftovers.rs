@@ -1,12 +1,14 @@
 //! Lists the uses of deleted declarations that are still there after every edit of the call.
 
+use pillion_analysis::references::{self, ReferenceKind, Use};
+use pillion_analysis::symbol::Symbol;
+use pillion_workspace::provenance::{Certainty, Completeness};
+use pillion_workspace::servers::Spot;
+use pillion_workspace::text::{Splice, TextEdit};
+use pillion_workspace::words::count;
+use pillion_workspace::{Result, Text, WorkPath};
+
 use super::draft::Draft;
-use crate::references::{self, ReferenceKind, Use};
-use crate::reply::{Certainty, Completeness, count};
-use crate::servers::Spot;
-use crate::symbol::Symbol;
-use crate::text::{Splice, TextEdit};
-use crate::{Result, Text, WorkPath};
 
 const USES_SHOWN: usize = 20;
 

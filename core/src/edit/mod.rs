@@ -4,17 +4,11 @@
 //! `transaction`, and reports what it did.
 
 mod anchor;
-mod behind;
-mod buffer;
-mod claim;
 mod damage;
 mod declaration;
-mod disk;
 mod draft;
 mod echo;
-pub mod endings;
 mod expectation;
-mod fault;
 mod format;
 mod formatter;
 mod indentation;
@@ -27,16 +21,6 @@ mod refactor;
 mod rename;
 mod replacement;
 mod report;
-mod resume;
 mod run;
-mod seen;
 mod site;
-mod tools;
-mod transaction;
-
-pub(crate) use buffer::holds_change;
-pub use resume::resume;
-pub(crate) use seen::Seen;
-pub(crate) use tools::handlers;
-pub use transaction::recover;
-pub(crate) use transaction::{Step, commit, earlier_attempt};
+pub mod tools;

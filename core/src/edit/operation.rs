@@ -3,17 +3,17 @@
 use std::fs;
 use std::ops::Range;
 
+use pillion_analysis::symbol::{self, Query, Symbol};
 use pillion_protocol::tools::common::SymbolArguments;
 use pillion_protocol::tools::edit::Side;
+use pillion_workspace::text::endings::ending_at;
+use pillion_workspace::text::{Splice, with_line_ending};
+use pillion_workspace::words::count;
+use pillion_workspace::{Error, ErrorKind, Result, WorkPath};
 
 use super::anchor::Anchor;
 use super::draft::Draft;
-use super::endings::ending_at;
 use super::{declaration, expectation, leftovers, moving, parameter, refactor, rename};
-use crate::reply::count;
-use crate::symbol::{self, Query, Symbol};
-use crate::text::{Splice, with_line_ending};
-use crate::{Error, ErrorKind, Result, WorkPath};
 
 pub struct Operation {
     pub action: Action,

@@ -2,19 +2,19 @@
 
 use std::collections::BTreeMap;
 
+use pillion_analysis::graph;
+use pillion_analysis::references::{CrossCheck, Site, Sources, Survey, twins};
+use pillion_analysis::symbol::Symbol;
 use pillion_syntax::{List, Span, Tokens};
+use pillion_workspace::servers::{self, Answered, FileOperation, Lookup, Spot, Thoroughness, Unanswered};
+use pillion_workspace::text::endings::ending_at;
+use pillion_workspace::text::{Splice, TextEdit};
+use pillion_workspace::words::count;
+use pillion_workspace::{Call, Error, Result, Text, WorkPath};
 
 use super::draft::Draft;
-use super::endings::ending_at;
 use super::layout::indentation;
 use super::refactor::{ask_about, perform};
-use crate::graph;
-use crate::references::{CrossCheck, Site, Sources, Survey, twins};
-use crate::reply::count;
-use crate::servers::{self, Answered, FileOperation, Lookup, Spot, Thoroughness, Unanswered};
-use crate::symbol::Symbol;
-use crate::text::{Splice, TextEdit};
-use crate::{Call, Error, Result, Text, WorkPath};
 
 type Edits = BTreeMap<WorkPath, (Text, Vec<Splice>)>;
 

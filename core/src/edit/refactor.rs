@@ -2,15 +2,16 @@
 
 use std::ops::Range;
 
+use pillion_analysis::symbol::{self, Symbol};
+use pillion_workspace::servers::{self, Answered, Asked, CodeAction, FileOperation, Spot, Unanswered};
+use pillion_workspace::text::{Splice, TextEdit};
+use pillion_workspace::words::{clip, count};
+use pillion_workspace::{Call, Error, Result, Text, WorkPath};
 use serde::Serialize;
 
 use super::draft::Draft;
 use super::moving::move_entry;
-use crate::reply::{Answer, clip, count};
-use crate::servers::{self, Answered, Asked, CodeAction, FileOperation, Spot, Unanswered};
-use crate::symbol::{self, Symbol};
-use crate::text::{Splice, TextEdit};
-use crate::{Call, Error, Result, Text, WorkPath};
+use crate::reply::Answer;
 
 const ACTIONS_SHOWN: usize = 40;
 

@@ -4,14 +4,13 @@
 use std::ops::Range;
 
 use pillion_syntax::{Removal, Share, Span};
+use pillion_workspace::text::{Splice, TextEdit, endings};
+use pillion_workspace::{Error, Result};
 
 use super::damage::Damage;
-use super::endings;
 use super::indentation::fit;
 use super::layout::{NewCode, indentation, neighbours_brought, removal, whole_lines};
 use super::site::Site;
-use crate::text::{Splice, TextEdit};
-use crate::{Error, Result};
 
 pub struct Chosen {
     pub edit: TextEdit,

@@ -1,16 +1,19 @@
 //! An edit's reply: the revisions, the changed symbols, the edited lines as they now stand, and the diagnostics.
 
+use pillion_analysis::diagnostics::Delta;
+use pillion_journal::history::{History, Status, Transaction};
+use pillion_runner::Report;
+use pillion_workspace::node::Node;
+use pillion_workspace::text::diff::hunks;
+use pillion_workspace::words::count;
+use pillion_workspace::{Call, Result, Revision, WorkPath};
 use serde::Serialize;
 
 use super::draft::Draft;
 use super::echo::Echo;
 use super::run::Request;
-use crate::commands::Report;
-use crate::diagnostics::Delta;
 use crate::history::symbols::{self, ChangedSymbol};
-use crate::history::{History, Node, Status, Transaction, hunks};
-use crate::reply::{Answer, count};
-use crate::{Call, Result, Revision, WorkPath};
+use crate::reply::Answer;
 
 const FILES_SHOWN: usize = 30;
 const LINES_SHOWN: usize = 60;

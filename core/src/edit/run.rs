@@ -4,16 +4,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::{Mutex, MutexGuard};
+use pillion_analysis::diagnostics::{self, Baseline, FileChange};
+use pillion_journal::transaction;
 use pillion_protocol::tools::edit::AfterCheck;
+use pillion_workspace::node::Node;
+use pillion_workspace::{Call, Error, ErrorKind, Part, Result, Revision, Workspace};
 
 use super::draft::Draft;
 use super::operation::Operation;
 use super::report::Edited;
-use super::{expectation, format, leftovers, transaction};
+use super::{expectation, format, leftovers};
 use crate::commands::{AfterEdit, check_after_edit};
-use crate::diagnostics::{self, Baseline, FileChange};
-use crate::history::Node;
-use crate::{Call, Error, ErrorKind, Part, Result, Revision, Workspace};
 
 /// How often a draft is made afresh because a file changed under it.
 const ATTEMPTS: usize = 5;

@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
+use pillion_analysis::symbol::Symbol;
 use pillion_syntax::{Declaration, Outline, Script, Seat, Span};
-
-use crate::symbol::Symbol;
-use crate::text::{Splice, TextEdit};
-use crate::{Error, Result, Text};
+use pillion_workspace::text::{Splice, TextEdit};
+use pillion_workspace::{Error, Result, Text};
 
 pub struct Site<'a> {
     pub symbol: &'a Symbol,

@@ -5,6 +5,7 @@ use pillion_protocol::tools::edit::{
     Apply, CodeAction, CreateFile, DeleteFile, DeleteSymbol, Edit, EditOptions, Insert, MoveFile, Op, Rename,
     ReplaceFile, ReplaceSymbol, ReplaceText, Side,
 };
+use pillion_workspace::{Call, Error, Result};
 use serde::Serialize;
 
 use super::operation::{Action, FileAction, Operation, SymbolAction};
@@ -12,58 +13,61 @@ use super::refactor::{self, Offers};
 use super::report::Edited;
 use super::run::{Request, in_edit, run};
 use crate::reply::Answer;
-use crate::tools::Handler;
-use crate::{Call, Error, Result};
 
 const MAX_EDITS: usize = 5_000;
 
 #[derive(Serialize)]
 #[serde(untagged)]
-enum ActionReply {
+pub enum ActionReply {
     Offered(Offers),
     Applied(Box<Edited>),
 }
 
-pub fn handlers() -> Vec<Handler> {
-    vec![
-        Handler::new(|call, ReplaceText { path, old_text, new_text, all, options }| {
-            single(call, Action::OnFile(path, FileAction::ReplaceText { old: old_text, new: new_text, all }), options)
-        }),
-        Handler::new(|call, Insert { path, text, anchor, position, options }| {
-            let insert = FileAction::Insert { text, anchor, side: position.unwrap_or(Side::After) };
-            single(call, Action::OnFile(path, insert), options)
-        }),
-        Handler::new(|call, CreateFile { path, content, options }| {
-            single(call, Action::OnFile(path, FileAction::Create(content)), options)
-        }),
-        Handler::new(|call, ReplaceFile { path, content, options }| {
-            single(call, Action::OnFile(path, FileAction::Replace(content)), options)
-        }),
-        Handler::new(|call, DeleteFile { path, options }| {
-            single(call, Action::OnFile(path, FileAction::Delete), options)
-        }),
-        Handler::new(|call, MoveFile { path, new_path, options }| {
-            single(call, Action::OnFile(path, FileAction::Move(new_path)), options)
-        }),
-        Handler::new(|call, ReplaceSymbol { symbol, new_code, options }| {
-            single(call, Action::OnSymbol(symbol, SymbolAction::Replace(new_code)), options)
-        }),
-        Handler::new(|call, DeleteSymbol { symbol, options }| {
-            single(call, Action::OnSymbol(symbol, SymbolAction::Delete), options)
-        }),
-        Handler::new(|call, Rename { symbol, new_name, options }| {
-            single(call, Action::OnSymbol(symbol, SymbolAction::Rename(new_name)), options)
-        }),
-        Handler::new(code_action),
-        Handler::new(apply),
-    ]
+pub fn replace_text(
+    call: &Call,
+    ReplaceText { path, old_text, new_text, all, options }: ReplaceText,
+) -> Result<Edited> {
+    single(call, Action::OnFile(path, FileAction::ReplaceText { old: old_text, new: new_text, all }), options)
+}
+
+pub fn insert(call: &Call, Insert { path, text, anchor, position, options }: Insert) -> Result<Edited> {
+    let insert = FileAction::Insert { text, anchor, side: position.unwrap_or(Side::After) };
+    single(call, Action::OnFile(path, insert), options)
+}
+
+pub fn create_file(call: &Call, CreateFile { path, content, options }: CreateFile) -> Result<Edited> {
+    single(call, Action::OnFile(path, FileAction::Create(content)), options)
+}
+
+pub fn replace_file(call: &Call, ReplaceFile { path, content, options }: ReplaceFile) -> Result<Edited> {
+    single(call, Action::OnFile(path, FileAction::Replace(content)), options)
+}
+
+pub fn delete_file(call: &Call, DeleteFile { path, options }: DeleteFile) -> Result<Edited> {
+    single(call, Action::OnFile(path, FileAction::Delete), options)
+}
+
+pub fn move_file(call: &Call, MoveFile { path, new_path, options }: MoveFile) -> Result<Edited> {
+    single(call, Action::OnFile(path, FileAction::Move(new_path)), options)
+}
+
+pub fn replace_symbol(call: &Call, ReplaceSymbol { symbol, new_code, options }: ReplaceSymbol) -> Result<Edited> {
+    single(call, Action::OnSymbol(symbol, SymbolAction::Replace(new_code)), options)
+}
+
+pub fn delete_symbol(call: &Call, DeleteSymbol { symbol, options }: DeleteSymbol) -> Result<Edited> {
+    single(call, Action::OnSymbol(symbol, SymbolAction::Delete), options)
+}
+
+pub fn rename(call: &Call, Rename { symbol, new_name, options }: Rename) -> Result<Edited> {
+    single(call, Action::OnSymbol(symbol, SymbolAction::Rename(new_name)), options)
 }
 
 fn single(call: &Call, action: Action, options: EditOptions) -> Result<Edited> {
     run(call, &request(vec![Operation { action, expected_digest: None }], options, false)?)
 }
 
-fn code_action(call: &Call, CodeAction { path, line, title, options }: CodeAction) -> Result<ActionReply> {
+pub fn code_action(call: &Call, CodeAction { path, line, title, options }: CodeAction) -> Result<ActionReply> {
     Ok(match title {
         Some(title) => {
             ActionReply::Applied(single(call, Action::OnFile(path, FileAction::Fix { line, title }), options)?.into())
@@ -72,7 +76,7 @@ fn code_action(call: &Call, CodeAction { path, line, title, options }: CodeActio
     })
 }
 
-fn apply(call: &Call, Apply { edits, check, options }: Apply) -> Result<Edited> {
+pub fn apply(call: &Call, Apply { edits, check, options }: Apply) -> Result<Edited> {
     let total = edits.len();
     if !(1..=MAX_EDITS).contains(&total) {
         return Err(Error::usage(format!("`edits` takes from 1 to {MAX_EDITS} edits, not {total}.")));

@@ -1,15 +1,19 @@
 //! `changes` and `diff`: what differs since a revision, checkpoint or commit.
 
+use pillion_journal::history::Status;
+use pillion_journal::history::comparison::{ChangedFile, Comparison};
 use pillion_protocol::tools::history::{Changes, Diff};
+use pillion_workspace::outputs::{Swap, SwapEntry, SwapKind};
+use pillion_workspace::provenance::{Certainty, Completeness, Provenance};
+use pillion_workspace::text::diff::{hunks, unified};
+use pillion_workspace::words::{clip, count, first_of};
+use pillion_workspace::{Author, Call, Result, Revision, WorkPath};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::comparison::{ChangedFile, Comparison};
 use super::symbols::{self, ChangedSymbol};
-use super::{Status, hunks, unified};
-use crate::memory::{Swap, SwapEntry, SwapKind};
-use crate::reply::{Answer, Certainty, Completeness, Page, Provenance, clip, count, first_of};
-use crate::{Author, Call, Result, Revision, WorkPath};
+use crate::reply::page::Paged;
+use crate::reply::{Answer, Page};
 
 const CONTEXT_LINES: usize = 3;
 

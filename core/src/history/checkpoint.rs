@@ -1,34 +1,19 @@
 //! `checkpoint`: a named snapshot. And the list of what can be gone back to.
 
+use pillion_journal::history::checkpoint::{Checkpoint, take};
+use pillion_journal::history::retention::{KEPT_DAYS, quota};
+use pillion_journal::history::{Effort, History};
 use pillion_protocol::tools::history;
-use rusqlite::params;
+use pillion_workspace::revision::now_millis;
+use pillion_workspace::words::{clip, count, some_of};
+use pillion_workspace::{Author, Call, Error, Result, Revision, WorkPath};
 use serde::Serialize;
 
-use super::retention::{KEPT_DAYS, quota};
-use super::store::Store;
-use super::{Effort, History, head};
-use crate::activity::{self, EventKind};
-use crate::git::Git;
-use crate::reply::{Answer, clip, count, some_of};
-use crate::revision::now_millis;
-use crate::store::Durability;
-use crate::workspace::Writing;
-use crate::{Author, Call, Error, Result, Revision, WorkPath};
+use crate::reply::Answer;
 
 const MAX_NOTE_BYTES: usize = 1000;
 const LISTED_CHECKPOINTS: usize = 30;
 const LISTED_TRANSACTIONS: usize = 10;
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Checkpoint {
-    pub id: String,
-    pub revision: Revision,
-    pub author: Author,
-    /// Milliseconds since 1970.
-    pub time: u64,
-    pub head: Option<String>,
-    pub note: String,
-}
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -79,26 +64,6 @@ pub fn checkpoint(call: &Call, request: history::Checkpoint) -> Result<Taken> {
     })
 }
 
-pub fn take(call: &Call, writing: &mut Writing, note: &str, effort: Effort) -> Result<Checkpoint> {
-    let (history, git) = (call.workspace.part::<History>()?, Git::of(call));
-    history.snapshot(&call.workspace, writing, git.as_ref(), effort)?;
-    let (store, revision) = (history.store(), call.workspace.revision());
-    if let Some(earlier) =
-        store.checkpoints("call = ? AND call != '' AND revision = ?", params![call.id, revision])?.pop()
-    {
-        return Ok(earlier);
-    }
-    let (author, time, head) = (call.caller.author(), now_millis(), head(git.as_ref()));
-    let number = store.write(Durability::Power, || {
-        let values = params![call.id, author, time as i64, head, revision, note];
-        store.connection.execute("INSERT INTO checkpoints VALUES (NULL, ?, ?, ?, ?, ?, ?)", values)?;
-        Ok(store.connection.last_insert_rowid())
-    })?;
-    let event = format!("c{number} by {author}{}{note}", if note.is_empty() { "" } else { ": " });
-    activity::emit(&call.workspace, EventKind::Checkpoint, &event);
-    Ok(Checkpoint { id: format!("c{number}"), revision, author, time, head, note: note.to_owned() })
-}
-
 pub fn revert_points(call: &Call) -> Result<RevertPoints> {
     let history = call.workspace.part::<History>()?;
     let store = history.store();
@@ -116,28 +81,6 @@ pub fn revert_points(call: &Call) -> Result<RevertPoints> {
         stored_bytes: store.size()?,
         quota_bytes: quota(call),
     })
-}
-
-impl Store {
-    pub(super) fn checkpoint(&self, number: i64) -> Result<Option<Checkpoint>> {
-        Ok(self.checkpoints("number = ?", [number])?.pop())
-    }
-
-    pub(super) fn checkpoints(&self, filter: &str, parameters: impl rusqlite::Params) -> Result<Vec<Checkpoint>> {
-        let query = format!(
-            "SELECT number, revision, author, time, head, note FROM checkpoints WHERE {filter} ORDER BY 1 DESC"
-        );
-        self.rows(&query, parameters, |row| {
-            Ok(Checkpoint {
-                id: format!("c{}", row.get::<_, i64>(0)?),
-                revision: row.get(1)?,
-                author: row.get(2)?,
-                time: row.get::<_, i64>(3)? as u64,
-                head: row.get(4)?,
-                note: row.get(5)?,
-            })
-        })
-    }
 }
 
 impl Answer for Taken {

@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use pillion_journal::history::Status;
 use pillion_syntax::{Outline, Tier};
+use pillion_workspace::WorkPath;
 use serde::Serialize;
-
-use super::Status;
-use crate::WorkPath;
 
 const MOST_LISTED: usize = 6;
 
@@ -87,6 +86,6 @@ impl fmt::Display for ChangedSymbol {
             Status::Deleted => "-",
             Status::Modified => "",
         };
-        write!(formatter, "{sign}{}", crate::reply::clip(&self.name, 80))
+        write!(formatter, "{sign}{}", pillion_workspace::words::clip(&self.name, 80))
     }
 }

@@ -4,15 +4,14 @@
 
 use std::time::{Duration, Instant};
 
+use pillion_workspace::project::MemorySettings;
+use pillion_workspace::words::some_of;
+use pillion_workspace::{Digest, WorkPath};
 use serde::Serialize;
-
-use crate::project::MemorySettings;
-use crate::reply::some_of;
-use crate::{Digest, WorkPath};
 
 /// From the least recently used to the most.
 #[derive(Default)]
-pub(super) struct Frames {
+pub struct Frames {
     frames: Vec<Frame>,
     pub evictions: usize,
 }
@@ -100,7 +99,11 @@ impl Frames {
 impl std::fmt::Display for Occupancy {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let Occupancy { frames, tokens, budget, evicted } = self;
-        write!(formatter, "working set: {}, {tokens} of {budget} tokens", crate::reply::count(*frames, "frame"))?;
+        write!(
+            formatter,
+            "working set: {}, {tokens} of {budget} tokens",
+            pillion_workspace::words::count(*frames, "frame")
+        )?;
         if tokens > budget {
             write!(formatter, " (over budget; `free_frame` frees what is still in its grace period)")?;
         }
@@ -108,7 +111,7 @@ impl std::fmt::Display for Occupancy {
     }
 }
 
-pub(super) fn share(tokens: usize, ratio: f64) -> usize {
+pub fn share(tokens: usize, ratio: f64) -> usize {
     (tokens as f64 * ratio).round() as usize
 }
 

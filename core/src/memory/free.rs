@@ -3,12 +3,13 @@
 use std::time::Instant;
 
 use pillion_protocol::tools::memory::FreeFrame;
+use pillion_workspace::words::{count, some_of};
+use pillion_workspace::{Call, Error, Result};
 use serde::Serialize;
 
 use super::Memory;
 use super::frames::{Frame, FrameKind, Frames, Occupancy, share};
-use crate::reply::{Answer, count, some_of};
-use crate::{Call, Error, Result};
+use crate::reply::Answer;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -25,7 +26,7 @@ pub fn reset(call: &Call, all: bool) -> Result<Freed> {
     })
 }
 
-pub(super) fn free_frame(call: &Call, request: FreeFrame) -> Result<Freed> {
+pub fn free_frame(call: &Call, request: FreeFrame) -> Result<Freed> {
     match (request.id.as_deref().map(str::trim).filter(|id| !id.is_empty()), request.all) {
         (None, true) => reset(call, true),
         (Some(id), false) => free(call, |frames| {

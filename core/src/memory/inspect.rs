@@ -4,12 +4,15 @@ use std::ops::RangeInclusive;
 
 use pillion_protocol::suggest;
 use pillion_protocol::tools::memory::InspectSwap;
+use pillion_workspace::outputs::{self, Swap, SwapEntry};
+use pillion_workspace::provenance::{Certainty, Completeness, Provenance};
+use pillion_workspace::words::count;
+use pillion_workspace::{Call, Error, Result};
 use serde::Serialize;
 
-use super::swap::{self, Swap, SwapEntry};
 use super::{Piece, pieces};
-use crate::reply::{Answer, Certainty, Completeness, Page, Provenance, count};
-use crate::{Call, Error, Result};
+use crate::reply::page::Paged;
+use crate::reply::{Answer, Page};
 
 #[derive(Serialize)]
 #[serde(untagged)]
@@ -34,7 +37,7 @@ pub struct Line {
     piece: Piece,
 }
 
-pub(super) fn inspect_swap(call: &Call, request: InspectSwap) -> Result<Inspected> {
+pub fn inspect_swap(call: &Call, request: InspectSwap) -> Result<Inspected> {
     let given = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
     let (id, range, query) = (given(request.id), given(request.lines), given(request.query));
     let swap = call.workspace.part::<Swap>()?;
@@ -105,9 +108,9 @@ fn describe(entry: &SwapEntry) -> String {
 
 fn missing(swap: &Swap, id: &str) -> Result<Error> {
     let entries = swap.entries()?;
-    let newest = entries.iter().filter_map(|entry| swap::number_of(&entry.id)).max();
+    let newest = entries.iter().filter_map(|entry| outputs::number_of(&entry.id)).max();
     let notes = entries.iter().filter(|entry| entry.is_note()).map(|entry| entry.id.as_str());
-    Ok(Error::not_found(match (swap::number_of(id), &suggest::nearest(id, notes, 3)[..]) {
+    Ok(Error::not_found(match (outputs::number_of(id), &suggest::nearest(id, notes, 3)[..]) {
         (Some(number), _) if Some(number) < newest => {
             format!("{id} was dropped to keep swap within maxSwapBytes. Run what made it again.")
         }

@@ -1,39 +1,26 @@
 //! Paged memory: a table of signatures, bodies on demand within a working set, and swap for what is too long to hold.
 
-mod frames;
-mod free;
-mod inspect;
-mod page_in;
-mod prefetch;
-mod scratch;
-mod status;
-mod swap;
-mod table;
+pub mod frames;
+pub mod free;
+pub mod inspect;
+pub mod page_in;
+pub mod prefetch;
+pub mod scratch;
+pub mod status;
+pub mod table;
 
 use std::sync::Arc;
 
 pub use free::reset;
 use parking_lot::Mutex;
+use pillion_workspace::{Part, Result, Workspace};
 use serde::Serialize;
 pub use status::{Status, status};
-pub use swap::{Swap, SwapEntry, SwapKind};
 
 use crate::reply::page::SAME_LINE;
-use crate::tools::Handler;
-use crate::{Part, Result, Workspace};
 
 /// A longer line is given in pieces, so that a budget can cut it and a handle can reach the rest.
 const MAX_PIECE_BYTES: usize = 4000;
-
-pub(crate) fn handlers() -> Vec<Handler> {
-    vec![
-        Handler::new(table::get_page_table),
-        Handler::new(page_in::page_in),
-        Handler::new(free::free_frame),
-        Handler::new(scratch::write_scratch),
-        Handler::new(inspect::inspect_swap),
-    ]
-}
 
 /// One for a worktree, so that `pillion status` and `pillion reset` see what its agents hold.
 #[derive(Default)]

@@ -3,16 +3,19 @@
 use std::collections::BTreeSet;
 use std::time::Instant;
 
+use pillion_analysis::graph::{self, Graph, Link};
+use pillion_analysis::symbol::{self, Query, Symbol};
 use pillion_protocol::tools::memory::PageIn;
+use pillion_workspace::project::MemorySettings;
+use pillion_workspace::provenance::{Completeness, Provenance};
+use pillion_workspace::words::{clip, count, line_span, some_of};
+use pillion_workspace::{Call, Digest, Error, Result};
 use serde::Serialize;
 
 use super::frames::{Frame, FrameKind, Occupancy};
 use super::{Memory, Piece, pieces, prefetch};
-use crate::graph::{self, Graph, Link};
-use crate::project::MemorySettings;
-use crate::reply::{Answer, Completeness, Page, Provenance, clip, count, estimate_tokens, line_span, some_of};
-use crate::symbol::{self, Query, Symbol};
-use crate::{Call, Digest, Error, Result};
+use crate::reply::page::Paged as _;
+use crate::reply::{Answer, Page, estimate_tokens};
 
 const MAX_SYMBOLS: usize = 32;
 const SHOWN_CALLERS: usize = 8;
@@ -60,7 +63,7 @@ struct Guess {
     body: Option<String>,
 }
 
-pub(super) fn page_in(call: &Call, request: PageIn) -> Result<PagedIn> {
+pub fn page_in(call: &Call, request: PageIn) -> Result<PagedIn> {
     let settings = &call.workspace.project()?.memory;
     let (symbols, misses) = resolve_all(call, &request)?;
     let memory = call.workspace.part::<Memory>()?;
@@ -127,7 +130,7 @@ pub(super) fn page_in(call: &Call, request: PageIn) -> Result<PagedIn> {
 }
 
 /// The text of a symbol with its doc comment, from the start of its line if only white space is before it.
-pub(super) fn body_of(symbol: &Symbol) -> &str {
+pub fn body_of(symbol: &Symbol) -> &str {
     let (text, span) = (symbol.document.text.as_str(), symbol.declaration().full_span.range());
     let before = text[..span.start].trim_end_matches([' ', '\t']);
     let start = if before.is_empty() || before.ends_with('\n') { before.len() } else { span.start };

@@ -2,11 +2,10 @@
 
 use std::collections::VecDeque;
 
+use pillion_analysis::graph::{Graph, Link, Symbol};
 use pillion_syntax::UseKind;
+use pillion_workspace::project::MemorySettings;
 use serde::Serialize;
-
-use crate::graph::{Graph, Link, Symbol};
-use crate::project::MemorySettings;
 
 /// A guess counts as a hit if it is asked for within this many calls.
 const REMEMBERED_CALLS: usize = 4;
@@ -19,7 +18,7 @@ const UNSURE_WEIGHT: f64 = 0.3;
 
 /// The symbols near `start`, likeliest first. Each hop after the first multiplies a score by `prefetchDecay`, and a
 /// symbol that is reached in several ways has the sum of their scores.
-pub(super) fn likely_next(
+pub fn likely_next(
     graph: &Graph,
     start: Symbol,
     callers: &[Symbol],
@@ -84,7 +83,7 @@ fn neighbours(graph: &Graph, symbol: Symbol) -> Vec<(Symbol, f64)> {
 
 /// How well the guesses have done.
 #[derive(Default)]
-pub(super) struct Scorecard {
+pub struct Scorecard {
     /// The guesses of each recent call that have not been asked for yet.
     open: VecDeque<Vec<String>>,
     /// Whether each request since the depth last moved had been guessed.

@@ -3,13 +3,14 @@
 use std::time::Instant;
 
 use pillion_protocol::tools::memory::WriteScratch;
+use pillion_workspace::outputs::{self, Swap};
+use pillion_workspace::words::count;
+use pillion_workspace::{Call, Error, Result};
 use serde::Serialize;
 
 use super::Memory;
 use super::frames::{Frame, FrameKind, Occupancy};
-use super::swap::{self, Swap};
-use crate::reply::{Answer, count, estimate_tokens};
-use crate::{Call, Error, Result};
+use crate::reply::{Answer, estimate_tokens};
 
 const MAX_NAME_BYTES: usize = 100;
 
@@ -22,12 +23,12 @@ pub struct Written {
     working_set: Occupancy,
 }
 
-pub(super) fn write_scratch(call: &Call, WriteScratch { name, content }: WriteScratch) -> Result<Written> {
+pub fn write_scratch(call: &Call, WriteScratch { name, content }: WriteScratch) -> Result<Written> {
     let name = name.trim().to_owned();
     if name.is_empty() || name.len() > MAX_NAME_BYTES || name.contains(char::is_control) {
         return Err(Error::usage(format!("a note's name is one line of 1 to {MAX_NAME_BYTES} bytes. Choose another.")));
     }
-    if swap::number_of(&name).is_some() {
+    if outputs::number_of(&name).is_some() {
         return Err(Error::usage(format!("`{name}` has the form of a log's id. Choose another name.")));
     }
     let settings = &call.workspace.project()?.memory;

@@ -3,15 +3,17 @@
 use std::collections::HashSet;
 use std::time::Instant;
 
+use pillion_analysis::symbol::{Symbol, outline_of};
+use pillion_workspace::outputs::Swap;
+use pillion_workspace::words::count;
+use pillion_workspace::{Call, Digest, Document, Result};
 use serde::Serialize;
 
+use super::Memory;
 use super::frames::{Frame, Occupancy, share};
 use super::page_in::body_of;
 use super::prefetch::Accuracy;
-use super::{Memory, Swap};
-use crate::reply::{count, estimate_tokens};
-use crate::symbol::{Symbol, outline_of};
-use crate::{Call, Digest, Document, Result};
+use crate::reply::estimate_tokens;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -39,7 +41,7 @@ struct SwapStatus {
 
 /// What reading whole files would have cost, and what paging did.
 #[derive(Default)]
-pub(super) struct Savings {
+pub struct Savings {
     /// Each text counts once, however many of its symbols are paged in.
     texts: HashSet<Digest>,
     whole_files: usize,

@@ -3,15 +3,18 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
+use pillion_analysis::index::{self, IndexedFile, Snapshot};
+use pillion_analysis::search::Corpus;
 use pillion_protocol::tools::memory::GetPageTable;
 use pillion_syntax::{Declaration, Family, Kind, Language, Outline, Tier, is_test_path};
+use pillion_workspace::provenance::{Certainty, Completeness, Provenance};
+use pillion_workspace::words::{clip, count};
+use pillion_workspace::{Call, Result, WorkPath};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::index::{IndexedFile, Snapshot};
-use crate::reply::{Answer, Certainty, Completeness, Page, Provenance, clip, count};
-use crate::search::Corpus;
-use crate::{Call, Result, WorkPath, index};
+use crate::reply::page::Paged;
+use crate::reply::{Answer, Page};
 
 /// While the index is being built, this many files are parsed for a reply.
 const UNINDEXED_FILES: usize = 200;
@@ -75,7 +78,7 @@ struct Entry {
     score: f32,
 }
 
-pub(super) fn get_page_table(call: &Call, request: GetPageTable) -> Result<PageTable> {
+pub fn get_page_table(call: &Call, request: GetPageTable) -> Result<PageTable> {
     let folder = call.path(request.path.as_deref().unwrap_or_default())?;
     if !call.workspace.root.join(&folder).exists() && call.workspace.try_read(&folder).is_err() {
         return Err(call.missing(&folder));

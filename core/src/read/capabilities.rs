@@ -3,15 +3,17 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use pillion_analysis::index;
+use pillion_analysis::search::Corpus;
 use pillion_protocol::tools::read::Capabilities as Request;
 use pillion_syntax::{Language, pack};
+use pillion_workspace::git::Git;
+use pillion_workspace::words::count;
+use pillion_workspace::{Call, Result, Revision, WorkPath, servers};
 use serde::Serialize;
 
 use crate::commands::{self, Catalog};
-use crate::git::Git;
-use crate::reply::{Answer, count};
-use crate::search::Corpus;
-use crate::{Call, Result, Revision, WorkPath, index, servers};
+use crate::reply::Answer;
 
 #[derive(Serialize)]
 pub struct Capabilities {

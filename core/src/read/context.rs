@@ -1,15 +1,17 @@
 //! `context`: what one needs to know of a symbol before changing it.
 
+use pillion_analysis::references::{self, ReferenceKind, Unseen, Use};
+use pillion_analysis::symbol::{self, Symbol};
 use pillion_protocol::tools::read::Context as Request;
 use pillion_syntax::is_test_path;
+use pillion_workspace::provenance::{Completeness, Provenance};
+use pillion_workspace::words::{clip, count};
+use pillion_workspace::{Call, Result, Revision, servers};
 use serde::Serialize;
 
 use super::excerpt::{self, Section};
 use super::find::{self, Found, Showing};
-use crate::references::{self, ReferenceKind, Unseen, Use};
-use crate::reply::{Answer, Completeness, Provenance, clip, count};
-use crate::symbol::{self, Symbol};
-use crate::{Call, Result, Revision, servers};
+use crate::reply::Answer;
 
 /// Each part is bounded, so that the first page has something of all. `find` and `references` give the rest.
 const BODY_LINES: usize = 120;

@@ -3,11 +3,12 @@
 use std::ops::RangeInclusive;
 
 use pillion_protocol::tools::common::Paging;
+use pillion_workspace::words::{clip, line_span, marks};
+use pillion_workspace::{Call, Document, Result, Text};
 use serde::Serialize;
 
 use super::source::DEPENDENCY_PREFIX;
-use crate::reply::{clip, line_span, marks, page};
-use crate::{Call, Document, Result, Text};
+use crate::reply::page::{self, Paged};
 
 /// Longer lines are cut, unless the budget allows more.
 const LINE_BYTES: usize = 2_000;

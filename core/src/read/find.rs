@@ -3,16 +3,18 @@
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
+use pillion_analysis::search::{Corpus, skipped_line};
+use pillion_analysis::symbol::{self, Query, Symbol};
 use pillion_protocol::tools::read::Find;
 use pillion_syntax::{Kind, is_test_path};
+use pillion_workspace::provenance::{Completeness, Provenance};
+use pillion_workspace::words::{clip, count, line_span, marks};
+use pillion_workspace::{Call, Error, Result, Revision};
 use serde::Serialize;
 
 use super::excerpt::{self, Excerpt, Section};
 use super::{given, source};
-use crate::reply::{Answer, Completeness, Provenance, clip, count, line_span, marks};
-use crate::search::{Corpus, skipped_line};
-use crate::symbol::{self, Query, Symbol};
-use crate::{Call, Error, Result, Revision};
+use crate::reply::Answer;
 
 /// A name with more declarations than this is probably not the name of the one wanted, so they come as signatures.
 const BODIES_FOR_A_NAME: usize = 3;

@@ -2,14 +2,17 @@
 
 use std::collections::BTreeMap;
 
+use pillion_analysis::symbol;
 use pillion_protocol::tools::read::Outline;
 use pillion_syntax::{Declaration, Kind, is_test_path};
+use pillion_workspace::provenance::{Completeness, Provenance};
+use pillion_workspace::words::{clip, count, line_span, marks};
+use pillion_workspace::{Call, Result, Revision};
 use serde::Serialize;
 
 use super::source::{self, Source};
-use crate::reply::page::SAME_LINE;
-use crate::reply::{Answer, Completeness, Page, Provenance, clip, count, line_span, marks};
-use crate::{Call, Result, Revision, symbol};
+use crate::reply::page::{Paged, SAME_LINE};
+use crate::reply::{Answer, Page};
 
 /// A longer outline is read to find one's way, and types would be half of it.
 const MOST_WITH_TYPES: usize = 12;

@@ -1,8 +1,9 @@
 //! Opens what a reading tool names: a file or folder of the workspace, or with `dep:` of a dependency.
 
-use crate::search::Corpus;
-use crate::text::Encoding;
-use crate::{Call, Document, Result, WorkPath, dependency};
+use pillion_analysis::dependency;
+use pillion_analysis::search::Corpus;
+use pillion_workspace::text::Encoding;
+use pillion_workspace::{Call, Document, Result, WorkPath};
 
 pub const DEPENDENCY_PREFIX: &str = "dep:";
 

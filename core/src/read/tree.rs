@@ -3,11 +3,14 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use pillion_protocol::tools::read::WorkspaceTree;
+use pillion_workspace::provenance::{Certainty, Completeness, Provenance};
+use pillion_workspace::words::count;
+use pillion_workspace::{Call, Result};
 use serde::Serialize;
 
 use super::{given, source};
-use crate::reply::{Answer, Certainty, Completeness, Page, Provenance, count};
-use crate::{Call, Result};
+use crate::reply::page::Paged;
+use crate::reply::{Answer, Page};
 
 const DEFAULT_ENTRIES: usize = 200;
 

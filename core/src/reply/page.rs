@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use pillion_protocol::tools::common::Paging;
+use pillion_workspace::{Call, Digest, Error, Part, Result, Workspace};
 use serde::Serialize;
 use serde_json::Value;
 
 use super::estimate_tokens;
-use crate::{Call, Digest, Error, Part, Result, Workspace};
 
 /// Some hosts cut a reply at 10 KiB or 256 lines. The difference is left for a reply's first and last lines.
 const DEFAULT_BYTES: usize = 9_400;
@@ -48,22 +48,28 @@ struct Continuation {
     fingerprint: Digest,
 }
 
-impl Call {
+pub trait Paged {
+    fn page<T>(&self, paging: &Paging, items: Vec<T>, render: impl Fn(Option<&T>, &T) -> String) -> Result<Page<T>>;
+    fn page_of_at_most<T>(
+        &self,
+        limit: usize,
+        paging: &Paging,
+        items: Vec<T>,
+        render: impl Fn(Option<&T>, &T) -> String,
+    ) -> Result<Page<T>>;
+}
+
+impl Paged for Call {
     /// Cuts `items` to the budget, from where the `continue` handle left off. Call it once a reply.
     ///
     /// `render` gives an item's lines without a final newline. It gets the item before it on the page too,
     /// so that it can print a heading, such as a path, only where that changes. See also [`SAME_LINE`].
-    pub fn page<T>(
-        &self,
-        paging: &Paging,
-        items: Vec<T>,
-        render: impl Fn(Option<&T>, &T) -> String,
-    ) -> Result<Page<T>> {
+    fn page<T>(&self, paging: &Paging, items: Vec<T>, render: impl Fn(Option<&T>, &T) -> String) -> Result<Page<T>> {
         self.page_of_at_most(usize::MAX, paging, items, render)
     }
 
     /// Like [`Call::page`], with a `limit` on the count too.
-    pub fn page_of_at_most<T>(
+    fn page_of_at_most<T>(
         &self,
         limit: usize,
         paging: &Paging,
@@ -118,7 +124,11 @@ impl<T> Page<T> {
         let left = self.total - self.offset - self.items.len();
         match &self.handle {
             Some(handle) => {
-                format!("{}… {}: continue={handle}\n", self.body, super::count(left, &format!("more {noun}")))
+                format!(
+                    "{}… {}: continue={handle}\n",
+                    self.body,
+                    pillion_workspace::words::count(left, &format!("more {noun}"))
+                )
             }
             None => self.body.clone(),
         }

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use pillion_core::servers::{Answered, Asked, CodeAction, FileOperation, Spot, Unanswered};
-use pillion_core::{Text, WorkPath};
+use pillion_workspace::servers::{Answered, Asked, CodeAction, FileOperation, Spot, Unanswered};
+use pillion_workspace::{Text, WorkPath};
 use serde_json::{Value, json};
 
 use super::errand::Errand;

@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use pillion_core::reply::count;
-use pillion_core::servers::{Check, Freshness, Scope, Spot, Unanswered};
-use pillion_core::{Text, WorkPath};
+use pillion_workspace::servers::{Check, Freshness, Scope, Spot, Unanswered};
+use pillion_workspace::words::count;
+use pillion_workspace::{Text, WorkPath};
 use serde_json::Value;
 
 use super::errand::Errand;
@@ -93,6 +93,9 @@ fn check_once(visit: &mut Visit<'_>, files: &[WorkPath], scope: &Scope<'_>) -> R
     let is_header = |path: &WorkPath| extension(path).starts_with('h');
     if server.dependents_need_save && files.len() > 1 && overlay.keys().any(is_header) {
         return Err(Unanswered::Absent(format!("{name} reads a changed header only after a save")));
+    }
+    if let Some(path) = overlay.keys().find(|path| server.reads_from_disk.iter().any(|it| it == extension(path))) {
+        return Err(Unanswered::Absent(format!("{name} reads {path} only once it is saved")));
     }
     let exists = |path: &WorkPath| overlay.get(path).map_or_else(|| is_in_workspace(errand, path), Option::is_some);
     let (mut paths, missing): (Vec<WorkPath>, Vec<WorkPath>) = files.iter().cloned().partition(exists);

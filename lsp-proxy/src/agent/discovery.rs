@@ -8,12 +8,12 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use pillion_core::Root;
-use pillion_core::project::Project;
-use pillion_core::python::PythonEnvironment;
-use pillion_protocol::Environment;
+use pillion_os::Environment;
 use pillion_protocol::places::Places;
 use pillion_syntax::Language;
+use pillion_workspace::Root;
+use pillion_workspace::project::Project;
+use pillion_workspace::python::PythonEnvironment;
 use serde_json::{Value, json};
 
 use super::table::{Server, Table};
@@ -232,7 +232,7 @@ pub fn refresh_copy(server: &Server, root: &Path, state: &Path) -> bool {
 
 /// A server's own folder, one for each root that it serves.
 pub fn state_folder(workspace_state: &Path, server: &Server, root: &Path) -> PathBuf {
-    let digest = pillion_core::Digest::of(root.as_os_str().as_encoded_bytes());
+    let digest = pillion_workspace::Digest::of(root.as_os_str().as_encoded_bytes());
     workspace_state.join("servers").join(format!("{}-{}", server.name, digest.short()))
 }
 

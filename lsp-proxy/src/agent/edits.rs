@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use pillion_core::servers::{FileOperation, Unanswered};
-use pillion_core::text::{Splice, TextEdit, with_line_ending};
-use pillion_core::{Root, Text, WorkPath};
+use pillion_workspace::servers::{FileOperation, Unanswered};
+use pillion_workspace::text::{Splice, TextEdit, with_line_ending};
+use pillion_workspace::{Root, Text, WorkPath};
 use serde_json::Value;
 
 use super::lookup::bytes_of;
@@ -166,7 +166,7 @@ impl Plan<'_, '_> {
     fn confine(
         &self,
         address: &Value,
-        resolve: fn(&Root, PathBuf) -> pillion_core::Result<WorkPath>,
+        resolve: fn(&Root, PathBuf) -> pillion_workspace::Result<WorkPath>,
     ) -> Result<WorkPath, Unanswered> {
         let address = address.as_str().unwrap_or_default();
         let path = uri::to_path(address).and_then(|file| resolve(&self.visit.errand.call.workspace.root, file).ok());

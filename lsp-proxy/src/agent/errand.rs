@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use pillion_core::servers::{Answered, Asked, Unanswered};
-use pillion_core::{Call, WorkPath};
+use pillion_workspace::servers::{Answered, Asked, Unanswered};
+use pillion_workspace::{Call, WorkPath};
 
 use super::discovery::Discovery;
 use super::roster::{Chosen, Need, Roster};

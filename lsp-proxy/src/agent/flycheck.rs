@@ -9,8 +9,8 @@ use std::collections::BTreeSet;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use pillion_core::servers::{Check, Freshness, Unanswered};
-use pillion_core::{Revision, WorkPath};
+use pillion_workspace::servers::{Check, Freshness, Unanswered};
+use pillion_workspace::{Revision, WorkPath};
 use serde_json::json;
 
 use super::errand::Errand;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use pillion_protocol::Environment;
+use pillion_os::Environment;
 use pillion_syntax::Language;
 
 use super::discovery::Discovery;

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::time::Instant;
 
-use pillion_core::servers::{Asked, Definition, Location, Lookup, Spot, Thoroughness, Unanswered};
-use pillion_core::text::Position;
-use pillion_core::{Text, WorkPath};
+use pillion_workspace::servers::{Asked, Definition, Location, Lookup, Spot, Thoroughness, Unanswered};
+use pillion_workspace::text::Position;
+use pillion_workspace::{Text, WorkPath};
 use serde_json::{Value, json};
 
 use super::errand::Errand;

@@ -23,14 +23,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
-use pillion_core::servers::{
+use pillion_os::Environment;
+use pillion_protocol::places::Places;
+use pillion_syntax::Language;
+use pillion_workspace::servers::{
     Asked, Availability, Check, CodeAction, Definition, FileOperation, LanguageServers, Location, Lookup, Scope, Spot,
     Thoroughness, Unanswered,
 };
-use pillion_core::{Call, Text, WorkPath, Workspace};
-use pillion_protocol::Environment;
-use pillion_protocol::places::Places;
-use pillion_syntax::Language;
+use pillion_workspace::{Call, Text, WorkPath, Workspace};
 
 use self::discovery::Discovery;
 use self::errand::Errand;

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use pillion_core::WorkPath;
 use pillion_syntax::Language;
+use pillion_workspace::WorkPath;
 use serde::Deserialize;
 use serde_json::{Value, json};
 

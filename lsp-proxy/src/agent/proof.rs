@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use pillion_core::WorkPath;
-use pillion_core::servers::{Diagnostic, Freshness, Severity, Unanswered};
+use pillion_workspace::WorkPath;
+use pillion_workspace::servers::{Diagnostic, Freshness, Severity, Unanswered};
 use serde_json::{Value, json};
 
 use super::discovery::fill;

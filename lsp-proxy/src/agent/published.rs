@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use pillion_core::WorkPath;
-use pillion_core::servers::{Freshness, Unanswered};
+use pillion_workspace::WorkPath;
+use pillion_workspace::servers::{Freshness, Unanswered};
 
 use super::monitor::{Heard, Status};
 use super::table::{Proof, Recheck};

@@ -4,17 +4,16 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use pillion_core::servers::{Availability, Unanswered};
-use pillion_core::{Change, ChangeKind, Root, WorkPath};
 use pillion_syntax::Language;
+use pillion_workspace::servers::{Availability, Unanswered};
+use pillion_workspace::{Change, ChangeKind, Root, WorkPath};
 use rustc_hash::FxHashMap;
 
-use super::discovery;
 use super::errand::Errand;
 use super::monitor::Prompt;
-use super::plugins;
 use super::seat::{Seat, extension, language_of};
 use super::table::Server;
+use super::{discovery, plugins};
 use crate::instance::State;
 use crate::pool::Pool;
 

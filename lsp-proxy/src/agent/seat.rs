@@ -9,8 +9,8 @@ use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use parking_lot::Mutex;
-use pillion_core::{Revision, Text, WorkPath};
 use pillion_syntax::Language;
+use pillion_workspace::{Revision, Text, WorkPath};
 use serde_json::Value;
 
 use super::errand::Errand;

@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use pillion_protocol::Environment;
+use pillion_os::Environment;
 use pillion_protocol::places::user_configuration;
 use serde::Deserialize;
 use serde_json::{Map, Value};

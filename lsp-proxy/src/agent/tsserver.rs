@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::time::Instant;
 
-use pillion_core::WorkPath;
-use pillion_core::servers::Unanswered;
+use pillion_workspace::WorkPath;
+use pillion_workspace::servers::Unanswered;
 use serde_json::{Value, json};
 
 use super::plugins;

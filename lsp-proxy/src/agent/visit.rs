@@ -5,9 +5,9 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use parking_lot::MutexGuard;
-use pillion_core::servers::Unanswered;
-use pillion_core::text::Encoding;
-use pillion_core::{Text, WorkPath};
+use pillion_workspace::servers::Unanswered;
+use pillion_workspace::text::Encoding;
+use pillion_workspace::{Text, WorkPath};
 use serde_json::{Value, json};
 
 use super::errand::Errand;
@@ -182,7 +182,7 @@ impl<'a> Visit<'a> {
 
     /// The text that the server has of a file. `Ok(None)` when it may have read the file otherwise than Pillion does:
     /// the file is now open, and the question must be asked again.
-    pub fn text_of(&mut self, path: &WorkPath) -> pillion_core::Result<Option<Text>> {
+    pub fn text_of(&mut self, path: &WorkPath) -> pillion_workspace::Result<Option<Text>> {
         if let Some(document) = self.documents().get(path) {
             return Ok(Some(document.text.clone()));
         }

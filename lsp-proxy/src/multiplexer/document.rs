@@ -3,11 +3,10 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::path::PathBuf;
 
-use pillion_core::buffers::same_text;
+use pillion_workspace::buffers::same_text;
 use ropey::Rope;
 
 use super::{ClientId, Tick};
-
 use crate::uri;
 
 pub struct Document {

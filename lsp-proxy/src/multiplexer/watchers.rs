@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use globset::{GlobBuilder, GlobMatcher};
-use pillion_core::ChangeKind;
+use pillion_workspace::ChangeKind;
 use serde_json::{Value, json};
 
 use super::Multiplexer;

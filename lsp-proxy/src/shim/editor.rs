@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use std::sync::LazyLock;
 
 use parking_lot::Mutex;
-use pillion_protocol::os;
+use pillion_os as os;
 
 use crate::framing::{self, Decoder, Frame};
 use crate::message::{self, Malformed, Message, code};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 
-use pillion_core::buffers::Buffer;
+use pillion_workspace::buffers::Buffer;
 use serde_json::{Value, json};
 
 use crate::editors::REBASED;

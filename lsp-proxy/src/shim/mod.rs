@@ -11,9 +11,11 @@ use std::process::{ExitCode, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use pillion_os as os;
+use pillion_os::Environment;
 use pillion_protocol::places::Places;
 use pillion_protocol::wire::{Hello, Identity, Purpose, Role};
-use pillion_protocol::{Environment, client, os, root};
+use pillion_protocol::{client, root};
 use tokio::sync::oneshot;
 use tokio::time::timeout;
 

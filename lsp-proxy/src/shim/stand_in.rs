@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-use pillion_protocol::Environment;
+use pillion_os::Environment;
 use serde::Deserialize;
 
 use super::{QUERIES, editor};

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use napi::bindgen_prelude::PromiseRaw;
 use napi::{Env, Result};
 use napi_derive::napi;
+use pillion_os::Environment;
+use pillion_protocol::client;
 use pillion_protocol::connection::Connection;
 use pillion_protocol::places::Places;
 use pillion_protocol::tools::ToolRequest;
 use pillion_protocol::tools::activity::Events;
 use pillion_protocol::wire::{Action, Hello, Identity, Purpose, Request, Role};
-use pillion_protocol::{Environment, client};
 use serde_json::json;
 use tokio::sync::Mutex;
 

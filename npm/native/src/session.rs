@@ -8,10 +8,11 @@ use napi::bindgen_prelude::PromiseRaw;
 use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
 use napi::{Env, Result, Status, Unknown};
 use napi_derive::napi;
+use pillion_os::Environment;
 use pillion_protocol::places::Places;
 use pillion_protocol::tools::Profile;
 use pillion_protocol::wire::{Identity, Progress, Role};
-use pillion_protocol::{Environment, client, root, session};
+use pillion_protocol::{client, root, session};
 use serde_json::json;
 use tokio::sync::Notify;
 

@@ -1,9 +1,9 @@
 //! Ends the report with the project's servers, the editors' entries and what the user does next.
 
 use console::style;
-use pillion_core::reply::count;
 use pillion_lsp_proxy::Inventory;
 use pillion_protocol::wire::Reply;
+use pillion_workspace::words::count;
 use serde_json::json;
 
 use super::Run;

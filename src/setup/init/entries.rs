@@ -99,11 +99,7 @@ impl Run<'_> {
 
     /// Whether `pillion mcp`, started in the root, takes that for its root.
     pub(super) fn is_implicit_root(&self) -> bool {
-        let home = self
-            .context
-            .environment
-            .home()
-            .map(|home| (pillion_protocol::os::HOME_VARIABLE, home.display().to_string()));
+        let home = self.context.environment.home().map(|home| (pillion_os::HOME_VARIABLE, home.display().to_string()));
         root::choose(None, &home.into_iter().collect(), &self.context.root).is_ok_and(|root| root == self.context.root)
     }
 

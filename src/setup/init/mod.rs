@@ -7,10 +7,10 @@ mod writing;
 use std::path::PathBuf;
 
 use clap::Args;
-use pillion_core::reply::count;
 use pillion_protocol::places::Places;
 use pillion_protocol::tools::Profile;
 use pillion_protocol::wire::{Action, Reply};
+use pillion_workspace::words::count;
 use serde_json::Value;
 
 use super::editors::Editor;

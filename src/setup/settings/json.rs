@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{Object, SyntaxError, differences};
 
 pub fn parse(text: &str) -> Result<Value, SyntaxError> {
-    let parsed = jsonc_parser::parse_to_serde_value::<Option<Value>>(text, &pillion_core::project::json_options());
+    let parsed = jsonc_parser::parse_to_serde_value::<Option<Value>>(text, &pillion_workspace::project::json_options());
     let describe = |error: jsonc_parser::errors::ParseError| SyntaxError {
         line: error.line_display(),
         problem: error.kind().to_string(),

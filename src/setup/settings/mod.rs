@@ -8,11 +8,10 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use pillion_core::Text;
-use pillion_core::document::{Unreadable, read_text};
-use pillion_core::edit::endings;
-use pillion_core::text::{Encoding, TextEdit};
-use pillion_protocol::os;
+use pillion_os as os;
+use pillion_workspace::Text;
+use pillion_workspace::document::{Unreadable, read_text};
+use pillion_workspace::text::{Encoding, TextEdit, endings};
 use serde_json::{Map, Value};
 
 pub type Object = Map<String, Value>;

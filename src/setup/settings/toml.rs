@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use pillion_core::text::{Splice, TextEdit};
+use pillion_workspace::text::{Splice, TextEdit};
 use serde_json::Value;
 use toml_edit::{Document, DocumentMut, InlineTable, Item, Table};
 

@@ -139,7 +139,7 @@ fn telemetry_counts_calls_and_keeps_no_text() {
     assert_eq!(reply.data["tools"]["grep"]["calls"], 1);
     assert_eq!(reply.data["tools"]["read_range"]["failures"], json!({ "not_found": 1 }));
 
-    let workspaces = pillion_protocol::os::state_home(&project.home).join("pillion/workspaces");
+    let workspaces = pillion_os::state_home(&project.home).join("pillion/workspaces");
     let state = std::fs::read_dir(workspaces).unwrap().next().unwrap().unwrap().path();
     let stored = ["telemetry.db", "telemetry.db-wal"].map(|file| std::fs::read(state.join(file)).unwrap_or_default());
     let stored = String::from_utf8_lossy(&stored.concat()).into_owned();

@@ -75,7 +75,7 @@ fn files_past_a_limit_are_read_as_far_as_is_safe_and_say_so() {
 async fn a_client_too_many_is_refused_and_the_others_carry_on() {
     let project = Project::new("//- a.txt\nneedle");
     let daemon = capped_daemon(&project);
-    let mut environment = pillion_protocol::Environment::default();
+    let mut environment = pillion_os::Environment::default();
     environment.set("HOME", project.home.to_str().unwrap());
     let (places, mut clients) = (Places::of(&project.root, &environment).unwrap(), Vec::new());
     let refusal = loop {

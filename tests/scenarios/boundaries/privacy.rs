@@ -21,7 +21,7 @@ fn another_user_reaches_neither_socket_nor_state() {
     use std::os::unix::fs::MetadataExt;
     use std::os::unix::process::CommandExt;
 
-    use pillion_protocol::os;
+    use pillion_os as os;
 
     use crate::harness::project::Run;
 

@@ -4,7 +4,7 @@
 
 use std::fs;
 
-use pillion_protocol::os;
+use pillion_os as os;
 use serde_json::json;
 
 use crate::harness::Project;

@@ -29,7 +29,7 @@ fn a_check_runs_in_every_area_that_has_the_kind() {
         echo interpreter
         "#,
     );
-    pillion_protocol::os::set_file_mode(&project.path("tools/python"), 0o755).unwrap();
+    pillion_os::set_file_mode(&project.path("tools/python"), 0o755).unwrap();
     project.ok("run_command", json!({}));
     project.set_env("FROM_CALLER", "caller");
     assert_snapshot!(run(&project, "check", json!({})).ok(), @"passed: build · echo $FROM_CALLER $FROM_PROJECT $(python) > built in api; true in api/inner · log: inspect_swap s1 [exact · .pillion/project.json · complete]");

@@ -91,7 +91,7 @@ fn each_project_of_a_monorepo_has_its_own_tool() {
 fn python_runs_in_the_projects_own_environment() {
     let mut project =
         Project::new("//- pyproject.toml\n[tool.mypy]\n[tool.pytest.ini_options]\n//- uv.lock\n//- bin/uv");
-    pillion_protocol::os::set_file_mode(&project.path("bin/uv"), 0o755).unwrap();
+    pillion_os::set_file_mode(&project.path("bin/uv"), 0o755).unwrap();
     project.set_env("PATH", project.path("bin"));
     assert_snapshot!(checks(&project), @"
     check typecheck: uv run mypy . (pyproject.toml)
@@ -120,7 +120,7 @@ fn jvm_builds_run_from_the_top_with_each_tools_filter() {
         class CartSpec extends AnyFunSuite { test(\"adds\") {} }
         ",
     );
-    pillion_protocol::os::set_file_mode(&project.path("gradle/gradlew"), 0o755).unwrap();
+    pillion_os::set_file_mode(&project.path("gradle/gradlew"), 0o755).unwrap();
     project.write("maven/cart/src/test/java/shop/CartTest.java", test);
     project.write("gradle/core/cart/src/test/java/shop/CartTest.java", test);
     assert_snapshot!(commands(&project, "run_tests", json!({})), @"
@@ -182,7 +182,7 @@ fn a_large_selection_is_split_to_fit_the_command_line() {
     let reply = project.call("run_tests", json!({ "dryRun": true }));
     let lines: Vec<&str> =
         reply.data["runs"].as_array().unwrap().iter().map(|run| run["command"].as_str().unwrap()).collect();
-    assert!(lines.len() > 1 && lines.iter().all(|line| line.len() <= pillion_protocol::os::MAX_COMMAND_LINE));
+    assert!(lines.len() > 1 && lines.iter().all(|line| line.len() <= pillion_os::MAX_COMMAND_LINE));
     assert_eq!(lines.concat().matches("test_cart.py::test_long").count(), 900);
     assert!(reply.text.len() < 10_000);
 }

@@ -100,7 +100,7 @@ fn tests_that_go_does_not_find_are_not_passed() {
 fn a_runner_that_crashed_is_not_one_that_found_no_tests() {
     let project = Project::new("//- .pillion/project.json\n{ \"areas\": [{ \"test\": \"cat printed; exit 1\" }] }");
     let headline = |sample: &str| {
-        let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("core/src/commands/output/samples");
+        let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("core/runner/src/output/samples");
         project.write("printed", std::fs::read(samples.join(format!("{sample}.txt"))).unwrap());
         let reply = run(&project, "run_tests", json!({ "scope": "all" })).err();
         format!("{sample} {}", reply.split(" · ").next().unwrap())

@@ -5,8 +5,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use pillion_os as os;
+use pillion_os::Environment;
 use pillion_protocol::places::{self, Places};
-use pillion_protocol::{Environment, os};
 use serde_json::json;
 
 use crate::edits::{assert_has, replace};

@@ -72,7 +72,7 @@ fn a_start_inside_a_nested_worktree_leaves_the_parent_alone() {
 mod links {
     use std::os::unix::fs::symlink;
 
-    use pillion_protocol::os::set_file_mode;
+    use pillion_os::set_file_mode;
 
     use super::*;
 

@@ -18,7 +18,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use pillion_protocol::os;
+use pillion_os as os;
 use serde_json::{Value, json};
 
 use crate::harness::Project;

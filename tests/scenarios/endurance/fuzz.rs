@@ -2,12 +2,12 @@
 
 use std::cell::RefCell;
 
-use pillion_core::Text;
-use pillion_core::commands::output;
-use pillion_core::symbol::Name;
-use pillion_core::text::Position;
+use pillion_analysis::symbol::Name;
 use pillion_lsp_proxy::framing::{self, Decoder, Frame};
 use pillion_protocol::tools::{self, Effect, Param, Shape};
+use pillion_runner::output;
+use pillion_workspace::Text;
+use pillion_workspace::text::Position;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -133,7 +133,7 @@ fn any_name_gives_a_pattern_that_finds_its_last_part() {
 
 #[test]
 fn damaged_test_output_is_read_without_inventing_failures() {
-    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/core/src/commands/output/samples")).unwrap();
+    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/core/runner/src/output/samples")).unwrap();
     let mut samples: Vec<String> =
         folder.map(|entry| std::fs::read_to_string(entry.unwrap().path()).unwrap()).collect();
     samples.sort();

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use pillion_protocol::os;
+use pillion_os as os;
 
 use super::actors;
 use super::model::{AGENTS, FILES, Model, Part, SERVERS, is_open_in, numbers};

@@ -9,9 +9,9 @@ use std::sync::{Arc, mpsc};
 use std::time::Instant;
 
 use parking_lot::{Condvar, Mutex};
-use pillion_core::Text;
-use pillion_core::text::{Splice, TextEdit};
 use pillion_lsp_proxy::uri;
+use pillion_workspace::Text;
+use pillion_workspace::text::{Splice, TextEdit};
 use serde_json::{Value, json};
 
 use super::{PATIENCE, Project};
@@ -313,7 +313,7 @@ impl Editor {
     }
 
     fn on_disk(&self, path: &str) -> String {
-        pillion_core::document::read_text(&uri::to_path(&self.uri(path)).unwrap()).unwrap().0.to_string()
+        pillion_workspace::document::read_text(&uri::to_path(&self.uri(path)).unwrap()).unwrap().0.to_string()
     }
 }
 

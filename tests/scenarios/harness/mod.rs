@@ -61,6 +61,6 @@ pub fn is_alive(pid: u32) -> bool {
 
 /// `kill -9`, returning once the process is gone.
 pub fn kill(pid: u32) {
-    pillion_protocol::os::kill_process(pid);
+    pillion_os::kill_process(pid);
     eventually("the process to die", || (!is_alive(pid)).then_some(()));
 }

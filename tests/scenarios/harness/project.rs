@@ -54,7 +54,7 @@ impl Project {
         [&root, &home].iter().for_each(|folder| fs::create_dir(folder).unwrap());
         let inherited = TOOLCHAIN_VARIABLES.iter().filter_map(|name| Some((name.to_string(), std::env::var_os(name)?)));
         let mut project = Project { root, home, environment: inherited.collect(), _folder: folder };
-        project.set_env(pillion_protocol::os::HOME_VARIABLE, project.home.clone());
+        project.set_env(pillion_os::HOME_VARIABLE, project.home.clone());
         // A killed test run drops nothing, and a dying editor can start one more daemon after the drop.
         project.set_env("PILLION_IDLE_SECONDS", super::PATIENCE.as_secs().to_string());
         let real_home = std::env::home_dir().unwrap();
@@ -168,7 +168,7 @@ impl Project {
 impl Drop for Project {
     fn drop(&mut self) {
         // A test may have started daemons for other worktrees too.
-        let places = pillion_protocol::os::state_home(&self.home).join("pillion/workspaces");
+        let places = pillion_os::state_home(&self.home).join("pillion/workspaces");
         for state in fs::read_dir(places).into_iter().flatten().flatten().map(|entry| entry.path()) {
             if std::thread::panicking() {
                 let log = fs::read_to_string(state.join("daemon.log")).unwrap_or_default();
@@ -176,7 +176,7 @@ impl Drop for Project {
                 eprintln!("the daemon's log ends:\n{}", lines[lines.len().saturating_sub(30)..].join("\n"));
             }
             if let Some(pid) = pillion_protocol::places::daemon_pid(&state) {
-                pillion_protocol::os::kill_process(pid);
+                pillion_os::kill_process(pid);
             }
         }
     }

@@ -3,7 +3,7 @@
 use std::fs;
 
 use insta::assert_snapshot;
-use pillion_protocol::os::FileStamp;
+use pillion_os::FileStamp;
 use serde_json::json;
 
 use super::{all_to, checkpointed, to};

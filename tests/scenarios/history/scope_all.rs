@@ -14,7 +14,7 @@ const FILES: &str = "//- a.txt\na\n//- b.txt\nb\n//- lib/c.txt\nc";
 fn a_shells_changes_are_undone_without_git_and_after_a_restart() {
     let project = Project::new(FILES);
     project.write("image.bin", b"\0\x01\x02");
-    pillion_protocol::os::set_file_mode(&project.path("b.txt"), 0o755).unwrap();
+    pillion_os::set_file_mode(&project.path("b.txt"), 0o755).unwrap();
     project.ok("checkpoint", json!({}));
     let before = tree(&project);
     project.ok("replace_text", replace("a.txt", "a", "agent"));
@@ -121,7 +121,7 @@ fn a_folder_with_the_name_of_a_file_that_came_and_went_is_no_obstacle() {
 mod links_and_modes {
     use std::os::unix::fs::symlink;
 
-    use pillion_protocol::os::set_file_mode;
+    use pillion_os::set_file_mode;
 
     use super::*;
 

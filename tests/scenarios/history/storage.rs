@@ -10,7 +10,7 @@ use crate::edits::{assert_has, replace, tree};
 use crate::harness::Project;
 
 fn state_files(project: &Project, prefix: &str) -> Vec<PathBuf> {
-    let workspaces = pillion_protocol::os::state_home(&project.home).join("pillion/workspaces");
+    let workspaces = pillion_os::state_home(&project.home).join("pillion/workspaces");
     let state = fs::read_dir(workspaces).unwrap().next().unwrap().unwrap().path();
     let files = fs::read_dir(state).unwrap().map(Result::unwrap);
     files.filter(|file| file.file_name().to_string_lossy().starts_with(prefix)).map(|file| file.path()).collect()

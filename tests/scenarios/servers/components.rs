@@ -19,7 +19,7 @@ fn with_packages(server: &str) -> Project {
     let project = project(BADGE, "");
     let program = std::fs::canonicalize(which::which(server).unwrap()).unwrap();
     let packages = program.ancestors().find(|folder| folder.ends_with("node_modules")).unwrap();
-    pillion_protocol::os::create_symlink(packages, &project.path("node_modules")).unwrap();
+    pillion_os::create_symlink(packages, &project.path("node_modules")).unwrap();
     super::configure(&project, 360, &format!("trusted = [{}]", json!(project.root)));
     project
 }
@@ -48,6 +48,8 @@ fn a_svelte_component_is_checked_by_its_server() {
         "<script lang=\"ts\">\n  import { badge } from './badge';\n</script>\n<p>{badge(1)}</p>\n",
     );
     assert_has(&project.ok("references", json!({ "symbol": "badge.ts::badge" })), "Price.svelte");
+    project.ok("rename", json!({ "symbol": "badge.ts::badge", "newName": "label" }));
+    assert_has(&project.read("Price.svelte"), "{label(1)}");
     let reply = project.ok("replace_text", replace("badge.ts", "count: number", "count: number, most: number"));
     assert_has(first_line(&reply), "1 new error");
     assert_has(&reply, "Price.svelte:4 ");

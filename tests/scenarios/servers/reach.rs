@@ -225,3 +225,15 @@ fn data_that_an_edit_makes_invalid_is_an_error() {
     }
     assert_has(&verdict("package.json", "\"a\"", "\"b\""), "syntax only, by a JSON parser");
 }
+
+#[test]
+fn a_test_that_go_would_not_build_is_an_error() {
+    require!("gopls");
+    let project = project(
+        "//- go.mod\nmodule m\n//- m_test.go\npackage m\n\nimport \"testing\"\n\nfunc TestA(t *testing.T) {}",
+        "",
+    );
+    let reply = project.ok("replace_text", replace("m_test.go", "(t ", "(n int, t "));
+    assert_has(&reply, "wrong signature for TestA\n m_test.go:5 ");
+    assert_has(first_line(&project.ok("replace_text", replace("m_test.go", "TestA", "Testify"))), "fixed 1 error");
+}

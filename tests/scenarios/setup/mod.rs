@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use pillion_protocol::os;
+use pillion_os as os;
 use serde_json::Value;
 
 use crate::harness::Project;

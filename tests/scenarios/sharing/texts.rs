@@ -1,7 +1,7 @@
 //! Each editor has its own text, diagnostics, encoding and spelling of a file.
 
 use pillion_lsp_proxy::uri;
-use pillion_protocol::os;
+use pillion_os as os;
 use serde_json::{Value, json};
 
 use super::*;

@@ -1,8 +1,9 @@
 //! One daemon a worktree: how it starts, whom it lets in, and how it ends.
 
+use pillion_os as os;
+use pillion_os::Environment;
 use pillion_protocol::places::Places;
 use pillion_protocol::wire::{self, Action, Hello, Identity, Purpose, Request, Response, Role, Welcome};
-use pillion_protocol::{Environment, os};
 use serde_json::json;
 use tokio::io::AsyncWriteExt;
 

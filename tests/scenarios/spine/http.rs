@@ -127,7 +127,7 @@ fn the_token_is_private_to_one_worktree_and_outlives_a_restart() {
     let server = Server::start(&project);
     assert_eq!((server.token.len(), &server.token), (64, &token));
     assert_ne!(Server::start(&other).token, token);
-    let mode = pillion_protocol::os::file_mode(&std::fs::metadata(&server.token_place).unwrap());
+    let mode = pillion_os::file_mode(&std::fs::metadata(&server.token_place).unwrap());
     assert!(cfg!(windows) || mode == 0o600, "{mode:o}");
 }
 

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
+use pillion_analysis::graph::modules::{Route, folders_around};
+use pillion_analysis::graph::{folder_of, join};
 use pillion_syntax::Import;
+use pillion_workspace::WorkPath;
+use pillion_workspace::text::Splice;
 
 use super::survey::{Finding, Importer, Survey, strip_folder, way_to};
-use crate::WorkPath;
-use crate::graph::modules::{Route, folders_around};
-use crate::graph::{folder_of, join};
-use crate::text::Splice;
 
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use pillion_analysis::graph::modules::folders_around;
+use pillion_analysis::graph::{folder_of, join};
+use pillion_workspace::WorkPath;
+
 use super::python;
 use super::survey::{Survey, strip_folder};
-use crate::WorkPath;
-use crate::graph::modules::folders_around;
-use crate::graph::{folder_of, join};
 
 /// `stem` is the name of what moves, without its extension.
 pub fn find(survey: &Survey<'_>, path: &str, text: &str, stem: &str) -> Vec<Range<usize>> {

@@ -8,15 +8,15 @@ mod survey;
 use std::fs;
 
 use pillion_syntax::Language;
+use pillion_workspace::servers::{self, Answered, Unanswered};
+use pillion_workspace::text::Splice;
+use pillion_workspace::words::{clip, count, some_of};
+use pillion_workspace::{Call, Document, Error, Result, WorkPath};
+use survey::{Stale, Survey, is_followed};
 
-use self::survey::{Stale, Survey, is_followed};
 use super::draft::Draft;
 use super::operation::is_folder;
 use super::refactor::{ask, perform};
-use crate::reply::{clip, count, some_of};
-use crate::servers::{self, Answered, Unanswered};
-use crate::text::Splice;
-use crate::{Call, Document, Error, Result, WorkPath};
 
 const MOST_FILES_MOVED: usize = 5_000;
 const PLACES_SHOWN: usize = 20;

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
+use pillion_analysis::graph::modules::folders_around;
+use pillion_analysis::graph::{folder_of, join};
 use pillion_syntax::{Import, Tokens, Value};
+use pillion_workspace::text::Splice;
+use pillion_workspace::{Call, WorkPath};
 
 use super::survey::{Finding, Importer, Survey, replace_folder, strip_folder, way_to};
-use crate::graph::modules::folders_around;
-use crate::graph::{folder_of, join};
-use crate::text::Splice;
-use crate::{Call, WorkPath};
 
 struct Rewriter<'a> {
     survey: &'a Survey<'a>,

@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use pillion_analysis::graph::{Graph, folder_of};
+use pillion_analysis::index::{self, FileId};
+use pillion_analysis::search::{Corpus, literal_pattern};
 use pillion_syntax::{Family, Language};
+use pillion_workspace::text::Splice;
+use pillion_workspace::{Call, Document, Result, Text, WorkPath};
 
 use super::{javascript, mentions, python};
-use crate::graph::{Graph, folder_of};
-use crate::index::{self, FileId};
-use crate::search::{Corpus, literal_pattern};
-use crate::text::Splice;
-use crate::{Call, Document, Result, Text, WorkPath};
 
 pub struct Survey<'a> {
     pub before: &'a Call,
@@ -96,7 +96,7 @@ impl Survey<'_> {
             let path = &snapshot[file].path;
             let text = self.before.view.read(path)?.text;
             if text.digest() != snapshot[file].digest {
-                return Err(crate::Error::stale(format!("{path} changed during the move. Call again.")));
+                return Err(pillion_workspace::Error::stale(format!("{path} changed during the move. Call again.")));
             }
             let importer = Importer { graph: &graph, file, path: path.as_str(), text: &text };
             let findings = match graph.family(file) {
@@ -117,7 +117,7 @@ pub fn strip_folder<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
 }
 
 pub fn replace_folder(path: &str, old: &str, new: &str) -> Option<String> {
-    strip_folder(path, old).map(|rest| crate::graph::join(new, rest))
+    strip_folder(path, old).map(|rest| pillion_analysis::graph::join(new, rest))
 }
 
 /// How many folders lead up from `folder` to one that holds `path`, and the rest of the way.

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use pillion_analysis::graph::{Graph, Link, Symbol};
+use pillion_analysis::references::{Site, Sources, Survey};
 use pillion_syntax::{Family, Kind, Span};
+use pillion_workspace::servers::{self, Definition, Location, Spot, Thoroughness};
+use pillion_workspace::words::clip;
+use pillion_workspace::{Error, Result, Text, WorkPath};
 
 use super::plan::{Outcome, Plan};
-use crate::graph::{Graph, Link, Symbol};
-use crate::references::{Site, Sources, Survey};
-use crate::reply::clip;
-use crate::servers::{self, Definition, Location, Spot, Thoroughness};
-use crate::{Error, Result, Text, WorkPath};
 
 const ADVICE: &str = "Choose another name, or rename that one first.";
 

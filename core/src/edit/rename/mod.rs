@@ -6,17 +6,17 @@ mod capture;
 mod plan;
 mod trial;
 
+use pillion_analysis::graph::{self, Link};
+use pillion_analysis::references::{Candidate, CrossCheck, Missed, Odds, Site, Sources, Survey, twins};
+use pillion_analysis::symbol::Symbol;
 use pillion_syntax::Family;
+use pillion_workspace::servers::{self, Answered, Definition, Lookup, Spot, Thoroughness, Unanswered};
+use pillion_workspace::words::{clip, some_of};
+use pillion_workspace::{Call, Error, Result};
 use plan::Plan;
 
 use super::draft::Draft;
 use super::refactor::{ask_about, perform};
-use crate::graph::{self, Link};
-use crate::references::{Candidate, CrossCheck, Missed, Odds, Site, Sources, Survey, twins};
-use crate::reply::{clip, some_of};
-use crate::servers::{self, Answered, Definition, Lookup, Spot, Thoroughness, Unanswered};
-use crate::symbol::Symbol;
-use crate::{Call, Error, Result};
 
 const BY_HAND: &str = "A rename is exact or not made: `references` lists the uses, for `apply`.";
 

@@ -3,18 +3,18 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use pillion_analysis::diagnostics::FileChange;
+use pillion_analysis::references::Site;
+use pillion_analysis::search::words_in;
+use pillion_analysis::symbol::Symbol;
 use pillion_syntax::{Span, Tokens};
+use pillion_workspace::servers::{FileOperation, Spot};
+use pillion_workspace::text::{Splice, TextEdit, pieces};
+use pillion_workspace::words::some_of;
+use pillion_workspace::{Call, Result, Text, WorkPath};
 
-use crate::diagnostics::FileChange;
 use crate::edit::draft::Draft;
 use crate::edit::refactor::rebased;
-use crate::references::Site;
-use crate::reply::some_of;
-use crate::search::words_in;
-use crate::servers::{FileOperation, Spot};
-use crate::symbol::Symbol;
-use crate::text::{Splice, TextEdit, pieces};
-use crate::{Call, Result, Text, WorkPath};
 
 pub struct Plan<'a> {
     pub before: &'a Call,

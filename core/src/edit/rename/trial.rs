@@ -1,13 +1,14 @@
 //! Has the servers check a rename before it is made. An old name that it turns into an error is one more use.
 
+use pillion_analysis::diagnostics::{self, Delta, FileChange, Finding};
+use pillion_analysis::references::{Site, twins};
+use pillion_analysis::search::words_in;
+use pillion_workspace::text::{Position, Splice, TextEdit};
+use pillion_workspace::words::count;
+use pillion_workspace::{Document, Error, Result, servers};
+
 use super::BY_HAND;
 use super::plan::{Outcome, Plan};
-use crate::diagnostics::{self, Delta, FileChange, Finding};
-use crate::references::{Site, twins};
-use crate::reply::count;
-use crate::search::words_in;
-use crate::text::{Position, Splice, TextEdit};
-use crate::{Document, Error, Result, servers};
 
 /// Mending an import can bring out the errors behind it.
 const ROUNDS: usize = 4;

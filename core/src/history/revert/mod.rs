@@ -2,16 +2,18 @@
 
 mod plan;
 
+use pillion_journal::history::checkpoint::take;
+use pillion_journal::history::{Effort, Past, Status, head};
+use pillion_journal::transaction::{self, Step};
 use pillion_protocol::tools::history::{Revert, RevertScope};
+use pillion_workspace::words::{count, some_of};
+use pillion_workspace::workspace::Writing;
+use pillion_workspace::{Author, Call, Error, ErrorKind, Result, Revision, WorkPath};
 use plan::Plan;
 use serde::Serialize;
 
 use super::checkpoint::{self, RevertPoints};
-use super::{Effort, Past, Status, head};
-use crate::edit::{self, Step};
-use crate::reply::{Answer, count, some_of};
-use crate::workspace::Writing;
-use crate::{Author, Call, Error, ErrorKind, Result, Revision, WorkPath};
+use crate::reply::Answer;
 
 const ATTEMPTS: usize = 3;
 const LISTED_FILES: usize = 40;
@@ -59,7 +61,7 @@ pub fn revert(call: &Call, request: Revert) -> Result<Outcome> {
         return checkpoint::revert_points(call).map(Outcome::Listed);
     };
     let mut writing = call.workspace.writing();
-    if let Some(earlier) = edit::earlier_attempt(call)? {
+    if let Some(earlier) = transaction::earlier_attempt(call)? {
         let files = earlier.records.iter().map(|record| RevertedFile {
             path: record.path.clone(),
             status: record.status(),
@@ -83,7 +85,7 @@ pub fn revert(call: &Call, request: Revert) -> Result<Outcome> {
 
 fn attempt(call: &Call, writing: &mut Writing, name: &str, request: &Revert) -> Result<Reverted> {
     let mut past = Past::named(call, writing, name)?.ok_or_else(|| {
-        let name = crate::reply::clip(name, 60);
+        let name = pillion_workspace::words::clip(name, 60);
         Error::usage(format!(
             "`{name}` is neither a checkpoint (c2) nor a revision (r7). With no id, `revert` lists them."
         ))
@@ -112,8 +114,8 @@ fn attempt(call: &Call, writing: &mut Writing, name: &str, request: &Revert) -> 
     let previous_revision = call.workspace.revision();
     let (mut revision, mut undo) = (previous_revision, None);
     if !request.dry_run && !plan.steps.is_empty() {
-        undo = Some(checkpoint::take(call, writing, &format!("before reverting {target}"), Effort::Quick)?.id);
-        revision = edit::commit(call, writing, &plan.steps)?;
+        undo = Some(take(call, writing, &format!("before reverting {target}"), Effort::Quick)?.id);
+        revision = transaction::commit(call, writing, &plan.steps)?;
     }
     let file = |step: &Step| RevertedFile {
         path: step.path.clone(),

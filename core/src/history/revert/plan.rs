@@ -2,19 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use pillion_journal::history::past::authors_by_path;
+use pillion_journal::history::snapshot::Version;
+use pillion_journal::history::store::Content;
+use pillion_journal::history::undo::{Undone, carry, undo};
+use pillion_journal::history::unseen::Unseen;
+use pillion_journal::history::{Past, Record, Transaction};
+use pillion_journal::transaction::Step;
 use pillion_protocol::tools::history::{Revert, RevertScope};
+use pillion_workspace::document::Unreadable;
+use pillion_workspace::node::Node;
+use pillion_workspace::seen::Seen;
+use pillion_workspace::workspace::Writing;
+use pillion_workspace::{Author, Call, ChangeKind, Error, Result, Revision, WorkPath};
 
 use super::Remark;
-use crate::document::Unreadable;
-use crate::edit::{Seen, Step};
-use crate::history::past::authors_by_path;
-use crate::history::snapshot::Version;
-use crate::history::store::Content;
-use crate::history::undo::{Undone, carry, undo};
-use crate::history::unseen::Unseen;
-use crate::history::{Node, Past, Record, Transaction};
-use crate::workspace::Writing;
-use crate::{Author, Call, ChangeKind, Error, Result, Revision, WorkPath};
 
 #[derive(Default)]
 pub struct Plan {
@@ -220,7 +222,8 @@ impl Subject<'_> {
         let typed = past.load(self.path, typed)?.as_ref().and_then(Node::text).cloned().unwrap_or_default();
         let is_saved = |now: &Node| {
             let before = disk.as_ref().and_then(Node::text).cloned().unwrap_or_default();
-            self.is_saved_since || now.text().is_some_and(|now| crate::edit::holds_change(now, &before, &typed))
+            self.is_saved_since
+                || now.text().is_some_and(|now| pillion_journal::buffer::holds_change(now, &before, &typed))
         };
         Ok(self
             .seen

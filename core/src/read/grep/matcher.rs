@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
+use pillion_workspace::{Error, Result};
 use regex::{Regex, RegexBuilder};
-
-use crate::{Error, Result};
 
 pub struct Matcher {
     pub pattern: Regex,

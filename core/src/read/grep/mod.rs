@@ -8,14 +8,18 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use matcher::Matcher;
+use pillion_analysis::search::{Corpus, skipped_line};
+use pillion_analysis::{index, symbol};
 use pillion_protocol::tools::read::Grep;
 use pillion_syntax::{Kind, Outline, Tier, is_test_path};
+use pillion_workspace::provenance::{Certainty, Completeness, Provenance};
+use pillion_workspace::words::{clip, count, line_span, marks};
+use pillion_workspace::{Call, Document, Result};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::reply::{Answer, Certainty, Completeness, Page, Provenance, clip, count, line_span, marks};
-use crate::search::{Corpus, skipped_line};
-use crate::{Call, Document, Result, index, symbol};
+use crate::reply::page::Paged;
+use crate::reply::{Answer, Page};
 
 const MAX_CONTEXT: usize = 50;
 const LINE_BYTES: usize = 200;

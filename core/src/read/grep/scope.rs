@@ -1,11 +1,11 @@
 //! Which files `grep` searches.
 
+use pillion_analysis::search::Corpus;
 use pillion_protocol::tools::read::Grep;
+use pillion_workspace::project::Patterns;
+use pillion_workspace::{Call, Error, Result, WorkPath};
 
-use crate::project::Patterns;
 use crate::read::{given, source};
-use crate::search::Corpus;
-use crate::{Call, Error, Result, WorkPath};
 
 /// Files named by paths and by patterns.
 struct Selection {

@@ -3,14 +3,17 @@
 mod ranking;
 mod terms;
 
+use pillion_analysis::index;
 use pillion_protocol::tools::read::Retrieve;
 use pillion_syntax::is_test_path;
+use pillion_workspace::provenance::{Certainty, Completeness, Provenance};
+use pillion_workspace::words::{clip, count, line_span, marks};
+use pillion_workspace::{Call, Result, Revision, WorkPath};
 use ranking::Ranked;
 use serde::Serialize;
 use terms::Terms;
 
-use crate::reply::{Answer, Certainty, Completeness, Provenance, clip, count, estimate_tokens, line_span, marks};
-use crate::{Call, Result, Revision, WorkPath, index};
+use crate::reply::{Answer, estimate_tokens};
 
 const DEFAULT_TOKENS: usize = 1_500;
 const VERDICT_TOKENS: usize = 30;

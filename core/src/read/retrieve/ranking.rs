@@ -3,14 +3,15 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
+use pillion_analysis::graph::{Graph, Link};
+use pillion_analysis::index::Snapshot;
+use pillion_analysis::search::Corpus;
+use pillion_analysis::symbol;
 use pillion_syntax::{Declaration, Family, Language, Outline, is_test_path};
+use pillion_workspace::{Call, Document, Result, WorkPath};
 use rayon::prelude::*;
 
 use super::terms::{Terms, parts};
-use crate::graph::{Graph, Link};
-use crate::index::Snapshot;
-use crate::search::Corpus;
-use crate::{Call, Document, Result, WorkPath, symbol};
 
 /// How many files, by their text alone, have their declarations looked at.
 const CANDIDATES: usize = 60;

@@ -3,9 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+use pillion_workspace::{Error, Result};
 use regex::Regex;
-
-use crate::{Error, Result};
 
 const MAX_TERMS: usize = 48;
 

@@ -1,0 +1,319 @@
+//! Compares two texts of a file token by token, to find the declarations, imports and statements that changed.
+
+use std::collections::BTreeSet;
+
+use pillion_syntax::{Declaration, FileFacts, Import, Kind, Span, Tokens};
+use pillion_workspace::WorkPath;
+use rustc_hash::FxHashMap;
+
+use super::Side;
+use super::dependents::Node;
+use crate::graph::Symbol;
+use crate::index::FileId;
+
+/// Words that group or introduce declarations and imports, and do nothing themselves.
+const FRAME_WORDS: [&str; 9] = ["const", "var", "let", "type", "export", "import", "declare", "pass", "package"];
+
+/// What changed, on the side where it can be followed.
+#[derive(Default)]
+pub(super) struct Seeds {
+    pub new: BTreeSet<Node>,
+    /// What is gone.
+    pub old: BTreeSet<Node>,
+}
+
+/// One text of a file, reduced to what is compared. A file that is not built counts as missing.
+#[derive(Default)]
+struct Version<'a> {
+    file: Option<FileId>,
+    /// A hash of the code of each declaration, without that of the declarations inside it.
+    declarations: Vec<(&'a Declaration, u64)>,
+    /// The same for the code outside all declarations and imports.
+    statements: Vec<u64>,
+    imports: Vec<(ImportKey<'a>, &'a Import)>,
+}
+
+type ImportKey<'a> = (&'a str, Option<&'a str>, Option<&'a str>, bool, bool, Option<&'a str>);
+
+impl Seeds {
+    /// Adds the changes to one file, and says why they may not be all, if so. `changed` is in order.
+    pub fn add(&mut self, old: &Side, new: &Side, path: &WorkPath, changed: &[WorkPath]) -> Option<String> {
+        let (before, after) = (Version::of(old, path), Version::of(new, path));
+        if before.file.or(after.file).is_none()
+            && [old, new].iter().any(|side| side.graph.snapshot().file(path).is_some())
+        {
+            return Some(format!("not compiled for {}", new.platform()));
+        }
+        let count_before = self.new.len() + self.old.len();
+        let mut hashes: FxHashMap<(&str, Kind), Vec<u64>> = FxHashMap::default();
+        for (declaration, hash) in &before.declarations {
+            hashes.entry((&declaration.qualified, declaration.kind)).or_default().push(*hash);
+        }
+        let mut modified = Vec::new();
+        for (symbol, (declaration, hash)) in after.symbols().zip(&after.declarations) {
+            let rivals = hashes.entry((&declaration.qualified, declaration.kind)).or_default();
+            match rivals.iter().position(|rival| rival == hash) {
+                Some(same) => drop(rivals.remove(same)),
+                None => modified.push((symbol, declaration)),
+            }
+        }
+        // An old declaration that was left over is gone, unless a new one of its name has taken its place.
+        for (symbol, declaration) in modified {
+            hashes.entry((&declaration.qualified, declaration.kind)).or_default().pop();
+            self.new.insert(Node::Symbol(symbol));
+        }
+        for (symbol, (declaration, _)) in before.symbols().zip(&before.declarations) {
+            if !hashes[&(declaration.qualified.as_str(), declaration.kind)].is_empty() && !old.is_test(symbol) {
+                self.add_removed(old, symbol, changed);
+            }
+        }
+
+        let packages =
+            before.file.zip(after.file).map(|(was, is)| (&old.graph.facts(was).package, &new.graph.facts(is).package));
+        if packages.is_some_and(|(was, is)| was != is) {
+            self.new.extend(after.everything());
+            self.old.extend(before.everything());
+        }
+        match (before.file, after.file) {
+            (_, Some(file)) if before.statements != after.statements => drop(self.new.insert(Node::Loaded(file))),
+            (Some(file), None) if !before.statements.is_empty() => drop(self.old.insert(Node::Loaded(file))),
+            _ => {}
+        }
+        self.add_imports(old, new, &before, &after);
+
+        let is_changed = self.new.len() + self.old.len() > count_before;
+        let doubt = doubt(old, new, &before, &after, is_changed);
+        if doubt.is_some() {
+            self.new.extend(after.everything());
+        }
+        let convention = || new.conventions(after.file?).limit.or(new.gradle.limit(path)).map(str::to_owned);
+        let is_page = |file: &FileId| {
+            new.is_component(*file) && new.graph.importers(*file).is_empty() && new.components_naming(*file).is_empty()
+        };
+        let page = || after.file.filter(is_page).map(|_| "a page or document that nothing imports".to_owned());
+        doubt.or_else(|| convention().or_else(page).filter(|_| is_changed))
+    }
+
+    fn add_removed(&mut self, old: &Side, symbol: Symbol, changed: &[WorkPath]) {
+        self.old.insert(Node::Symbol(symbol));
+        if old.conventions(symbol.file).runs_on_load {
+            // A file that still imports it fails to load.
+            let importers =
+                old.graph.imports_of(symbol).into_iter().filter(|(path, _)| changed.binary_search(path).is_err());
+            self.old
+                .extend(importers.filter_map(|(path, _)| old.graph.snapshot().id_of(path.as_str())).map(Node::Loaded));
+        }
+    }
+
+    fn add_imports(&mut self, old: &Side, new: &Side, before: &Version, after: &Version) {
+        let Some(file) = after.file else {
+            // Whoever imports a deleted file, if only for what it passes on, fails to load.
+            self.old.extend(before.file.filter(|file| old.conventions(*file).loads_by_file).map(Node::Loaded));
+            return;
+        };
+        let (conventions, lacks) = (new.conventions(file), |version: &Version, key: &ImportKey| {
+            version.imports.iter().all(|(other, _)| other != key)
+        });
+        let added =
+            after.imports.iter().filter(|(key, _)| lacks(before, key)).map(|(_, import)| (new, file, *import, true));
+        let removed = before.imports.iter().filter(|(key, _)| lacks(after, key));
+        let removed = removed.filter_map(|(_, import)| Some((old, before.file?, *import, false)));
+        for (side, own_file, import, is_added) in added.chain(removed) {
+            let name = side.graph.binding(own_file, import).filter(|name| *name != "_");
+            let is_passed_on = import.reexport || conventions.imports_are_exports;
+            let was_used = name.is_some_and(|name| side.graph.uses_named(own_file, name).next().is_some());
+            if let Some(name) = name {
+                self.new.extend(new.graph.uses_named(file, name).map(|used| Node::around(&used)));
+                if is_passed_on {
+                    self.new.extend(new.uses_through(file, name));
+                }
+            }
+            // It may be there for what loading it does, or for names that are not spelled out.
+            let other_side = if is_added { before } else { after };
+            let is_loaded_anyway = import.name.is_some()
+                && conventions.loads_by_file
+                && import.module.contains(|character| character != '.')
+                && other_side.imports.iter().any(|(_, other)| other.module == import.module);
+            let is_for_effect =
+                !was_used && (matches!(name, None | Some("default")) || !import.reexport && !is_loaded_anyway);
+            if is_for_effect && (conventions.runs_on_load || !is_added) {
+                self.new.insert(
+                    import
+                        .within
+                        .filter(|_| is_added)
+                        .map_or(Node::Loaded(file), |index| Node::Symbol(Symbol { file, index })),
+                );
+            }
+            if import.reexport && !is_added && !conventions.runs_on_load && import.wildcard {
+                self.old.extend(old.reexported(own_file, import).into_iter().map(Node::Symbol));
+            }
+        }
+    }
+}
+
+impl Side<'_> {
+    /// The uses, in other files, of a name that they may be importing through this one.
+    fn uses_through(&self, file: FileId, name: &str) -> Vec<Node> {
+        let (mut importers, mut next) = (vec![file], 0);
+        let mut seen = BTreeSet::from([file]);
+        while let Some(&current) = importers.get(next) {
+            importers.extend(self.graph.importers(current).iter().filter(|importer| seen.insert(**importer)));
+            next += 1;
+        }
+        let mut users = self.mentioning(file, name);
+        users.retain(|user| *user != file && (seen.contains(user) || !self.conventions(file).loads_by_file));
+        let mut nodes = Vec::new();
+        for user in users {
+            let imports = self.graph.facts(user).imports.iter().filter(|import| import.name.as_deref() == Some(name));
+            for known_as in imports.filter_map(|import| import.alias.as_deref()).chain([name]) {
+                nodes.extend(self.graph.uses_named(user, known_as).map(|used| Node::around(&used)));
+            }
+        }
+        nodes
+    }
+
+    /// The top-level declarations that a wildcard passes on.
+    fn reexported(&self, file: FileId, import: &Import) -> Vec<Symbol> {
+        let mut symbols: Vec<Symbol> =
+            self.graph.module_scope(file, import).into_iter().flat_map(|file| self.graph.symbols_of(file)).collect();
+        symbols.retain(|symbol| self.graph.declaration(*symbol).exported && self.graph.is_top_level(*symbol));
+        symbols
+    }
+}
+
+impl<'a> Version<'a> {
+    fn of(side: &'a Side, path: &WorkPath) -> Version<'a> {
+        let built = side.graph.snapshot().id_of(path.as_str()).filter(|file| side.is_built(*file));
+        let Some(file) = built else { return Version::default() };
+        let (facts, text) = (side.graph.facts(file), side.text(file));
+        let (all, tokens) = (&facts.outline.declarations, Tokens::of(path.as_str(), &text));
+        let mut children: FxHashMap<Option<u32>, Vec<&Declaration>> = FxHashMap::default();
+        all.iter().for_each(|declaration| children.entry(declaration.parent).or_default().push(declaration));
+        let children_of = |parent: Option<u32>| children.get(&parent).map_or(&[][..], Vec::as_slice);
+        let code = Code { facts, text: &text, tokens: &tokens };
+
+        let mut declarations: Vec<(&Declaration, u64)> = Vec::new();
+        for (index, declaration) in (0..).zip(all) {
+            let inside = children_of(Some(index));
+            let holes: Vec<Span> = inside.iter().map(|child| child.span).collect();
+            let mut hash = match declaration.body.filter(|_| declaration.kind == Kind::Module) {
+                Some(body) => {
+                    let inner = Span { start: body.start + 1, end: body.end };
+                    code.statements(inner, &holes).into_iter().fold(tokens.fingerprint(declaration.span, &[body]), mix)
+                }
+                None => tokens.fingerprint(declaration.span, &holes),
+            };
+            // The order of fields and variants decides their layout, values and comparison.
+            let ordered = inside.iter().filter(|child| matches!(child.kind, Kind::Field | Kind::Variant));
+            hash = ordered.flat_map(|child| child.name.bytes()).map(u64::from).fold(hash, mix);
+            let counts_on = declaration.kind == Kind::Constant && !declaration.signature.contains('=');
+            if let Some((_, previous)) = declarations.last().filter(|_| counts_on) {
+                hash = mix(hash, *previous);
+            }
+            declarations.push((declaration, hash));
+        }
+        let holes: Vec<Span> = children_of(None).iter().map(|child| child.span).collect();
+        let imports = facts.imports.iter().map(|import| {
+            let within = import.within.map(|index| all[index as usize].qualified.as_str());
+            (
+                (
+                    import.module.as_str(),
+                    import.name.as_deref(),
+                    import.alias.as_deref(),
+                    import.wildcard,
+                    import.reexport,
+                    within,
+                ),
+                import,
+            )
+        });
+        let whole = Span::from(0..text.len());
+        // A component's markup and styles count as much as its code.
+        let statements =
+            if side.is_component(file) { vec![tokens.fingerprint(whole, &[])] } else { code.statements(whole, &holes) };
+        Version { file: Some(file), declarations, statements, imports: imports.collect() }
+    }
+
+    fn symbols(&self) -> impl Iterator<Item = Symbol> + use<> {
+        let count = self.declarations.len() as u32;
+        self.file.into_iter().flat_map(move |file| (0..count).map(move |index| Symbol { file, index }))
+    }
+
+    fn everything(&self) -> impl Iterator<Item = Node> + use<> {
+        self.symbols().map(Node::Symbol).chain(self.file.map(Node::Loaded))
+    }
+}
+
+struct Code<'a> {
+    facts: &'a FileFacts,
+    text: &'a str,
+    tokens: &'a Tokens<'a>,
+}
+
+impl Code<'_> {
+    /// A hash of each statement in `span` but outside `holes`, without those that only import.
+    fn statements(&self, span: Span, holes: &[Span]) -> Vec<u64> {
+        let empty = self.tokens.fingerprint(Span::default(), &[]);
+        let mut pieces = Vec::new();
+        let mut start = span.start;
+        for hole in holes.iter().chain(&[Span { start: span.end, end: span.end }]) {
+            pieces.extend(self.split(Span { start, end: hole.start.max(start) }));
+            start = start.max(hole.end);
+        }
+        pieces.retain(|piece| !self.is_inert(*piece));
+        let hashes = pieces.into_iter().map(|piece| self.tokens.fingerprint(piece, &[]));
+        hashes.filter(|hash| *hash != empty).collect()
+    }
+
+    /// At each end of a line that is outside brackets, comments and strings.
+    fn split(&self, gap: Span) -> Vec<Span> {
+        let (mut pieces, mut start, mut depth) = (Vec::new(), gap.start, 0u32);
+        for (offset, byte) in (gap.start..).zip(self.text.as_bytes().get(gap.range()).unwrap_or_default()) {
+            match byte {
+                b'(' | b'[' | b'{' if self.tokens.is_code(offset) => depth += 1,
+                b')' | b']' | b'}' if self.tokens.is_code(offset) => depth = depth.saturating_sub(1),
+                b'\n' if depth == 0 && self.tokens.is_code(offset) => {
+                    pieces.push(Span { start, end: offset });
+                    start = offset + 1;
+                }
+                _ => {}
+            }
+        }
+        pieces.push(Span { start, end: gap.end });
+        pieces
+    }
+
+    fn is_inert(&self, piece: Span) -> bool {
+        let text = self.text.get(piece.range()).unwrap_or_default();
+        let imports: Vec<&Import> = self.facts.imports.iter().filter(|import| import.span.overlaps(piece)).collect();
+        if !imports.is_empty() {
+            let is_passed_on = |name: &str| imports.iter().any(|import| import.name.as_deref() == Some(name));
+            let mut names = self.facts.uses_in(piece).iter().map(|used| &self.facts.names[used.name]);
+            return names.all(|name| matches!(name, "require" | "module" | "exports") || is_passed_on(name));
+        }
+        let starts = text.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty());
+        let words = starts.map(|word| (word, piece.start + (word.as_ptr() as usize - text.as_ptr() as usize) as u32));
+        let (code, other): (Vec<_>, Vec<_>) = words.partition(|(_, start)| self.tokens.is_code(*start));
+        let is_frame =
+            code.iter().all(|(word, _)| FRAME_WORDS.contains(word)) && (other.is_empty() || !code.is_empty());
+        // What is left when a bracket closes a group may still hold a comment.
+        let is_closing = code.is_empty()
+            && text.trim_end().ends_with([')', '}'])
+            && self.tokens.is_code(piece.start + text.trim_end().len() as u32 - 1);
+        is_frame || is_closing || code.first().is_some_and(|(word, _)| *word == "package")
+    }
+}
+
+/// Why the declarations that were found in a file may not be its real ones.
+fn doubt(old: &Side, new: &Side, before: &Version, after: &Version, is_changed: bool) -> Option<String> {
+    let outline = &new.graph.facts(after.file?).outline;
+    let errors_before = before.file.map_or(0, |file| old.graph.facts(file).outline.errors.len());
+    match &outline.cut {
+        Some(reason) => Some(format!("not fully parsed: {reason}")),
+        None => (is_changed && outline.errors.len() > errors_before).then(|| "has syntax errors".to_owned()),
+    }
+}
+
+fn mix(hash: u64, more: u64) -> u64 {
+    (hash.rotate_left(5) ^ more).wrapping_mul(0x517c_c1b7_2722_0a95)
+}

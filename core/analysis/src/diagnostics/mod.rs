@@ -1,0 +1,17 @@
+//! Errors and warnings, each with proof of how fresh it is: on request, and around every edit.
+
+mod baseline;
+mod delta;
+mod dependents;
+pub mod findings;
+mod interface;
+mod masked;
+mod remainder;
+pub mod syntax;
+pub mod tracking;
+
+pub use baseline::{Baseline, FileChange, dry_run, of_syntax};
+pub use delta::{Delta, list};
+pub use findings::{Checked, Coverage, Finding};
+pub use remainder::news;
+pub use tracking::Renaming;

@@ -1,0 +1,72 @@
+//! Cargo packages and workspaces.
+
+use pillion_analysis::affected::{SelectedTest, TestUnit};
+use pillion_analysis::symbol::outline_of;
+use pillion_protocol::tools::validate::CheckKind;
+use pillion_syntax::Family;
+use pillion_workspace::{WorkPath, pattern};
+
+use super::{Filter, Site, Step, Toolchain, distinct, group_by};
+
+pub struct Cargo;
+
+impl Toolchain for Cargo {
+    fn manifests(&self) -> &'static [&'static str] {
+        &["Cargo.toml"]
+    }
+
+    fn family(&self) -> Option<Family> {
+        Some(Family::Rust)
+    }
+
+    fn command(&self, site: &Site, kind: CheckKind, part: &WorkPath) -> Option<Step> {
+        let (command, options) = match kind {
+            CheckKind::Build => ("cargo build", None),
+            CheckKind::Typecheck => ("cargo check", Some("--all-targets")),
+            CheckKind::Tests => ("cargo test", Some("--no-fail-fast")),
+            CheckKind::Lint => ("cargo clippy", Some("--all-targets")),
+            CheckKind::Codegen => return None,
+        };
+        let is_workspace =
+            *part == site.folder && pattern!(r"(?m)^\s*\[workspace[\].]").is_match(&site.read(site.manifest));
+        Some(site.step(command).with(is_workspace.then_some("--workspace")).with(options))
+    }
+
+    fn filtered(&self, site: &Site, filter: Filter) -> Option<Vec<Step>> {
+        let tests = match filter {
+            // With a second `--`, libtest takes what follows for a name even if it starts with a dash.
+            Filter::Name(name) => {
+                return Some(vec![self.command(site, CheckKind::Tests, &site.folder)?.with(["--", "--", name])]);
+            }
+            Filter::Tests(tests) => tests,
+        };
+        let target = |test: &&SelectedTest| match &test.unit {
+            Some(TestUnit::Cargo { target, .. }) => target.clone(),
+            _ => Vec::new(),
+        };
+        let step = |(target, tests): (Vec<String>, Vec<&SelectedTest>)| {
+            let step = site.step("cargo test").with(target);
+            let filter =
+                |test: &&SelectedTest| [&test.scopes[..], &[test.name.clone().unwrap_or_default()]].concat().join("::");
+            let filters = distinct(tests.iter().map(filter));
+            if filters.iter().any(String::is_empty) {
+                return step;
+            }
+            let is_exact = group_by(tests, |test| &test.path).iter().all(|(file, tests)| are_plain(site, file, tests));
+            step.with(["--"]).with(is_exact.then_some("--exact")).with(filters)
+        };
+        Some(group_by(tests, target).into_iter().map(step).collect())
+    }
+}
+
+/// Whether each is one test of just that name. A macro such as `rstest` makes several whose names only start with it.
+fn are_plain(site: &Site, file: &WorkPath, tests: &[&SelectedTest]) -> bool {
+    let Ok(document) = site.call.workspace.read(file) else { return false };
+    let outline = outline_of(site.call, &document);
+    let usual = pattern!(r"^\W*(?:\w+::)*(?:test|ignore|should_panic|cfg|cfg_attr|allow|expect|serial)\b");
+    let plain = outline.declarations.iter().filter(|declaration| {
+        declaration.kind.is_callable() && declaration.decorators.iter().all(|decorator| usual.is_match(decorator))
+    });
+    let plain: Vec<&String> = plain.map(|declaration| &declaration.name).collect();
+    tests.iter().all(|test| test.name.as_ref().is_some_and(|name| plain.contains(&name)))
+}

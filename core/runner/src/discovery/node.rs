@@ -1,0 +1,240 @@
+//! package.json: its scripts under npm, pnpm, yarn or bun, and the test runner behind them.
+
+use pillion_protocol::tools::validate::CheckKind;
+use pillion_syntax::Family;
+use pillion_workspace::{WorkPath, pattern};
+use serde_json::Value;
+
+use super::{Filter, Site, Step, Toolchain, distinct, escaped, group_by, names_of, script_for, usual_names};
+use crate::environment::and_above;
+use crate::output::NODE_TITLE_OPTION;
+
+const LOCK_FILES: &[(&str, &str)] = &[
+    ("pnpm-lock.yaml", "pnpm"),
+    ("yarn.lock", "yarn"),
+    ("bun.lock", "bun"),
+    ("bun.lockb", "bun"),
+    ("package-lock.json", "npm"),
+];
+
+struct Runner {
+    /// The package, and the program in a script.
+    name: &'static str,
+    /// The word that makes a general program run tests.
+    marker: Option<&'static str>,
+    command: &'static str,
+    /// Stands before the paths, where they would otherwise be patterns.
+    paths_option: Option<&'static str>,
+    /// Kept like [`KEPT_OPTIONS`]. Another runner reads the same word as a switch.
+    own_options: &'static [&'static str],
+    title_option: &'static str,
+    /// Whether a title is a regular expression; else it is a glob, one to an option.
+    takes_expression: bool,
+}
+
+const PLAIN: Runner = Runner {
+    name: "",
+    marker: None,
+    command: "",
+    paths_option: None,
+    own_options: &[],
+    title_option: "--testNamePattern",
+    takes_expression: true,
+};
+
+const NODE: Runner = Runner {
+    name: "node",
+    marker: Some("--test"),
+    command: "node --test",
+    own_options: &["-r"],
+    title_option: NODE_TITLE_OPTION,
+    ..PLAIN
+};
+
+const RUNNERS: &[Runner] = &[
+    Runner { name: "vitest", command: "vitest run", own_options: &["-c", "-r"], ..PLAIN },
+    Runner { name: "jest", command: "jest", paths_option: Some("--runTestsByPath"), own_options: &["-c"], ..PLAIN },
+    Runner {
+        name: "ava",
+        command: "ava",
+        own_options: &["-c", "-T"],
+        title_option: "--match",
+        takes_expression: false,
+        ..PLAIN
+    },
+    Runner {
+        name: "mocha",
+        command: "mocha",
+        own_options: &["-r", "-t", "-u", "--ui"],
+        title_option: "--grep",
+        ..PLAIN
+    },
+    NODE,
+    Runner { name: "tsx", command: "tsx --test", ..NODE },
+    Runner { name: "bun", marker: Some("test"), command: "bun test", ..NODE },
+];
+
+/// The options of a script that a filtered run keeps, because tests do not load without them.
+const KEPT_OPTIONS: &str = r"^--(?:config|import|(?:experimental-)?loader|require|root|rootDir|dir|project|env|environment|env-file|timeout|testTimeout|conditions|file|preload)$";
+const KEPT_SWITCHES: &str =
+    r"^--(?:experimental-.*|no-experimental-.*|globals|exit|runInBand|serial|forceExit|expose-gc|dom)$";
+
+/// A file, and the titles to run in it; None for all.
+type Titled<'a> = (&'a WorkPath, Option<Vec<&'a str>>);
+
+pub struct Node;
+
+impl Toolchain for Node {
+    fn manifests(&self) -> &'static [&'static str] {
+        &["package.json"]
+    }
+
+    fn family(&self) -> Option<Family> {
+        Some(Family::JavaScript)
+    }
+
+    fn command(&self, site: &Site, kind: CheckKind, _: &WorkPath) -> Option<Step> {
+        script_for(self.scripts(site), kind).or_else(|| script_of_malformed(site, kind)).or_else(|| match kind {
+            CheckKind::Typecheck if site.has("tsconfig.json") => {
+                // A tsconfig.json that only refers to others checks nothing without --build.
+                let refers = site.read("tsconfig.json").contains("\"references\"");
+                Some(installed(site, if refers { "tsc --build --noEmit" } else { "tsc --noEmit" }))
+            }
+            CheckKind::Tests => runner(site).map(|(_, step)| step),
+            _ => None,
+        })
+    }
+
+    fn scripts(&self, site: &Site) -> Vec<(String, Step)> {
+        let (package, manager) = (package(site, &site.folder), manager(site));
+        let scripts = package["scripts"].as_object().into_iter().flatten();
+        let is_real = |script: &Value| script.as_str().is_some_and(|script| !script.contains("no test specified"));
+        let step = |name: &str| match (manager, name) {
+            // `bun test` is bun's own runner, not the script.
+            ("npm" | "pnpm" | "yarn", "test") => site.step(manager).with(["test"]),
+            _ => site.step(manager).with(["run", name]),
+        };
+        scripts
+            .filter(|(name, script)| is_real(script) && !name.starts_with('-'))
+            .map(|(name, _)| (name.clone(), step(name)))
+            .collect()
+    }
+
+    fn filtered(&self, site: &Site, filter: Filter) -> Option<Vec<Step>> {
+        let (runner, step) = runner(site)?;
+        let tests = match filter {
+            Filter::Name(name) => return Some(vec![step.with(runner.titles(&[name]))]),
+            Filter::Tests(tests) => tests,
+        };
+        // A title filter applies to every file of a run, so whole files need a run of their own.
+        let files = group_by(tests, |test| &test.path);
+        let files = files.iter().map(|(file, tests)| (*file, names_of(tests).filter(|names| runner.can_spell(names))));
+        // From Node 22, `--test` reads a path such as `[id].test.js` as a glob, and passes when that matches nothing.
+        // Without `--test`, every version runs one file.
+        let as_glob = |file: &WorkPath| {
+            (runner.marker == NODE.marker && pattern!(r"[*?\[{]|[+@!]\(").is_match(&site.argument(file)))
+                .then(|| file.clone())
+        };
+        let run = |((_, glob), files): ((bool, Option<WorkPath>), Vec<Titled>)| {
+            let step = if glob.is_some() { step.clone().without("--test") } else { step.clone() };
+            let titles: Vec<&str> = files.iter().flat_map(|(_, titles)| titles).flatten().copied().collect();
+            let paths = files.iter().map(|(file, _)| site.argument(file));
+            step.with(runner.titles(&titles)).with(runner.paths_option).with(paths)
+        };
+        Some(group_by(files, |(file, titles)| (titles.is_some(), as_glob(file))).into_iter().map(run).collect())
+    }
+}
+
+impl Runner {
+    fn can_spell(&self, titles: &[&str]) -> bool {
+        // The outline has a title as the source spells it, escapes and all.
+        let is_literal = |title: &&str| !title.contains('\\') && (self.takes_expression || !title.starts_with('!'));
+        titles.iter().all(is_literal)
+    }
+
+    /// Runners match against the titles of the enclosing suites and the test's own, joined by spaces.
+    fn titles(&self, titles: &[&str]) -> Vec<String> {
+        let option = self.title_option;
+        match (titles, self.takes_expression) {
+            ([], _) => Vec::new(),
+            (_, true) => vec![format!("{option}=(^| )({})$", distinct(titles.iter().copied().map(escaped)).join("|"))],
+            (_, false) => distinct(titles.iter().map(|title| format!("{option}={title}"))),
+        }
+    }
+
+    /// The runner's command with the variables and options that a script gives it; None if the script does not run it.
+    fn in_script(&self, site: &Site, script: &str) -> Option<Step> {
+        let words = pattern!(r#"(?:"[^"]*"|'[^']*'|[^\s"'&|;])+|[&|;]+"#).find_iter(script);
+        let words: Vec<String> = words.map(|word| word.as_str().replace(['"', '\''], "")).collect();
+        words.split(|word| word.starts_with(['&', '|', ';'])).find_map(|command| {
+            let is_program = |word: &String| word.trim_end_matches(".js").rsplit('/').next() == Some(self.name);
+            let (before, after) = command.split_at(command.iter().position(is_program)?);
+            if self.marker.is_some_and(|marker| !after.iter().any(|word| word == marker)) {
+                return None;
+            }
+            let mut step = installed(site, self.command);
+            let assignments = before.iter().filter_map(|word| pattern!(r"^([A-Z_][A-Z0-9_]*)=([^$]*)$").captures(word));
+            step.variables.extend(assignments.map(|found| (found[1].to_owned(), found[2].to_owned())));
+            // As in `node --experimental-vm-modules node_modules/jest/bin/jest.js`.
+            let for_node: Vec<&str> =
+                before.iter().map(String::as_str).filter(|word| word.starts_with("--experimental-")).collect();
+            step.variables.extend((!for_node.is_empty()).then(|| ("NODE_OPTIONS".to_owned(), for_node.join(" "))));
+            let mut rest = after.iter();
+            while let Some(word) = rest.next() {
+                let option = word.split('=').next().unwrap_or(word);
+                if pattern!(KEPT_OPTIONS).is_match(option) || self.own_options.contains(&option) {
+                    step = step.with([word]).with(if option == word { rest.next() } else { None });
+                } else if pattern!(KEPT_SWITCHES).is_match(word) {
+                    step = step.with([word]);
+                }
+            }
+            Some(step)
+        })
+    }
+}
+
+/// Passing over a package.json that is not JSON would leave its package unchecked. Its manager says what is wrong.
+fn script_of_malformed(site: &Site, kind: CheckKind) -> Option<Step> {
+    let text = package(site, &site.folder).is_null().then(|| site.read(site.manifest))?;
+    let name = usual_names(kind).iter().find(|name| text.contains(&format!("\"{name}\"")))?;
+    Some(site.step(manager(site)).with(["run", name]))
+}
+
+/// The runner that a test script calls, else one that the package depends on or configures.
+fn runner(site: &Site) -> Option<(&'static Runner, Step)> {
+    let package = package(site, &site.folder);
+    let mut scripts: Vec<(&String, &Value)> = package["scripts"].as_object().into_iter().flatten().collect();
+    scripts.retain(|(name, _)| name.contains("test") || *name == "unit");
+    scripts.sort_by_key(|(name, _)| (*name != "test", !name.contains("unit"), name.len()));
+    let called = scripts
+        .iter()
+        .filter_map(|(_, script)| script.as_str())
+        .find_map(|script| RUNNERS.iter().find_map(|runner| Some((runner, runner.in_script(site, script)?))));
+    let is_used = |runner: &&Runner| {
+        let is_listed = ["devDependencies", "dependencies"].iter().any(|list| !package[list][runner.name].is_null());
+        let formats = ["js", "ts", "mjs", "mts", "cjs", "json"];
+        is_listed || formats.iter().any(|format| site.has(&format!("{}.config.{format}", runner.name)))
+    };
+    let used = || RUNNERS.iter().filter(|runner| runner.marker.is_none()).find(is_used);
+    called.or_else(|| used().map(|runner| (runner, installed(site, runner.command))))
+}
+
+/// A program of a dependency. `node_modules/.bin` leads PATH, so no `npx` is needed, and nothing is downloaded.
+fn installed(site: &Site, command: &str) -> Step {
+    site.step(if site.inherits(".pnp.cjs") { "yarn" } else { "" }).with(command.split(' '))
+}
+
+fn manager(site: &Site) -> &'static str {
+    let of_folder = |folder: WorkPath| {
+        let package = package(site, &folder);
+        let named = package["packageManager"].as_str().and_then(|manager| manager.split('@').next());
+        let is_locked = |lock: &str| site.call.workspace.root.join(&folder).join(lock).is_file();
+        let by_name = LOCK_FILES.iter().find(|(_, manager)| Some(*manager) == named);
+        by_name.or_else(|| LOCK_FILES.iter().find(|(lock, _)| is_locked(lock))).map(|(_, manager)| *manager)
+    };
+    and_above(&site.folder).find_map(of_folder).unwrap_or("npm")
+}
+
+fn package(site: &Site, folder: &WorkPath) -> Value {
+    serde_json::from_str(&site.read_path(&folder.join("package.json").unwrap_or_default())).unwrap_or_default()
+}

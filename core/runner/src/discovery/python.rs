@@ -1,0 +1,108 @@
+//! Python projects: pytest, mypy, pyright and ruff, in the project's virtualenv or through uv or Poetry.
+
+use pillion_os as os;
+use pillion_protocol::tools::validate::CheckKind;
+use pillion_syntax::Family;
+use pillion_workspace::{WorkPath, pattern};
+
+use super::{Filter, Site, Step, Toolchain, distinct};
+use crate::environment::virtualenv;
+
+pub struct Python;
+
+impl Toolchain for Python {
+    fn manifests(&self) -> &'static [&'static str] {
+        &[
+            "pyproject.toml",
+            "pytest.ini",
+            "setup.cfg",
+            "tox.ini",
+            "setup.py",
+            "mypy.ini",
+            "requirements.txt",
+            "requirements-dev.txt",
+            "Pipfile",
+        ]
+    }
+
+    fn family(&self) -> Option<Family> {
+        Some(Family::Python)
+    }
+
+    fn command(&self, site: &Site, kind: CheckKind, part: &WorkPath) -> Option<Step> {
+        let narrowed = (*part != site.folder).then(|| site.argument(part));
+        let settings = ["pyproject.toml", "setup.cfg", "tox.ini", "mypy.ini", ".mypy.ini"]
+            .map(|name| site.read(name).to_string())
+            .join("\n");
+        let configures = |tool: &str| {
+            let sections = pattern!(r"(?m)^[ \t]*\[+ *(?:tool\.)?(\w+)").captures_iter(&settings);
+            sections.into_iter().any(|section| &section[1] == tool)
+        };
+        match kind {
+            CheckKind::Tests => Some(pytest(site)?.with(narrowed)),
+            CheckKind::Typecheck if configures("mypy") || site.has("mypy.ini") => {
+                let lists_files =
+                    pattern!(r"(?m)^[ \t]*\[ *(?:tool\.)?mypy *\].*\n(?:[ \t]*(?:[^\[\s].*|\r)?\n)*[ \t]*(?:files|packages|modules)\s*=").is_match(&settings);
+                Some(tool(site, "mypy").with(narrowed.or((!lists_files).then(|| ".".to_owned()))))
+            }
+            CheckKind::Typecheck if configures("pyright") || site.has("pyrightconfig.json") => {
+                Some(site.step("pyright").with(narrowed))
+            }
+            CheckKind::Lint if configures("ruff") || site.has("ruff.toml") || site.has(".ruff.toml") => {
+                Some(site.step("ruff check --no-fix").with(narrowed))
+            }
+            CheckKind::Lint if configures("flake8") || site.has(".flake8") => Some(tool(site, "flake8").with(narrowed)),
+            _ => None,
+        }
+    }
+
+    fn filtered(&self, site: &Site, filter: Filter) -> Option<Vec<Step>> {
+        let pytest = pytest(site)?;
+        let tests = match filter {
+            // `-k` takes an expression, so a name is reduced to words that must all be there.
+            Filter::Name(name) => {
+                let words = pattern!(r"\w+(?:\[[\w.:+/-]*\])?").find_iter(name).map(|word| word.as_str());
+                let words: Vec<&str> = words.filter(|word| !["and", "or", "not"].contains(word)).collect();
+                return (!words.is_empty()).then(|| vec![pytest.with(["-k", &words.join(" and ")])]);
+            }
+            Filter::Tests([]) => return Some(Vec::new()),
+            Filter::Tests(tests) => tests,
+        };
+        let whole: Vec<&WorkPath> = tests.iter().filter(|test| test.name.is_none()).map(|test| &test.path).collect();
+        let ids = tests.iter().map(|test| match test.name.as_ref().filter(|_| !whole.contains(&&test.path)) {
+            Some(name) => format!("{}::{name}", site.argument(&test.path)),
+            None => site.argument(&test.path),
+        });
+        Some(vec![pytest.with(distinct(ids))])
+    }
+}
+
+/// pytest also runs unittest's tests, so any project with test files of its naming has it as a runner.
+fn pytest(site: &Site) -> Option<Step> {
+    let is_named = || Python.manifests().iter().any(|manifest| site.read(manifest).contains("pytest"));
+    let is_test = |file: WorkPath| pattern!(r"^(?:test_.*|.*_test|conftest)\.py$").is_match(file.file_name());
+    (site.has("pytest.ini") || site.files().any(is_test) || is_named()).then(|| tool(site, "pytest"))
+}
+
+fn tool(site: &Site, name: &str) -> Step {
+    let workspace = &site.call.workspace;
+    let in_virtualenv = || {
+        let programs = os::virtualenv_programs(&workspace.root.join(&virtualenv(&workspace.root, &site.folder)?));
+        workspace.root.relative(&programs.join("python"))
+    };
+    if let Some(python) = workspace.project().ok().and_then(|project| project.python.clone()).or_else(in_virtualenv) {
+        return site.step("").with([&site.argument(&python), "-m", name]);
+    }
+    for (lock, manager) in [("uv.lock", "uv"), ("poetry.lock", "poetry"), ("Pipfile.lock", "pipenv")] {
+        if site.inherits(lock) && site.find_program(manager).is_some() {
+            return site.step(manager).with(["run", name]);
+        }
+    }
+    // As a module it can import from the current folder, but only its own interpreter has it as one.
+    let folder_of = |program: &str| Some(site.find_program(program)?.parent()?.to_owned());
+    let own = folder_of(name);
+    match ["python3", "python"].into_iter().find(|python| own.is_some() && folder_of(python) == own) {
+        Some(python) => site.step(python).with(["-m", name]),
+        None => site.step(name),
+    }
+}

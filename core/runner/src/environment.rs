@@ -1,0 +1,46 @@
+//! The variables that a project's commands get: the caller's, then the project's own.
+
+use std::iter::successors;
+use std::path::PathBuf;
+
+use pillion_os as os;
+use pillion_os::Environment;
+use pillion_workspace::{Call, Result, Root, WorkPath};
+
+const VIRTUALENV_NAMES: &[&str] = &[".venv", "venv"];
+
+/// With `env.vars` set, and PATH led by the folder of `env.python`, the virtualenv and `node_modules/.bin`.
+pub fn environment_for(call: &Call, folder: &WorkPath) -> Result<Environment> {
+    let (project, root) = (call.workspace.project()?, &call.workspace.root);
+    let mut environment = call.caller.environment.clone();
+    project.variables.iter().for_each(|(name, value)| environment.set(name, value));
+    let mut leading: Vec<PathBuf> = Vec::new();
+    if let Some(python) = &project.python {
+        leading.extend(python.parent().map(|programs| root.join(&programs)));
+    } else if let Some(virtualenv) = virtualenv(root, folder).map(|found| root.join(&found)) {
+        leading.push(os::virtualenv_programs(&virtualenv));
+        environment.set("VIRTUAL_ENV", virtualenv.to_string_lossy());
+    }
+    let packages = and_above(folder).map(|folder| root.join(&folder).join("node_modules").join(".bin"));
+    leading.extend(packages.filter(|programs| programs.is_dir()));
+    if !leading.is_empty() {
+        let inherited = environment.get("PATH").into_iter().flat_map(std::env::split_paths);
+        // A folder whose name holds PATH's separator cannot be on it.
+        if let Ok(path) = std::env::join_paths(leading.into_iter().chain(inherited)) {
+            environment.set("PATH", path.to_string_lossy());
+        }
+    }
+    Ok(environment)
+}
+
+/// The nearest one at or above `folder`.
+pub fn virtualenv(root: &Root, folder: &WorkPath) -> Option<WorkPath> {
+    let mut candidates =
+        and_above(folder).flat_map(|folder| VIRTUALENV_NAMES.iter().filter_map(move |name| folder.join(name)));
+    candidates.find(|candidate| root.join(candidate).join("pyvenv.cfg").is_file())
+}
+
+/// `folder`, then each folder that holds it, up to the root.
+pub fn and_above(folder: &WorkPath) -> impl Iterator<Item = WorkPath> + use<> {
+    successors(Some(folder.clone()), WorkPath::parent)
+}

@@ -1,0 +1,319 @@
+//! Jobs: commands that outlive the call that started them, and that a repeated call joins.
+
+mod record;
+mod work;
+
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
+
+use parking_lot::{Condvar, Mutex};
+use pillion_os::Environment;
+use pillion_protocol::tools::validate::{Running, Wait};
+use pillion_syntax::Family;
+use pillion_workspace::call::Cancellation;
+use pillion_workspace::events::{EventKind, emit};
+use pillion_workspace::outputs::Swap;
+use pillion_workspace::words::clip;
+use pillion_workspace::{
+    Author, Call, Caller, Change, ChangeKind, Digest, Error, Part, Result, Revision, WorkPath, Workspace,
+};
+use record::{Record, Records};
+
+use crate::discovery::family_of;
+use crate::environment::environment_for;
+use crate::log::Log;
+use crate::plan::Plan;
+use crate::report::{Report, RunState, Verdict};
+
+/// Some hosts give up on a call after 30 s.
+const DEFAULT_WAIT: Duration = Duration::from_secs(25);
+const DEFAULT_TIMEOUT_SECONDS: u64 = 1800;
+const MAX_SECONDS: u64 = 7 * 86_400;
+const MAX_RUNNING_JOBS: usize = 16;
+
+/// How long a result that nobody has seen waits for the call to be repeated.
+const UNCLAIMED_TIME: Duration = Duration::from_secs(900);
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
+const TICK: Duration = Duration::from_millis(25);
+
+/// A shell sets these anew for each command, so they do not tell two callers apart.
+const FLEETING_VARIABLES: &[&str] = &["_", "SHLVL", "PWD", "OLDPWD"];
+
+struct Jobs {
+    records: Records,
+    /// Those that run, and those whose result nobody has seen.
+    live: Mutex<Vec<Arc<Job>>>,
+}
+
+struct Job {
+    number: i64,
+    /// Of the commands and their variables.
+    key: Digest,
+    plan: Plan,
+    /// One for each step.
+    environments: Vec<Environment>,
+    timeout: Duration,
+    started: Instant,
+    revision: Revision,
+    cancellation: Cancellation,
+    state: Mutex<State>,
+    ended: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    report: Report,
+    /// Of the steps that have ended.
+    earlier: Log,
+    current: Log,
+    /// One for each call that waits, or that left with the job's id.
+    followers: Vec<Weak<Caller>>,
+    end: Option<(Instant, Revision)>,
+    is_claimed: bool,
+}
+
+/// Starts the plan's job or joins it, and waits.
+pub fn run(call: &Call, plan: Plan, running: &Running) -> Result<Report> {
+    let jobs = call.workspace.part::<Jobs>()?;
+    let wait = duration_of(running.wait).unwrap_or(DEFAULT_WAIT);
+    // A client repeats a call whose daemon died. That is harmless for a check, but a deployment must not run twice.
+    if let Some(number) = jobs.records.job_of_call(&call.id)?.filter(|_| plan.has_effects) {
+        return status(call, &format!("j{number}"), wait, false);
+    }
+    let is_agents = matches!(call.caller.author(), Author::Agent { .. });
+    if is_agents && call.workspace.editors().is_some_and(|editors| editors.save_before_run()) {
+        call.workspace.sync();
+    }
+    let environments = plan.steps.iter().map(|step| environment_for(call, &step.folder)).collect::<Result<Vec<_>>>()?;
+    let seconds = running.timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS);
+    let asked = Instant::now();
+    let job = jobs.join_or_start(call, plan, environments, Duration::from_secs(seconds.min(MAX_SECONDS)))?;
+    let is_earlier_result = job.started < asked && !job.is_running();
+    let waited = job.wait(call, wait).map(|report| Report { is_earlier_result, ..report });
+    if waited.is_err() {
+        job.abandon(&call.caller);
+    }
+    waited
+}
+
+/// Cancelling this call leaves the job running; `cancel` ends it.
+pub fn status(call: &Call, id: &str, wait: Duration, cancel: bool) -> Result<Report> {
+    let jobs = call.workspace.part::<Jobs>()?;
+    let number = number_of(id)?;
+    if let Some(job) = jobs.find(number) {
+        if cancel {
+            job.cancellation.cancel();
+        }
+        return job.wait(call, if cancel { DEFAULT_WAIT } else { wait });
+    }
+    let Record { mut report, revision } = jobs.records.get(number)?;
+    if report.verdict == Verdict::Running {
+        let reason =
+            format!("{} was interrupted when the daemon ended, and may have done part of its work", report.title);
+        report.gaps.push("it was not run again: call again to run it".to_owned());
+        report = Report { verdict: Verdict::Failed, reason: Some(reason), ..report };
+    } else if !report.has_effects {
+        report.note_changes(changed_sources(&call.workspace, revision));
+    }
+    Ok(report)
+}
+
+/// The job's report, and what it has printed. The output is None once swap has dropped it.
+pub fn output(call: &Call, id: &str) -> Result<(Report, Option<String>)> {
+    if let Some(job) = call.workspace.part::<Jobs>()?.find(number_of(id)?) {
+        let state = job.state.lock();
+        if state.end.is_none() {
+            let (report, earlier, current) = (state.report.clone(), state.earlier.clone(), state.current.clone());
+            drop(state);
+            return Ok((report, Some(earlier.text() + &current.text())));
+        }
+    }
+    let report = status(call, id, Duration::ZERO, false)?;
+    let stored = report.log.as_ref().map(|log| call.workspace.part::<Swap>()?.get(log)).transpose()?;
+    Ok((report, stored.flatten().map(|(_, text)| text)))
+}
+
+/// The daemon is not idle while this is above zero.
+pub fn running_jobs(workspace: &Workspace) -> usize {
+    workspace.opened_part::<Jobs>().map_or(0, |jobs| jobs.live.lock().iter().filter(|job| job.is_running()).count())
+}
+
+pub fn duration_of(wait: Option<Wait>) -> Option<Duration> {
+    Some(match wait? {
+        Wait::Seconds(seconds) => Duration::from_secs(seconds.min(MAX_SECONDS)),
+        Wait::Switch(true) => DEFAULT_WAIT,
+        Wait::Switch(false) => Duration::ZERO,
+    })
+}
+
+impl Jobs {
+    fn find(&self, number: i64) -> Option<Arc<Job>> {
+        self.live.lock().iter().find(|job| job.number == number).cloned()
+    }
+
+    fn join_or_start(
+        self: &Arc<Self>,
+        call: &Call,
+        plan: Plan,
+        environments: Vec<Environment>,
+        timeout: Duration,
+    ) -> Result<Arc<Job>> {
+        let lasting = |environment: &Environment| -> Environment {
+            environment.iter().filter(|(name, _)| !FLEETING_VARIABLES.contains(name)).collect()
+        };
+        let variables: Vec<Environment> = environments.iter().map(lasting).collect();
+        let key = Digest::of(format!("{:?} {:?} {variables:?}", plan.kind, plan.steps).as_bytes());
+        let mut live = self.live.lock();
+        live.retain(|job| {
+            let state = job.state.lock();
+            state.end.is_none_or(|(ended, _)| !state.is_claimed && ended.elapsed() < UNCLAIMED_TIME)
+        });
+        let same = live.iter().rfind(|job| job.key == key).cloned();
+        if let Some(job) = same.as_ref().filter(|job| job.answers(call)) {
+            job.state.lock().followers.push(Arc::downgrade(&call.caller));
+            self.records.add_call(&call.id, job.number)?;
+            return Ok(job.clone());
+        }
+        if live.iter().filter(|job| job.is_running()).count() >= MAX_RUNNING_JOBS {
+            let advice = "Wait for one, or end one with `job_status` and `cancel`";
+            return Err(Error::limit(format!("{MAX_RUNNING_JOBS} jobs are running, which is the limit. {advice}.")));
+        }
+
+        let unsaved = call.workspace.unsaved().into_iter().map(|document| document.path).collect();
+        let mut report = Report { unsaved, ..Report::of(&plan, Verdict::Running) };
+        let revision = call.workspace.revision();
+        let number = self.records.add(&mut report, revision)?;
+        self.records.add_call(&call.id, number)?;
+        emit(&call.workspace, EventKind::Job, format!("j{number} started by {}: {}", call.caller.author(), plan.title));
+        let state = Mutex::new(State { report, followers: vec![Arc::downgrade(&call.caller)], ..State::default() });
+        let (started, cancellation, ended) = (Instant::now(), Cancellation::default(), Condvar::new());
+        let job =
+            Arc::new(Job { number, key, plan, environments, timeout, started, revision, cancellation, state, ended });
+        live.push(job.clone());
+        let (workspace, jobs, worker) = (call.workspace.clone(), self.clone(), job.clone());
+        std::thread::spawn(move || {
+            // Two runs of one command would fight over its files.
+            if let Some(outdated) = same {
+                outdated.cancellation.cancel();
+                let mut state = outdated.state.lock();
+                outdated.ended.wait_while(&mut state, |state| state.end.is_none());
+                state.is_claimed = true;
+            }
+            worker.work(&workspace, &jobs.records);
+        });
+        Ok(job)
+    }
+}
+
+impl Part for Jobs {
+    fn open(workspace: &Arc<Workspace>) -> Result<Jobs> {
+        Ok(Jobs { records: Records::open(workspace.state_folder())?, live: Mutex::default() })
+    }
+}
+
+impl Job {
+    fn is_running(&self) -> bool {
+        self.state.lock().end.is_none()
+    }
+
+    /// Whether this job is what a call for the same commands wants. A check is not, once the caller has edited since.
+    fn answers(&self, call: &Call) -> bool {
+        let state = self.state.lock();
+        if self.cancellation.is_cancelled() || self.plan.has_effects {
+            return !self.cancellation.is_cancelled();
+        }
+        match state.end {
+            Some((_, revision)) => {
+                revision == call.workspace.revision()
+                    && changed_sources(&call.workspace, self.revision).is_some_and(|files| files.is_empty())
+            }
+            None => {
+                let Some(changes) = call.workspace.changes_since(self.revision) else { return false };
+                let is_on_disk = |change: &Change| change.files.iter().any(|(_, kind)| *kind != ChangeKind::Buffer);
+                let has_edited =
+                    changes.iter().any(|change| change.author == call.caller.author() && is_on_disk(change));
+                let is_shared =
+                    state.followers.iter().filter_map(Weak::upgrade).any(|other| !Arc::ptr_eq(&other, &call.caller));
+                !has_edited || is_shared
+            }
+        }
+    }
+
+    fn wait(&self, call: &Call, wait: Duration) -> Result<Report> {
+        let (since, mut reported) = (Instant::now(), Instant::now());
+        let mut state = self.state.lock();
+        while state.end.is_none() && since.elapsed() < wait {
+            self.ended.wait_for(&mut state, TICK);
+            call.check_cancelled()?;
+            if reported.elapsed() >= PROGRESS_INTERVAL {
+                reported = Instant::now();
+                let message = format!(
+                    "j{} {}, {} s: {}",
+                    self.number,
+                    self.plan.title,
+                    self.started.elapsed().as_secs(),
+                    clip(&state.current.last_line(), 120)
+                );
+                parking_lot::MutexGuard::unlocked(&mut state, || call.progress(message, None));
+            }
+        }
+        let mut report = state.report.clone();
+        state.is_claimed |= state.end.is_some();
+        let unfinished = state.end.is_none().then(|| state.current.clone());
+        drop(state);
+        if let Some(log) = unfinished {
+            if let Some(run) = report.runs.iter_mut().find(|run| run.state == RunState::Running) {
+                work::explain_so_far(&call.workspace, run, &log);
+            }
+            (report.counts, report.seconds) = (report.total_counts(), self.started.elapsed().as_secs_f64());
+        }
+        if !self.plan.has_effects {
+            report.note_changes(changed_sources(&call.workspace, self.revision));
+        }
+        Ok(report)
+    }
+
+    /// Ends the job, unless another client that is still connected follows it.
+    fn abandon(&self, caller: &Arc<Caller>) {
+        let mut state = self.state.lock();
+        state.followers.retain(|follower| follower.upgrade().is_some_and(|follower| !Arc::ptr_eq(&follower, caller)));
+        if state.followers.is_empty() && state.end.is_none() {
+            self.cancellation.cancel();
+        }
+    }
+}
+
+/// What could make a verdict stale. A run writes files of its own, so from outside only edits to sources count.
+fn changed_sources(workspace: &Workspace, since: Revision) -> Option<Vec<WorkPath>> {
+    changed_files(workspace, since, |author, path, kind| {
+        let is_source = family_of(path).is_some_and(|family| family != Family::Prose);
+        *author != Author::Outside || (is_source && matches!(kind, ChangeKind::Modified | ChangeKind::Deleted))
+    })
+}
+
+fn changed_files(
+    workspace: &Workspace,
+    since: Revision,
+    counts: impl Fn(&Author, &WorkPath, ChangeKind) -> bool,
+) -> Option<Vec<WorkPath>> {
+    let mut files = std::collections::BTreeSet::new();
+    for Change { author, files: changed, .. } in workspace.changes_since(since)? {
+        files.extend(changed.into_iter().filter(|(path, kind)| counts(&author, path, *kind)).map(|(path, _)| path));
+    }
+    Some(files.into_iter().collect())
+}
+
+impl Report {
+    /// None when the record of that time is gone.
+    fn note_changes(&mut self, changed: Option<Vec<WorkPath>>) {
+        match changed {
+            Some(changed) => self.changed = changed,
+            None => self.gaps.push("it is not known which files have changed since it began".to_owned()),
+        }
+    }
+}
+
+fn number_of(id: &str) -> Result<i64> {
+    let number = id.trim().trim_start_matches('j').parse().ok();
+    number.ok_or_else(|| Error::usage(format!("`{}` is not a job. Write its id as j3.", clip(id, 60))))
+}

@@ -1,0 +1,20 @@
+//! Runs the project's own commands.
+//!
+//! A tool turns its request into a plan of steps, from `declared` and project.json or else from `discovery`. A `job`
+//! runs the steps, `output` reads what they print, and the `report` is the reply.
+
+pub mod declared;
+pub mod discovery;
+mod environment;
+pub mod filter;
+pub mod job;
+mod log;
+pub mod output;
+pub mod plan;
+pub mod report;
+pub mod step;
+mod template;
+
+pub use environment::environment_for;
+pub use job::running_jobs;
+pub use report::{Report, Verdict};

@@ -1,0 +1,84 @@
+//! The `references` tool.
+
+use std::collections::BTreeSet;
+
+use pillion_analysis::references::site::BY_NAME_LEGEND;
+use pillion_analysis::references::{ReferenceKind, Unseen, Use};
+use pillion_analysis::symbol::{self, Query};
+use pillion_protocol::tools::semantic::References as Request;
+use pillion_workspace::provenance::{Completeness, Provenance};
+use pillion_workspace::servers::Spot;
+use pillion_workspace::words::count;
+use pillion_workspace::{Call, ErrorKind, Result};
+use serde::Serialize;
+
+use crate::reply::page::Paged;
+use crate::reply::{Answer, Page};
+
+#[derive(Serialize)]
+pub struct ReferencesReply {
+    symbol: String,
+    kind: ReferenceKind,
+    files: usize,
+    uses: Page<Use>,
+    unseen: Unseen,
+    notes: Vec<String>,
+    provenance: Provenance,
+}
+
+pub fn references(call: &Call, request: Request) -> Result<ReferencesReply> {
+    let kind = request.kind.unwrap_or(ReferenceKind::All);
+    let (symbol, spot) = match symbol::resolve(call, &request.symbol) {
+        Ok(symbol) => (symbol.declaration().qualified.clone(), symbol.spot()),
+        Err(error) if error.kind == ErrorKind::NotFound => {
+            mention(call, &Query::from_arguments(call, &request.symbol)?).ok_or(error)?
+        }
+        Err(error) => return Err(error),
+    };
+    let mut found = pillion_analysis::references::find(call, &spot, kind)?;
+    let files = found.uses.iter().map(|used| &used.path).collect::<BTreeSet<_>>().len();
+    if found.uses.iter().any(|used| used.by_name) {
+        found.notes.insert(0, BY_NAME_LEGEND.to_owned());
+    }
+    found.notes.extend(found.twins.iter().map(|twin| format!("also declared at {}:{}", twin.path, twin.line)));
+    let uses = call.page(&request.paging, found.uses, Use::render)?;
+    let provenance = found.provenance.limited(uses.is_cut(), Completeness::Cut);
+    Ok(ReferencesReply { symbol, kind, files, uses, unseen: found.unseen, notes: found.notes, provenance })
+}
+
+impl Answer for ReferencesReply {
+    fn text(&self) -> String {
+        let noun = match self.kind {
+            ReferenceKind::All => "use",
+            ReferenceKind::Callers => "call",
+            ReferenceKind::Callees => "callee",
+            ReferenceKind::Implementations => "implementation",
+            ReferenceKind::Definition => "definition",
+        };
+        let mut verdict = format!("{} of {}", count(self.uses.total, noun), self.symbol);
+        if self.files > 1 {
+            verdict += &format!(" in {} files", self.files);
+        }
+        if !self.unseen.uses.is_empty() {
+            let odds = if self.unseen.uses.iter().any(|used| used.by_name) { "up to" } else { "likely" };
+            verdict += &format!(", and {odds} {} more", self.unseen.uses.len());
+        }
+        let closing: Vec<String> =
+            [self.unseen.text()].into_iter().chain(self.notes.clone()).filter(|line| !line.is_empty()).collect();
+        format!("{verdict} {}\n{}{}", self.provenance, self.uses.text(noun), closing.join("\n"))
+    }
+}
+
+/// Where a file names something that it does not declare: a local, or what it imports.
+fn mention(call: &Call, query: &Query) -> Option<(String, Spot)> {
+    let document = call.document(query.path.as_deref()?).ok()?;
+    let (name, text) = (query.name.last(), &document.text);
+    let starts =
+        pillion_syntax::identifiers(document.path.as_str(), text, name).into_iter().map(|span| span.start as usize);
+    let mut on_line = starts.filter(|start| query.line.is_none_or(|line| text.line_of(*start) == line as usize));
+    // `fmt.Println` must stand there as written; `Missing.find` must not settle for another type's `find`.
+    let is_as_written =
+        |start: &usize| name == query.name.written || text[..start + name.len()].ends_with(&query.name.written);
+    let offset = on_line.find(is_as_written)?;
+    Some((query.name.written.clone(), Spot { path: document.path, text: document.text, offset }))
+}

@@ -1,0 +1,372 @@
+//! The inventory of files that are not ignored, brought up to date from a watcher or, failing that, a scan.
+//!
+//! Symbolic links are in it so that their changes get revisions and can be undone. No listing of files has them.
+
+mod entry;
+mod ignored;
+mod repository;
+mod rules;
+mod walk;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+pub use entry::Entry;
+pub use entry::is_settled;
+pub use ignored::IgnoredFiles;
+use ignored::Outermost;
+use parking_lot::{Mutex, RwLock};
+use pillion_os::{Drained, FileStamp, Watcher};
+use repository::Repository;
+pub use rules::Rules;
+use walk::{Repositories, Walk};
+
+use crate::{ChangeKind, Root, WorkPath};
+
+const DEFAULT_MAX_WATCHES: usize = 50_000;
+
+/// How often the disk is scanned for the servers' sake when there is no watcher.
+const SCAN_INTERVAL: Duration = Duration::from_secs(3);
+
+pub struct Files {
+    root: Root,
+    /// Pillion's own state, which a user may have put under the root.
+    state_folder: Option<PathBuf>,
+    watching: Watching,
+    repositories: Mutex<Repositories>,
+    ignored: Arc<Outermost>,
+    /// Of the folder that was at the root's path when it was last looked at.
+    root_inode: Mutex<Option<u64>>,
+    entries: RwLock<BTreeMap<WorkPath, Entry>>,
+    unreadable: Mutex<BTreeSet<WorkPath>>,
+    misnamed: Mutex<BTreeSet<WorkPath>>,
+}
+
+/// What bringing the inventory up to date found.
+#[derive(Default)]
+pub struct Refreshed {
+    pub changes: Vec<(WorkPath, ChangeKind)>,
+    /// Every entry that differs from before, for the store.
+    pub entries: Vec<(WorkPath, Option<Entry>)>,
+}
+
+struct Watching {
+    watcher: Option<Watcher>,
+    limit: usize,
+    exhausted: AtomicBool,
+}
+
+impl Files {
+    pub fn new(root: Root, state_folder: &Path) -> Files {
+        let limit = std::env::var("PILLION_MAX_WATCHES").ok().and_then(|limit| limit.parse().ok());
+        let watcher = Watcher::new(root.as_path()).inspect_err(|error| tracing::warn!("no file watcher: {error}")).ok();
+        let watching = Watching { watcher, limit: limit.unwrap_or(DEFAULT_MAX_WATCHES), exhausted: false.into() };
+        let state_folder = dunce::canonicalize(state_folder).ok();
+        Files {
+            root_inode: inode_of(&root).into(),
+            root,
+            state_folder,
+            watching,
+            repositories: Mutex::default(),
+            ignored: Arc::default(),
+            entries: RwLock::default(),
+            unreadable: Mutex::default(),
+            misnamed: Mutex::default(),
+        }
+    }
+
+    /// The regular files on disk at or under `folder`, in order, as of the last sync.
+    pub fn under(&self, folder: &WorkPath) -> Vec<(WorkPath, FileStamp)> {
+        let entries = self.entries.read();
+        let files = within(&entries, folder).filter(|(_, entry)| !entry.is_link);
+        files.map(|(path, entry)| (path.clone(), entry.stamp)).collect()
+    }
+
+    pub fn all(&self) -> Vec<(WorkPath, FileStamp)> {
+        self.under(&WorkPath::default())
+    }
+
+    /// `wants` must not ask about files.
+    pub fn paths_where(&self, wants: impl Fn(&WorkPath) -> bool) -> Vec<WorkPath> {
+        let entries = self.entries.read();
+        entries.iter().filter(|(path, entry)| !entry.is_link && wants(path)).map(|(path, _)| path.clone()).collect()
+    }
+
+    /// None for a file that is missing or ignored.
+    pub fn stamp(&self, path: &WorkPath) -> Option<FileStamp> {
+        self.entries.read().get(path).filter(|entry| !entry.is_link).map(|entry| entry.stamp)
+    }
+
+    pub fn stamp_of_file_or_link(&self, path: &WorkPath) -> Option<FileStamp> {
+        self.entries.read().get(path).map(|entry| entry.stamp)
+    }
+
+    pub fn all_files_and_links(&self) -> Vec<(WorkPath, FileStamp)> {
+        self.entries.read().iter().map(|(path, entry)| (path.clone(), entry.stamp)).collect()
+    }
+
+    pub fn is_link(&self, path: &WorkPath) -> bool {
+        self.entries.read().get(path).is_some_and(|entry| entry.is_link)
+    }
+
+    pub fn count(&self) -> usize {
+        self.entries.read().values().filter(|entry| !entry.is_link).count()
+    }
+
+    /// Folders whose files are unknown, because they could not be read.
+    pub fn unreadable_folders(&self) -> Vec<WorkPath> {
+        self.unreadable.lock().iter().cloned().collect()
+    }
+
+    /// Files that no tool can name, because their paths are not Unicode. U+FFFD stands for the other bytes.
+    pub fn misnamed(&self) -> Vec<WorkPath> {
+        self.misnamed.lock().iter().cloned().collect()
+    }
+
+    /// Worktrees in which a tracked file may be missing if it matches an ignore rule, each with the cause.
+    pub fn unreadable_repositories(&self) -> Vec<(WorkPath, String)> {
+        let fault =
+            |it: &Arc<Repository>| Some((self.root.relative(&it.worktree).unwrap_or_default(), it.fault.clone()?));
+        self.repositories.lock().values().filter_map(fault).collect()
+    }
+
+    /// Starts to follow ignored files too. It is for one follower, and costs nothing until then.
+    pub fn follow_ignored(&self) -> IgnoredFiles {
+        let watcher = self.watching.watcher().and_then(|_| Watcher::new(self.root.as_path()).ok());
+        IgnoredFiles::new(self.ignored.clone(), watcher)
+    }
+
+    /// The rules that reach the root from outside it.
+    pub fn outer_rules(&self) -> Rules {
+        self.quiet_walk(&self.repositories).rules_at_root()
+    }
+
+    /// How many watches are held; None when every call scans instead.
+    pub fn watch_count(&self) -> Option<usize> {
+        self.watching.watcher().map(Watcher::watch_count)
+    }
+
+    /// Blocks until the disk may have changed.
+    pub fn wait(&self) {
+        match self.watching.watcher() {
+            Some(watcher) => watcher.wait(),
+            None => std::thread::sleep(SCAN_INTERVAL),
+        }
+    }
+
+    /// The first scan, compared with what an earlier daemon knew.
+    pub fn start(&self, known: BTreeMap<WorkPath, Entry>) -> Refreshed {
+        let predates_links = known.values().any(Entry::predates_links);
+        *self.entries.write() = known;
+        let mut refreshed = self.rescan_all(None);
+        for (path, kind) in &mut refreshed.changes {
+            if predates_links && *kind == ChangeKind::Created && self.is_link(path) {
+                *kind = ChangeKind::Unignored;
+            }
+        }
+        refreshed
+    }
+
+    /// Takes in every write that has finished.
+    pub fn refresh(&self) -> Refreshed {
+        // No event tells of a root that is deleted while a process works in it, or whose parent is moved.
+        let inode = inode_of(&self.root);
+        if std::mem::replace(&mut *self.root_inode.lock(), inode) != inode {
+            self.watching.watcher.iter().for_each(|watcher| watcher.retain(|_| false));
+        }
+        let (earlier, mut to_walk) = self.reread_repositories();
+        // With no watch at all, the root was gone or is another folder.
+        let drained = self.watching.watcher().map(Watcher::drain).filter(|_| self.watch_count() != Some(0));
+        let Some(Drained::Complete(paths)) = drained else {
+            return self.rescan_all(earlier);
+        };
+        let mut known = BTreeSet::new();
+        for path in BTreeSet::from_iter(paths) {
+            let is_rule = path.file_name().and_then(|name| name.to_str()).is_some_and(walk::is_rule);
+            let is_misnamed =
+                |path: &&Path| path.strip_prefix(self.root.as_path()).is_ok_and(|it| it.to_str().is_none());
+            let nameable = path.ancestors().skip(usize::from(is_rule)).find(|path| !is_misnamed(path));
+            let Some(target) = nameable.and_then(|path| self.root.relative(path)) else { continue };
+            if self.stamp(&target).is_some() && !path.is_dir() { &mut known } else { &mut to_walk }.insert(target);
+        }
+        self.rescan(to_walk, known, earlier)
+    }
+
+    /// The repositories as they were, if that matters, and the paths that their changes may show or hide.
+    fn reread_repositories(&self) -> (Option<Repositories>, BTreeSet<WorkPath>) {
+        let mut repositories = self.repositories.lock();
+        if repositories.values().all(|repository| repository.is_current()) {
+            return (None, BTreeSet::new());
+        }
+        let (earlier, mut affected) = (repositories.clone(), BTreeSet::new());
+        for (top, old) in earlier.iter().filter(|(_, old)| !old.is_current()) {
+            let new = Arc::new(Repository::open(top, Some(old)));
+            if (new.case, &new.excludes) != (old.case, &old.excludes) {
+                affected.insert(self.root.relative(top).unwrap_or_default());
+            }
+            let entries = self.entries.read();
+            let relative = |file: PathBuf| self.root.relative(&file);
+            affected.extend(new.tracked_beyond(old).filter_map(relative).filter(|path| !entries.contains_key(path)));
+            affected.extend(old.tracked_beyond(&new).filter_map(relative));
+            match self.root.as_path().starts_with(top) || top.join(".git").exists() {
+                true => repositories.insert(top.clone(), new),
+                false => repositories.remove(top),
+            };
+        }
+        (Some(earlier).filter(|_| !affected.is_empty()), affected)
+    }
+
+    fn rescan_all(&self, earlier: Option<Repositories>) -> Refreshed {
+        self.rescan(BTreeSet::from([WorkPath::default()]), BTreeSet::new(), earlier)
+    }
+
+    /// `known` files need only a `stat`; `to_walk` may be new, ignored or folders.
+    fn rescan(
+        &self,
+        to_walk: BTreeSet<WorkPath>,
+        known: BTreeSet<WorkPath>,
+        earlier: Option<Repositories>,
+    ) -> Refreshed {
+        let mut found: BTreeMap<WorkPath, Option<Entry>> = BTreeMap::new();
+        found.extend(known.into_iter().map(|path| (path.clone(), Entry::of(&self.root.join(&path)))));
+        if !to_walk.is_empty() {
+            let listed = self.walk(&to_walk);
+            let entries = self.entries.read();
+            found.extend(
+                to_walk.iter().flat_map(|target| within(&entries, target)).map(|(path, _)| (path.clone(), None)),
+            );
+            found.extend(listed.into_iter().map(|(path, entry)| (path, Some(entry))));
+        }
+
+        let mut refreshed = Refreshed::default();
+        let entries = self.entries.read();
+        let is_first_sight = entries.is_empty();
+        for (path, entry) in found {
+            let old = entries.get(&path).copied();
+            let new = entry.map(|entry| entry.with_digest(&self.root.join(&path), old, is_first_sight));
+            if old != new {
+                refreshed.changes.extend(self.kind_of_change(&path, old, new).map(|kind| (path.clone(), kind)));
+                refreshed.entries.push((path, new));
+            }
+        }
+        if !is_first_sight {
+            mark_unignored(&mut refreshed, &entries);
+        }
+        drop(entries);
+        if let Some(earlier) = earlier {
+            self.mark_unignored_by_git(&mut refreshed, earlier);
+        }
+        let mut entries = self.entries.write();
+        for (path, entry) in &refreshed.entries {
+            match entry {
+                Some(entry) => entries.insert(path.clone(), *entry),
+                None => entries.remove(path),
+            };
+        }
+        refreshed
+    }
+
+    /// A file that the repositories as they were would have hidden may have been there all along.
+    fn mark_unignored_by_git(&self, refreshed: &mut Refreshed, earlier: Repositories) {
+        let created = refreshed.changes.iter().filter(|(_, kind)| *kind == ChangeKind::Created);
+        let listing = self.quiet_walk(&earlier.into()).list(&created.map(|(path, _)| path.clone()).collect());
+        let visible: BTreeSet<WorkPath> = listing.entries.into_iter().map(|(path, _)| path).collect();
+        for (path, kind) in &mut refreshed.changes {
+            if *kind == ChangeKind::Created && !visible.contains(path) {
+                *kind = ChangeKind::Unignored;
+            }
+        }
+    }
+
+    fn quiet_walk<'a>(&'a self, repositories: &'a Mutex<Repositories>) -> Walk<'a> {
+        Walk { root: &self.root, repositories, excluded: self.state_folder.as_deref(), on_folder: &|_| {} }
+    }
+
+    fn walk(&self, targets: &BTreeSet<WorkPath>) -> Vec<(WorkPath, Entry)> {
+        let on_folder = &|folder: &Path| self.watching.add(folder);
+        let listing = Walk { on_folder, ..self.quiet_walk(&self.repositories) }.list(targets);
+        let walked: BTreeSet<PathBuf> = targets.iter().map(|target| self.root.join(target)).collect();
+        let was_walked = |folder: &Path| folder.ancestors().any(|ancestor| walked.contains(ancestor));
+        if let Some(watcher) = &self.watching.watcher {
+            let is_in_use = self.watching.watcher().is_some();
+            watcher.retain(|folder| is_in_use && (listing.folders.contains(folder) || !was_walked(folder)));
+        }
+        for (known, found) in [(&self.unreadable, listing.unreadable), (&self.misnamed, listing.misnamed)] {
+            let mut known = known.lock();
+            known.retain(|path| !was_walked(&self.root.join(path)));
+            known.extend(found);
+        }
+        self.ignored.note(&walked, listing.ignored);
+        listing.entries
+    }
+
+    fn kind_of_change(&self, path: &WorkPath, old: Option<Entry>, new: Option<Entry>) -> Option<ChangeKind> {
+        match (old, new) {
+            (Some(old), Some(new)) => new.differs_from(&old).then_some(ChangeKind::Modified),
+            (None, _) => Some(ChangeKind::Created),
+            (_, None) if Entry::of(&self.root.join(path)).is_some() => Some(ChangeKind::Ignored),
+            (_, None) => Some(ChangeKind::Deleted),
+        }
+    }
+}
+
+impl Watching {
+    fn watcher(&self) -> Option<&Watcher> {
+        self.watcher.as_ref().filter(|_| !self.exhausted.load(Ordering::Relaxed))
+    }
+
+    fn add(&self, folder: &Path) {
+        let Some(watcher) = self.watcher() else { return };
+        // A folder that is gone or unreadable has no files to miss.
+        let failed = watcher.watch(folder).is_err() && std::fs::read_dir(folder).is_ok();
+        if failed || watcher.watch_count() > self.limit {
+            tracing::warn!("out of file watches after {}; scanning instead", watcher.watch_count());
+            self.exhausted.store(true, Ordering::Relaxed);
+        }
+    }
+}
+
+/// The files that are not ignored, for a command that needs no daemon.
+pub fn list(root: &Root) -> Vec<WorkPath> {
+    let walk = Walk { root, repositories: &Mutex::default(), excluded: None, on_folder: &|_| {} };
+    let listing = walk.list(&BTreeSet::from([WorkPath::default()]));
+    listing.entries.into_iter().filter(|(_, entry)| !entry.is_link).map(|(path, _)| path).collect()
+}
+
+fn inode_of(root: &Root) -> Option<u64> {
+    std::fs::metadata(root.as_path()).ok().map(|metadata| FileStamp::of(&metadata).inode)
+}
+
+/// When an ignore file changed, a file that appears and is older than that change was not created now.
+fn mark_unignored(refreshed: &mut Refreshed, before: &BTreeMap<WorkPath, Entry>) {
+    let changed_rules: Vec<(WorkPath, i64)> = (refreshed.entries.iter())
+        .filter(|(path, _)| walk::is_rule(path.file_name()) && before.contains_key(path))
+        .filter_map(|(path, entry)| Some((path.parent()?, entry.map_or(i64::MAX, |entry| entry.stamp.changed_nanos))))
+        .collect();
+    if changed_rules.is_empty() {
+        return;
+    }
+    let written: BTreeMap<&WorkPath, i64> = refreshed
+        .entries
+        .iter()
+        .filter_map(|(path, entry)| Some((path, entry.as_ref()?.stamp.changed_nanos)))
+        .collect();
+    for (path, kind) in refreshed.changes.iter_mut().filter(|(_, kind)| *kind == ChangeKind::Created) {
+        if changed_rules.iter().any(|(folder, time)| path.is_within(folder) && written[path] <= *time) {
+            *kind = ChangeKind::Unignored;
+        }
+    }
+}
+
+fn within<'a>(
+    entries: &'a BTreeMap<WorkPath, Entry>,
+    folder: &'a WorkPath,
+) -> impl Iterator<Item = (&'a WorkPath, &'a Entry)> {
+    (entries.range::<str, _>((Bound::Included(folder.as_str()), Bound::Unbounded)))
+        .take_while(|(path, _)| path.as_str().starts_with(folder.as_str()))
+        .filter(|(path, _)| path.is_within(folder))
+}

@@ -1,0 +1,197 @@
+//! Pillion's own language server: symbols for any grammar, and checkpoints as commands.
+//!
+//! Its connection follows the editor's documents as it does for any server, so none of those notifications come here.
+
+mod overview;
+mod symbols;
+mod timeline;
+
+use std::sync::Arc;
+
+use pillion_core::tools::{self, Invocation};
+use pillion_lsp_proxy::framing::{self, Frame};
+use pillion_lsp_proxy::link::Link;
+use pillion_lsp_proxy::message::method::CANCEL;
+use pillion_lsp_proxy::message::{self, Kind, Message, code};
+use pillion_lsp_proxy::transport::{Inbox, Outbox};
+use pillion_lsp_proxy::{BuiltIn, Proxy, json, unique_number};
+use pillion_protocol::wire::{Hello, Reply};
+use pillion_workspace::call::Cancellation;
+use pillion_workspace::{Caller, Workspace};
+use serde_json::{Value, json};
+use tokio::task::JoinHandle;
+use tower_lsp_server::jsonrpc::{Error, ErrorCode, Result};
+use tower_lsp_server::{Client, LanguageServer, LspService, Server, ls_types as lsp};
+
+/// Starts a server for each editor that asks for one.
+pub struct OwnServers {
+    pub workspace: Arc<Workspace>,
+    pub proxy: Arc<Proxy>,
+}
+
+struct OwnServer {
+    client: Client,
+    workspace: Arc<Workspace>,
+    caller: Arc<Caller>,
+    link: Arc<Link>,
+}
+
+/// Each command, the tool behind it, and the argument that a bare string stands for.
+const COMMANDS: [(&str, &str, &str); 2] =
+    [("pillion.checkpoint", "checkpoint", "note"), ("pillion.revert", "revert", "checkpointId")];
+
+/// Takes a tool's name and arguments, and gives its whole reply, for an editor that shows that itself. As a command, it is
+/// not repeated when the daemon is lost.
+const CALL: &str = "pillion.call";
+
+impl BuiltIn for OwnServers {
+    async fn start(&self, hello: Hello, link: Arc<Link>, initialize: &Message) -> Outbox {
+        start(self.workspace.clone(), self.workspace.connect(hello.client, hello.environment), link, initialize).await
+    }
+
+    /// tower-lsp stops reading at the first message that its types cannot hold, so it gets only what it has a use for,
+    /// written afresh.
+    fn admit(&self, message: &Message) -> Option<String> {
+        let params = json::parse(message.params()).filter(Value::is_object).unwrap_or_default();
+        let id = json::parse(message.id()).filter(|id: &Value| id.is_i64() || id.is_string());
+        match (message.kind(), message.method()) {
+            (Kind::Request, method) => Some(message::request(id?, method, params)),
+            (Kind::Notification, method @ CANCEL) => Some(message::notification(method, params)),
+            _ => None,
+        }
+    }
+
+    fn send_overviews(&self, link: Arc<Link>) -> JoinHandle<()> {
+        tokio::spawn(overview::keep_told(self.workspace.clone(), self.proxy.clone(), link))
+    }
+}
+
+async fn start(workspace: Arc<Workspace>, caller: Arc<Caller>, link: Arc<Link>, initialize: &Message) -> Outbox {
+    let ((input, to_server), (from_server, output)) =
+        (tokio::io::duplex(framing::READ_BYTES), tokio::io::duplex(framing::READ_BYTES));
+    let (service, socket) = LspService::build(|client| OwnServer { client, workspace, caller, link: link.clone() })
+        .custom_method("pillion/filesSince", OwnServer::files_since)
+        .custom_method("pillion/text", OwnServer::past_text)
+        .custom_method("pillion/marks", OwnServer::marks)
+        .finish();
+    tokio::spawn(Server::new(input, output, socket).serve(service));
+
+    // tower-lsp refuses an `initialize` with any capability that its types cannot hold, and needs none of them.
+    let (outbox, mut inbox) = (Outbox::new(to_server), Inbox::new(from_server));
+    outbox.send(&message::request(initialize.id(), "initialize", json!({ "capabilities": {} })));
+    if let Some(Frame::Body(reply)) = inbox.next().await {
+        link.send(&reply);
+    }
+    tokio::spawn(async move {
+        while let Some(Frame::Body(body)) = inbox.next().await {
+            link.send(&body);
+        }
+    });
+    outbox
+}
+
+impl LanguageServer for OwnServer {
+    async fn initialize(&self, _: lsp::InitializeParams) -> Result<lsp::InitializeResult> {
+        let sync = lsp::TextDocumentSyncOptions {
+            open_close: Some(true),
+            change: Some(lsp::TextDocumentSyncKind::INCREMENTAL),
+            save: Some(true.into()),
+            ..Default::default()
+        };
+        let commands = COMMANDS.map(|(command, ..)| command.to_owned()).into();
+        let capabilities = lsp::ServerCapabilities {
+            text_document_sync: Some(sync.into()),
+            document_symbol_provider: Some(lsp::OneOf::Left(true)),
+            workspace_symbol_provider: Some(lsp::OneOf::Left(true)),
+            execute_command_provider: Some(lsp::ExecuteCommandOptions { commands, ..Default::default() }),
+            ..Default::default()
+        };
+        let server_info =
+            lsp::ServerInfo { name: "pillion".to_owned(), version: Some(pillion_protocol::VERSION.to_owned()) };
+        Ok(lsp::InitializeResult { capabilities, server_info: Some(server_info), ..Default::default() })
+    }
+
+    async fn shutdown(&self) -> Result<()> {
+        Ok(())
+    }
+
+    async fn document_symbol(&self, params: lsp::DocumentSymbolParams) -> Result<Option<lsp::DocumentSymbolResponse>> {
+        let uri = params.text_document.uri;
+        let Some(text) = self.link.documents.lock().get(uri.as_str()).map(|document| document.text.clone()) else {
+            return Ok(None);
+        };
+        let nests = self.link.abilities.has("/textDocument/documentSymbol/hierarchicalDocumentSymbolSupport");
+        blocking(move || Some(symbols::of_document(&uri, &text.to_string().into(), nests))).await
+    }
+
+    async fn symbol(&self, params: lsp::WorkspaceSymbolParams) -> Result<Option<lsp::WorkspaceSymbolResponse>> {
+        let mut found = Vec::new();
+        let search = move |workspace: &Arc<Workspace>, invocation| {
+            let reply = tools::run(workspace, invocation, |call| {
+                found = symbols::of_workspace(call, params.query.trim())?;
+                Ok(Reply::success("", Value::Null))
+            });
+            succeeded(reply).map(|_| Some(found.into()))
+        };
+        self.invoke(search).await?
+    }
+
+    async fn execute_command(&self, params: lsp::ExecuteCommandParams) -> Result<Option<Value>> {
+        if let (CALL, [Value::String(tool), arguments]) = (params.command.as_str(), &params.arguments[..]) {
+            let (tool, arguments) = (tool.clone(), arguments.clone());
+            let reply = self.invoke(move |workspace, invocation| tools::call(workspace, invocation, &tool, arguments));
+            return Ok(Some(json!(reply.await?)));
+        }
+        let Some((_, tool, argument)) = COMMANDS.into_iter().find(|(command, ..)| *command == params.command) else {
+            let known = COMMANDS.map(|(command, ..)| command).join(" and ");
+            return Err(Error::invalid_params(format!("there is no command `{}`; there are {known}", params.command)));
+        };
+        let arguments = match params.arguments.into_iter().next() {
+            Some(arguments @ Value::Object(_)) => arguments,
+            Some(value) => json!({ argument: value }),
+            None => json!({}),
+        };
+        let reply =
+            self.invoke(move |workspace, invocation| tools::call(workspace, invocation, tool, arguments)).await?;
+        let reply = succeeded(reply)?;
+        self.client.show_message(lsp::MessageType::INFO, &reply.text).await;
+        Ok(Some(reply.data))
+    }
+}
+
+impl OwnServer {
+    /// Runs `work` on a thread of its own. tower-lsp drops the future of a cancelled request, which cancels the call.
+    async fn invoke<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Arc<Workspace>, Invocation) -> T + Send + 'static,
+    ) -> Result<T> {
+        let (workspace, caller, guard) = (self.workspace.clone(), self.caller.clone(), CancelOnDrop::default());
+        let id = format!("{}-{}-{}", caller.identity.id, std::process::id(), unique_number());
+        let invocation = Invocation { caller, id, cancellation: guard.0.clone(), on_progress: Box::new(drop) };
+        blocking(move || work(&workspace, invocation)).await
+    }
+}
+
+#[derive(Default)]
+struct CancelOnDrop(Cancellation);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
+}
+
+fn succeeded(reply: Reply) -> Result<Reply> {
+    if reply.is_error() {
+        return Err(Error {
+            code: ErrorCode::ServerError(code::REQUEST_FAILED),
+            message: reply.text.into(),
+            data: None,
+        });
+    }
+    Ok(reply)
+}
+
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(|_| Error::internal_error())
+}
