@@ -6,10 +6,10 @@ use pillion_analysis::affected::{Scope, SelectedTest, Unanalyzed};
 use pillion_protocol::tools::affected::{ChangeScope, GetAffectedTests};
 use pillion_workspace::provenance::{Certainty, Completeness, Provenance};
 use pillion_workspace::words::{count, some_of};
-use pillion_workspace::{Call, Error, Result, WorkPath};
+use pillion_workspace::{Error, Result, WorkPath};
 use serde::Serialize;
 
-use crate::reply::page::Paged;
+use crate::Call;
 use crate::reply::{Answer, Page};
 
 const LISTED_PATHS: usize = 20;

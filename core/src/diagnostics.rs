@@ -11,15 +11,15 @@ use pillion_analysis::diagnostics::tracking::{self, Version};
 use pillion_analysis::search::Corpus;
 use pillion_protocol::tools::semantic::Diagnostics;
 use pillion_syntax::{Family, Language};
-use pillion_workspace::document::Unreadable;
+use pillion_workspace::disk::Unreadable;
 use pillion_workspace::provenance::{Certainty, Completeness, Provenance};
-use pillion_workspace::servers::{self, Check, Dependents, Diagnostic, Scope};
+use pillion_workspace::servers::{Check, Dependents, Diagnostic, Scope};
 use pillion_workspace::words::count;
-use pillion_workspace::{Call, Error, Result, Text, WorkPath};
+use pillion_workspace::{Error, Result, Text, WorkPath};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::reply::page::Paged;
+use crate::Call;
 use crate::reply::{Answer, Page};
 
 #[derive(Serialize)]
@@ -58,7 +58,7 @@ pub fn diagnostics(call: &Call, request: Diagnostics) -> Result<DiagnosticsReply
         findings::add_parsed(&mut checks, parser, &path, errors);
     }
 
-    let told = call.caller.state::<Told>();
+    let told = &call.services.awareness.of(call).diagnostics;
     let is_continued = request.paging.resume.as_deref().is_some_and(|handle| !handle.is_empty());
     let (all, new) = told.take_in(call, &checks, &within, is_continued);
     let mut found = if request.new { new } else { all };
@@ -101,7 +101,7 @@ fn files_under(call: &Call, folder: &WorkPath) -> Result<(Vec<WorkPath>, Vec<Che
         return Err(Error::not_found(format!("{folder} has no source files. Name a file in `path`.")));
     };
     let is_running = |path: &WorkPath| {
-        let available = servers::of(call).and_then(|servers| servers.available(call, path));
+        let available = call.servers().and_then(|servers| servers.available(call, path));
         available.is_ok_and(|available| available.iter().any(|server| server.is_running))
     };
     let (chosen, others): (Vec<_>, Vec<_>) =
@@ -142,7 +142,7 @@ fn render(previous: Option<&Finding>, finding: &Finding) -> String {
 
 /// What this caller has been told.
 #[derive(Default)]
-struct Told(Mutex<Memory>);
+pub(crate) struct Told(Mutex<Memory>);
 
 #[derive(Default)]
 struct Memory {

@@ -7,12 +7,12 @@ use pillion_analysis::references::{ReferenceKind, Unseen, Use};
 use pillion_analysis::symbol::{self, Query};
 use pillion_protocol::tools::semantic::References as Request;
 use pillion_workspace::provenance::{Completeness, Provenance};
-use pillion_workspace::servers::Spot;
+use pillion_workspace::servers::FilePosition;
 use pillion_workspace::words::count;
-use pillion_workspace::{Call, ErrorKind, Result};
+use pillion_workspace::{ErrorKind, Result};
 use serde::Serialize;
 
-use crate::reply::page::Paged;
+use crate::Call;
 use crate::reply::{Answer, Page};
 
 #[derive(Serialize)]
@@ -70,7 +70,7 @@ impl Answer for ReferencesReply {
 }
 
 /// Where a file names something that it does not declare: a local, or what it imports.
-fn mention(call: &Call, query: &Query) -> Option<(String, Spot)> {
+fn mention(call: &Call, query: &Query) -> Option<(String, FilePosition)> {
     let document = call.document(query.path.as_deref()?).ok()?;
     let (name, text) = (query.name.last(), &document.text);
     let starts =
@@ -80,5 +80,5 @@ fn mention(call: &Call, query: &Query) -> Option<(String, Spot)> {
     let is_as_written =
         |start: &usize| name == query.name.written || text[..start + name.len()].ends_with(&query.name.written);
     let offset = on_line.find(is_as_written)?;
-    Some((query.name.written.clone(), Spot { path: document.path, text: document.text, offset }))
+    Some((query.name.written.clone(), FilePosition { path: document.path, text: document.text, offset }))
 }

@@ -4,8 +4,9 @@ use std::sync::LazyLock;
 
 use pillion_protocol::tools::{self, ToolRequest};
 use pillion_protocol::wire::Reply;
-use pillion_workspace::{Call, Result};
+use pillion_workspace::Result;
 
+use crate::Call;
 use crate::reply::Answer;
 
 pub struct Handler {
@@ -46,6 +47,8 @@ static HANDLERS: LazyLock<Vec<Handler>> = LazyLock::new(|| {
         Handler::new(edit::tools::apply),
         Handler::new(history::changes::changes),
         Handler::new(history::changes::diff),
+        Handler::new(history::log::log),
+        Handler::new(history::show::show),
         Handler::new(history::checkpoint::checkpoint),
         Handler::new(history::revert::revert),
         Handler::new(commands::check::check),

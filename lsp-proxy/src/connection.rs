@@ -7,8 +7,9 @@ use std::sync::Arc;
 
 use pillion_os as os;
 use pillion_protocol::wire::{Hello, Purpose};
-use pillion_workspace::buffers::{Buffer, Holder};
-use pillion_workspace::document::read_text;
+use pillion_workspace::buffers::{Buffer, BufferOwner};
+use pillion_workspace::disk::read_text;
+use pillion_workspace::{Error, Result};
 use ropey::Rope;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -17,16 +18,16 @@ use tokio::task::JoinHandle;
 
 use crate::editors::EDIT_ID_PREFIX;
 use crate::framing::Frame;
+use crate::instance::supervisor::Order;
 use crate::instance::{Instance, unique_number};
 use crate::launch::Launch;
-use crate::link::{Link, Wishes};
+use crate::link::{EditorConnection, Wishes};
 use crate::message::method::SETTINGS_CHANGED;
 use crate::message::{self, Kind, Message, code};
 use crate::multiplexer::{Abilities, ClientId, Event, TextEvent};
 use crate::open_documents::{self, DID_OPEN, Step};
-use crate::spelling::{self, Spellings};
-use crate::supervisor::Order;
 use crate::transport::{Inbox, Outbox};
+use crate::uri_mapping::{self, Spellings};
 use crate::{Proxy, json, uri};
 
 /// What a shim asks for in its `Hello`. LSP follows, starting with `initialize`.
@@ -42,19 +43,24 @@ pub const STOPPED: &str = "$/pillion/stopped";
 /// Pillion's own language server, which may call tools.
 pub trait BuiltIn: Send + Sync {
     /// Answers `initialize`, and gives the way in for what follows. The server ends when that is dropped.
-    fn start(&self, hello: Hello, link: Arc<Link>, initialize: &Message) -> impl Future<Output = Outbox> + Send;
+    fn start(
+        &self,
+        hello: Hello,
+        link: Arc<EditorConnection>,
+        initialize: &Message,
+    ) -> impl Future<Output = Outbox> + Send;
 
     /// What to send the server for an editor's message.
     fn admit(&self, message: &Message) -> Option<String>;
 
     /// Keeps the editor told of the daemon's state, until it is aborted.
-    fn send_overviews(&self, link: Arc<Link>) -> JoinHandle<()>;
+    fn send_overviews(&self, link: Arc<EditorConnection>) -> JoinHandle<()>;
 }
 
 struct Connection<'a, B: BuiltIn> {
     proxy: &'a Proxy,
     built_in: &'a B,
-    link: Arc<Link>,
+    link: Arc<EditorConnection>,
     server: Server,
     /// The editor's own providers, as a server for agents.
     hosted: Option<Arc<Instance>>,
@@ -73,7 +79,7 @@ pub async fn serve(proxy: &Proxy, built_in: &impl BuiltIn, hello: Hello, stream:
     let mut connection = match Connection::open(proxy, built_in, hello, &initialize, outbox.clone()).await {
         Ok(connection) => connection,
         Err(reason) => {
-            outbox.send(&message::error(initialize.id(), code::REQUEST_FAILED, &reason));
+            outbox.send(&message::error(initialize.id(), code::REQUEST_FAILED, &reason.message));
             // Closing now would look like a lost daemon.
             while inbox.next().await.is_some() {}
             return;
@@ -108,23 +114,23 @@ impl<'a, B: BuiltIn> Connection<'a, B> {
         hello: Hello,
         initialize: &Message,
         outbox: Outbox,
-    ) -> Result<Self, String> {
+    ) -> Result<Self> {
         let attachment = match hello.purpose.clone() {
             Purpose::Editor(payload) if initialize.method() == "initialize" => serde_json::from_value(payload).ok(),
             _ => None,
         };
-        let Attachment { command } =
-            attachment.ok_or("the daemon does not understand this client; run `pillion stop`")?;
+        let Attachment { command } = attachment
+            .ok_or_else(|| Error::unavailable("the daemon does not understand this client; run `pillion stop`"))?;
         let (root, params) = (proxy.workspace.root.as_path(), initialize.params());
-        let folders = spelling::folders_of(params);
+        let folders = uri_mapping::folders_of(params);
         let mut spellings = Spellings::new(root, &folders);
         let initialize = Message::parse(spellings.inward(initialize.text()).into_owned())?;
 
         // One editor's connections name the same process.
         let process = json::field(params, &["processId"]).unwrap_or(&hello.client.id);
         let editor = BuildHasherDefault::<DefaultHasher>::default().hash_one(process);
-        let holder = Holder { connection: unique_number(), editor, name: hello.client.name.clone() };
-        let link = Arc::new(Link {
+        let holder = BufferOwner { connection: unique_number(), editor, name: hello.client.name.clone() };
+        let link = Arc::new(EditorConnection {
             client: ClientId(holder.connection),
             holder,
             abilities: Abilities::of(&json::get::<Value>(params, &["capabilities"]).unwrap_or_default()),
@@ -149,7 +155,7 @@ impl<'a, B: BuiltIn> Connection<'a, B> {
         Ok(Connection { proxy, built_in, link, server, hosted: None, overview: None })
     }
 
-    fn receive(&mut self, body: String) -> Result<(), String> {
+    fn receive(&mut self, body: String) -> Result<()> {
         let mut spellings = self.link.spellings.lock();
         let (message, original) = match spellings.inward(&body) {
             Cow::Borrowed(_) => (Message::parse(body)?, None),
@@ -202,9 +208,13 @@ impl<'a, B: BuiltIn> Connection<'a, B> {
         let mut shown = None;
         let event = match step {
             Step::Opened { document, baseline } => {
-                let behind = self.opened(&uri, &document.language_id, &document.text, baseline);
-                let disk =
-                    uri::to_path(&uri).and_then(|file| read_text(&file).ok()).map(|(text, _)| text.as_str().into());
+                // A slow disk must not hold up the other editors on this thread.
+                let (disk, behind) = tokio::task::block_in_place(|| {
+                    let read = uri::to_path(&uri).and_then(|file| read_text(&file).ok());
+                    let disk = read.map(|(text, _)| Rope::from(text.as_str()));
+                    let baseline = baseline.or_else(|| disk.clone()).unwrap_or_default();
+                    (disk, self.opened(&uri, &document.language_id, Buffer::restore(document.text.clone(), baseline)))
+                });
                 TextEvent::Opened {
                     language_id: document.language_id,
                     version: document.version,
@@ -235,12 +245,8 @@ impl<'a, B: BuiltIn> Connection<'a, B> {
     }
 
     /// Tells whether the text has not been typed in since the editor last read or wrote the file.
-    fn opened(&self, uri: &str, language_id: &str, text: &Rope, baseline: Option<Rope>) -> bool {
+    fn opened(&self, uri: &str, language_id: &str, buffer: Buffer) -> bool {
         let Some(file) = uri::to_path(uri) else { return false };
-        let buffer = match baseline {
-            Some(baseline) => Buffer::restore(text.clone(), baseline),
-            None => Buffer::open(&file, text.clone()),
-        };
         let is_untouched = !buffer.is_typed_in();
         if let Ok(path) = self.proxy.workspace.root.resolve(&file) {
             self.proxy.workspace.buffers.opened(self.link.holder.clone(), &path, buffer);

@@ -6,20 +6,21 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use pillion_workspace::buffers::{Editors, Holder, MAY_STILL_APPLY};
+use pillion_workspace::buffers::EditorError::{self, NotApplied};
+use pillion_workspace::buffers::{BufferOwner, Editors};
 use pillion_workspace::text::TextEdit;
 use pillion_workspace::{Text, WorkPath};
 use ropey::Rope;
 use serde_json::{Value, json};
 
 use crate::instance::unique_number;
-use crate::link::{Expectation, Link, Sign};
+use crate::link::{EditorConnection, Expectation, Sign};
 use crate::message::method::{APPLY_EDIT, CANCEL};
 use crate::{json, message};
 
 /// Every editor connection, by number.
 #[derive(Default)]
-pub struct Links(pub Mutex<BTreeMap<u64, Arc<Link>>>);
+pub struct EditorConnections(pub Mutex<BTreeMap<u64, Arc<EditorConnection>>>);
 
 /// How the ids of this module's requests start, which tells their answers from those meant for a server.
 pub const EDIT_ID_PREFIX: &str = "\"edit-";
@@ -33,25 +34,28 @@ const ANSWER_TIME: Duration = Duration::from_secs(15);
 /// Editors hold changes back for a moment: eglot for half a second.
 const REPORT_TIME: Duration = Duration::from_secs(4);
 
-impl Editors for Links {
+impl Editors for EditorConnections {
     fn apply(
         &self,
-        holder: &Holder,
+        holder: &BufferOwner,
         path: &WorkPath,
         before: &Text,
         edit: &TextEdit,
         label: &str,
-    ) -> Result<(), String> {
+    ) -> Result<(), EditorError> {
         let editor = &holder.name;
         let (own, others): (Vec<_>, Vec<_>) =
             self.of_editor(holder).into_iter().partition(|link| link.holder.connection == holder.connection);
-        let link = own.first().ok_or_else(|| format!("{editor} has left"))?;
-        let (uri, document) = link.document_at(path).ok_or_else(|| format!("{editor} has closed the file"))?;
+        let link = own.first().ok_or_else(|| NotApplied(format!("{editor} has left")))?;
+        let (uri, document) =
+            link.document_at(path).ok_or_else(|| NotApplied(format!("{editor} has closed the file")))?;
         if document.text != before.as_str() {
-            return Err(format!("the file was typed in, in {editor}, while the edit was made"));
+            return Err(NotApplied(format!("the file was typed in, in {editor}, while the edit was made")));
         }
         if !link.abilities.has("/workspace/applyEdit") {
-            return Err(format!("{editor} does not take edits from a language server; save the file there first"));
+            return Err(NotApplied(format!(
+                "{editor} does not take edits from a language server; save the file there first"
+            )));
         }
         let after = edit.apply(before);
         if after == *before {
@@ -80,7 +84,7 @@ impl Editors for Links {
         Ok(())
     }
 
-    fn rebase(&self, holder: &Holder, path: &WorkPath, baseline: &Text) {
+    fn rebase(&self, holder: &BufferOwner, path: &WorkPath, baseline: &Text) {
         for link in self.of_editor(holder) {
             let Some((uri, _)) = link.document_at(path) else { continue };
             let params = json!({ "textDocument": { "uri": uri }, "pillionBaseline": baseline.as_str() });
@@ -88,7 +92,7 @@ impl Editors for Links {
         }
     }
 
-    fn warn(&self, holder: &Holder, text: &str) {
+    fn warn(&self, holder: &BufferOwner, text: &str) {
         if let Some(link) = self.of_editor(holder).first() {
             link.send(&message::warning(text));
         }
@@ -108,31 +112,31 @@ impl Editors for Links {
     }
 }
 
-impl Links {
-    pub fn all(&self) -> Vec<Arc<Link>> {
+impl EditorConnections {
+    pub fn all(&self) -> Vec<Arc<EditorConnection>> {
         self.0.lock().values().cloned().collect()
     }
 
-    fn of_editor(&self, holder: &Holder) -> Vec<Arc<Link>> {
+    fn of_editor(&self, holder: &BufferOwner) -> Vec<Arc<EditorConnection>> {
         self.all().into_iter().filter(|link| link.holder.editor == holder.editor).collect()
     }
 }
 
 struct Watch<'a> {
-    link: &'a Link,
+    link: &'a EditorConnection,
     id: &'a str,
     signs: mpsc::Receiver<Sign>,
 }
 
 impl<'a> Watch<'a> {
-    fn begin(link: &'a Link, id: &'a str, uri: String, text: &Rope) -> Watch<'a> {
+    fn begin(link: &'a EditorConnection, id: &'a str, uri: String, text: &Rope) -> Watch<'a> {
         let (listener, signs) = mpsc::channel();
         link.expectations.lock().insert(id.to_owned(), Expectation { uri, text: text.clone(), listener });
         Watch { link, id, signs }
     }
 
     /// `applied: true` proves nothing: Neovim says it after dropping an edit for a stale version.
-    fn until_shown(&self, editor: &str) -> Result<(), String> {
+    fn until_shown(&self, editor: &str) -> Result<(), EditorError> {
         let mut is_answered = false;
         loop {
             match self.signs.recv_timeout(if is_answered { REPORT_TIME } else { ANSWER_TIME }) {
@@ -143,21 +147,22 @@ impl<'a> Watch<'a> {
                 Ok(Sign::Answered(answer)) => {
                     let why =
                         answer.failure().map(|(_, why)| why).or_else(|| json::get(answer.result(), &["failureReason"]));
-                    return Err(format!(
+                    return Err(NotApplied(format!(
                         "{editor} declined the edit{}",
                         why.map(|why| format!(": {why}")).unwrap_or_default()
-                    ));
+                    )));
                 }
-                Err(RecvTimeoutError::Disconnected) => return Err(format!("{editor} left before it showed the edit")),
+                Err(RecvTimeoutError::Disconnected) => {
+                    return Err(NotApplied(format!("{editor} left before it showed the edit")));
+                }
                 Err(RecvTimeoutError::Timeout) if is_answered => {
-                    return Err(format!("{editor} did not show the edit, most likely because the person was typing"));
+                    return Err(NotApplied(format!(
+                        "{editor} did not show the edit, most likely because the person was typing"
+                    )));
                 }
                 Err(RecvTimeoutError::Timeout) => {
                     self.link.send(&message::notification(CANCEL, format_args!(r#"{{"id":{}}}"#, self.id)));
-                    return Err(format!(
-                        "{editor} did not answer in {} s; if it is asking the person, {MAY_STILL_APPLY}",
-                        ANSWER_TIME.as_secs()
-                    ));
+                    return Err(EditorError::Unanswered { editor: editor.to_owned(), seconds: ANSWER_TIME.as_secs() });
                 }
             }
         }

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use pillion_os::Environment;
+use pillion_workspace::{Error, Result};
 use serde_json::Value;
 
-use crate::hosted::Host;
+use crate::editor_provider::Host;
 
 #[derive(Clone, Debug, Default)]
 pub struct Launch {
@@ -70,12 +71,12 @@ impl Launch {
         program.file_stem().unwrap_or_default().to_string_lossy().into_owned()
     }
 
-    pub(crate) fn program(&self) -> Result<PathBuf, String> {
-        let name = self.command.first().ok_or("no server command was given")?;
+    pub(crate) fn program(&self) -> Result<PathBuf> {
+        let name = self.command.first().ok_or_else(|| Error::unavailable("no server command was given"))?;
         which::which_in(name, self.environment.get("PATH"), &self.root).map_err(|_| {
-            format!(
+            Error::unavailable(format!(
                 "the language server `{name}` was not found, or is not a program. Install it, or give its full path."
-            )
+            ))
         })
     }
 
@@ -86,7 +87,7 @@ impl Launch {
         self.command.windows(2).filter(is_kept).map(|pair| pair[1].clone()).collect()
     }
 
-    pub(crate) fn identity(&self, folders: &[PathBuf]) -> Result<Identity, String> {
+    pub(crate) fn identity(&self, folders: &[PathBuf]) -> Result<Identity> {
         let program = self.program()?;
         let mut other_folders: Vec<_> = folders.iter().filter(|folder| **folder != self.root).cloned().collect();
         other_folders.sort();

@@ -1,56 +1,56 @@
 //! Shares language servers between editors and agents. It knows no MCP, and no tool's reply.
 //!
 //! An editor runs the [`shim`], which relays to a `connection` in the daemon. That joins an `instance` from the
-//! `pool`, whose `multiplexer` decides what its server and each client hear. An agent sits at the same instance
+//! `pool`, whose `multiplexer` decides what its server and each client hear. An agent uses the same instance
 //! through a `session`.
 
-mod agent;
+mod client;
 mod connection;
+mod editor_provider;
 mod editors;
 pub mod framing;
-mod hooks;
-mod hosted;
-mod ignored;
 mod instance;
 pub mod json;
 mod launch;
 pub mod link;
 pub mod message;
 mod multiplexer;
+mod observer;
 mod open_documents;
 mod pool;
-mod session;
 pub mod shim;
-mod spelling;
-mod supervisor;
 pub mod transport;
 pub mod uri;
+mod uri_mapping;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use pillion_os as os;
 use pillion_protocol::wire::{Hello, ServerStatus};
-use pillion_workspace::{Change, Workspace};
+use pillion_workspace::buffers::Editors;
+use pillion_workspace::servers::LanguageServers;
+use pillion_workspace::{Change, Error, Result, Workspace};
 use serde_json::Value;
 use tokio::sync::watch;
 use tokio::time::timeout;
 
-pub use crate::agent::inventory::{Inventory, KnownServer};
-pub use crate::agent::{command_for_language, proof_requests};
+pub use crate::client::inventory::{Inventory, KnownServer};
+pub use crate::client::{command_for_language, proof_requests};
 pub use crate::connection::BuiltIn;
-use crate::editors::Links;
+use crate::editors::EditorConnections;
 use crate::instance::Instance;
+use crate::instance::supervisor::Order;
 pub use crate::instance::unique_number;
 use crate::multiplexer::FileEvent;
 use crate::pool::Pool;
-use crate::supervisor::Order;
 
 /// The language servers and editors of one workspace.
 pub struct Proxy {
     workspace: Arc<Workspace>,
     pool: Arc<Pool>,
-    links: Arc<Links>,
+    links: Arc<EditorConnections>,
+    servers: Arc<dyn LanguageServers>,
     /// Ticks when the revision moves.
     changes: watch::Sender<()>,
 }
@@ -65,19 +65,27 @@ const RESTART_TIME: Duration = Duration::from_secs(20);
 const FAREWELL_TIME: Duration = Duration::from_millis(500);
 
 impl Proxy {
-    /// Installs itself in the workspace. Call it inside a tokio runtime.
+    /// Call it inside a tokio runtime.
     pub fn new(workspace: Arc<Workspace>) -> Arc<Proxy> {
+        let pool = Pool::new(Arc::downgrade(&workspace), client::observer_for);
         let proxy = Arc::new(Proxy {
             workspace: workspace.clone(),
-            pool: Pool::new(Arc::downgrade(&workspace)),
+            servers: client::servers(&workspace, pool.clone()),
+            pool,
             links: Arc::default(),
             changes: watch::Sender::default(),
         });
         let listener = Arc::downgrade(&proxy);
         workspace.subscribe(move |change| listener.upgrade().into_iter().for_each(|proxy| proxy.files_changed(change)));
-        workspace.install_editors(proxy.links.clone());
-        agent::install(&workspace, proxy.pool.clone());
         proxy
+    }
+
+    pub fn servers(&self) -> Arc<dyn LanguageServers> {
+        self.servers.clone()
+    }
+
+    pub fn editors(&self) -> Arc<dyn Editors> {
+        self.links.clone()
     }
 
     /// Returns when the editor has left.
@@ -105,7 +113,7 @@ impl Proxy {
     }
 
     /// Gives every server, or those of one name, a new process, and returns their names. Editors stay attached.
-    pub async fn restart(&self, name: Option<&str>) -> Result<Vec<String>, String> {
+    pub async fn restart(&self, name: Option<&str>) -> Result<Vec<String>> {
         let names =
             |instances: &[Arc<Instance>]| instances.iter().map(|instance| instance.launch().name()).collect::<Vec<_>>();
         let (chosen, others): (Vec<_>, Vec<_>) = self
@@ -115,7 +123,7 @@ impl Proxy {
             .partition(|instance| name.is_none_or(|name| instance.launch().name() == name));
         if let Some(name) = name.filter(|_| chosen.is_empty()) {
             let running = if others.is_empty() { "none".to_owned() } else { names(&others).join(", ") };
-            return Err(format!("no server named `{name}` is running. Running: {running}."));
+            return Err(Error::unavailable(format!("no server named `{name}` is running. Running: {running}.")));
         }
         chosen.iter().for_each(|instance| instance.give(Order::Restart));
         for instance in &chosen {

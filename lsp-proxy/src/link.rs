@@ -1,24 +1,23 @@
 //! The daemon's end of one editor connection: what can be said to it, and which texts it has shown.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::mpsc;
 
 use parking_lot::Mutex;
 use pillion_workspace::WorkPath;
-use pillion_workspace::buffers::{Holder, same_text};
+use pillion_workspace::buffers::{BufferOwner, same_text};
 use ropey::Rope;
 use serde::Deserialize;
 
-use crate::hosted::Offer;
 use crate::message::Message;
 use crate::multiplexer::{Abilities, ClientId};
 use crate::open_documents::{OpenDocument, OpenDocuments};
-use crate::spelling::Spellings;
 use crate::transport::Outbox;
+use crate::uri_mapping::Spellings;
 
-pub struct Link {
+pub struct EditorConnection {
     pub client: ClientId,
-    pub holder: Holder,
+    pub holder: BufferOwner,
     pub abilities: Abilities,
     pub outbox: Outbox,
     pub spellings: Mutex<Spellings>,
@@ -52,7 +51,20 @@ pub enum Sign {
     Answered(Message),
 }
 
-impl Link {
+/// What an editor can answer for.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Offer {
+    /// The source that replies name.
+    pub name: String,
+    /// The URIs of the folders that it has open.
+    pub folders: Vec<String>,
+    /// Of the files that it serves, without the dot.
+    pub extensions: BTreeSet<String>,
+    /// Those for which it can prove that it is ready, and that its diagnostics are fresh.
+    pub proven: BTreeSet<String>,
+}
+
+impl EditorConnection {
     pub fn send(&self, message: &str) {
         let message = self.spellings.lock().outward(message);
         self.outbox.send(&message);

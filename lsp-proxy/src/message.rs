@@ -182,9 +182,9 @@ impl Message {
     }
 }
 
-impl From<Malformed> for String {
-    fn from(malformed: Malformed) -> String {
-        malformed.why
+impl From<Malformed> for pillion_workspace::Error {
+    fn from(malformed: Malformed) -> Self {
+        Self::usage(malformed.why)
     }
 }
 

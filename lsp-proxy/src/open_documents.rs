@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use pillion_workspace::text::Position;
+use pillion_workspace::{Error, Result};
 use ropey::Rope;
 use serde::Deserialize;
 
@@ -37,17 +38,17 @@ pub const DID_SAVE: &str = "textDocument/didSave";
 pub const DID_CLOSE: &str = "textDocument/didClose";
 
 /// Applies a notification, and gives the URI of its document. `Ok(None)` for a message about no document's text.
-pub fn follow(documents: &mut OpenDocuments, message: &Message) -> Result<Option<(String, Step)>, String> {
+pub fn follow(documents: &mut OpenDocuments, message: &Message) -> Result<Option<(String, Step)>> {
     let method = message.method();
     if ![DID_OPEN, DID_CHANGE, DID_SAVE, DID_CLOSE].contains(&method) {
         return Ok(None);
     }
-    let params: Params =
-        json::parse(message.params()).ok_or_else(|| format!("the parameters of {method} do not fit LSP"))?;
+    let params: Params = json::parse(message.params())
+        .ok_or_else(|| Error::usage(format!("the parameters of {method} do not fit LSP")))?;
     let Item { uri, language_id, version, text } = params.text_document;
     let step = match (method, documents.get_mut(&uri)) {
         (DID_OPEN, _) => {
-            let text = text.ok_or_else(|| format!("{method} of {uri} has no text"))?.into();
+            let text = text.ok_or_else(|| Error::usage(format!("{method} of {uri} has no text")))?.into();
             let document =
                 OpenDocument { language_id: language_id.unwrap_or_default(), version: version.unwrap_or(0), text };
             documents.insert(uri.clone(), document.clone());
@@ -58,7 +59,9 @@ pub fn follow(documents: &mut OpenDocuments, message: &Message) -> Result<Option
             document.version = version.unwrap_or(document.version);
             Step::Changed(document.clone())
         }
-        (DID_CHANGE, None) => return Err(format!("{method} came for {uri}, which is not open. Reopen the file.")),
+        (DID_CHANGE, None) => {
+            return Err(Error::usage(format!("{method} came for {uri}, which is not open. Reopen the file.")));
+        }
         (_, None) => return Ok(None),
         (DID_SAVE, _) => Step::Saved,
         _ => {

@@ -1,6 +1,7 @@
 //! Serves MCP as streamable HTTP, to this machine alone and only to those who hold the token.
 
 use std::convert::Infallible;
+use std::io;
 use std::net::Ipv4Addr;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -39,17 +40,19 @@ struct Endpoint {
 }
 
 /// Serves until this process is asked to end.
-pub async fn serve_http(mut options: Options, port: u16) -> Result<(), String> {
-    let token = Token::load(options.root.as_ref()?, &options.environment)?;
+pub async fn serve_http(mut options: Options, port: u16) -> io::Result<()> {
+    let token =
+        Token::load(options.root.as_ref().map_err(|error| io::Error::other(error.to_string()))?, &options.environment)?;
     // The project's commands and servers get the client's variables.
     options.environment = options.environment.iter().filter(|(name, _)| *name != token::VARIABLE).collect();
-    let unusable = |cause| format!("port {port} cannot be used: {cause}. Name another, or 0 for any free one.");
+    let unusable =
+        |cause| io::Error::other(format!("port {port} cannot be used: {cause}. Name another, or 0 for any free one."));
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(unusable)?;
     eprintln!("pillion: bearer token in {}", token.place);
     eprintln!("pillion: listening on http://{}{PATH}", listener.local_addr().map_err(unusable)?);
     tokio::select! {
         never = accept(listener, Arc::new(Endpoint::new(options, token))) => match never {},
-        asked = os::termination_request() => asked.map_err(|error| error.to_string()),
+        asked = os::termination_request() => asked.map_err(|error| io::Error::other(error.to_string())),
     }
 }
 

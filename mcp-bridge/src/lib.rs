@@ -1,17 +1,20 @@
 //! The MCP server. It answers the handshake and `tools/list` alone, and forwards calls to the daemon.
 
 mod http;
+mod identity;
 mod listing;
 mod stateless;
 mod stdio;
 mod token;
 
+use std::io;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 pub use http::serve_http;
 use pillion_os::Environment;
 use pillion_protocol::VERSION;
+use pillion_protocol::root::RootError;
 use pillion_protocol::session::Session;
 use pillion_protocol::tools::Profile;
 use pillion_protocol::wire::{Identity, Progress, Reply, Role};
@@ -27,7 +30,7 @@ use stateless::StatelessHosts;
 pub struct Options {
     /// With no usable root the bridge still connects, since a host shows the agent nothing of a failed start,
     /// and gives this reason for each call.
-    pub root: Result<PathBuf, String>,
+    pub root: Result<PathBuf, RootError>,
     pub profile: Profile,
     pub environment: Environment,
     /// The project's own words to the agent.
@@ -42,23 +45,27 @@ struct Bridge {
 }
 
 /// Serves MCP on stdin and stdout until the host closes them.
-pub async fn serve_stdio(options: Options) -> Result<(), String> {
+pub async fn serve_stdio(options: Options) -> io::Result<()> {
     let bridge = Bridge { options: Arc::new(options), session: OnceLock::new(), stateless: None };
     match bridge.serve(stdio::Stdio::open()).await {
-        Ok(service) => service.waiting().await.map(drop).map_err(|error| error.to_string()),
+        Ok(service) => service.waiting().await.map(drop).map_err(|error| io::Error::other(error.to_string())),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-        Err(error) => Err(format!("the MCP handshake failed: {error}. `pillion mcp` is for an agent's host to start.")),
+        Err(error) => Err(io::Error::other(format!(
+            "the MCP handshake failed: {error}. `pillion mcp` is for an agent's host to start."
+        ))),
     }
 }
 
 impl Bridge {
     /// A host of revision 2026-07-28 or later has no handshake, and names itself in each request.
-    fn session(&self, host: Option<Implementation>, had_handshake: bool) -> Result<Arc<Session>, String> {
+    fn session(&self, host: Option<Implementation>, had_handshake: bool) -> Result<Arc<Session>, &RootError> {
         let Options { root, profile, environment, .. } = &*self.options;
         let root = root.as_ref()?;
         let name = host.map_or_else(|| "mcp".to_owned(), |host| host.name);
         let open = || {
-            let identity = Identity::new(&name, Role::Agent);
+            // Over HTTP, the process that started the bridge is not the agent's host.
+            let session = self.stateless.is_none().then(|| identity::lasting_id(&name, root, environment)).flatten();
+            let identity = Identity { session, ..Identity::new(&name, Role::Agent) };
             Arc::new(Session::new(root.clone(), identity, environment.clone(), profile.clone()))
         };
         Ok(match &self.stateless {
@@ -67,7 +74,7 @@ impl Bridge {
         })
     }
 
-    fn session_of(&self, context: &RequestContext<RoleServer>) -> Result<Arc<Session>, String> {
+    fn session_of(&self, context: &RequestContext<RoleServer>) -> Result<Arc<Session>, &RootError> {
         self.session(context.client_info(), context.meta.protocol_version().is_none())
     }
 
@@ -110,7 +117,7 @@ fn signature(context: &RequestContext<RoleServer>) -> Option<MetaObject> {
     Some(meta)
 }
 
-fn warm(session: Result<Arc<Session>, String>) {
+fn warm(session: Result<Arc<Session>, &RootError>) {
     if let Ok(session) = session {
         tokio::spawn(async move { session.warm().await });
     }

@@ -21,24 +21,27 @@ pub struct Token {
 
 impl Token {
     /// The user's own, or else the worktree's, which is made once so that a host's settings survive a restart.
-    pub fn load(root: &Path, environment: &Environment) -> Result<Token, String> {
+    pub fn load(root: &Path, environment: &Environment) -> io::Result<Token> {
         let (text, place) = match environment.get(VARIABLE) {
             Some(text) => (text.to_owned(), VARIABLE.to_owned()),
             None => {
-                let state = Places::of(root, environment).map_err(|error| error.to_string())?.state;
+                let state = Places::of(root, environment).map_err(|error| io::Error::other(error.to_string()))?.state;
                 let file = state.join("http-token");
                 let text = os::create_private_folder(&state).and_then(|()| read_or_create(&file)).map_err(|cause| {
-                    format!("the token cannot be kept in {}: {cause}. Set {VARIABLE} instead.", file.display())
+                    io::Error::other(format!(
+                        "the token cannot be kept in {}: {cause}. Set {VARIABLE} instead.",
+                        file.display()
+                    ))
                 })?;
                 (text, file.display().to_string())
             }
         };
         let secret = text.trim_start_matches('\u{feff}').trim().to_owned();
         if secret.len() < MIN_LENGTH || !secret.bytes().all(|byte| byte.is_ascii_graphic()) {
-            return Err(format!(
+            return Err(io::Error::other(format!(
                 "the token in {place} needs at least {MIN_LENGTH} ASCII characters and no space. \
                  Remove it, and Pillion makes one."
-            ));
+            )));
         }
         Ok(Token { secret, place })
     }

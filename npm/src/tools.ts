@@ -490,12 +490,14 @@ export interface ToolArguments {
   };
   /** List changed files and symbols, and who changed them, since a revision, checkpoint or git ref. Untracked files and unsaved buffers count. */
   changes: CommonArguments & {
-    /** A revision (`r7`), a checkpoint (`c2`) or a git ref. By default HEAD, or without one the oldest revision kept. */
+    /** A revision (`r7`), a checkpoint (`c2`), two of those (`c2..r9`) or a git ref. By default HEAD, or without one the oldest revision kept. */
     since?: string | undefined;
     /** Only this file or folder. */
     target?: string | undefined;
     /** The same as `target`. */
     path?: string | undefined;
+    /** Only the changes of `me`, `agents`, `editor`, `outside`, or a name as `log` shows it. */
+    by?: string | undefined;
     /** The most tokens that the reply may take. By default it stays within 10 KiB and 256 lines. */
     budget?: number | undefined;
     /** The handle from a reply that was cut. No other argument needs repeating. */
@@ -503,12 +505,43 @@ export interface ToolArguments {
   };
   /** Show a unified diff since a revision, checkpoint or git ref. Untracked files and unsaved buffers count. */
   diff: CommonArguments & {
-    /** A revision (`r7`), a checkpoint (`c2`) or a git ref. By default HEAD, or without one the oldest revision kept. */
+    /** A revision (`r7`), a checkpoint (`c2`), two of those (`c2..r9`) or a git ref. By default HEAD, or without one the oldest revision kept. */
     since?: string | undefined;
     /** Only this file or folder. */
     target?: string | undefined;
     /** The same as `target`. */
     path?: string | undefined;
+    /** Only the changes of `me`, `agents`, `editor`, `outside`, or a name as `log` shows it. */
+    by?: string | undefined;
+    /** `git` gives a whole patch, with modes and binary files, for `git apply`. */
+    format?: "text" | "git" | undefined;
+    /** The most tokens that the reply may take. By default it stays within 10 KiB and 256 lines. */
+    budget?: number | undefined;
+    /** The handle from a reply that was cut. No other argument needs repeating. */
+    continue?: string | undefined;
+  };
+  /** List revisions, newest first: who changed which files, and how. Shell writes and editors' saves count. */
+  log: CommonArguments & {
+    /** Only those that changed this file or folder. */
+    path?: string | undefined;
+    /** The same as `path`. */
+    target?: string | undefined;
+    /** Only those of `me`, `agents`, `editor`, `outside`, or a name as the log shows it. */
+    by?: string | undefined;
+    /** The most revisions; 20 by default. */
+    limit?: number | undefined;
+    /** The most tokens that the reply may take. By default it stays within 10 KiB and 256 lines. */
+    budget?: number | undefined;
+    /** The handle from a reply that was cut. No other argument needs repeating. */
+    continue?: string | undefined;
+  };
+  /** Show a file as it was at a revision or checkpoint. With no path, show what that revision changed. */
+  show: CommonArguments & {
+    /** `r7`, `c2`, or `r7:path`. */
+    revision: string;
+    path?: string | undefined;
+    /** `git` gives a file's exact bytes as `base64`, or a whole patch. */
+    format?: "text" | "git" | undefined;
     /** The most tokens that the reply may take. By default it stays within 10 KiB and 256 lines. */
     budget?: number | undefined;
     /** The handle from a reply that was cut. No other argument needs repeating. */
@@ -519,7 +552,7 @@ export interface ToolArguments {
     /** What the state is, for the list. */
     note?: string | undefined;
   };
-  /** Undo edits back to a revision (r7) or checkpoint (c2), keeping others' changes. No id lists them. On overlap it changes nothing and shows the conflict. It first takes a checkpoint, so it can be reverted too. */
+  /** Undo edits back to a revision (r7) or checkpoint (c2), keeping others' changes. No id lists them. On overlap it changes nothing and shows the conflict. It leaves a checkpoint, so it can be reverted too. */
   revert: CommonArguments & {
     /** The checkpoint or revision to go back to. */
     checkpointId?: string | undefined;
@@ -529,16 +562,20 @@ export interface ToolArguments {
     revision?: string | undefined;
     /** The same as `checkpointId`. */
     id?: string | undefined;
-    /** `mine`, the default, undoes what was written through Pillion. `all` also undoes what shell commands and other tools did to files that are not ignored. */
+    /** `mine`, the default, undoes an agent's own changes, and for a person those of every agent. `all` undoes everyone's, shell commands' and editors' too, in files that are not ignored. */
     scope?: "mine" | "all" | undefined;
     /** Undo just that revision, and keep the later ones. */
     only?: boolean | undefined;
-    /** Only these files or folders. */
+    /** Undo just these revisions (`r8`, or `r5..r8` for those after r5), in place of an id. */
+    revisions?: ReadonlyArray<string> | undefined;
+    /** Only these files or folders. `cart.go:10-20` takes only the changes at those lines. */
     paths?: ReadonlyArray<string> | undefined;
     /** Go ahead although HEAD has moved, or the edits are those of another connected agent or an editor. */
     force?: boolean | undefined;
-    /** Say what would change, and write nothing. */
+    /** Show the diff that it would make, and write nothing. */
     dryRun?: boolean | undefined;
+    /** `git` makes a dry run's diff a whole patch. */
+    format?: "text" | "git" | undefined;
   };
   /** The commits that changed a symbol, newest first, through renames and moves. Uncommitted changes come first. Merge commits are left out. */
   history: CommonArguments & {

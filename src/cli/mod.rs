@@ -2,10 +2,10 @@
 
 mod affected;
 mod arguments;
-pub mod control;
 mod help;
 mod install;
 mod output;
+mod pager;
 mod resident;
 mod shortcuts;
 
@@ -15,26 +15,19 @@ use std::process::ExitCode;
 
 use arguments::{Arguments, Command};
 use clap::FromArgMatches;
-use output::{Format, ProgressLine};
+use output::Format;
 use pillion_lsp_proxy::shim::{self, Target};
 use pillion_os::Environment;
-use pillion_protocol::places::Places;
 use pillion_protocol::root::{self, RootError};
-use pillion_protocol::session::Session;
 use pillion_protocol::tools::Profile;
-use pillion_protocol::wire::{Action, Identity, MAX_MESSAGE_BYTES, Reply, Role};
+use pillion_protocol::wire::{Action, MAX_MESSAGE_BYTES, Reply};
 use pillion_workspace::Root;
 use pillion_workspace::project::Project;
 use pillion_workspace::text::Encoding;
 use serde_json::{Value, json};
 
+use crate::context::{Context, control};
 use crate::setup;
-
-pub struct Context {
-    pub root: PathBuf,
-    pub environment: Environment,
-    pub prints_json: bool,
-}
 
 pub fn run() -> ExitCode {
     let Arguments { root: flag, json, command } =
@@ -85,9 +78,12 @@ pub fn run() -> ExitCode {
         Command::Daemon => return crate::daemon::run(&context.root, &context.environment),
         Command::Call { tool, arguments } => read_arguments(arguments).map(|json| block_on(context.call(&tool, json))),
         Command::Shortcut(shortcut) => {
-            let (tool, arguments) = shortcut.into_call(folder);
+            let (is_history, (tool, arguments)) = (shortcut.is_history(), shortcut.into_call(folder));
             let reply = block_on(context.call(tool, arguments));
-            Ok(if tool == "diff" && !prints_json { output::with_diff_colours(reply) } else { reply })
+            if is_history && !prints_json && !reply.is_error() {
+                return pager::show(&reply, &context.environment);
+            }
+            Ok(reply)
         }
         Command::Affected(affected) => {
             let (tool, arguments) = affected.into_call();
@@ -108,31 +104,6 @@ pub fn run() -> ExitCode {
     output::print(&reply.unwrap_or_else(|refusal| refusal), format)
 }
 
-impl Context {
-    pub async fn call(&self, tool: &str, arguments: Value) -> Reply {
-        let line = ProgressLine::new();
-        self.session().call(tool, arguments, &|progress| line.show(progress)).await
-    }
-
-    pub async fn request(&self, action: Action) -> Reply {
-        let line = ProgressLine::new();
-        self.session().request(action, &|progress| line.show(progress)).await
-    }
-
-    fn session(&self) -> Session {
-        // The command line lists no tools, so `more` names them all.
-        Session::new(self.root.clone(), identity(), self.environment.clone(), Profile::Named(Vec::new()))
-    }
-
-    pub fn places(&self) -> Result<Places, Reply> {
-        Places::of(&self.root, &self.environment).map_err(Reply::failure)
-    }
-}
-
-fn identity() -> Identity {
-    Identity::new("command line", Role::Person)
-}
-
 fn serve_mcp(
     root: Result<PathBuf, RootError>,
     profile: Profile,
@@ -146,8 +117,7 @@ fn serve_mcp(
     }
     // A fault in the project's file is reported by the first call that needs it.
     let notes = root.as_ref().ok().and_then(|root| Project::load(&Root::new(root).ok()?).ok()?.notes.clone());
-    let options =
-        pillion_mcp_bridge::Options { root: root.map_err(|error| error.to_string()), profile, environment, notes };
+    let options = pillion_mcp_bridge::Options { root, profile, environment, notes };
     let served = match port {
         Some(port) => block_on(pillion_mcp_bridge::serve_http(options, port)),
         None => block_on(pillion_mcp_bridge::serve_stdio(options)),

@@ -89,44 +89,67 @@ pub enum Shortcut {
     },
     /// List the files and symbols that changed, and who changed them
     Changes {
-        /// A revision, a checkpoint or a git ref
-        since: Option<String>,
-        /// Only this file or folder
-        #[arg(long)]
-        target: Option<String>,
+        #[command(flatten)]
+        comparison: Comparison,
         #[command(flatten)]
         paging: Paging,
     },
     /// Print what changed as a diff, untracked files included
     Diff {
-        /// A revision, a checkpoint or a git ref
-        since: Option<String>,
-        /// Only this file or folder
-        #[arg(long)]
-        target: Option<String>,
+        #[command(flatten)]
+        comparison: Comparison,
         #[command(flatten)]
         paging: Paging,
+    },
+    /// List the revisions: who changed which files, and how
+    Log {
+        /// Only those that changed this file or folder
+        path: Option<String>,
+        /// Only those of me, agents, editor, outside, or a name
+        #[arg(long, value_name = "WHO")]
+        by: Option<String>,
+        /// The most revisions
+        #[arg(short = 'n', long, default_value_t = 200)]
+        limit: usize,
+    },
+    /// Print a file as it was, or what a revision changed
+    Show {
+        #[arg(value_name = "REVISION[:PATH]")]
+        revision: String,
     },
     /// Record a point to come back to
     Checkpoint { note: Vec<String> },
     /// Go back to a checkpoint or a revision; with none, list them
     Revert {
-        checkpoint: Option<String>,
-        /// mine (what was written through Pillion) or all
+        /// Several revisions, or a range such as r5..r8, are undone alone
+        checkpoint: Vec<String>,
+        /// mine (what agents and the command line changed) or all
         #[arg(long)]
         scope: Option<String>,
         /// Undo just that revision
         #[arg(long)]
         only: bool,
-        /// Only this file or folder
+        /// Only this file or folder, or FILE:FIRST-LAST
         #[arg(long = "path")]
         paths: Vec<String>,
         #[arg(long)]
         force: bool,
-        /// Show what would change
+        /// Print the diff that it would make
         #[arg(long)]
         dry_run: bool,
     },
+}
+
+#[derive(Args)]
+pub struct Comparison {
+    /// A revision, a checkpoint, two of those around .., or a git ref
+    since: Option<String>,
+    /// Only this file or folder
+    #[arg(long)]
+    target: Option<String>,
+    /// Only the changes of me, agents, editor, outside, or a name
+    #[arg(long, value_name = "WHO")]
+    by: Option<String>,
 }
 
 #[derive(Args)]
@@ -140,6 +163,12 @@ pub struct Paging {
 }
 
 impl Shortcut {
+    /// Whether it is shown as git shows history.
+    pub fn is_history(&self) -> bool {
+        use Shortcut::{Diff, Log, Revert, Show};
+        matches!(self, Diff { .. } | Log { .. } | Show { .. } | Revert { dry_run: true, .. })
+    }
+
     /// The tool and its arguments. `folder` is where the user stands, relative to the root.
     pub fn into_call(self, folder: &Path) -> (&'static str, Value) {
         let here = |path: String| match path.starts_with("dep:") {
@@ -183,11 +212,28 @@ impl Shortcut {
             Shortcut::Diagnostics { path, new, paging } => {
                 ("diagnostics", paging.added_to(json!({ "path": path.map(here), "new": new })))
             }
-            Shortcut::Changes { since, target, paging } => {
-                ("changes", paging.added_to(json!({ "since": since, "target": target.map(here) })))
+            Shortcut::Changes { comparison: Comparison { since, target, by }, paging } => {
+                ("changes", paging.added_to(json!({ "since": since, "target": target.map(here), "by": by })))
             }
-            Shortcut::Diff { since, target, paging } => {
-                ("diff", paging.added_to(json!({ "since": since, "target": target.map(here) })))
+            Shortcut::Diff { comparison: Comparison { since, target, by }, paging } => {
+                let format = (paging.budget.is_none() && paging.resume.is_none()).then_some("git");
+                (
+                    "diff",
+                    paging.added_to(json!({ "since": since, "target": target.map(here), "by": by, "format": format })),
+                )
+            }
+            Shortcut::Log { path, by, limit } => {
+                ("log", json!({ "path": path.map(here), "by": by, "limit": limit, "budget": u32::MAX }))
+            }
+            // As in git, the path is the root's unless it starts with a dot.
+            Shortcut::Show { revision } => {
+                let revision = match revision.split_once(':') {
+                    Some((name, path)) if path.starts_with("./") || path.starts_with("../") => {
+                        format!("{name}:{}", here(path.to_owned()))
+                    }
+                    _ => revision,
+                };
+                ("show", json!({ "revision": revision, "format": "git" }))
             }
             Shortcut::Checkpoint { note } => {
                 ("checkpoint", json!({ "note": (!note.is_empty()).then(|| note.join(" ")) }))
@@ -195,8 +241,8 @@ impl Shortcut {
             Shortcut::Revert { checkpoint, scope, only, paths, force, dry_run } => {
                 let paths: Vec<String> = paths.into_iter().map(here).collect();
                 let arguments = json!({
-                    "checkpointId": checkpoint, "scope": scope, "only": only, "paths": paths, "force": force,
-                    "dryRun": dry_run,
+                    "checkpointId": checkpoint.join(" "), "scope": scope, "only": only, "paths": paths, "force": force,
+                    "dryRun": dry_run, "format": "git",
                 });
                 ("revert", arguments)
             }

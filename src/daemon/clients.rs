@@ -1,6 +1,7 @@
 //! Accepts clients, settles versions with each, and keeps the list of who is attached.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,12 +9,12 @@ use pillion_os as os;
 use pillion_own_server::OwnServers;
 use pillion_protocol::VERSION;
 use pillion_protocol::wire::{self, Greeting, Hello, Purpose, Role, WIRE_VERSION, Welcome};
-use pillion_workspace::events::{self, EventKind};
+use pillion_workspace::events::EventKind;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::sync::watch;
 
-use super::{Daemon, Departure, requests};
+use super::{Daemon, ExitReason, requests};
 
 const MAX_CLIENTS: usize = 256;
 const HELLO_TIMEOUT: Duration = Duration::from_secs(20);
@@ -24,12 +25,20 @@ pub struct Clients(watch::Sender<BTreeMap<u64, Attached>>);
 #[derive(Clone, Serialize)]
 pub struct Attached {
     pub name: String,
-    pub kind: &'static str,
+    pub kind: ClientKind,
     #[serde(skip)]
     pub id: String,
 }
 
-struct Attendance<'a>(&'a Clients, u64);
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ClientKind {
+    Editor,
+    Agent,
+    Person,
+}
+
+struct ClientGuard<'a>(&'a Clients, u64);
 
 /// Never returns; dropping it closes the socket.
 pub async fn accept(daemon: &Arc<Daemon>, mut listener: os::Listener) {
@@ -64,17 +73,21 @@ impl Clients {
 
     /// Completes once every connection for requests has had its last word.
     pub async fn requests_ended(&self) {
-        let _ = self.0.subscribe().wait_for(|clients| clients.values().all(|client| client.kind == "editor")).await;
+        let _ = self
+            .0
+            .subscribe()
+            .wait_for(|clients| clients.values().all(|client| client.kind == ClientKind::Editor))
+            .await;
     }
 
-    fn attach(&self, number: u64, hello: &Hello) -> Attendance<'_> {
+    fn attach(&self, number: u64, hello: &Hello) -> ClientGuard<'_> {
         let client = Attached { name: hello.client.name.clone(), kind: kind(hello), id: hello.client.id.clone() };
         self.0.send_modify(|clients| drop(clients.insert(number, client)));
-        Attendance(self, number)
+        ClientGuard(self, number)
     }
 }
 
-impl Drop for Attendance<'_> {
+impl Drop for ClientGuard<'_> {
     fn drop(&mut self) {
         self.0.0.send_modify(|clients| drop(clients.remove(&self.1)));
     }
@@ -90,11 +103,8 @@ async fn serve(daemon: Arc<Daemon>, number: u64, mut stream: os::Stream) {
         Ok(hello) => hello,
         Err(refusal) => return drop(wire::send(&mut stream, &refusal).await),
     };
-    let _attendance = daemon.clients.attach(number, &hello);
-    if wire::send(&mut stream, &Welcome::Accepted { version: VERSION.to_owned(), pid: std::process::id() })
-        .await
-        .is_err()
-    {
+    let _guard = daemon.clients.attach(number, &hello);
+    if wire::send(&mut stream, &Welcome::accepted()).await.is_err() {
         return;
     }
     // Each command of the command line is a client too, and would drown the stream.
@@ -102,20 +112,20 @@ async fn serve(daemon: Arc<Daemon>, number: u64, mut stream: os::Stream) {
     let name = format!("{} {}", kind(&hello), hello.client.name);
     let announce = |what: &str| {
         let (workspace, line) = (daemon.workspace.clone(), format!("{name} {what}"));
-        is_lasting.then(|| tokio::task::spawn_blocking(move || events::emit(&workspace, EventKind::Client, &line)));
+        is_lasting.then(|| tokio::task::spawn_blocking(move || workspace.emit(EventKind::Client, &line)));
     };
     announce("connected");
     match hello.purpose {
         Purpose::Requests => {
             // An agent is here to stay, and is about to read. An editor or a single command may never need the index.
             if hello.client.role == Role::Agent {
-                let workspace = daemon.workspace.clone();
-                tokio::task::spawn_blocking(move || pillion_analysis::index::start(&workspace));
+                let host = daemon.services.analysis.clone();
+                tokio::task::spawn_blocking(move || pillion_analysis::index::start(&host));
             }
             requests::serve(&daemon, hello, stream).await;
         }
         Purpose::Editor(_) => {
-            let own = OwnServers { workspace: daemon.workspace.clone(), proxy: daemon.proxy.clone() };
+            let own = OwnServers { services: daemon.services.clone(), proxy: daemon.proxy.clone() };
             daemon.proxy.serve_editor(&own, hello, stream).await;
         }
         Purpose::Retire => {}
@@ -123,11 +133,17 @@ async fn serve(daemon: Arc<Daemon>, number: u64, mut stream: os::Stream) {
     announce("left");
 }
 
-fn kind(hello: &Hello) -> &'static str {
+fn kind(hello: &Hello) -> ClientKind {
     match (&hello.purpose, hello.client.role) {
-        (Purpose::Editor(_), _) => "editor",
-        (_, Role::Agent) => "agent",
-        (_, Role::Person) => "person",
+        (Purpose::Editor(_), _) => ClientKind::Editor,
+        (_, Role::Agent) => ClientKind::Agent,
+        (_, Role::Person) => ClientKind::Person,
+    }
+}
+
+impl fmt::Display for ClientKind {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
     }
 }
 
@@ -137,7 +153,7 @@ fn greet(daemon: &Daemon, message: Value) -> Result<Hello, Welcome> {
     let greeting = Greeting::deserialize(&message).map_err(malformed)?;
     if greeting.is_newer() {
         if matches!(Purpose::deserialize(&message["purpose"]), Ok(Purpose::Retire)) {
-            daemon.depart(Departure::Replaced);
+            daemon.depart(ExitReason::Replaced);
         }
         return Err(Welcome::Outdated { version: VERSION.to_owned() });
     }

@@ -32,14 +32,14 @@ pub async fn keep(daemon: Arc<Daemon>) {
     };
     let editors_return = async { while !are_back(open(buffers)) && changes.changed().await.is_ok() {} };
     let _ = tokio::time::timeout(PATIENCE, editors_return).await;
-    let workspace = daemon.workspace.clone();
-    let _ = tokio::task::spawn_blocking(move || pillion_journal::resume::resume(&workspace)).await;
+    let services = daemon.services.clone();
+    let _ = tokio::task::spawn_blocking(move || services.journal.resume(&services.own_task())).await;
     daemon.settled.send_replace(true);
     loop {
         let open = open(buffers);
         // A departing daemon closes every buffer, while the editors keep theirs.
         if open != recorded && daemon.departure.borrow().is_none() {
-            if let Err(error) = write(&file, &open) {
+            if let Err(error) = tokio::task::block_in_place(|| write(&file, &open)) {
                 tracing::warn!("the open buffers were not recorded: {error}");
             }
             recorded = open;

@@ -2,7 +2,6 @@
 
 mod clients;
 mod handover;
-mod host_edits;
 mod log;
 mod requests;
 mod status;
@@ -15,6 +14,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use clients::Clients;
+use pillion_core::Services;
+use pillion_journal::Journal;
+use pillion_journal::history::History;
 use pillion_lsp_proxy::Proxy;
 use pillion_os as os;
 use pillion_os::Environment;
@@ -35,14 +37,15 @@ struct Daemon {
     places: Places,
     workspace: Arc<Workspace>,
     proxy: Arc<Proxy>,
+    services: Arc<Services>,
     clients: Clients,
     /// Whether the last daemon's editors have had their chance to come back.
     settled: watch::Sender<bool>,
-    departure: watch::Sender<Option<Departure>>,
+    departure: watch::Sender<Option<ExitReason>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Departure {
+enum ExitReason {
     /// Clients start another daemon only when they next need one.
     Stopped,
     /// Clients carry on with the next daemon.
@@ -68,15 +71,18 @@ fn serve(root: &Path, environment: &Environment) -> Result<std::convert::Infalli
     let idle_time = environment.get("PILLION_IDLE_SECONDS").and_then(|seconds| seconds.parse().ok());
 
     pillion_syntax::pack::use_folder(&places.grammars());
-    let workspace = Workspace::open(places.clone())?;
-    pillion_journal::transaction::recover(&workspace);
+    let history = History::open(&places, environment)?;
+    let workspace = Workspace::open(places.clone(), history.clone())?;
     tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?.block_on(async {
-        let listener = os::Listener::bind(&places.socket()?)?;
         let proxy = Proxy::new(workspace.clone());
+        let journal = Journal::open(workspace.clone(), history, Some(proxy.editors()));
+        let services = Services::new(workspace.clone(), journal, Some(proxy.servers()), environment.clone());
+        let listener = os::Listener::bind(&places.socket()?)?;
         let daemon = Arc::new(Daemon {
             places,
             workspace,
             proxy,
+            services,
             clients: Clients::default(),
             settled: Default::default(),
             departure: Default::default(),
@@ -84,13 +90,15 @@ fn serve(root: &Path, environment: &Environment) -> Result<std::convert::Infalli
         tokio::spawn(handover::keep(daemon.clone()));
         let workspace = daemon.workspace.clone();
         std::thread::Builder::new().name("watcher".to_owned()).spawn(move || workspace.watch())?;
+        let workspace = daemon.workspace.clone();
+        std::thread::Builder::new().name("buffers".to_owned()).spawn(move || workspace.buffers.keep_settled())?;
         tokio::spawn(daemon.clone().exit_when_state_is_deleted());
         let _ = writeln!(std::io::stdout(), "{READY_LINE}");
 
         let departure = tokio::select! {
-            () = clients::accept(&daemon, listener) => Departure::Replaced,
-            () = daemon.idle_for(idle_time.map_or(DEFAULT_IDLE_TIME, Duration::from_secs)) => Departure::Idle,
-            Ok(()) = os::termination_request() => Departure::Replaced,
+            () = clients::accept(&daemon, listener) => ExitReason::Replaced,
+            () = daemon.idle_for(idle_time.map_or(DEFAULT_IDLE_TIME, Duration::from_secs)) => ExitReason::Idle,
+            Ok(()) = os::termination_request() => ExitReason::Replaced,
             departure = daemon.departed() => departure,
         };
         daemon.leave(departure).await;
@@ -100,20 +108,20 @@ fn serve(root: &Path, environment: &Environment) -> Result<std::convert::Infalli
 }
 
 impl Daemon {
-    fn depart(&self, departure: Departure) {
+    fn depart(&self, departure: ExitReason) {
         self.departure.send_modify(|first| *first = first.or(Some(departure)));
     }
 
-    async fn departed(&self) -> Departure {
+    async fn departed(&self) -> ExitReason {
         let mut departure = self.departure.subscribe();
-        departure.wait_for(Option::is_some).await.ok().and_then(|departure| *departure).unwrap_or(Departure::Replaced)
+        departure.wait_for(Option::is_some).await.ok().and_then(|departure| *departure).unwrap_or(ExitReason::Replaced)
     }
 
     async fn idle_for(&self, time: Duration) {
         // The client that started the daemon gets a moment to connect, however short the time is.
         let time = time.max(Duration::from_secs(1));
         self.clients.none_for(time).await;
-        while pillion_runner::running_jobs(&self.workspace) > 0 {
+        while self.services.jobs.running() > 0 {
             self.clients.none_for(time).await;
         }
     }
@@ -144,18 +152,18 @@ impl Daemon {
     }
 
     async fn end_writing(&self) {
-        let workspace = self.workspace.clone();
+        let journal = self.services.journal.clone();
         // The journal would mend a write that is cut short, but there is no need to cut one.
-        let last_write = tokio::task::spawn_blocking(move || std::mem::forget(workspace.writing()));
+        let last_write = tokio::task::spawn_blocking(move || std::mem::forget(journal.write_uncancelled()));
         let _ = tokio::time::timeout(SHUTDOWN_TIMEOUT, last_write).await;
     }
 
-    async fn leave(&self, departure: Departure) {
+    async fn leave(&self, departure: ExitReason) {
         tracing::info!("leaving: {departure:?}");
         self.depart(departure);
         self.end_writing().await;
         let farewells = async {
-            self.proxy.shutdown(departure == Departure::Stopped).await;
+            self.proxy.shutdown(departure == ExitReason::Stopped).await;
             self.clients.requests_ended().await;
         };
         let _ = tokio::time::timeout(SHUTDOWN_TIMEOUT, farewells).await;

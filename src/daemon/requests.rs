@@ -7,18 +7,18 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use pillion_analysis::index;
-use pillion_core::memory;
 use pillion_core::reply::Answer;
 use pillion_core::tools::{self, Invocation};
+use pillion_core::{host_edits, memory};
 use pillion_os as os;
+use pillion_protocol::VERSION;
 use pillion_protocol::wire::{self, Action, Hello, Reply, Request, Response};
-use pillion_workspace::Caller;
-use pillion_workspace::call::Cancellation;
-use serde_json::json;
+use pillion_workspace::{Caller, Cancellation};
+use serde_json::{Value, json};
 use tokio::io::{AsyncWriteExt, BufReader};
 use tokio::sync::mpsc;
 
-use super::{Daemon, Departure, host_edits, status};
+use super::{Daemon, ExitReason, status};
 
 /// A call that takes longer may have used much memory, and tidying up costs little beside it.
 const LONG_CALL: Duration = Duration::from_secs(1);
@@ -58,7 +58,7 @@ pub async fn serve(daemon: &Arc<Daemon>, hello: Hello, stream: os::Stream) {
         fault = read => fault.map(|error| {
             Response::Done { id: String::new(), reply: Reply::wrong_usage(format!("a malformed request: {error}.")) }
         }),
-        departure = write => (departure == Departure::Stopped).then_some(Response::Stopped),
+        departure = write => (departure == ExitReason::Stopped).then_some(Response::Stopped),
     };
     requests.running.lock().values().for_each(Cancellation::cancel);
     if let Some(response) = last_word {
@@ -67,32 +67,40 @@ pub async fn serve(daemon: &Arc<Daemon>, hello: Hello, stream: os::Stream) {
 }
 
 impl Requests {
-    fn start(self: &Arc<Self>, Request { id, action }: Request) {
-        let workspace = self.daemon.workspace.clone();
+    fn start(self: &Arc<Self>, Request { id, action }: Request<Value>) {
+        let action = match serde_json::from_value(action) {
+            Ok(action) => action,
+            Err(error) => {
+                let problem =
+                    format!("Pillion {VERSION} does not know this request ({error}). `pillion restart` replaces it.");
+                return self.finish(id, Reply::wrong_usage(problem));
+            }
+        };
+        let services = self.daemon.services.clone();
         match action {
             Action::Cancel => self.running.lock().get(&id).into_iter().for_each(Cancellation::cancel),
             Action::Call { tool, arguments } => {
-                self.on_a_thread(id, move |invocation| tools::call(&workspace, invocation, &tool, arguments));
+                self.on_a_thread(id, move |invocation| tools::call(&services, invocation, &tool, arguments));
             }
             Action::Status { verbose } => {
                 let daemon = self.daemon.clone();
                 self.on_a_thread(id, move |invocation| status::report(&daemon, invocation, verbose));
             }
             Action::Index => self.on_a_thread(id, move |invocation| {
-                tools::run(&workspace, invocation, |call| {
+                tools::run(&services, invocation, |call| {
                     index::wait(call)?;
-                    let status = index::status(&call.workspace);
+                    let status = index::status(&call.host);
                     Ok(Reply::success(format!("index: {status}"), json!(status)))
                 })
             }),
             Action::BeforeHostEdit { session, path, expected } => self.on_a_thread(id, move |invocation| {
-                tools::run(&workspace, invocation, |call| host_edits::before(call, session, &path, expected))
+                tools::run(&services, invocation, |call| host_edits::before(call, session, &path, expected))
             }),
             Action::AfterHostEdit { session, path } => self.on_a_thread(id, move |invocation| {
-                tools::run(&workspace, invocation, |call| host_edits::after(call, &session, &path))
+                tools::run(&services, invocation, |call| host_edits::after(call, &session, &path))
             }),
             Action::Reset { all } => self.on_a_thread(id, move |invocation| {
-                tools::run(&workspace, invocation, |call| Ok(memory::reset(call, all)?.to_reply()))
+                tools::run(&services, invocation, |call| Ok(memory::reset(call, all)?.to_reply()))
             }),
             Action::Restart { server: Some(name) } => {
                 let requests = self.clone();
@@ -105,11 +113,11 @@ impl Requests {
             }
             Action::Restart { server: None } => {
                 self.finish(id, Reply::success("restarting", json!({})));
-                self.daemon.depart(Departure::Replaced);
+                self.daemon.depart(ExitReason::Replaced);
             }
             Action::Stop => {
                 self.finish(id, status::farewell(&self.daemon, &self.caller));
-                self.daemon.depart(Departure::Stopped);
+                self.daemon.depart(ExitReason::Stopped);
             }
         }
     }
@@ -120,7 +128,7 @@ impl Requests {
             caller: self.caller.clone(),
             id: id.clone(),
             cancellation: Cancellation::default(),
-            on_progress: Box::new(move |progress| {
+            on_progress: Arc::new(move |progress| {
                 let _ = responses.send(Response::Progress { id: progress_id.clone(), progress });
             }),
         };

@@ -13,13 +13,13 @@ use super::Daemon;
 use super::clients::Attached;
 
 pub fn report(daemon: &Daemon, invocation: Invocation, verbose: bool) -> Reply {
-    let Daemon { workspace, places, .. } = daemon;
+    let Daemon { workspace, services, places, .. } = daemon;
     let (pid, revision, watches) = (std::process::id(), workspace.sync(), workspace.files.watch_count());
-    let snapshot = index::snapshot(workspace);
-    let (servers, index) = (daemon.proxy.status(), index::status_of(workspace, snapshot.as_deref()));
+    let snapshot = index::snapshot(&services.analysis);
+    let (servers, index) = (daemon.proxy.status(), index::status_of(&services.analysis, snapshot.as_deref()));
     let clients = daemon.clients.besides(&invocation.caller.identity.id);
     // A fault in the project's settings, or a root that is gone, spoils this line and not the whole report.
-    let memory = tools::run(workspace, invocation, |call| {
+    let memory = tools::run(services, invocation, |call| {
         let memory = memory::status(call)?;
         Ok(Reply::success(memory.lines(verbose).join("\n"), json!(memory)))
     });

@@ -21,7 +21,7 @@ use super::launcher::{self, Launcher};
 use super::report::{Report, Status, reason};
 use super::settings::Settings;
 use super::{draft, hook};
-use crate::cli::Context;
+use crate::context::Context;
 
 const VERSION_PATIENCE: Duration = Duration::from_secs(20);
 
@@ -70,7 +70,7 @@ async fn check(context: &Context, report: &mut Report) {
     let needs = match Inventory::load(root, environment) {
         Ok(inventory) => languages::needs(root, &inventory),
         Err(problem) => {
-            let problem = problem.trim_start_matches("mend ");
+            let problem = problem.message.trim_start_matches("mend ");
             report.add("server", Status::Failed, problem).remedy("mend that file; until then no server starts");
             Vec::new()
         }

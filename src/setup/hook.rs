@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use clap::Args;
 use pillion_os::Environment;
 use pillion_protocol::root;
-use pillion_protocol::wire::{Action, Reply};
-use pillion_workspace::document::read_text;
+use pillion_protocol::wire::{Action, EditNews, Reply};
+use pillion_workspace::disk::read_text;
 use pillion_workspace::words::clip;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -16,7 +16,7 @@ use super::hosts::{Host, Scope, WORKSPACE_FOLDER};
 use super::launcher::{self, Launcher, shell_word};
 use super::report::reason;
 use super::settings::{self, Object};
-use crate::cli::Context;
+use crate::context::Context;
 
 const SUBCOMMAND: &str = " hook claude";
 const EDITING_TOOLS: &str = "Edit|MultiEdit|Write";
@@ -103,7 +103,9 @@ async fn answer(options: &Hook, flag: Option<&Path>, environment: Environment) -
             return checked(context.request(Action::BeforeHostEdit { session, path, expected }).await).map(|_| None);
         }
         "PostToolUse" => match checked(context.request(Action::AfterHostEdit { session, path }).await)? {
-            reply if reply.data["hasNews"] == true => format!("Pillion, after this edit: {}", reply.text),
+            reply if EditNews::deserialize(&reply.data).is_ok_and(|news| news.has_news) => {
+                format!("Pillion, after this edit: {}", reply.text)
+            }
             _ => return Ok(None),
         },
         _ => return Ok(None),

@@ -6,7 +6,7 @@ use std::path::Path;
 use clap::Args;
 use pillion_protocol::places::Places;
 use pillion_protocol::wire::{Action, Reply};
-use pillion_workspace::document::{Unreadable, read_text};
+use pillion_workspace::disk::{Unreadable, read_text};
 use pillion_workspace::words::count;
 use serde_json::{Value, json};
 
@@ -16,7 +16,7 @@ use super::record::{Change, Content, Record};
 use super::report::{Report, Status, reason};
 use super::settings::{self, Object, Settings};
 use super::{draft, hook};
-use crate::cli::{Context, control};
+use crate::context::{Context, control};
 
 #[derive(Args)]
 pub struct Remove {

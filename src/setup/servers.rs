@@ -16,7 +16,7 @@ use serde_json::json;
 use super::languages;
 use super::prompt::{Choice, Prompt};
 use super::report::{Report, Status};
-use crate::cli::Context;
+use crate::context::Context;
 
 #[derive(Args)]
 pub struct Install {

@@ -1,4 +1,4 @@
-// What the daemon sends an editor beyond LSP. The Rust side is in lsp-proxy: overview.rs, hosted.rs and own_server/.
+// What the daemon sends an editor beyond LSP. The Rust side is in lsp-proxy: editor_provider.rs and own-server.
 import * as vscode from "vscode";
 
 export interface Overview {

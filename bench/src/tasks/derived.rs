@@ -13,10 +13,10 @@ use crate::scratch::Scratch;
 const TASKS_OF_A_KIND: usize = 5;
 
 /// Past these, either side would need pages.
-const MOST_BODY_LINES: u32 = 120;
-const MOST_CALLS: usize = 40;
-const MOST_DECLARATIONS: usize = 150;
-const MOST_FILES_WITH_NAME: usize = 40;
+const MAX_BODY_LINES: u32 = 120;
+const MAX_CALLS: usize = 40;
+const MAX_DECLARATIONS: usize = 150;
+const MAX_FILES_WITH_NAME: usize = 40;
 
 /// How many lines a person prints of a function whose length they do not know, and again until it ends.
 const WINDOW: u32 = 30;
@@ -76,7 +76,7 @@ fn locate_and_read(Subject { sample, .. }: &Subject) -> Option<Task> {
     let file = quoted(path.as_str());
     let windows = (first + shown..=*end_line).step_by(WINDOW as usize);
     let reads = windows.map(|from| format!("sed -n {from},{}p {file}", from + WINDOW - 1));
-    (end_line - first < MOST_BODY_LINES).then(|| Task {
+    (end_line - first < MAX_BODY_LINES).then(|| Task {
         name: "locate and read".to_owned(),
         ask: format!("Where is {name} defined, and what does it do?"),
         facts: body.into_iter().map(fact).chain([path.to_string()]).collect(),
@@ -93,7 +93,7 @@ fn list_callers(Subject { sample, calls }: &Subject) -> Option<Task> {
     let facts = calls.iter().flat_map(|call| {
         [call.path.clone(), fact(&call.source)].into_iter().chain(call.caller.clone().filter(|_| wants_callers))
     });
-    (1..=MOST_CALLS).contains(&calls.len()).then(|| Task {
+    (1..=MAX_CALLS).contains(&calls.len()).then(|| Task {
         name: "list callers".to_owned(),
         ask: format!("Where is {name} called?"),
         facts: facts.collect(),
@@ -123,7 +123,7 @@ fn understand_file(Subject { sample: Sample { path, text, .. }, .. }: &Subject) 
         Some(keywords) => format!(r"{margin}(\w\S* )*({}) ", Vec::from_iter(keywords).join("|")),
         None => format!(r"{margin}[\w#].*[({{]"),
     };
-    (outline.declarations.len() <= MOST_DECLARATIONS).then(|| Task {
+    (outline.declarations.len() <= MAX_DECLARATIONS).then(|| Task {
         name: "understand a file".to_owned(),
         ask: format!("Which types and functions does {path} declare, and where?"),
         facts: main.iter().map(|it| it.name.clone()).collect(),
@@ -140,7 +140,7 @@ impl<'a> Subject<'a> {
         let listing = scratch.run("git", &["grep", "-lzwF", name]).ok()?;
         let is_kin = |path: &&str| Language::of_path(path).is_some_and(|it| it.family == sample.language.family);
         let paths: Vec<&str> = listing.split('\0').filter(is_kin).collect();
-        if paths.len() > MOST_FILES_WITH_NAME {
+        if paths.len() > MAX_FILES_WITH_NAME {
             return None;
         }
         let (mut declared, mut calls) = (0, Vec::new());

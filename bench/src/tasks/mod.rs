@@ -19,8 +19,8 @@ use super::client::Agent;
 use super::row::{self, Row, Target, Unit};
 use super::scratch::Scratch;
 
-const MOST_FOR_A_TASK: Target = Target::TimesBaseline(1.1);
-const MOST_IN_SUM: Target = Target::TimesBaseline(0.75);
+const MAX_FOR_A_TASK: Target = Target::TimesBaseline(1.1);
+const MAX_IN_SUM: Target = Target::TimesBaseline(0.75);
 const NO_MORE: Target = Target::TimesBaseline(1.0);
 
 #[derive(Serialize)]
@@ -46,9 +46,9 @@ pub fn run_file(checkout: &Path, path: &Path, shows_transcript: bool) -> Result<
     progress.finish_and_clear();
 
     let done: Vec<&Comparison> = comparisons.iter().filter(|it| it.faults().is_empty()).collect();
-    let mut rows: Vec<Row> = done.iter().map(|it| tokens(it.label(), &[it]).aiming(MOST_FOR_A_TASK)).collect();
+    let mut rows: Vec<Row> = done.iter().map(|it| tokens(it.label(), &[it]).aiming(MAX_FOR_A_TASK)).collect();
     if !done.is_empty() {
-        rows.push(tokens(format!("Sum of {}", done.len()), &done).aiming(MOST_IN_SUM));
+        rows.push(tokens(format!("Sum of {}", done.len()), &done).aiming(MAX_IN_SUM));
         rows.push(calls("Calls", &done).aiming(NO_MORE));
     }
     let faults: Vec<String> = comparisons.iter().flat_map(Comparison::faults).collect();

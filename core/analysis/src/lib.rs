@@ -8,3 +8,73 @@ pub mod index;
 pub mod references;
 pub mod search;
 pub mod symbol;
+
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
+
+use pillion_workspace::servers::{Definition, FilePosition, LanguageServers, ServerError, Thoroughness};
+use pillion_workspace::{Result, Task, View, WorkPath, Workspace};
+
+use crate::affected::Listings;
+use crate::diagnostics::{LaterChecks, MaskedWarnings};
+use crate::index::Index;
+use crate::symbol::RecentOutlines;
+
+/// What analysis keeps between calls.
+pub struct AnalysisHost {
+    pub workspace: Arc<Workspace>,
+    servers: Option<Arc<dyn LanguageServers>>,
+    /// Opened on first use, since an editor alone may never need it.
+    pub(crate) index: OnceLock<Result<Index>>,
+    pub(crate) outlines: RecentOutlines,
+    pub(crate) listings: Listings,
+    pub(crate) masked: MaskedWarnings,
+    pub(crate) later_checks: LaterChecks,
+}
+
+/// One caller's use of it.
+#[derive(Clone)]
+pub struct Analysis {
+    pub task: Task,
+    pub host: Arc<AnalysisHost>,
+}
+
+impl AnalysisHost {
+    pub fn new(workspace: Arc<Workspace>, servers: Option<Arc<dyn LanguageServers>>) -> Arc<AnalysisHost> {
+        let (index, outlines, listings, masked, later_checks) = Default::default();
+        Arc::new(AnalysisHost { workspace, servers, index, outlines, listings, masked, later_checks })
+    }
+}
+
+impl Analysis {
+    /// For questions about other texts.
+    pub fn with_view(&self, view: View) -> Analysis {
+        Analysis { task: Task { view, ..self.task.clone() }, host: self.host.clone() }
+    }
+
+    pub fn detached(&self) -> Analysis {
+        Analysis { task: self.task.detached(), host: self.host.clone() }
+    }
+
+    pub fn servers(&self) -> Result<&dyn LanguageServers, ServerError> {
+        self.host.servers.as_deref().ok_or_else(|| ServerError::Absent("no language server is running".into()))
+    }
+
+    /// [`LanguageServers::definitions`], for a caller that has another way to judge what no server answers for.
+    pub fn definitions(&self, beside: &WorkPath, spots: &[FilePosition], how: Thoroughness) -> Vec<Definition> {
+        let ask = || self.servers().and_then(|servers| servers.definitions(self, beside, spots, how));
+        match (!spots.is_empty()).then(ask) {
+            Some(Ok(answer)) => answer.value,
+            Some(Err(ServerError::Absent(_))) | None => vec![Definition::Unserved; spots.len()],
+            Some(Err(_)) => vec![Definition::OutOfTime; spots.len()],
+        }
+    }
+}
+
+impl Deref for Analysis {
+    type Target = Task;
+
+    fn deref(&self) -> &Task {
+        &self.task
+    }
+}

@@ -5,14 +5,18 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use pillion_syntax::Language;
-use pillion_workspace::document::{MAX_FILE_BYTES, Unreadable, read_bytes, read_text};
+use pillion_workspace::disk::{MAX_FILE_BYTES, Unreadable, read_bytes, read_text};
 use pillion_workspace::text::Encoding;
 use pillion_workspace::words::count;
-use pillion_workspace::{Call, Document, Error, Result, Root, View, WorkPath, Workspace};
+use pillion_workspace::{Document, Error, Result, Root, View, WorkPath, Workspace};
 use rayon::prelude::*;
 use regex::{Regex, RegexBuilder};
 
+use crate::Analysis;
 use crate::dependency::{self, Dependency};
+
+/// A file that was not searched, with the reason after its name.
+struct Skipped(String);
 
 /// A larger binary file with the extension of source is something else, as a `.ts` video is.
 const MAX_BINARY_SOURCE_BYTES: u64 = 1 << 20;
@@ -36,8 +40,8 @@ pub struct Found<T> {
 }
 
 /// The workspace's files that hold `literal`.
-pub fn files_containing(call: &Call, literal: &str) -> Result<Vec<Document>> {
-    Ok(Corpus::workspace(call)?.search(call, &literal_pattern(literal)?, Some)?.matches)
+pub fn files_containing(analysis: &Analysis, literal: &str) -> Result<Vec<Document>> {
+    Ok(Corpus::workspace(analysis)?.search(analysis, &literal_pattern(literal)?, Some)?.matches)
 }
 
 pub fn literal_pattern(literal: &str) -> Result<Regex> {
@@ -69,15 +73,15 @@ pub fn words_in<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = Range<
 
 impl Corpus {
     /// Every file that is neither ignored nor generated, including those that exist only in a buffer.
-    pub fn workspace(call: &Call) -> Result<Corpus> {
-        let (mut corpus, project) = (Corpus::with_generated(call), call.workspace.project()?);
+    pub fn workspace(analysis: &Analysis) -> Result<Corpus> {
+        let (mut corpus, project) = (Corpus::with_generated(analysis), analysis.workspace.project()?);
         corpus.retain(|path| !project.hides(path));
         Ok(corpus)
     }
 
     /// Every file that is not ignored. Generated code is not for reading, but it uses what is.
-    pub fn with_generated(call: &Call) -> Corpus {
-        let (workspace, overlay) = (&call.workspace, call.view.overlay());
+    pub fn with_generated(analysis: &Analysis) -> Corpus {
+        let (workspace, overlay) = (&analysis.workspace, analysis.view.overlay());
         let mut files: Vec<(WorkPath, u64)> =
             workspace.files.all().into_iter().map(|(path, stamp)| (path, stamp.size)).collect();
         let never_saved = |document: &Document| !workspace.root.join(&document.path).exists();
@@ -85,19 +89,19 @@ impl Corpus {
         files.retain(|(path, _)| !overlay.contains_key(path));
         files.extend(overlay.iter().filter(|(_, text)| text.is_some()).map(|(path, _)| (path.clone(), 0)));
         files.sort();
-        Corpus { files, ..Corpus::of_files(call, []) }
+        Corpus { files, ..Corpus::of_files(analysis, []) }
     }
 
     /// Just these files of the workspace, ignored or not.
-    pub fn of_files(call: &Call, paths: impl IntoIterator<Item = WorkPath>) -> Corpus {
+    pub fn of_files(analysis: &Analysis, paths: impl IntoIterator<Item = WorkPath>) -> Corpus {
         let files = BTreeSet::from_iter(paths).into_iter().map(|path| (path, 0)).collect();
-        Corpus { workspace: call.workspace.clone(), view: call.view.clone(), dependency: None, files }
+        Corpus { workspace: analysis.workspace.clone(), view: analysis.view.clone(), dependency: None, files }
     }
 
     /// The files of the dependency that `NAME` or `NAME/PATH` means, and that path.
-    pub fn dependency(call: &Call, wanted: &str) -> Result<(Corpus, WorkPath)> {
-        let (dependency, folder) = dependency::locate(call, wanted)?;
-        let files = Corpus::of_files(call, dependency.files(&folder));
+    pub fn dependency(analysis: &Analysis, wanted: &str) -> Result<(Corpus, WorkPath)> {
+        let (dependency, folder) = dependency::locate(analysis, wanted)?;
+        let files = Corpus::of_files(analysis, dependency.files(&folder));
         Ok((Corpus { dependency: Some(dependency), ..files }, folder))
     }
 
@@ -146,13 +150,13 @@ impl Corpus {
     /// Runs `inspect` on each file that `pattern` matches, in parallel, and keeps what it returns.
     pub fn search<T: Send>(
         &self,
-        call: &Call,
+        analysis: &Analysis,
         pattern: &Regex,
         inspect: impl Fn(Document) -> Option<T> + Sync,
     ) -> Result<Found<T>> {
         let open = BTreeSet::from_iter(self.workspace.buffers.paths());
         let look = |(bytes, pattern): &mut (Vec<u8>, Regex), (path, size): &(WorkPath, u64)| {
-            if call.cancellation.is_cancelled() {
+            if analysis.cancellation.is_cancelled() {
                 return None;
             }
             let document = match open.contains(path) || *size == 0 {
@@ -164,24 +168,24 @@ impl Corpus {
             match document {
                 Ok(document) => document.and_then(&inspect).map(Ok),
                 Err(Unreadable::TooLarge(_)) => {
-                    Some(Err(format!("{} (over {} MiB)", self.label(path), MAX_FILE_BYTES >> 20)))
+                    Some(Err(Skipped(format!("{} (over {} MiB)", self.label(path), MAX_FILE_BYTES >> 20))))
                 }
-                Err(Unreadable::Io(cause)) => Some(Err(format!("{} ({})", self.label(path), cause.kind()))),
+                Err(Unreadable::Io(cause)) => Some(Err(Skipped(format!("{} ({})", self.label(path), cause.kind())))),
                 Err(Unreadable::Binary) if self.is_wanted_though_binary(path, pattern) => {
-                    Some(Err(format!("{} (binary)", self.label(path))))
+                    Some(Err(Skipped(format!("{} (binary)", self.label(path)))))
                 }
                 Err(Unreadable::Binary | Unreadable::Missing | Unreadable::Folder | Unreadable::Special) => None,
             }
         };
-        let results: Vec<Result<T, String>> =
+        let results: Vec<Result<T, Skipped>> =
             self.files.par_iter().with_min_len(16).map_init(|| (Vec::new(), pattern.clone()), look).flatten().collect();
-        call.check_cancelled()?;
+        analysis.check_cancelled()?;
 
         let mut found = Found { matches: Vec::new(), searched: self.files.len(), skipped: Vec::new() };
         for result in results {
             match result {
                 Ok(item) => found.matches.push(item),
-                Err(reason) => found.skipped.push(reason),
+                Err(Skipped(reason)) => found.skipped.push(reason),
             }
         }
         if self.dependency.is_none() {

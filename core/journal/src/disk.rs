@@ -8,7 +8,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use pillion_os as os;
-use pillion_workspace::node::Node;
+use pillion_workspace::content::FileContent;
+use pillion_workspace::file_state::FileState;
+use pillion_workspace::files::STAGING_PREFIX;
 use pillion_workspace::{Error, Result, WorkPath, Workspace};
 
 use crate::fault::Faults;
@@ -45,14 +47,17 @@ impl Disk<'_> {
         let failed = |record: &Record, cause| Error::io(format_args!("write {}", record.path), cause);
         let stage = |(index, record)| self.stage(index, record).map_err(|cause| failed(record, cause));
         let methods = records.iter().enumerate().map(stage).collect::<Result<Vec<_>>>()?;
-        for (index, (record, method)) in records.iter().zip(methods).enumerate() {
+        let mut staged: Vec<_> = records.iter().zip(methods).enumerate().collect();
+        // A file may take the place of a folder, or a folder that of a file.
+        staged.sort_by_key(|(_, (record, _))| record.after.is_some());
+        for (index, (record, method)) in staged {
             self.faults.step().map_err(|cause| failed(record, cause))?;
             if !self.holds(&record.path, &record.before) {
                 return Err(Error::stale(format!("{} changed while it was being written. Call again.", record.path)));
             }
             self.swap(index, record, method).map_err(|cause| failed(record, cause))?;
         }
-        self.settle_folders(records);
+        self.sync_folders(records);
         Ok(())
     }
 
@@ -78,36 +83,33 @@ impl Disk<'_> {
 
     /// Writes every file that is not yet written, unless someone else has changed it.
     pub fn force(&self, records: &[Record]) -> Result<()> {
-        for (index, record) in records.iter().enumerate().filter(|(_, record)| self.is_confined(&record.path)) {
-            let _ = fs::remove_file(self.staging_file(index, &record.path));
+        for (index, record) in records.iter().enumerate() {
+            self.staging_files(index, &record.path).for_each(|file| _ = fs::remove_file(file));
         }
         // A torn file goes first, while the marker still names it; then removals, which free space.
         let mut pending: Vec<_> = records.iter().map(|record| (record, self.find(record))).enumerate().collect();
         pending.retain(|(_, (_, found))| matches!(found, Found::Before | Found::Torn));
         pending.sort_by_key(|(_, (record, found))| (*found != Found::Torn, record.after.is_some()));
         let mut outcome = Ok(());
-        for (index, (record, _)) in pending {
+        for (index, (record, _)) in pending.into_iter().filter(|(_, (record, _))| self.is_confined(&record.path)) {
             if let Err(cause) = self.stage(index, record).and_then(|method| self.swap(index, record, method)) {
-                let _ = fs::remove_file(self.staging_file(index, &record.path));
+                self.staging_files(index, &record.path).for_each(|file| _ = fs::remove_file(file));
                 outcome = outcome.and(Err(Error::io(format_args!("restore {}", record.path), cause)));
             }
         }
-        self.settle_folders(records);
+        self.sync_folders(records);
         outcome
     }
 
     fn stage(&self, index: usize, record: &Record) -> io::Result<Method> {
         self.faults.step()?;
-        let (file, staging) = (self.workspace.root.join(&record.path), self.staging_file(index, &record.path));
         let Some(node) = &record.after else { return Ok(Method::Remove) };
-        if !self.is_confined(&record.path) {
-            return Err(io::Error::other("a folder on its path is now a link"));
-        }
-        fs::create_dir_all(file.parent().unwrap_or(&file))?;
-        if let Node::Link(target) = node {
+        let file = self.workspace.root.join(&record.path);
+        let staging = self.staging_files(index, &record.path).next().ok_or(io::ErrorKind::NotFound)?;
+        if let FileContent::Link(target) = node {
             return os::create_symlink(target, &staging).map(|()| Method::Rename);
         }
-        let old = fs::symlink_metadata(&file).ok().filter(fs::Metadata::is_file);
+        let old = fs::symlink_metadata(&file).ok().filter(|old| old.is_file() && self.is_confined(&record.path));
         let mut staged = match File::create_new(&staging) {
             Err(cause) if cause.kind() == io::ErrorKind::PermissionDenied && old.is_some() => {
                 return Ok(Method::Overwrite);
@@ -128,18 +130,26 @@ impl Disk<'_> {
     }
 
     fn swap(&self, index: usize, record: &Record, method: Method) -> io::Result<()> {
-        let (file, staging) = (self.workspace.root.join(&record.path), self.staging_file(index, &record.path));
+        if !self.is_confined(&record.path) {
+            return Err(io::Error::other("a folder on its path is now a link"));
+        }
+        let file = self.workspace.root.join(&record.path);
+        let staged = self.staging_files(index, &record.path).find(|staged| staged.symlink_metadata().is_ok());
         match (method, &record.after) {
             (Method::Remove, _) | (_, None) => fs::remove_file(file),
-            (Method::Rename, _) => fs::rename(staging, file),
+            (Method::Rename, _) => {
+                remove_empty_folders(&file)?;
+                fs::create_dir_all(file.parent().unwrap_or(&file))?;
+                fs::rename(staged.ok_or(io::ErrorKind::NotFound)?, file)
+            }
             (Method::Overwrite, Some(node)) => {
-                let _ = fs::remove_file(staging);
+                let _ = staged.map(fs::remove_file);
                 self.overwrite(&record.path, &file, node)
             }
         }
     }
 
-    fn overwrite(&self, path: &WorkPath, file: &Path, node: &Node) -> io::Result<()> {
+    fn overwrite(&self, path: &WorkPath, file: &Path, node: &FileContent) -> io::Result<()> {
         let mut opened = File::options().write(true).open(file)?;
         if fs::read(self.marker()).ok().is_none_or(|marked| marked != path.as_str().as_bytes()) {
             let mut marker = File::create(self.marker())?;
@@ -160,7 +170,7 @@ impl Disk<'_> {
     }
 
     /// Removes the folders that go with removed files, and makes the changes to the others durable.
-    fn settle_folders(&self, records: &[Record]) {
+    fn sync_folders(&self, records: &[Record]) {
         let (mut emptied, mut changed) = (BTreeSet::new(), BTreeSet::new());
         for record in records.iter().filter(|record| self.is_confined(&record.path)) {
             for folder in std::iter::successors(record.path.parent(), WorkPath::parent) {
@@ -182,20 +192,24 @@ impl Disk<'_> {
         }
     }
 
-    fn holds(&self, path: &WorkPath, node: &Option<Node>) -> bool {
+    fn holds(&self, path: &WorkPath, node: &Option<FileContent>) -> bool {
         self.read(path).is_some_and(|found| found == *node)
     }
 
-    fn read(&self, path: &WorkPath) -> Option<Option<Node>> {
-        self.is_confined(path).then(|| Node::read(&self.workspace.root.join(path)).ok()).flatten()
+    fn read(&self, path: &WorkPath) -> Option<Option<FileContent>> {
+        FileState::read_displaced(self.workspace, path).ok().map(|seen| seen.disk)
     }
 
     fn is_confined(&self, path: &WorkPath) -> bool {
         !self.workspace.root.is_behind_link(path)
     }
 
-    fn staging_file(&self, index: usize, path: &WorkPath) -> PathBuf {
-        self.workspace.root.join(path).with_file_name(format!(".pillion-{}-{index}.tmp", self.transaction))
+    /// Where a new content can wait: in each folder around its file that exists, the nearest first.
+    fn staging_files(&self, index: usize, path: &WorkPath) -> impl Iterator<Item = PathBuf> {
+        let (root, name) = (&self.workspace.root, format!("{STAGING_PREFIX}{}-{index}.tmp", self.transaction));
+        let files = path.and_above().skip(1).filter_map(move |folder| folder.join(&name));
+        let has_folder = |file: &WorkPath| root.join(file).parent().is_some_and(Path::is_dir) && self.is_confined(file);
+        files.filter(has_folder).map(|file| root.join(&file))
     }
 
     /// Names the file that is being overwritten.
@@ -204,13 +218,22 @@ impl Disk<'_> {
     }
 }
 
-fn mode_of(node: &Option<Node>) -> Option<u32> {
-    node.as_ref().and_then(Node::mode)
+/// Fails if a folder is at `path` and holds anything else.
+fn remove_empty_folders(path: &Path) -> io::Result<()> {
+    if path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
+        fs::read_dir(path)?.try_for_each(|entry| remove_empty_folders(&entry?.path()))?;
+        fs::remove_dir(path)?;
+    }
+    Ok(())
+}
+
+fn mode_of(node: &Option<FileContent>) -> Option<u32> {
+    node.as_ref().and_then(FileContent::mode)
 }
 
 /// After a power cut, a part that was never written reads as zeros.
-fn is_mix_of(node: &Node, one: &Node, other: &Node) -> bool {
-    let [bytes, one, other] = [node, one, other].map(Node::bytes);
+fn is_mix_of(node: &FileContent, one: &FileContent, other: &FileContent) -> bool {
+    let [bytes, one, other] = [node, one, other].map(FileContent::bytes);
     let is_from_either = |(at, byte): (usize, &u8)| *byte == 0 || [one.get(at), other.get(at)].contains(&Some(byte));
     bytes.len() >= one.len().min(other.len()) && bytes.iter().enumerate().all(is_from_either)
 }

@@ -1,4 +1,4 @@
-//! Lets a test stop the write path at any of its steps.
+//! Lets a test stop the write path at any of its steps. Only a build with the feature `fault-injection` does.
 //!
 //! `PILLION_FAULT_FILE` names a file that holds `hang N` or `full N`. At its Nth step, a write removes that file, and
 //! then waits to be killed or fails as on a full disk.
@@ -23,11 +23,12 @@ struct Fault {
 
 impl Faults {
     pub fn of(environment: &Environment) -> Faults {
-        let planned = environment.get("PILLION_FAULT_FILE").and_then(|file| {
-            let plan = fs::read_to_string(file).ok()?;
-            let (kind, step) = plan.trim().split_once(' ').filter(|(kind, _)| matches!(*kind, "hang" | "full"))?;
-            Some(Fault { file: file.into(), hangs: kind == "hang", step: step.parse().ok()? })
-        });
+        let planned =
+            environment.get("PILLION_FAULT_FILE").filter(|_| cfg!(feature = "fault-injection")).and_then(|file| {
+                let plan = fs::read_to_string(file).ok()?;
+                let (kind, step) = plan.trim().split_once(' ').filter(|(kind, _)| matches!(*kind, "hang" | "full"))?;
+                Some(Fault { file: file.into(), hangs: kind == "hang", step: step.parse().ok()? })
+            });
         Faults { planned, steps_taken: Cell::new(0) }
     }
 

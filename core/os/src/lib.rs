@@ -15,7 +15,7 @@ use std::path::PathBuf;
 
 pub use environment::Environment;
 pub use platform::*;
-pub use usage::{family_processor_time, processes, return_free_memory, usage};
+pub use usage::{ancestors, family_processor_time, processes, return_free_memory, usage};
 pub use watch::Watcher;
 
 /// A process's memory, and the processor time of all its threads.
@@ -36,6 +36,14 @@ pub struct Process {
     pub resident_bytes: u64,
 }
 
+/// A process that this one descends from.
+pub struct Ancestor {
+    /// No other process has it, now or later.
+    pub key: String,
+    /// Its words, joined by spaces.
+    pub command_line: String,
+}
+
 /// What a [`Watcher`] saw since it was last drained.
 #[derive(Debug)]
 pub enum Drained {
@@ -52,4 +60,22 @@ pub struct FileStamp {
     pub modified_nanos: i64,
     pub changed_nanos: i64,
     pub inode: u64,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_parent_is_the_first_ancestor_and_keeps_its_key() {
+        let [first, again] = [(); 2].map(|()| ancestors().remove(0));
+        assert_eq!(first.key, again.key);
+        assert!(!first.key.starts_with(&format!("{} ", std::process::id())) && !first.command_line.is_empty());
+    }
+
+    #[test]
+    fn a_shell_gets_a_quoted_word_as_it_is() {
+        let output = shell(&format!("echo {}", shell_quote("a  b&c").unwrap())).output().unwrap();
+        assert!(String::from_utf8_lossy(&output.stdout).contains("a  b&c"));
+    }
 }

@@ -65,3 +65,17 @@ fn read(pid: u32, file: &str) -> Option<String> {
 fn number(text: &str, field: &str) -> Option<u64> {
     text.lines().find_map(|line| line.strip_prefix(field))?.split_whitespace().next()?.parse().ok()
 }
+
+/// The parent first.
+pub fn ancestors() -> Vec<crate::Ancestor> {
+    let (mut found, mut pid) = (Vec::new(), std::os::unix::process::parent_id().to_string());
+    while let Ok(stat) = std::fs::read_to_string(format!("/proc/{pid}/stat")) {
+        let fields: Vec<&str> = stat.rsplit(')').next().unwrap_or_default().split_whitespace().collect();
+        let (Some(parent), Some(start)) = (fields.get(1), fields.get(19)) else { break };
+        let words = std::fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
+        let command_line = String::from_utf8_lossy(&words).replace('\0', " ");
+        found.push(crate::Ancestor { key: format!("{pid} {start}"), command_line });
+        pid = (*parent).to_owned();
+    }
+    found
+}

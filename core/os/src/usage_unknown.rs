@@ -36,3 +36,19 @@ pub fn processes() -> Vec<Process> {
         .filter_map(process)
         .collect()
 }
+
+/// The parent first.
+pub fn ancestors() -> Vec<crate::Ancestor> {
+    use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+    let (mut system, wanted) = (System::new(), ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always));
+    let (mut found, mut next) = (Vec::new(), sysinfo::get_current_pid().ok());
+    // On Windows a parent's id can have gone to a descendant.
+    while let Some(pid) = next.filter(|_| found.len() < 16) {
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, wanted);
+        let Some(process) = system.process(pid) else { break };
+        let command_line = Vec::from_iter(process.cmd().iter().map(|word| word.to_string_lossy())).join(" ");
+        found.push(crate::Ancestor { key: format!("{pid} {}", process.start_time()), command_line });
+        next = process.parent();
+    }
+    found.into_iter().skip(1).collect()
+}

@@ -9,7 +9,7 @@ use std::time::Duration;
 use pillion_os as os;
 
 use crate::places::{Places, open_lock};
-use crate::wire::{self, Hello, Purpose, Welcome};
+use crate::wire::{self, Greeting, Hello, Purpose, Welcome};
 
 /// What the daemon prints on stdout once it listens. Any other line is why it could not start.
 pub const READY_LINE: &str = "ready";
@@ -37,7 +37,7 @@ pub fn start_daemons_with(program: PathBuf) {
 
 /// Connects to the daemon, and starts it if none runs. The stream is positioned after the welcome.
 pub async fn connect_or_start(places: &Places, hello: &Hello) -> Result<os::Stream, ConnectError> {
-    if let Some((stream, Welcome::Accepted { .. })) = greet(places, hello).await? {
+    if let Some((stream, _)) = greet(places, hello).await?.filter(|(_, welcome)| welcome.is_current()) {
         return Ok(stream);
     }
     let _starting = blocking(places, |places| {
@@ -53,8 +53,16 @@ pub async fn connect_or_start(places: &Places, hello: &Hello) -> Result<os::Stre
     let mut starts = 0;
     loop {
         match greet(places, hello).await? {
-            Some((stream, Welcome::Accepted { .. })) => return Ok(stream),
-            Some(_outdated) => drop(greet(places, &Hello { purpose: Purpose::Retire, ..hello.clone() }).await?),
+            // The program that this process starts can be an older one than itself, after a downgrade.
+            Some((stream, welcome @ Welcome::Accepted { .. })) if welcome.is_current() || starts > 0 => {
+                return Ok(stream);
+            }
+            Some(outdated) => {
+                drop(outdated);
+                // A daemon retires only for a later greeting than its own.
+                let greeting = Greeting { wire: u32::MAX, ..hello.greeting.clone() };
+                greet(places, &Hello { greeting, purpose: Purpose::Retire, ..hello.clone() }).await?;
+            }
             None => {}
         }
         starts += 1;

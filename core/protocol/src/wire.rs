@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use pillion_os::Environment;
 use serde::de::DeserializeOwned;
@@ -14,6 +15,13 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 pub const WIRE_VERSION: u32 = 1;
 
 pub const MAX_MESSAGE_BYTES: usize = 64 << 20;
+
+static BUILD: AtomicU64 = AtomicU64::new(0);
+
+/// When this binary was built, in seconds since 1970. A library, which starts some other binary, leaves it at 0.
+pub fn set_build(time: u64) {
+    BUILD.store(time, Ordering::Relaxed);
+}
 
 /// A client's first message.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -38,7 +46,7 @@ pub enum Purpose {
     Requests,
     /// The rest of the stream belongs to the LSP proxy, which defines the payload.
     Editor(Value),
-    /// A newer release asks this daemon to leave.
+    /// A newer build asks this daemon to leave.
     Retire,
 }
 
@@ -46,6 +54,9 @@ pub enum Purpose {
 pub struct Identity {
     /// Unique to one client process, and the same after a reconnect.
     pub id: String,
+    /// What an agent is known by, where that outlasts its process.
+    #[serde(default)]
+    pub session: Option<String>,
     pub name: String,
     pub role: Role,
 }
@@ -65,6 +76,8 @@ pub enum Welcome {
     Accepted {
         version: String,
         pid: u32,
+        #[serde(default)]
+        build: u64,
     },
     /// The client is of a later release, and should replace this daemon.
     Outdated {
@@ -74,10 +87,10 @@ pub enum Welcome {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Request {
+pub struct Request<A = Action> {
     /// Unique across clients. A retry repeats it, so a write that already landed is not made again.
     pub id: String,
-    pub action: Action,
+    pub action: A,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -128,6 +141,13 @@ pub enum Response {
     Stopped,
 }
 
+/// The data of the reply to [`Action::AfterHostEdit`].
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct EditNews {
+    pub has_news: bool,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Progress {
     pub message: String,
@@ -171,6 +191,19 @@ impl Hello {
     }
 }
 
+impl Welcome {
+    pub fn accepted() -> Welcome {
+        let (version, build) = (crate::VERSION.to_owned(), BUILD.load(Ordering::Relaxed));
+        Welcome::Accepted { version, pid: std::process::id(), build }
+    }
+
+    /// Whether the daemon is of this build or a later one.
+    pub fn is_current(&self) -> bool {
+        let own = BUILD.load(Ordering::Relaxed);
+        matches!(self, Welcome::Accepted { version, build, .. } if version != crate::VERSION || *build >= own)
+    }
+}
+
 impl Greeting {
     /// Whether the client's release comes after this build's.
     pub fn is_newer(&self) -> bool {
@@ -186,7 +219,7 @@ impl Identity {
     pub fn new(name: impl Into<String>, role: Role) -> Identity {
         use std::hash::{BuildHasher, RandomState};
         let id = format!("{:016x}", RandomState::new().hash_one((std::process::id(), std::time::SystemTime::now())));
-        Identity { id, name: name.into(), role }
+        Identity { id, session: None, name: name.into(), role }
     }
 }
 
@@ -245,4 +278,24 @@ fn checked_length(length: usize) -> io::Result<usize> {
         return Err(io::Error::new(io::ErrorKind::InvalidData, message));
     }
     Ok(length)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_message_is_read_to_its_end_and_no_further() {
+        let bytes = [encode(&"one").unwrap(), encode(&[2]).unwrap()].concat();
+        let mut stream = &bytes[..];
+        assert_eq!(receive::<String>(&mut stream).await.unwrap().unwrap(), "one");
+        assert_eq!(receive::<Vec<u8>>(&mut stream).await.unwrap().unwrap(), [2]);
+        assert!(receive::<Value>(&mut stream).await.unwrap().is_none());
+    }
+
+    #[test]
+    fn releases_are_ordered_by_number() {
+        let is_newer = |version: &str| Greeting { wire: WIRE_VERSION, version: version.to_owned() }.is_newer();
+        assert!(is_newer("10.0.0") && !is_newer(crate::VERSION) && !is_newer(&format!("{}-rc.1", crate::VERSION)));
+    }
 }

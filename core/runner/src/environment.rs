@@ -5,14 +5,14 @@ use std::path::PathBuf;
 
 use pillion_os as os;
 use pillion_os::Environment;
-use pillion_workspace::{Call, Result, Root, WorkPath};
+use pillion_workspace::{Result, Root, Task, WorkPath};
 
 const VIRTUALENV_NAMES: &[&str] = &[".venv", "venv"];
 
 /// With `env.vars` set, and PATH led by the folder of `env.python`, the virtualenv and `node_modules/.bin`.
-pub fn environment_for(call: &Call, folder: &WorkPath) -> Result<Environment> {
-    let (project, root) = (call.workspace.project()?, &call.workspace.root);
-    let mut environment = call.caller.environment.clone();
+pub fn environment_for(task: &Task, folder: &WorkPath) -> Result<Environment> {
+    let (project, root) = (task.workspace.project()?, &task.workspace.root);
+    let mut environment = task.caller.environment.clone();
     project.variables.iter().for_each(|(name, value)| environment.set(name, value));
     let mut leading: Vec<PathBuf> = Vec::new();
     if let Some(python) = &project.python {

@@ -1,9 +1,10 @@
 //! Turns chosen tests into commands, with each runner's own filter.
 
+use pillion_analysis::Analysis;
 use pillion_analysis::affected::SelectedTest;
 use pillion_protocol::tools::validate::CheckKind;
 use pillion_workspace::project::{Area, Project};
-use pillion_workspace::{Call, Result, WorkPath, pattern};
+use pillion_workspace::{Result, WorkPath, pattern};
 
 use crate::discovery::{Filter, Site, family_of, group_by, sites_around, sites_under};
 use crate::plan::{declared_step, steps_for, without_repeats};
@@ -30,8 +31,8 @@ pub struct Filtered {
 }
 
 /// Keeps the order of `tests` as far as the runners allow.
-pub fn steps_for_tests(call: &Call, tests: Vec<SelectedTest>, chosen: ChosenBy) -> Result<Filtered> {
-    let project = call.workspace.project()?;
+pub fn steps_for_tests(analysis: &Analysis, tests: Vec<SelectedTest>, chosen: ChosenBy) -> Result<Filtered> {
+    let project = analysis.workspace.project()?;
     let mut filtered = Filtered::default();
     // Each with the distance of its nearest test.
     let mut batches: Vec<(u32, Vec<Step>)> = Vec::new();
@@ -42,7 +43,7 @@ pub fn steps_for_tests(call: &Call, tests: Vec<SelectedTest>, chosen: ChosenBy) 
             continue;
         }
         let folders = group_by(tests, |test| (test.path.parent(), family_of(&test.path)));
-        let with_sites = folders.into_iter().map(|(_, tests)| (site_for(call, &tests[0].path), tests));
+        let with_sites = folders.into_iter().map(|(_, tests)| (site_for(analysis, &tests[0].path), tests));
         let key =
             |(site, _): &(Option<Site>, _)| site.as_ref().map(|site| (site.folder.clone(), site.toolchain.manifests()));
         for (_, group) in group_by(with_sites, key) {
@@ -55,7 +56,7 @@ pub fn steps_for_tests(call: &Call, tests: Vec<SelectedTest>, chosen: ChosenBy) 
             }
             for (file, tests) in group_by(&tests, |test| &test.path) {
                 let whole =
-                    if chosen == ChosenBy::Changes { steps_for(call, CheckKind::Tests, file)? } else { Vec::new() };
+                    if chosen == ChosenBy::Changes { steps_for(analysis, CheckKind::Tests, file)? } else { Vec::new() };
                 filtered.without_runner.extend(whole.is_empty().then(|| file.clone()));
                 batches.push((tests[0].distance, whole));
             }
@@ -67,9 +68,9 @@ pub fn steps_for_tests(call: &Call, tests: Vec<SelectedTest>, chosen: ChosenBy) 
 }
 
 /// Leaves it to the runners to find a name: in the project that holds `within` if that is a file, else in all under it.
-pub fn steps_for_name(call: &Call, name: &str, within: &WorkPath) -> Result<Vec<Step>> {
-    let project = call.workspace.project()?;
-    let is_file = call.workspace.root.join(within).is_file();
+pub fn steps_for_name(analysis: &Analysis, name: &str, within: &WorkPath) -> Result<Vec<Step>> {
+    let project = analysis.workspace.project()?;
+    let is_file = analysis.workspace.root.join(within).is_file();
     let holds = |area: &&Area| project.area_of(within).is_some_and(|around| around.path == area.path);
     let areas = project.areas.iter().filter(|area| holds(area) || area.path.is_within(within));
     let declaring: Vec<&Area> = areas.filter(|area| !area.test_name.trim().is_empty()).collect();
@@ -83,9 +84,9 @@ pub fn steps_for_name(call: &Call, name: &str, within: &WorkPath) -> Result<Vec<
             name,
         )?);
     }
-    let mut sites = if is_file { Vec::from_iter(site_for(call, within)) } else { sites_under(call, within)? };
+    let mut sites = if is_file { Vec::from_iter(site_for(analysis, within)) } else { sites_under(analysis, within)? };
     if sites.is_empty() && !is_file {
-        sites.extend(call.workspace.files.under(within).iter().find_map(|(file, _)| site_for(call, file)));
+        sites.extend(analysis.workspace.files.under(within).iter().find_map(|(file, _)| site_for(analysis, file)));
     }
     let is_declared = |site: &Site| {
         let place = if site.folder.is_within(within) { &site.folder } else { within };
@@ -110,10 +111,10 @@ fn area_for<'a>(project: &'a Project, file: &WorkPath) -> Option<&'a Area> {
     project.areas.iter().find(|area| area.path == deepest.path && family(area) == family_of(file)).or(Some(deepest))
 }
 
-fn site_for<'a>(call: &'a Call, file: &WorkPath) -> Option<Site<'a>> {
+fn site_for<'a>(analysis: &'a Analysis, file: &WorkPath) -> Option<Site<'a>> {
     let family = family_of(file)?;
     let runs = |site: &Site| site.toolchain.family() == Some(family) && site.filtered(Filter::Tests(&[])).is_some();
-    sites_around(call, file).into_iter().find(runs)
+    sites_around(analysis, file).into_iter().find(runs)
 }
 
 /// None when the area leaves these tests to discovery.

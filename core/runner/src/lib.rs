@@ -16,5 +16,5 @@ pub mod step;
 mod template;
 
 pub use environment::environment_for;
-pub use job::running_jobs;
+pub use job::Jobs;
 pub use report::{Report, Verdict};

@@ -1,9 +1,10 @@
 //! Decides what a check runs: what the project declares, else what its manifests say.
 
+use pillion_analysis::Analysis;
 use pillion_protocol::tools::validate::CheckKind;
 use pillion_syntax::Language;
 use pillion_workspace::project::{Area, Project};
-use pillion_workspace::{Call, Result, WorkPath};
+use pillion_workspace::{Result, WorkPath};
 
 use crate::declared::Declared;
 use crate::discovery::{Site, family_of, sites_around, sites_under};
@@ -37,9 +38,9 @@ impl Plan {
 }
 
 /// The commands of a kind for `target`, which is the root for the whole workspace.
-pub fn steps_for(call: &Call, kind: CheckKind, target: &WorkPath) -> Result<Vec<Step>> {
-    let project = call.workspace.project()?;
-    let named = Declared::load(&call.workspace.root)?.steps_of(kind);
+pub fn steps_for(analysis: &Analysis, kind: CheckKind, target: &WorkPath) -> Result<Vec<Step>> {
+    let project = analysis.workspace.project()?;
+    let named = Declared::load(&analysis.workspace.root)?.steps_of(kind);
     let around = project.area_of(target);
     let inside = project.areas.iter().filter(|area| area.path.is_within(target) && area.path != *target);
     let mut places: Vec<(Option<&Area>, &WorkPath)> = inside.map(|area| (Some(area), &area.path)).collect();
@@ -53,9 +54,9 @@ pub fn steps_for(call: &Call, kind: CheckKind, target: &WorkPath) -> Result<Vec<
     let mut steps = Vec::new();
     for (area, part) in places {
         let found = match area.and_then(|area| declared_step(&project, area, line_of(area, kind))) {
-            Some(step) => as_discovered(call, &project, area, kind, part, &step)?.unwrap_or(vec![step]),
+            Some(step) => as_discovered(analysis, &project, area, kind, part, &step)?.unwrap_or(vec![step]),
             None if !named.is_empty() => Vec::new(),
-            None => discover(call, &project, area, kind, part)?,
+            None => discover(analysis, &project, area, kind, part)?,
         };
         steps.extend(found);
     }
@@ -93,7 +94,7 @@ fn line_of(area: &Area, kind: CheckKind) -> &str {
 /// A declared line that only repeats what discovery finds, as a draft's do, keeps what that can do:
 /// be narrowed to a part, and run without a shell.
 fn as_discovered(
-    call: &Call,
+    analysis: &Analysis,
     project: &Project,
     area: Option<&Area>,
     kind: CheckKind,
@@ -101,15 +102,15 @@ fn as_discovered(
     declared: &Step,
 ) -> Result<Option<Vec<Step>>> {
     let is_same = |found: &Step| found.folder == declared.folder && found.to_string() == declared.to_string();
-    Ok(match discover(call, project, area, kind, &declared.folder)?.into_iter().find(is_same) {
+    Ok(match discover(analysis, project, area, kind, &declared.folder)?.into_iter().find(is_same) {
         Some(found) if found.folder == *part => Some(vec![Step { source: declared.source.clone(), ..found }]),
-        Some(_) => Some(discover(call, project, area, kind, part)?).filter(|steps| !steps.is_empty()),
+        Some(_) => Some(discover(analysis, project, area, kind, part)?).filter(|steps| !steps.is_empty()),
         None => None,
     })
 }
 
 fn discover(
-    call: &Call,
+    analysis: &Analysis,
     project: &Project,
     area: Option<&Area>,
     kind: CheckKind,
@@ -118,11 +119,12 @@ fn discover(
     let language = area.and_then(|area| Language::named(&area.language)).map(|language| language.family);
     let fits =
         |site: &Site| site.toolchain.family().is_none_or(|family| language.is_none_or(|wanted| wanted == family));
-    let around = sites_around(call, part);
+    let around = sites_around(analysis, part);
     let is_in_area = |site: &Site| project.area_of(&site.folder).map(|area| &area.path) == area.map(|area| &area.path);
     // A module is built from the top of its build, which `around` has.
     let is_module = |site: &Site| site.folder == *part && !around.iter().any(|top| top.folder == *part);
-    let under = sites_under(call, part)?.into_iter().filter(|site| fits(site) && is_in_area(site) && !is_module(site));
+    let under =
+        sites_under(analysis, part)?.into_iter().filter(|site| fits(site) && is_in_area(site) && !is_module(site));
     let mut chosen: Vec<(Site, Step)> = Vec::new();
     for site in under {
         if !chosen.iter().any(|(outer, _)| outer.covers(&site))
@@ -136,7 +138,8 @@ fn discover(
     }
 
     // The part lies inside a project. That project's own tool can be narrowed to it; a Makefile cannot.
-    let families: Vec<_> = call.workspace.files.under(part).iter().filter_map(|(file, _)| family_of(file)).collect();
+    let families: Vec<_> =
+        analysis.workspace.files.under(part).iter().filter_map(|(file, _)| family_of(file)).collect();
     let (native, general): (Vec<Site>, Vec<Site>) =
         around.into_iter().filter(fits).partition(|site| site.toolchain.family().is_some());
     let has_sources = |site: &Site| site.toolchain.family().is_some_and(|family| families.contains(&family));

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use pillion_os as os;
 use pillion_os::Environment;
-use pillion_workspace::{WorkPath, process};
+use pillion_workspace::{Error, Result, WorkPath, process};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Step {
@@ -53,16 +53,18 @@ impl Step {
     }
 
     /// An error is why it cannot run here.
-    pub fn command(&self, folder: &Path, environment: &Environment) -> Result<Command, String> {
+    pub fn command(&self, folder: &Path, environment: &Environment) -> Result<Command> {
         if !folder.is_dir() {
-            return Err(format!("the folder {} does not exist", self.folder));
+            return Err(Error::unavailable(format!("the folder {} does not exist", self.folder)));
         }
         let mut command = match &self.line {
             Line::Shell(line) => os::shell(line),
             Line::Words(words) => {
                 let found = process::find(&words[0], environment, folder);
-                let mut command =
-                    Command::new(found.ok_or_else(|| format!("{} is not installed, or not on PATH", words[0]))?);
+                let mut command = Command::new(
+                    found
+                        .ok_or_else(|| Error::unavailable(format!("{} is not installed, or not on PATH", words[0])))?,
+                );
                 command.args(&words[1..]);
                 command
             }

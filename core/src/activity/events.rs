@@ -1,12 +1,12 @@
 //! `events`: reads the stream of events with a cursor.
 
 use pillion_protocol::tools::activity::Events;
-use pillion_workspace::events::{KEPT_EVENTS, with_log};
+use pillion_workspace::events::KEPT_EVENTS;
 use pillion_workspace::words::count;
-use pillion_workspace::{Call, Error, Result};
+use pillion_workspace::{Error, Result};
 use serde::Serialize;
 
-use crate::reply::page::Paged;
+use crate::Call;
 use crate::reply::{Answer, Page};
 
 const DEFAULT_LIMIT: usize = 20;
@@ -35,7 +35,7 @@ struct Event {
 
 pub fn events(call: &Call, request: Events) -> Result<Stream> {
     let limit = request.limit.unwrap_or(DEFAULT_LIMIT).clamp(1, KEPT_EVENTS as usize) as i64;
-    let (events, after, first, last) = with_log(&call.workspace, |log, _| {
+    let (events, after, first, last) = call.workspace.with_events(|log, _| {
         let bounds = "SELECT coalesce(min(cursor), 1), coalesce(max(cursor), 0) FROM events";
         let (first, last): (i64, i64) = log.query_row(bounds, [], |row| Ok((row.get(0)?, row.get(1)?)))?;
         let after = request.after.map_or((last - limit).max(first - 1), |after| after.min(i64::MAX as u64) as i64);

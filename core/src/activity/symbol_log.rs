@@ -10,11 +10,11 @@ use pillion_syntax::{Declaration, Kind, Language};
 use pillion_workspace::git::{Commit, Git, ObjectId};
 use pillion_workspace::provenance::{Certainty, Completeness, Provenance};
 use pillion_workspace::words::{clip, count};
-use pillion_workspace::{Call, Error, Result, Text, WorkPath};
+use pillion_workspace::{Error, Result, Text, WorkPath};
 use serde::Serialize;
 use similar::{ChangeTag, TextDiff};
 
-use crate::reply::page::Paged;
+use crate::Call;
 use crate::reply::{Answer, Page};
 
 const DEFAULT_LIMIT: usize = 10;
@@ -75,7 +75,7 @@ struct Walk<'a> {
 }
 
 pub fn history(call: &Call, request: History) -> Result<Trail> {
-    let git = Git::required(call, "`history`")?;
+    let git = call.required_git("`history`")?;
     let symbol = symbol::resolve(call, &request.symbol)?;
     let git = git.holding(symbol.path());
     let head = git
@@ -106,7 +106,7 @@ impl Walk<'_> {
         let now = self.call.workspace.read(&current.path)?.text;
         old = old.filter(|old| old.text == current.text || !now.replace("\r\n", "\n").contains(&old.text));
         if old.is_none() {
-            let differences = self.git.differences(Some(head))?;
+            let differences = self.git.differences(&self.call.workspace, Some(head))?;
             let sides = current.sources(&differences, |difference| &difference.path).into_iter().map(|difference| {
                 let new = self.call.workspace.read(&difference.path).ok().map(|document| document.text);
                 Ok((difference.path.clone(), self.git.old_text(difference)?, new))

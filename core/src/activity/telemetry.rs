@@ -1,18 +1,18 @@
 //! Totals for each tool, kept on this machine. The store has no column that could hold an argument or a reply.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::path::Path;
 use std::time::Duration;
 
-use parking_lot::Mutex;
 use pillion_protocol::tools::activity::Telemetry;
 use pillion_protocol::wire::Reply;
-use pillion_workspace::store::{self, Durability};
+use pillion_workspace::store::{Durability, LazyStore};
 use pillion_workspace::words::count;
-use pillion_workspace::{Call, Caller, Part, Result, Workspace};
-use rusqlite::{Connection, params};
+use pillion_workspace::{Caller, Result};
+use rusqlite::params;
 use serde::Serialize;
 
+use crate::Call;
 use crate::reply::{Answer, estimate_tokens};
 
 const MIGRATIONS: &[&str] = &["
@@ -48,26 +48,22 @@ struct Totals {
     failures: BTreeMap<String, i64>,
 }
 
-struct Store(Mutex<Connection>);
+pub(crate) fn store(state: &Path) -> LazyStore {
+    LazyStore::new(state.join("telemetry.db"), MIGRATIONS, Durability::Process)
+}
 
 /// Counts a finished call. `tool` is the name as the caller gave it; one that is no tool's is not stored.
-pub fn record_call(workspace: &Arc<Workspace>, caller: &Caller, tool: &str, elapsed: Duration, reply: &Reply) {
+pub fn record_call(store: &LazyStore, caller: &Caller, tool: &str, elapsed: Duration, reply: &Reply) {
     let tool = pillion_protocol::tools::named(tool).map_or("(unknown)", |tool| tool.name);
     if !is_enabled(caller) || tool == "telemetry" {
         return;
     }
     let failure = if reply.is_error() { reply.data["error"]["kind"].as_str().unwrap_or("verdict") } else { "" };
     let (bytes, tokens) = (reply.text.len() as i64, estimate_tokens(&reply.text) as i64);
-    let recorded = workspace.part::<Store>().and_then(|store| {
+    let recorded = store.lock().and_then(|store| {
         let add = "INSERT INTO totals VALUES (?1, ?2, 1, ?3, ?4, ?5, ?5) ON CONFLICT DO UPDATE SET calls = calls + 1,
             bytes = bytes + ?3, tokens = tokens + ?4, micros = micros + ?5, longest_micros = max(longest_micros, ?5)";
-        Ok(store.0.lock().prepare_cached(add)?.execute(params![
-            tool,
-            failure,
-            bytes,
-            tokens,
-            elapsed.as_micros() as i64
-        ])?)
+        Ok(store.prepare_cached(add)?.execute(params![tool, failure, bytes, tokens, elapsed.as_micros() as i64])?)
     });
     if let Err(error) = recorded {
         tracing::debug!("a call was not counted: {error}");
@@ -75,8 +71,7 @@ pub fn record_call(workspace: &Arc<Workspace>, caller: &Caller, tool: &str, elap
 }
 
 pub fn telemetry(call: &Call, request: Telemetry) -> Result<Figures> {
-    let store = call.workspace.part::<Store>()?;
-    let connection = store.0.lock();
+    let connection = call.services.telemetry.lock()?;
     if request.reset {
         connection.execute("DELETE FROM totals", [])?;
     }
@@ -114,13 +109,6 @@ impl Answer for Figures {
             failures.iter().for_each(|(kind, calls)| text += &format!(", {calls} failed ({kind})"));
         }
         text
-    }
-}
-
-impl Part for Store {
-    fn open(workspace: &Arc<Workspace>) -> Result<Store> {
-        let file = workspace.state_folder().join("telemetry.db");
-        Ok(Store(Mutex::new(store::open(&file, MIGRATIONS, Durability::Process)?)))
     }
 }
 

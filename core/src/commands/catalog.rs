@@ -10,10 +10,11 @@ use pillion_runner::plan::Plan;
 use pillion_runner::report::Report;
 use pillion_runner::step::Step;
 use pillion_workspace::words::{clip, count};
-use pillion_workspace::{Call, Error, Result, WorkPath};
+use pillion_workspace::{Error, Result, WorkPath};
 use serde::Serialize;
 
 use super::check::{available, carry_out};
+use crate::Call;
 use crate::reply::Answer;
 
 const SHOWN_DECLARED: usize = 50;

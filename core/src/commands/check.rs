@@ -2,12 +2,12 @@
 
 use pillion_analysis::affected::Scope;
 use pillion_protocol::tools::validate::{Check, CheckKind, Running};
-use pillion_runner::job;
 use pillion_runner::plan::{Plan, steps_for};
 use pillion_runner::report::{Report, Verdict, list};
-use pillion_workspace::{Call, Result, Text, WorkPath};
+use pillion_workspace::{Result, Text, WorkPath};
 
 use super::run_tests;
+use crate::Call;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AfterEdit {
@@ -70,7 +70,13 @@ pub fn available(call: &Call, target: &WorkPath) -> Result<Vec<(CheckKind, Plan)
 }
 
 pub fn carry_out(call: &Call, plan: Plan, running: &Running, is_dry: bool) -> Result<Report> {
-    if is_dry { Ok(Report::of(&plan, Verdict::DryRun)) } else { job::run(call, plan, running) }
+    if is_dry {
+        return Ok(Report::of(&plan, Verdict::DryRun));
+    }
+    if call.caller.author().is_agent() {
+        call.services.journal.save_before_run();
+    }
+    call.services.jobs.run(call, plan, running)
 }
 
 /// A file or folder that is on disk, where commands can see it.

@@ -2,18 +2,19 @@
 
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObjectProp, CstRootNode};
-use pillion_journal::transaction::{Step, commit, earlier_attempt};
+use pillion_journal::FileWrite;
 use pillion_protocol::tools::validate::DeclareCommand;
 use pillion_runner::declared::{COMMAND_FILES, Declared};
 use pillion_runner::report::list;
-use pillion_workspace::node::Node;
+use pillion_workspace::content::FileContent;
+use pillion_workspace::file_state::FileState;
 use pillion_workspace::project::JsonFile;
-use pillion_workspace::seen::Seen;
 use pillion_workspace::words::clip;
-use pillion_workspace::{Call, Error, Result, Revision, Text, pattern};
+use pillion_workspace::{Cause, Error, Result, Revision, Text, pattern};
 use serde::Serialize;
 
 use super::catalog::catalog;
+use crate::Call;
 use crate::reply::Answer;
 
 const MAX_LINE_BYTES: usize = 8000;
@@ -34,9 +35,9 @@ pub fn declare_command(call: &Call, mut request: DeclareCommand) -> Result<Outco
     check_arguments(&request)?;
     let (workspace, name) = (&call.workspace, request.name.clone());
     let path = call.path(COMMAND_FILES[0])?;
-    let is_retry = earlier_attempt(call)?.is_some();
-    let mut writing = workspace.writing();
-    let seen = Seen::read(workspace, &path).map_err(|reason| reason.into_error(&path))?;
+    let writer = call.services.journal.write(call)?;
+    let is_retry = !call.services.journal.earlier_attempt(call)?.is_empty();
+    let seen = FileState::read(workspace, &path).map_err(|reason| reason.into_error(&path))?;
     // The new file hides an older product's, so it starts as a copy of that.
     let file = match seen.text() {
         Some(text) => Some(JsonFile { path: COMMAND_FILES[0], text }),
@@ -62,11 +63,14 @@ pub fn declare_command(call: &Call, mut request: DeclareCommand) -> Result<Outco
     let text = edited(file.as_ref().map_or("", |file| &file.text), &request)?;
     let mut revision = workspace.revision();
     if seen.text().as_ref() != Some(&text) {
-        let after = seen.node().map_or_else(|| Ok(Node::of_text(text.clone())), |node| node.with_text(text.clone()));
+        let after =
+            seen.node().map_or_else(|| Ok(FileContent::of_text(text.clone())), |node| node.with_text(text.clone()));
         let after = after.map_err(|letter| {
             Error::refused(format!("the encoding of {path} cannot hold `{letter}`. Save it as UTF-8."))
         })?;
-        revision = commit(call, &mut writing, &[Step { path, seen, after: Some(after), emptied_folder: None }])?;
+        let summary = format!("{} the command {name}", if request.remove { "remove" } else { "declare" });
+        let cause = Cause::Edit { tool: call.tool.to_owned(), summary };
+        revision = writer.commit(call, cause, &[FileWrite { path, seen, after: Some(after), emptied_folder: None }])?;
     }
     Ok(Outcome { name, run: request.run.or(existing).filter(|_| !request.remove), revision, is_unsaved })
 }

@@ -10,11 +10,11 @@ use pillion_runner::filter::{ChosenBy, steps_for_name, steps_for_tests};
 use pillion_runner::plan::Plan;
 use pillion_runner::report::{Report, list};
 use pillion_syntax::{Family, is_test_path};
-use pillion_workspace::git::Git;
 use pillion_workspace::words::clip;
-use pillion_workspace::{Call, Error, Result, Revision, WorkPath, pattern};
+use pillion_workspace::{Error, Result, Revision, WorkPath, pattern};
 
 use super::check::{carry_out, existing, run_check};
+use crate::Call;
 
 const MAX_NAME_BYTES: usize = 2000;
 const RUN_ALL: &str = "scope all runs everything";
@@ -31,7 +31,7 @@ pub fn run_tests(call: &Call, request: RunTests) -> Result<Report> {
     if let Some((path, name)) = both.map(|(path, name)| (path.to_owned(), name.to_owned())) {
         (file, test) = (Some(path), Some(name));
     }
-    let has_commit = || Git::of(call).map_or(Ok(false), |git| git.head().map(|head| head.is_some()));
+    let has_commit = || call.git().map_or(Ok(false), |git| git.head().map(|head| head.is_some()));
     let scope = match request.scope {
         None | Some(TestScope::File) if test.is_some() => TestScope::Test,
         Some(scope) => scope,
@@ -195,7 +195,7 @@ fn needs_names(file: &WorkPath) -> bool {
 
 /// Since HEAD or the merge base with `base`; without a commit, since Pillion first saw the workspace.
 fn changed_files(call: &Call, base: Option<&str>) -> Result<Vec<WorkPath>> {
-    let git = if base.is_some() { Some(Git::required(call, "`base`")?) } else { Git::of(call) };
+    let git = if base.is_some() { Some(call.required_git("`base`")?) } else { call.git() };
     let Some((head, git)) = git.map(|git| Ok::<_, Error>(git.head()?.zip(Some(git)))).transpose()?.flatten() else {
         let changes = call.workspace.changes_since(Revision(1));
         let changes = changes
@@ -210,7 +210,7 @@ fn changed_files(call: &Call, base: Option<&str>) -> Result<Vec<WorkPath>> {
         })?,
         None => head,
     };
-    Ok(git.differences(Some(since))?.into_iter().map(|difference| difference.path).collect())
+    Ok(git.differences(&call.workspace, Some(since))?.into_iter().map(|difference| difference.path).collect())
 }
 
 /// `cart` for cart.go, test_cart.py, cart.spec.ts and CartTest.java.

@@ -4,10 +4,10 @@ use pillion_protocol::tools::validate::{JobOutput, JobStatus};
 use pillion_runner::job;
 use pillion_runner::report::{Report, Verdict};
 use pillion_workspace::words::{clip, count};
-use pillion_workspace::{Call, Error, Result};
+use pillion_workspace::{Error, Result};
 use serde::Serialize;
 
-use crate::reply::page::Paged;
+use crate::Call;
 use crate::reply::{Answer, Page};
 
 const LINES_WHILE_RUNNING: usize = 40;
@@ -27,11 +27,11 @@ pub struct Output {
 }
 
 pub fn job_status(call: &Call, request: JobStatus) -> Result<Report> {
-    job::status(call, &request.id, job::duration_of(request.wait).unwrap_or_default(), request.cancel)
+    call.services.jobs.status(call, &request.id, job::duration_of(request.wait).unwrap_or_default(), request.cancel)
 }
 
 pub fn job_output(call: &Call, request: JobOutput) -> Result<Output> {
-    let (report, output) = job::output(call, &request.id)?;
+    let (report, output) = call.services.jobs.output(call, &request.id)?;
     let (job, headline) = (report.job.clone().unwrap_or_default(), report.headline());
     let output = output
         .ok_or_else(|| Error::not_found(format!("{job} has no log, or no longer ({headline}). Run it again.")))?;

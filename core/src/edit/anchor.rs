@@ -8,10 +8,10 @@ use pillion_workspace::text::with_line_ending;
 use pillion_workspace::words::clip;
 use pillion_workspace::{Error, Result, Text, WorkPath};
 
-use super::echo::numbered;
+use super::preview::numbered;
 
-const MOST_PLACES_SHOWN: usize = 8;
-const MOST_LINES_SHOWN: usize = 12;
+const MAX_PLACES_SHOWN: usize = 8;
+const MAX_LINES_SHOWN: usize = 12;
 
 /// How many starting lines get the costlier comparison of the whole anchor.
 const CANDIDATES: usize = 30;
@@ -39,7 +39,7 @@ impl Anchor<'_> {
         }
         let mut lines: Vec<usize> = places.iter().map(|place| text.line_of(place.start)).collect();
         lines.dedup();
-        let shown = lines.iter().take(MOST_PLACES_SHOWN).map(|line| format!("\n{}", numbered(text, *line)));
+        let shown = lines.iter().take(MAX_PLACES_SHOWN).map(|line| format!("\n{}", numbered(text, *line)));
         Err(Error::ambiguous(format!(
             "`{}` occurs {} times in {path}. Add the text around one{advice}.{}",
             self.name,
@@ -78,9 +78,9 @@ impl Anchor<'_> {
         };
         let differing = (0..wanted.len()).find(|index| !fits(*index, text.line(first + index)));
         let last = (first + wanted.len() - 1).min(text.line_count());
-        let from = (first + differing.unwrap_or(0)).saturating_sub(MOST_LINES_SHOWN / 2).max(first);
+        let from = (first + differing.unwrap_or(0)).saturating_sub(MAX_LINES_SHOWN / 2).max(first);
         let shown: String =
-            (from..=last).take(MOST_LINES_SHOWN).map(|line| format!("\n{}", numbered(text, line))).collect();
+            (from..=last).take(MAX_LINES_SHOWN).map(|line| format!("\n{}", numbered(text, line))).collect();
         let difference = match differing {
             Some(index) => describe(first + index, text.line(first + index), wanted[index]),
             None => "Only the newlines at its start or end differ.".to_owned(),

@@ -6,14 +6,15 @@ use std::ops::Range;
 
 use pillion_analysis::diagnostics::Renaming;
 use pillion_analysis::references::Unseen;
-use pillion_journal::transaction::Step;
-use pillion_workspace::document::{MAX_FILE_BYTES, Unreadable};
-use pillion_workspace::node::Node;
-use pillion_workspace::seen::Seen;
+use pillion_journal::FileWrite;
+use pillion_workspace::content::FileContent;
+use pillion_workspace::disk::{MAX_FILE_BYTES, Unreadable};
+use pillion_workspace::file_state::FileState;
 use pillion_workspace::text::{Splice, TextEdit, endings};
-use pillion_workspace::{Call, Digest, Error, Result, Text, WorkPath};
+use pillion_workspace::{Digest, Error, Result, Text, WorkPath};
 
 use super::leftovers::Deleted;
+use crate::Call;
 
 /// What one transaction may hold in memory and in the journal.
 const MAX_DRAFT_BYTES: usize = 256 << 20;
@@ -27,15 +28,25 @@ pub struct Draft<'a> {
     pub cautions: Vec<String>,
     pub deleted: Vec<Deleted>,
     pub renamed: Vec<Renaming>,
+    /// What each operation did, for the log.
+    pub deeds: Vec<Deed>,
     bytes_read: usize,
 }
 
+pub enum Deed {
+    Described(String),
+    /// The symbols that changed say it best.
+    EditedText(WorkPath),
+}
+
 pub struct DraftFile {
-    pub seen: Seen,
-    pub node: Option<Node>,
+    pub seen: FileState,
+    pub node: Option<FileContent>,
     pub moved_from: Option<WorkPath>,
     /// The folder that moves away with it.
     pub emptied_folder: Option<WorkPath>,
+    /// An operation replaces text in it that the caller did not quote.
+    pub is_overwritten: bool,
     /// The text before the call, under whichever path, and the edits made since, each with what it was made to.
     origin: Option<Text>,
     edits: Vec<(Digest, TextEdit)>,
@@ -50,6 +61,7 @@ impl<'a> Draft<'a> {
             cautions: Vec::new(),
             deleted: Vec::new(),
             renamed: Vec::new(),
+            deeds: Vec::new(),
             bytes_read: 0,
         }
     }
@@ -66,17 +78,25 @@ impl<'a> Draft<'a> {
             Entry::Occupied(file) => return Ok(file.into_mut()),
             Entry::Vacant(vacant) => vacant,
         };
-        let seen = Seen::read(&self.call.workspace, path).map_err(|reason| reason.into_error(path))?;
+        let seen = FileState::read(&self.call.workspace, path).map_err(|reason| reason.into_error(path))?;
         let (node, origin) = (seen.node(), seen.text());
         self.bytes_read += node.as_ref().map_or(0, |node| node.bytes().len());
         if self.bytes_read > MAX_DRAFT_BYTES {
             let limit = MAX_DRAFT_BYTES >> 20;
             return Err(Error::limit(format!("one call may change {limit} MiB of files. Split it into several.")));
         }
-        Ok(vacant.insert(DraftFile { seen, node, moved_from: None, emptied_folder: None, origin, edits: Vec::new() }))
+        Ok(vacant.insert(DraftFile {
+            seen,
+            node,
+            moved_from: None,
+            emptied_folder: None,
+            is_overwritten: false,
+            origin,
+            edits: Vec::new(),
+        }))
     }
 
-    pub fn node(&mut self, path: &WorkPath) -> Result<Node> {
+    pub fn node(&mut self, path: &WorkPath) -> Result<FileContent> {
         self.file(path)?.node.clone().ok_or_else(|| match self.new_path_of(path) {
             Some(new_path) => Error::not_found(format!("an earlier edit moved {path}. Name it as {new_path}.")),
             None => self.call.missing(path),
@@ -84,7 +104,14 @@ impl<'a> Draft<'a> {
     }
 
     pub fn text(&mut self, path: &WorkPath) -> Result<Text> {
-        self.node(path)?.text().cloned().ok_or_else(|| Unreadable::Binary.into_error(path))
+        let node = self.node(path)?;
+        node.text().cloned().ok_or_else(|| match node.decoded() {
+            Some((_, encoding)) => Error::refused(format!(
+                "{path} has bytes that are not {}, which writing it back would change. Convert it to one encoding first.",
+                encoding.name()
+            )),
+            None => Unreadable::Binary.into_error(path),
+        })
     }
 
     /// Makes each range read as `new`, with the file's own line endings.
@@ -124,7 +151,7 @@ impl<'a> Draft<'a> {
         if file.node.is_some() {
             return Err(Error::refused(format!("{path} exists. To overwrite it, use `replace_file`.")));
         }
-        (file.node, file.origin, file.edits) = (Some(Node::of_text(text.clone())), Some(text), Vec::new());
+        (file.node, file.origin, file.edits) = (Some(FileContent::of_text(text.clone())), Some(text), Vec::new());
         Ok(())
     }
 
@@ -170,7 +197,7 @@ impl<'a> Draft<'a> {
     }
 
     /// What a file of the draft was before the call, under whichever path.
-    pub fn before(&self, path: &WorkPath) -> Option<Node> {
+    pub fn before(&self, path: &WorkPath) -> Option<FileContent> {
         self.files[self.files[path].moved_from.as_ref().unwrap_or(path)].seen.node()
     }
 
@@ -183,8 +210,8 @@ impl<'a> Draft<'a> {
     }
 
     /// One for each path that ends up different.
-    pub fn steps(&self) -> Vec<Step> {
-        let step = |(path, file): (&WorkPath, &DraftFile)| Step {
+    pub fn steps(&self) -> Vec<FileWrite> {
+        let step = |(path, file): (&WorkPath, &DraftFile)| FileWrite {
             path: path.clone(),
             seen: file.seen.clone(),
             after: file.node.clone(),

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use pillion_workspace::node::Node;
+use pillion_workspace::content::FileContent;
 use pillion_workspace::text::diff::{Hunk, hunks};
 use pillion_workspace::text::endings::{self, Plain};
-use pillion_workspace::{Result, Text, WorkPath};
+use pillion_workspace::{Error, Result, Text, WorkPath};
 
 use super::draft::Draft;
 use super::formatter::Formatter;
@@ -18,7 +18,7 @@ pub fn touched_lines(draft: &mut Draft) -> Result<()> {
     let (began, mut notes) = (Instant::now(), BTreeSet::new());
     let paths: Vec<WorkPath> = draft.changed_files().map(|(path, _)| path.clone()).collect();
     for path in paths {
-        let before = draft.before(&path).as_ref().and_then(Node::text).cloned().unwrap_or_default();
+        let before = draft.before(&path).as_ref().and_then(FileContent::text).cloned().unwrap_or_default();
         let text = draft.files[&path].text().cloned().filter(|text| *text != before);
         let Some((text, formatter)) = text.and_then(|text| Some((text, Formatter::of(draft.call, &path)?))) else {
             continue;
@@ -41,15 +41,11 @@ pub fn touched_lines(draft: &mut Draft) -> Result<()> {
 }
 
 /// `after` with those of the formatter's changes that are due to the edit. All texts have LF endings.
-fn format_touched(
-    formatter: impl Fn(&str) -> Result<String, String>,
-    before: &str,
-    after: &str,
-) -> Result<String, String> {
+fn format_touched(formatter: impl Fn(&str) -> Result<String>, before: &str, after: &str) -> Result<String> {
     let format = |text: &str| {
         let formatted = Plain::of(&formatter(text)?).text;
         let stays_open = !before.is_empty() && !text.ends_with('\n');
-        Ok::<_, String>(if stays_open { formatted.trim_end_matches('\n').to_owned() } else { formatted })
+        Ok::<_, Error>(if stays_open { formatted.trim_end_matches('\n').to_owned() } else { formatted })
     };
     let (whole, touched) = (format(after)?, hunks(before, after));
     let is_touched =
@@ -81,11 +77,11 @@ fn line_by_line(hunk: Hunk) -> Vec<Hunk> {
 mod tests {
     use super::*;
 
-    fn capitals(text: &str) -> Result<String, String> {
+    fn capitals(text: &str) -> Result<String> {
         Ok(text.to_uppercase())
     }
 
-    fn sorted(text: &str) -> Result<String, String> {
+    fn sorted(text: &str) -> Result<String> {
         Ok(text.split_inclusive('\n').collect::<BTreeSet<_>>().into_iter().collect())
     }
 

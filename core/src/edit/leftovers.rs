@@ -3,7 +3,7 @@
 use pillion_analysis::references::{self, ReferenceKind, Use};
 use pillion_analysis::symbol::Symbol;
 use pillion_workspace::provenance::{Certainty, Completeness};
-use pillion_workspace::servers::Spot;
+use pillion_workspace::servers::FilePosition;
 use pillion_workspace::text::{Splice, TextEdit};
 use pillion_workspace::words::count;
 use pillion_workspace::{Result, Text, WorkPath};
@@ -20,7 +20,7 @@ pub struct Deleted {
 
 /// A file's final text with a deleted declaration in it again, so that there is something to find the uses of.
 struct Restored {
-    spot: Spot,
+    spot: FilePosition,
     /// What makes it of the final text. None where later edits took its place, and it is the text before the deletion.
     edit: Option<TextEdit>,
 }
@@ -80,7 +80,7 @@ impl Deleted {
     }
 
     fn restore(&self, draft: &Draft, path: &WorkPath, last: &Text) -> Restored {
-        let Spot { text: with, offset, .. } = self.symbol.spot();
+        let FilePosition { text: with, offset, .. } = self.symbol.spot();
         let same_start = with.bytes().zip(self.without.bytes()).take_while(|(one, other)| one == other).count();
         let start = with.floor_char_boundary(same_start.min(self.symbol.declaration().full_span.start as usize));
         let ends = with[offset..].chars().rev().zip(self.without[start..].chars().rev());
@@ -89,16 +89,19 @@ impl Deleted {
         let put_back = place.and_then(|range| {
             let (offset, text) = (range.start + offset - start, with[start..with.len() - same_end].to_owned());
             let edit = TextEdit::new(last, vec![Splice { range, text }]).ok()?;
-            Some(Restored { spot: Spot { path: path.clone(), text: edit.apply(last), offset }, edit: Some(edit) })
+            Some(Restored {
+                spot: FilePosition { path: path.clone(), text: edit.apply(last), offset },
+                edit: Some(edit),
+            })
         });
-        put_back.unwrap_or(Restored { spot: Spot { path: path.clone(), text: with, offset }, edit: None })
+        put_back.unwrap_or(Restored { spot: FilePosition { path: path.clone(), text: with, offset }, edit: None })
     }
 }
 
 impl Restored {
     /// The uses in the declaration's own file, at the lines that they end up on.
     fn in_last_text(&self, uses: Vec<Use>, last: &Text, name: &str) -> Vec<Use> {
-        let Spot { path, text, .. } = &self.spot;
+        let FilePosition { path, text, .. } = &self.spot;
         let on_line = |line: usize, by_name: bool| {
             let source = last.line(line).trim().to_owned();
             Use { path: path.clone(), line, source, within: None, by_name, unsaved: None }

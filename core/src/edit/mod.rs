@@ -1,13 +1,12 @@
-//! The tools that change code, and the one journalled path by which anything is written.
+//! The tools that change code.
 //!
 //! A tool turns its arguments into operations on a draft in memory. `run` checks the draft, hands it to
-//! `transaction`, and reports what it did.
+//! the journal, and reports what it did.
 
 mod anchor;
 mod damage;
 mod declaration;
 mod draft;
-mod echo;
 mod expectation;
 mod format;
 mod formatter;
@@ -17,6 +16,7 @@ mod leftovers;
 mod moving;
 mod operation;
 mod parameter;
+mod preview;
 mod refactor;
 mod rename;
 mod replacement;

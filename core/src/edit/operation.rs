@@ -12,7 +12,7 @@ use pillion_workspace::words::count;
 use pillion_workspace::{Error, ErrorKind, Result, WorkPath};
 
 use super::anchor::Anchor;
-use super::draft::Draft;
+use super::draft::{Deed, Draft};
 use super::{declaration, expectation, leftovers, moving, parameter, refactor, rename};
 
 pub struct Operation {
@@ -53,12 +53,25 @@ impl Operation {
                     _ => root.resolve(path)?,
                 };
                 self.check_digest(draft, &path)?;
-                action.perform(draft, &path)
+                if let (FileAction::ReplaceRange { last, .. }, None) = (action, &self.expected_digest) {
+                    expectation::check_numbering(draft, &path, *last)?;
+                }
+                action.perform(draft, &path)?;
+                draft.deeds.push(action.deed(&path));
+                let overwrites =
+                    matches!(action, FileAction::ReplaceRange { .. } | FileAction::Replace(_) | FileAction::Delete);
+                self.note_overwrite(draft, &path, overwrites)
             }
             Action::OnSymbol(arguments, action) => {
                 let symbol = resolve(draft, arguments)?;
                 symbol.check_package(&Query::from_arguments(draft.call, arguments)?)?;
                 self.check_digest(draft, symbol.path())?;
+                draft.deeds.push(Deed::Described(action.describe(&symbol.declaration().qualified)));
+                self.note_overwrite(
+                    draft,
+                    symbol.path(),
+                    matches!(action, SymbolAction::Replace(_) | SymbolAction::Delete),
+                )?;
                 match action {
                     SymbolAction::Replace(code) => declaration::replace(draft, &symbol, code),
                     SymbolAction::Delete => {
@@ -74,12 +87,40 @@ impl Operation {
         }
     }
 
+    fn note_overwrite(&self, draft: &mut Draft, path: &WorkPath, overwrites: bool) -> Result<()> {
+        if overwrites && self.expected_digest.is_none() {
+            draft.file(path)?.is_overwritten = true;
+        }
+        Ok(())
+    }
+
     fn check_digest(&self, draft: &mut Draft, path: &WorkPath) -> Result<()> {
         self.expected_digest.as_ref().map_or(Ok(()), |digest| expectation::check_digest(draft, path, digest))
     }
 }
 
+impl SymbolAction {
+    fn describe(&self, symbol: &str) -> String {
+        match self {
+            SymbolAction::Replace(_) => format!("replace {symbol}"),
+            SymbolAction::Delete => format!("delete {symbol}"),
+            SymbolAction::Rename(name) => format!("rename {symbol} to {name}"),
+            SymbolAction::AddParameter { parameter, .. } => format!("add `{}` to {symbol}", parameter.trim()),
+        }
+    }
+}
+
 impl FileAction {
+    fn deed(&self, path: &WorkPath) -> Deed {
+        Deed::Described(match self {
+            FileAction::Create(_) => format!("create {path}"),
+            FileAction::Delete => format!("delete {path}"),
+            FileAction::Move(new_path) => format!("move {path} to {new_path}"),
+            FileAction::Fix { title, .. } => title.clone(),
+            _ => return Deed::EditedText(path.clone()),
+        })
+    }
+
     fn perform(&self, draft: &mut Draft, path: &WorkPath) -> Result<()> {
         match self {
             FileAction::ReplaceText { old, new, all } => {

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use pillion_analysis::graph;
 use pillion_analysis::references::{CrossCheck, Site, Sources, Survey, twins};
 use pillion_analysis::symbol::Symbol;
+use pillion_analysis::{Analysis, graph};
 use pillion_syntax::{List, Span, Tokens};
-use pillion_workspace::servers::{self, Answered, FileOperation, Lookup, Spot, Thoroughness, Unanswered};
+use pillion_workspace::servers::{self, FileOperation, FilePosition, Lookup, ServerError, ServerReply, Thoroughness};
 use pillion_workspace::text::endings::ending_at;
 use pillion_workspace::text::{Splice, TextEdit};
 use pillion_workspace::words::count;
-use pillion_workspace::{Call, Error, Result, Text, WorkPath};
+use pillion_workspace::{Error, Result, Text, WorkPath};
 
 use super::draft::Draft;
 use super::layout::indentation;
@@ -34,8 +34,8 @@ pub fn add(draft: &mut Draft, symbol: &Symbol, parameter: &str, argument: &str) 
     if list.items.iter().any(|item| is_spread(&text[item.range()])) {
         return Err(refused("takes any number of arguments"));
     }
-    let Answered { server, value: locations, doubt } = match ask_about(draft, symbol, uses) {
-        Err(Unanswered::Absent(why)) => return Err(Error::unavailable(format!("{why}. {BY_HAND}"))),
+    let ServerReply { server, value: locations, doubt } = match ask_about(draft, symbol, uses) {
+        Err(ServerError::Absent(why)) => return Err(Error::unavailable(format!("{why}. {BY_HAND}"))),
         answer => answer?,
     };
     if let Some(doubt) = doubt {
@@ -104,8 +104,8 @@ pub fn add(draft: &mut Draft, symbol: &Symbol, parameter: &str, argument: &str) 
     perform(draft, &server, files.into_iter().map(edit).collect::<Result<_>>()?)
 }
 
-fn uses(call: &Call, spot: &Spot) -> servers::Asked<Vec<servers::Location>> {
-    servers::of(call)?.locations(call, spot, Lookup::References)
+fn uses(call: &Analysis, spot: &FilePosition) -> servers::ServerResult<Vec<servers::Location>> {
+    call.servers()?.locations(call, spot, Lookup::References)
 }
 
 /// An editor's answer is about the texts before the call. A use that an edit rewrote since is left to the graph.

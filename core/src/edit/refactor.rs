@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use pillion_analysis::Analysis;
 use pillion_analysis::symbol::{self, Symbol};
-use pillion_workspace::servers::{self, Answered, Asked, CodeAction, FileOperation, Spot, Unanswered};
+use pillion_workspace::servers::{CodeAction, FileOperation, FilePosition, ServerError, ServerReply, ServerResult};
 use pillion_workspace::text::{Splice, TextEdit};
 use pillion_workspace::words::{clip, count};
-use pillion_workspace::{Call, Error, Result, Text, WorkPath};
+use pillion_workspace::{Error, Result, Text, WorkPath};
 use serde::Serialize;
 
 use super::draft::Draft;
@@ -31,11 +32,11 @@ struct Offer {
     preferred: bool,
 }
 
-pub fn offers(call: &Call, path: &str, line: Option<usize>) -> Result<Offers> {
+pub fn offers(call: &Analysis, path: &str, line: Option<usize>) -> Result<Offers> {
     let document = call.document(path)?;
     let range = bytes_of_line(&document.path, &document.text, line)?;
-    let Answered { server, value, doubt } =
-        servers::of(call)?.code_actions(call, &document.path, &document.text, range)?;
+    let ServerReply { server, value, doubt } =
+        call.servers()?.code_actions(call, &document.path, &document.text, range)?;
     let offer = |action: CodeAction| Offer { title: action.title, kind: action.kind, preferred: action.is_preferred };
     Ok(Offers { place: place(&document.path, line), server, doubt, actions: value.into_iter().map(offer).collect() })
 }
@@ -48,8 +49,8 @@ pub fn apply_action(draft: &mut Draft, path: &WorkPath, line: Option<usize>, tit
     let moved = |offset| file.edits_since(&origin).into_iter().flatten().fold(offset, |at, edit| edit.map_offset(at));
     let now = bytes_of_line(path, &text, line.filter(|line| *line > 0).map(|_| text.line_of(moved(asked.start))))?;
     let offered = ask(draft, &view, |call| match call.view.overlay().is_empty() {
-        true => servers::of(call)?.code_actions(call, path, &origin, asked.clone()),
-        false => servers::of(call)?.code_actions(call, path, &text, now.clone()),
+        true => call.servers()?.code_actions(call, path, &origin, asked.clone()),
+        false => call.servers()?.code_actions(call, path, &text, now.clone()),
     })?
     .value;
     let wanted = title.trim().to_lowercase();
@@ -69,8 +70,8 @@ pub fn apply_action(draft: &mut Draft, path: &WorkPath, line: Option<usize>, tit
             titles(&offered.iter().collect::<Vec<_>>())
         ))),
         [action] => {
-            let Answered { server, value, doubt } =
-                ask(draft, &view, |call| servers::of(call)?.action_edits(call, action))?;
+            let ServerReply { server, value, doubt } =
+                ask(draft, &view, |call| call.servers()?.action_edits(call, action))?;
             draft.cautions.extend(doubt.as_ref().map(|_| "may be incomplete".to_owned()));
             draft.notes.extend(doubt);
             perform(draft, &server, value)
@@ -105,15 +106,19 @@ fn place(path: &WorkPath, line: Option<usize>) -> String {
 }
 
 /// Asks about `view`, or else about the workspace: an editor's own providers cannot be given a draft's texts.
-pub fn ask<T>(draft: &Draft, view: &Call, question: impl Fn(&Call) -> Asked<T>) -> Asked<T> {
+pub fn ask<T>(draft: &Draft, view: &Analysis, question: impl Fn(&Analysis) -> ServerResult<T>) -> ServerResult<T> {
     match question(view) {
-        Err(why @ Unanswered::Absent(_)) if !view.view.overlay().is_empty() => question(draft.call).map_err(|_| why),
+        Err(why @ ServerError::Absent(_)) if !view.view.overlay().is_empty() => question(draft.call).map_err(|_| why),
         answer => answer,
     }
 }
 
 /// Like [`ask`], about a declaration of the draft.
-pub fn ask_about<T>(draft: &Draft, symbol: &Symbol, question: impl Fn(&Call, &Spot) -> Asked<T>) -> Asked<T> {
+pub fn ask_about<T>(
+    draft: &Draft,
+    symbol: &Symbol,
+    question: impl Fn(&Analysis, &FilePosition) -> ServerResult<T>,
+) -> ServerResult<T> {
     let as_before = || {
         let Some(file) = draft.files.get(symbol.path()).filter(|file| file.is_changed()) else {
             return Some(symbol.spot());
@@ -122,10 +127,10 @@ pub fn ask_about<T>(draft: &Draft, symbol: &Symbol, question: impl Fn(&Call, &Sp
         let (outline, name) = (symbol::outline_of(draft.call, &document), symbol.declaration().name_span.range());
         let mut names = outline.declarations.iter().map(|declared| declared.name_span.range());
         let offset = names.find(|earlier| file.follow(earlier.clone()).as_ref() == Some(&name))?.start;
-        Some(Spot { path: document.path, text: document.text, offset })
+        Some(FilePosition { path: document.path, text: document.text, offset })
     };
     ask(draft, &draft.view(), |call| match call.view.overlay().is_empty() {
-        true => question(call, &as_before().ok_or_else(|| Unanswered::Absent("this call declares it".to_owned()))?),
+        true => question(call, &as_before().ok_or_else(|| ServerError::Absent("this call declares it".to_owned()))?),
         false => question(call, &symbol.spot()),
     })
 }

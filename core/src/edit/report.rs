@@ -1,22 +1,24 @@
 //! An edit's reply: the revisions, the changed symbols, the edited lines as they now stand, and the diagnostics.
 
 use pillion_analysis::diagnostics::Delta;
-use pillion_journal::history::{History, Status, Transaction};
+use pillion_journal::history::{FileChange, Status};
 use pillion_runner::Report;
-use pillion_workspace::node::Node;
+use pillion_workspace::content::FileContent;
 use pillion_workspace::text::diff::hunks;
-use pillion_workspace::words::count;
-use pillion_workspace::{Call, Result, Revision, WorkPath};
+use pillion_workspace::words::{clip, count, first_of};
+use pillion_workspace::{Result, Revision, WorkPath};
 use serde::Serialize;
 
-use super::draft::Draft;
-use super::echo::Echo;
+use super::draft::{Deed, Draft};
+use super::preview::Preview;
 use super::run::Request;
+use crate::Call;
 use crate::history::symbols::{self, ChangedSymbol};
 use crate::reply::Answer;
 
 const FILES_SHOWN: usize = 30;
 const LINES_SHOWN: usize = 60;
+const MAX_PHRASE_BYTES: usize = 120;
 const BYTES_SHOWN: usize = 4_000;
 
 #[derive(Default, Serialize)]
@@ -54,12 +56,12 @@ struct EditedFile {
 impl Edited {
     /// Before anything is written.
     pub fn of(draft: &Draft, request: &Request) -> Edited {
-        let mut echo = Echo::default();
+        let mut preview = Preview::default();
         let files = draft.changed_files().enumerate().map(|(index, (path, file))| {
             let before = draft.before(path);
             let unsaved_in = file.seen.unsaved.as_ref().map(|view| view.holder.name.clone());
-            let echo = (index < FILES_SHOWN).then_some(&mut echo);
-            let described = EditedFile::new(path, before.as_ref(), file.node.as_ref(), echo);
+            let preview = (index < FILES_SHOWN).then_some(&mut preview);
+            let described = EditedFile::new(path, before.as_ref(), file.node.as_ref(), preview);
             EditedFile { moved_from: file.moved_from.clone(), unsaved_in, ..described }
         });
         let revision = draft.call.workspace.revision();
@@ -76,18 +78,17 @@ impl Edited {
     }
 
     /// For a call that comes again because its first reply was lost.
-    pub fn repeated(call: &Call, transaction: &Transaction) -> Result<Edited> {
-        let history = call.workspace.part::<History>()?;
-        let mut echo = Echo::default();
-        let files = transaction.records.iter().enumerate().map(|(index, record)| {
-            let record = history.store().load_record(record)?;
-            let echo = (index < FILES_SHOWN).then_some(&mut echo);
-            let described = EditedFile::new(&record.path, record.before.as_ref(), record.after.as_ref(), echo);
+    pub fn repeated(call: &Call, changes: &[FileChange]) -> Result<Edited> {
+        let (past, revision, mut preview) = (call.past()?, changes[0].entry.revision, Preview::default());
+        let files = changes.iter().enumerate().map(|(index, change)| {
+            let record = past.record(change)?;
+            let preview = (index < FILES_SHOWN).then_some(&mut preview);
+            let described = EditedFile::new(&record.path, record.before.as_ref(), record.after.as_ref(), preview);
             Ok(EditedFile { unsaved_in: record.editor, ..described })
         });
         Ok(Edited {
-            previous_revision: Revision(transaction.revision.0 - 1),
-            revision: transaction.revision,
+            previous_revision: Revision(revision.0 - 1),
+            revision,
             files: files.collect::<Result<_>>()?,
             cautions: vec!["not checked".to_owned()],
             notes: vec![
@@ -95,6 +96,23 @@ impl Edited {
             ],
             ..Edited::default()
         })
+    }
+
+    /// What was done, in a line for the log.
+    pub fn summary(&self, deeds: &[Deed]) -> String {
+        let mut phrases: Vec<String> = Vec::new();
+        for deed in deeds {
+            let phrase = match deed {
+                Deed::Described(phrase) => phrase.clone(),
+                Deed::EditedText(path) => match self.files.iter().take(FILES_SHOWN).find(|file| file.path == *path) {
+                    Some(file) if !file.symbols.is_empty() => format!("edit {}", symbols::list(&file.symbols)),
+                    _ => format!("edit {path}"),
+                },
+            };
+            let phrase = clip(&phrase, MAX_PHRASE_BYTES).replace(['\r', '\n'], " ");
+            phrases.extend((!phrases.contains(&phrase)).then_some(phrase));
+        }
+        first_of(3, phrases)
     }
 
     fn verdict(&self) -> String {
@@ -112,18 +130,23 @@ impl Edited {
 }
 
 impl EditedFile {
-    /// `echo` is None for a file that the reply only counts.
-    fn new(path: &WorkPath, before: Option<&Node>, after: Option<&Node>, echo: Option<&mut Echo>) -> EditedFile {
-        let [old, new] = [before, after].map(|node| node.and_then(Node::text).cloned().unwrap_or_default());
+    /// `preview` is None for a file that the reply only counts.
+    fn new(
+        path: &WorkPath,
+        before: Option<&FileContent>,
+        after: Option<&FileContent>,
+        preview: Option<&mut Preview>,
+    ) -> EditedFile {
+        let [old, new] = [before, after].map(|node| node.and_then(FileContent::text).cloned().unwrap_or_default());
         let (status, hunks) = (Status::of(before.is_some(), after.is_some()), hunks(&old, &new));
-        let is_shown = echo.is_some();
-        let lines = echo.filter(|_| status == Status::Modified).map(|echo| echo.lines(&old, &new, &hunks));
+        let is_shown = preview.is_some();
+        let lines = preview.filter(|_| status == Status::Modified).map(|preview| preview.lines(&old, &new, &hunks));
         EditedFile {
             path: path.clone(),
             status,
             moved_from: None,
             unsaved_in: None,
-            digest: after.and_then(Node::text).map(|text| text.digest().short()),
+            digest: after.and_then(FileContent::text).map(|text| text.digest().short()),
             added: hunks.iter().map(|hunk| hunk.new.len()).sum(),
             removed: hunks.iter().map(|hunk| hunk.old.len()).sum(),
             symbols: if is_shown { symbols::changed(path, &old, &new) } else { Vec::new() },

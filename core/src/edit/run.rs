@@ -1,19 +1,16 @@
 //! Takes a call's operations from a draft to a checked transaction.
 
-use std::sync::Arc;
-use std::time::Duration;
-
-use parking_lot::{Mutex, MutexGuard};
 use pillion_analysis::diagnostics::{self, Baseline, FileChange};
-use pillion_journal::transaction;
+use pillion_journal::WriteGuard;
 use pillion_protocol::tools::edit::AfterCheck;
-use pillion_workspace::node::Node;
-use pillion_workspace::{Call, Error, ErrorKind, Part, Result, Revision, Workspace};
+use pillion_workspace::content::FileContent;
+use pillion_workspace::{Cause, Error, ErrorKind, Result, Revision};
 
 use super::draft::Draft;
 use super::operation::Operation;
 use super::report::Edited;
 use super::{expectation, format, leftovers};
+use crate::Call;
 use crate::commands::{AfterEdit, check_after_edit};
 
 /// How often a draft is made afresh because a file changed under it.
@@ -27,16 +24,12 @@ pub struct Request {
     pub check: Option<AfterCheck>,
 }
 
-/// Held from an edit's first look at the diagnostics to its last, so that each reply describes its own edit.
-/// Unlike the right to write, it delays no reader.
-#[derive(Default)]
-struct Turn(Mutex<()>);
-
 pub fn run(call: &Call, request: &Request) -> Result<Edited> {
-    let turn = call.workspace.part::<Turn>()?;
+    let journal = &call.services.journal;
     let (mut held, mut attempts, mut planned_at) = (None, 0, call.revision);
     loop {
-        if let Some(earlier) = transaction::earlier_attempt(call)? {
+        let earlier = journal.earlier_attempt(call)?;
+        if !earlier.is_empty() {
             return Edited::repeated(call, &earlier);
         }
         // A server may take long over a rename, so the first draft is made while others still write.
@@ -47,18 +40,20 @@ pub fn run(call: &Call, request: &Request) -> Result<Edited> {
             operation.perform(&mut draft).map_err(in_edit(index, total))
         });
         if !request.dry_run && held.is_none() {
-            held = Some(turn.wait(call)?);
+            held = Some(journal.write(call)?);
             if call.workspace.sync() != planned_at {
                 planned_at = call.workspace.revision();
                 continue;
             }
         }
         // A file that has changed explains a missing anchor better than the anchor does.
-        if let Some(expected) = request.expected_revision {
-            expectation::check_revision(&mut draft, expected)?;
+        match request.expected_revision {
+            Some(expected) => expectation::check_revision(&mut draft, expected)?,
+            None if planned.is_ok() => expectation::check_unseen(&draft)?,
+            None => {}
         }
         attempts += 1;
-        match planned.and_then(|()| write(&mut draft, request)) {
+        match planned.and_then(|()| write(&mut draft, request, held.as_ref())) {
             Err(error) if error.kind == ErrorKind::Stale && attempts < ATTEMPTS && !draft.is_current() => {
                 call.workspace.sync();
             }
@@ -82,7 +77,8 @@ pub fn in_edit(index: usize, total: usize) -> impl Fn(Error) -> Error {
     }
 }
 
-fn write(draft: &mut Draft, request: &Request) -> Result<Edited> {
+/// `writer` is None for a dry run.
+fn write(draft: &mut Draft, request: &Request, writer: Option<&WriteGuard>) -> Result<Edited> {
     let call = draft.call;
     if request.format {
         format::touched_lines(draft)?;
@@ -94,12 +90,14 @@ fn write(draft: &mut Draft, request: &Request) -> Result<Edited> {
     if steps.is_empty() {
         return Ok(edited);
     }
-    if request.dry_run {
+    let Some(writer) = writer else {
         edited.diagnostics = Some(diagnostics::dry_run(call, changes, &draft.renamed));
         return Ok(edited);
-    }
+    };
     let baseline = Baseline::take(call, changes.clone(), &draft.renamed);
-    let revision = transaction::commit(call, &mut call.workspace.writing(), &steps)?;
+    let cause = Cause::Edit { tool: call.tool.to_owned(), summary: edited.summary(&draft.deeds) };
+    let revision = writer.commit(call, cause, &steps)?;
+    expectation::note_written(draft, revision);
     (edited.previous_revision, edited.revision) = (Revision(revision.0 - 1), revision);
     edited.diagnostics = Some(baseline.after_write(call, changes));
     Ok(edited)
@@ -129,26 +127,8 @@ fn run_check(draft: &Draft, check: AfterCheck, edited: &mut Edited) {
 
 fn text_changes(draft: &Draft) -> Vec<FileChange> {
     let changed = draft.changed_files().map(|(path, file)| {
-        let before = draft.before(path).as_ref().and_then(Node::text).cloned();
+        let before = draft.before(path).as_ref().and_then(FileContent::text).cloned();
         FileChange { path: path.clone(), moved_from: file.moved_from.clone(), before, after: file.text().cloned() }
     });
     changed.filter(|change| change.before.is_some() || change.after.is_some()).collect()
-}
-
-impl Turn {
-    fn wait(&self, call: &Call) -> Result<MutexGuard<'_, ()>> {
-        loop {
-            if let Some(turn) = self.0.try_lock_for(Duration::from_secs(1)) {
-                return Ok(turn);
-            }
-            call.check_cancelled()?;
-            call.progress("waiting for another edit", None);
-        }
-    }
-}
-
-impl Part for Turn {
-    fn open(_: &Arc<Workspace>) -> Result<Turn> {
-        Ok(Turn::default())
-    }
 }

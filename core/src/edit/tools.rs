@@ -5,13 +5,14 @@ use pillion_protocol::tools::edit::{
     Apply, CodeAction, CreateFile, DeleteFile, DeleteSymbol, Edit, EditOptions, Insert, MoveFile, Op, Rename,
     ReplaceFile, ReplaceSymbol, ReplaceText, Side,
 };
-use pillion_workspace::{Call, Error, Result};
+use pillion_workspace::{Error, Result};
 use serde::Serialize;
 
 use super::operation::{Action, FileAction, Operation, SymbolAction};
 use super::refactor::{self, Offers};
 use super::report::Edited;
 use super::run::{Request, in_edit, run};
+use crate::Call;
 use crate::reply::Answer;
 
 const MAX_EDITS: usize = 5_000;

@@ -1,24 +1,22 @@
 //! `changes` and `diff`: what differs since a revision, checkpoint or commit.
 
 use pillion_journal::history::Status;
-use pillion_journal::history::comparison::{ChangedFile, Comparison};
-use pillion_protocol::tools::history::{Changes, Diff};
-use pillion_workspace::outputs::{Swap, SwapEntry, SwapKind};
+use pillion_journal::history::comparison::{ChangedFile, Comparison, NotCompared, Subject};
+use pillion_protocol::tools::history::{self, Changes, Diff, Format};
+use pillion_workspace::outputs::{SwapEntry, SwapKind};
 use pillion_workspace::provenance::{Certainty, Completeness, Provenance};
-use pillion_workspace::text::diff::{hunks, unified};
+use pillion_workspace::text::diff::hunks;
 use pillion_workspace::words::{clip, count, first_of};
-use pillion_workspace::{Author, Call, Result, Revision, WorkPath};
+use pillion_workspace::{Author, Result, Revision, WorkPath};
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::authors::AuthorFilter;
+use super::patch;
 use super::symbols::{self, ChangedSymbol};
-use crate::reply::page::Paged;
+use crate::Call;
 use crate::reply::{Answer, Page};
 
-const CONTEXT_LINES: usize = 3;
-
-/// A longer hunk may be cut between pages.
-const LINES_OF_A_PIECE: usize = 40;
 const LONGEST_LINE: usize = 2_000;
 
 #[derive(Serialize)]
@@ -63,36 +61,48 @@ struct Entry {
     authors: Vec<Author>,
     symbols: Vec<ChangedSymbol>,
     /// Why there are no counts and symbols.
-    remark: Option<&'static str>,
+    remark: Option<NotCompared>,
 }
 
 pub fn changes(call: &Call, request: Changes) -> Result<Listing> {
-    let comparison = Comparison::make(call, &request.comparison)?;
+    let comparison = compare(call, &request.comparison, false)?;
     let entry = |file: &ChangedFile| {
         let (added, removed) = line_counts(file);
-        let texts = file.texts.as_ref().ok().filter(|_| file.status != Status::Deleted);
+        let texts = file.texts();
         Entry {
             path: file.path.clone(),
             status: file.status,
             unsaved: file.is_unsaved,
             added,
             removed,
-            authors: file.authors.clone(),
-            symbols: texts.map(|(old, new)| symbols::changed(&file.path, old, new)).unwrap_or_default(),
-            remark: file.texts.as_ref().err().copied(),
+            authors: file.authors(),
+            symbols: texts
+                .as_ref()
+                .ok()
+                .filter(|_| file.status != Status::Deleted)
+                .map(|[old, new]| symbols::changed(&file.path, old, new))
+                .unwrap_or_default(),
+            remark: texts.err(),
         }
     };
     let entries: Vec<Entry> = comparison.files.par_iter().map(entry).collect();
     let counts: Vec<_> = entries.iter().map(|entry| (entry.added, entry.removed)).collect();
     let page = call.page(&request.paging, entries, |_, entry| entry.line())?;
     let provenance = Provenance::new(Certainty::Structural, "tree-sitter").limited(page.is_cut(), Completeness::Cut);
-    Ok(Listing { summary: Summary::new(call, &comparison, &counts, provenance), page })
+    Ok(Listing { summary: Summary::new(&comparison, &counts, provenance), page })
 }
 
 pub fn diff(call: &Call, request: Diff) -> Result<Patch> {
-    let comparison = Comparison::make(call, &request.comparison)?;
-    let pieces: Vec<String> = comparison.files.par_iter().flat_map(pieces).collect();
+    let is_whole = request.format == Some(Format::Git);
+    let comparison = compare(call, &request.comparison, is_whole)?;
     let counts: Vec<_> = comparison.files.par_iter().map(line_counts).collect();
+    let provenance = Provenance::new(Certainty::Exact, "text");
+    if is_whole {
+        let git = call.git();
+        let diff = comparison.files.iter().map(|file| patch::exact(git.as_ref(), file)).collect();
+        return Ok(Patch { summary: Summary::new(&comparison, &counts, provenance), diff, handle: None, swap: None });
+    }
+    let pieces: Vec<String> = comparison.files.par_iter().flat_map(patch::readable).collect();
     let whole = pieces.concat();
     let longest_line = request.paging.budget.unwrap_or(0).saturating_mul(2).max(LONGEST_LINE);
     let page = call.page(&request.paging, pieces, |_, piece| {
@@ -100,48 +110,33 @@ pub fn diff(call: &Call, request: Diff) -> Result<Patch> {
     })?;
     let is_cut = page.is_cut() || whole.lines().any(|line| line.len() > longest_line);
     let title = format!("diff since {}", comparison.since);
-    let swap = (is_cut && page.offset == 0).then(|| Swap::put(&call.workspace, SwapKind::Diff, &title, &whole).ok());
-    let provenance = Provenance::new(Certainty::Exact, "text").limited(is_cut, Completeness::Cut);
-    let summary = Summary::new(call, &comparison, &counts, provenance);
+    let swap = (is_cut && page.offset == 0).then(|| call.workspace.keep_output(SwapKind::Diff, &title, &whole).ok());
+    let provenance = provenance.limited(is_cut, Completeness::Cut);
+    let summary = Summary::new(&comparison, &counts, provenance);
     Ok(Patch { summary, diff: page.text("part"), handle: page.handle, swap: swap.flatten() })
 }
 
-/// A file's diff, in parts that each end with a newline.
-fn pieces(file: &ChangedFile) -> Vec<String> {
-    let side = |name: &str, absent: Status| match file.status == absent {
-        true => "/dev/null".to_owned(),
-        false => format!("{name}/{}", file.path),
-    };
-    let unsaved = if file.is_unsaved { "\t(unsaved)" } else { "" };
-    let header = format!("--- {}\n+++ {}{unsaved}\n", side("a", Status::Added), side("b", Status::Deleted));
-    let mut pieces = Vec::new();
-    match &file.texts {
-        Err(reason) => pieces.push(format!("({reason})\n")),
-        Ok((old, new)) => {
-            for hunk in unified(old, new, CONTEXT_LINES) {
-                let lines: Vec<&str> = hunk.split_inclusive('\n').collect();
-                pieces.extend(lines.chunks(LINES_OF_A_PIECE).map(<[&str]>::concat));
-            }
-        }
-    }
-    match pieces.first_mut() {
-        Some(first) => first.insert_str(0, &header),
-        None => pieces.push(header),
-    }
-    pieces
+fn compare(call: &Call, request: &history::Comparison, is_whole: bool) -> Result<Comparison> {
+    let (past, target) = (call.past()?, call.path(request.target.as_deref().unwrap_or("."))?);
+    let mut comparison = Comparison::make(call, &past, &Subject { since: request.since.as_deref(), target, is_whole })?;
+    let by = AuthorFilter::new(call, request.by.as_deref());
+    let files = std::mem::take(&mut comparison.files).into_iter();
+    comparison.files =
+        files.flat_map(|file| pillion_journal::undo::part_of(file, &past, |author| by.takes(author))).collect();
+    Ok(comparison)
 }
 
 fn line_counts(file: &ChangedFile) -> (usize, usize) {
-    let hunks = file.texts.as_ref().map(|(old, new)| hunks(old, new)).unwrap_or_default();
+    let hunks = file.texts().map(|[old, new]| hunks(&old, &new)).unwrap_or_default();
     (hunks.iter().map(|hunk| hunk.new.len()).sum(), hunks.iter().map(|hunk| hunk.old.len()).sum())
 }
 
 impl Summary {
-    fn new(call: &Call, comparison: &Comparison, counts: &[(usize, usize)], provenance: Provenance) -> Summary {
-        let is_unknown = |file: &ChangedFile| file.texts.as_ref().is_err_and(|reason| *reason != "binary");
+    fn new(comparison: &Comparison, counts: &[(usize, usize)], provenance: Provenance) -> Summary {
+        let is_unknown = |file: &ChangedFile| file.nodes.as_ref().is_err_and(|reason| *reason != NotCompared::Binary);
         Summary {
             since: comparison.since.clone(),
-            revision: call.workspace.revision(),
+            revision: comparison.until,
             file_count: counts.len(),
             added: counts.iter().map(|(added, _)| added).sum(),
             removed: counts.iter().map(|(_, removed)| removed).sum(),

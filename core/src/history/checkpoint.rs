@@ -1,14 +1,13 @@
-//! `checkpoint`: a named snapshot. And the list of what can be gone back to.
+//! `checkpoint`: a name for a revision. And the list of what can be gone back to.
 
-use pillion_journal::history::checkpoint::{Checkpoint, take};
-use pillion_journal::history::retention::{KEPT_DAYS, quota};
-use pillion_journal::history::{Effort, History};
+use pillion_journal::history::{Checkpoint, KEPT_DAYS, LogEntry};
 use pillion_protocol::tools::history;
 use pillion_workspace::revision::now_millis;
 use pillion_workspace::words::{clip, count, some_of};
-use pillion_workspace::{Author, Call, Error, Result, Revision, WorkPath};
+use pillion_workspace::{Author, Cause, Error, Result, Revision, WorkPath};
 use serde::Serialize;
 
+use crate::Call;
 use crate::reply::Answer;
 
 const MAX_NOTE_BYTES: usize = 1000;
@@ -40,6 +39,7 @@ pub struct RevertPoints {
 struct Summary {
     revision: Revision,
     tool: String,
+    summary: String,
     author: Author,
     time: u64,
     files: Vec<WorkPath>,
@@ -50,36 +50,31 @@ pub fn checkpoint(call: &Call, request: history::Checkpoint) -> Result<Taken> {
     if note.len() > MAX_NOTE_BYTES {
         return Err(Error::limit(format!("a note is at most {MAX_NOTE_BYTES} bytes. Shorten it.")));
     }
-    let (mut writing, history) = (call.workspace.writing(), call.workspace.part::<History>()?);
-    // Copies of files that have not changed may take half of the quota, so that they never crowd out the history.
-    let room = (quota(call) / 2).saturating_sub(history.store().size()?);
-    let effort = if room > 0 { Effort::Thorough { bytes: room } } else { Effort::Quick };
-    let checkpoint = take(call, &mut writing, &note, effort)?;
-    let store = history.store();
-    store.prune(call, checkpoint.revision)?;
+    let history = &call.services.journal.history;
+    history.settle(call)?;
+    let checkpoint = history.checkpoint(call, call.revision, &note)?;
     Ok(Taken {
         checkpoint,
-        not_kept: [store.postponed()?, call.workspace.files.misnamed()].concat(),
+        not_kept: [call.past()?.kept()?.lacking, call.workspace.files.misnamed()].concat(),
         unreadable_folders: call.workspace.files.unreadable_folders(),
     })
 }
 
 pub fn revert_points(call: &Call) -> Result<RevertPoints> {
-    let history = call.workspace.part::<History>()?;
-    let store = history.store();
-    let transactions = store.last_transactions(LISTED_TRANSACTIONS)?.into_iter().rev().map(|transaction| Summary {
-        revision: transaction.revision,
-        tool: transaction.tool,
-        author: transaction.author,
-        time: transaction.time,
-        files: transaction.records.into_iter().map(|record| record.path).collect(),
+    let past = call.past()?;
+    let edits = past.log(&WorkPath::default(), LISTED_TRANSACTIONS, |entry| entry.cause.is_transaction())?;
+    let transactions = edits.into_iter().map(|changes| {
+        let LogEntry { revision, time, author, cause, .. } = LogEntry::clone(&changes[0].entry);
+        let tool = if let Cause::Edit { tool, .. } = &cause { tool.clone() } else { "revert".to_owned() };
+        let files = changes.into_iter().map(|change| change.path).collect();
+        Summary { revision, tool, summary: cause.to_string(), author, time, files }
     });
     Ok(RevertPoints {
         revision: call.revision,
-        checkpoints: store.checkpoints("1", [])?,
+        checkpoints: past.checkpoints()?,
         transactions: transactions.collect(),
-        stored_bytes: store.size()?,
-        quota_bytes: quota(call),
+        stored_bytes: past.kept()?.bytes,
+        quota_bytes: call.services.journal.history.quota(),
     })
 }
 
@@ -114,9 +109,9 @@ impl Answer for RevertPoints {
             lines
                 .push("latest edits; give the first revision to go back before one, or the second with `only`:".into());
         }
-        for Summary { revision, tool, author, time, files } in &self.transactions {
+        for Summary { revision, summary, author, time, files, .. } in &self.transactions {
             let (before, files) = (Revision(revision.0 - 1), some_of(files));
-            lines.push(format!("{before} → {revision} {tool}, {}, {author}: {files}", age(*time)));
+            lines.push(format!("{before} → {revision} {summary}, {}, {author}: {files}", age(*time)));
         }
         lines.push(format!("kept for {KEPT_DAYS} days, within {} MiB", self.quota_bytes >> 20));
         lines.join("\n")

@@ -8,7 +8,7 @@ use pillion_syntax::{Outline, Tier};
 use pillion_workspace::WorkPath;
 use serde::Serialize;
 
-const MOST_LISTED: usize = 6;
+const MAX_LISTED: usize = 6;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct ChangedSymbol {
@@ -35,9 +35,9 @@ pub fn changed(path: &WorkPath, before: &str, after: &str) -> Vec<ChangedSymbol>
 
 /// `Cart.add, +Cart.clear, -total`.
 pub fn list(symbols: &[ChangedSymbol]) -> String {
-    let mut names: Vec<String> = symbols.iter().take(MOST_LISTED).map(ChangedSymbol::to_string).collect();
-    if symbols.len() > MOST_LISTED {
-        names.push(format!("{} more", symbols.len() - MOST_LISTED));
+    let mut names: Vec<String> = symbols.iter().take(MAX_LISTED).map(ChangedSymbol::to_string).collect();
+    if symbols.len() > MAX_LISTED {
+        names.push(format!("{} more", symbols.len() - MAX_LISTED));
     }
     names.join(", ")
 }

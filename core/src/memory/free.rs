@@ -4,11 +4,11 @@ use std::time::Instant;
 
 use pillion_protocol::tools::memory::FreeFrame;
 use pillion_workspace::words::{count, some_of};
-use pillion_workspace::{Call, Error, Result};
+use pillion_workspace::{Error, Result};
 use serde::Serialize;
 
-use super::Memory;
 use super::frames::{Frame, FrameKind, Frames, Occupancy, share};
+use crate::Call;
 use crate::reply::Answer;
 
 #[derive(Serialize)]
@@ -48,7 +48,7 @@ impl Answer for Freed {
 }
 
 fn free(call: &Call, choose: impl FnOnce(&mut Frames) -> Result<Vec<Frame>>) -> Result<Freed> {
-    let (project, memory) = (call.workspace.project()?, call.workspace.part::<Memory>()?);
+    let (project, memory) = (call.workspace.project()?, &call.services.memory);
     let frames = &mut memory.0.lock().frames;
     Ok(Freed { freed: choose(frames)?, working_set: frames.settle(&project.memory, Instant::now()) })
 }

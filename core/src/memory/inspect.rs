@@ -4,14 +4,14 @@ use std::ops::RangeInclusive;
 
 use pillion_protocol::suggest;
 use pillion_protocol::tools::memory::InspectSwap;
-use pillion_workspace::outputs::{self, Swap, SwapEntry};
+use pillion_workspace::outputs::{self, SwapEntry};
 use pillion_workspace::provenance::{Certainty, Completeness, Provenance};
 use pillion_workspace::words::count;
-use pillion_workspace::{Call, Error, Result};
+use pillion_workspace::{Error, Result};
 use serde::Serialize;
 
 use super::{Piece, pieces};
-use crate::reply::page::Paged;
+use crate::Call;
 use crate::reply::{Answer, Page};
 
 #[derive(Serialize)]
@@ -40,9 +40,9 @@ pub struct Line {
 pub fn inspect_swap(call: &Call, request: InspectSwap) -> Result<Inspected> {
     let given = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
     let (id, range, query) = (given(request.id), given(request.lines), given(request.query));
-    let swap = call.workspace.part::<Swap>()?;
+    let swap = &call.workspace.outputs;
     let texts = match (&id, &query) {
-        (Some(id), _) => vec![swap.get(id.trim())?.map_or_else(|| Err(missing(&swap, id)?), Ok)?],
+        (Some(id), _) => vec![swap.get(id.trim())?.map_or_else(|| Err(missing(swap, id)?), Ok)?],
         (None, _) if range.is_some() => {
             return Err(Error::usage("`lines` needs an `id`. Leave both out to list them."));
         }
@@ -106,7 +106,7 @@ fn describe(entry: &SwapEntry) -> String {
     format!("{} ({}, {}){title}", entry.id, entry.kind, count(entry.lines as usize, "line"))
 }
 
-fn missing(swap: &Swap, id: &str) -> Result<Error> {
+fn missing(swap: &outputs::OutputStore, id: &str) -> Result<Error> {
     let entries = swap.entries()?;
     let newest = entries.iter().filter_map(|entry| outputs::number_of(&entry.id)).max();
     let notes = entries.iter().filter(|entry| entry.is_note()).map(|entry| entry.id.as_str());

@@ -9,11 +9,8 @@ pub mod scratch;
 pub mod status;
 pub mod table;
 
-use std::sync::Arc;
-
 pub use free::reset;
 use parking_lot::Mutex;
-use pillion_workspace::{Part, Result, Workspace};
 use serde::Serialize;
 pub use status::{Status, status};
 
@@ -24,19 +21,13 @@ const MAX_PIECE_BYTES: usize = 4000;
 
 /// One for a worktree, so that `pillion status` and `pillion reset` see what its agents hold.
 #[derive(Default)]
-struct Memory(Mutex<State>);
+pub(crate) struct Memory(Mutex<State>);
 
 #[derive(Default)]
 struct State {
     frames: frames::Frames,
     scorecard: prefetch::Scorecard,
     savings: status::Savings,
-}
-
-impl Part for Memory {
-    fn open(_: &Arc<Workspace>) -> Result<Memory> {
-        Ok(Memory::default())
-    }
 }
 
 /// Part of a line, or all of one that is not long.

@@ -9,12 +9,12 @@ use pillion_protocol::tools::memory::PageIn;
 use pillion_workspace::project::MemorySettings;
 use pillion_workspace::provenance::{Completeness, Provenance};
 use pillion_workspace::words::{clip, count, line_span, some_of};
-use pillion_workspace::{Call, Digest, Error, Result};
+use pillion_workspace::{Digest, Error, Result};
 use serde::Serialize;
 
 use super::frames::{Frame, FrameKind, Occupancy};
-use super::{Memory, Piece, pieces, prefetch};
-use crate::reply::page::Paged as _;
+use super::{Piece, pieces, prefetch};
+use crate::Call;
 use crate::reply::{Answer, Page, estimate_tokens};
 
 const MAX_SYMBOLS: usize = 32;
@@ -66,7 +66,7 @@ struct Guess {
 pub fn page_in(call: &Call, request: PageIn) -> Result<PagedIn> {
     let settings = &call.workspace.project()?.memory;
     let (symbols, misses) = resolve_all(call, &request)?;
-    let memory = call.workspace.part::<Memory>()?;
+    let memory = &call.services.memory;
     let is_first_page = request.paging.resume.as_deref().is_none_or(str::is_empty);
     let depth = {
         let scorecard = &mut memory.0.lock().scorecard;
@@ -99,7 +99,10 @@ pub fn page_in(call: &Call, request: PageIn) -> Result<PagedIn> {
         let frame = frame_of(&symbols[position], FrameKind::Symbol, now);
         let earlier = state.frames.load(frame.clone());
         paged[position].is_changed = earlier.is_some_and(|earlier| earlier.source != frame.source);
-        state.savings.draw_on(&symbols[position].document);
+        let (document, span) = (&symbols[position].document, symbols[position].declaration().full_span.range());
+        let shown = document.text.line_of(span.start)..=document.text.line_of(span.end);
+        call.services.awareness.of(call).shown(&document.path, &document.text, shown, call.revision);
+        state.savings.draw_on(document);
     }
     near.sort_by(|a, b| b.1.total_cmp(&a.1));
     // One of a name's overloads stands for them all.

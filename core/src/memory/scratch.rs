@@ -3,13 +3,12 @@
 use std::time::Instant;
 
 use pillion_protocol::tools::memory::WriteScratch;
-use pillion_workspace::outputs::{self, Swap};
 use pillion_workspace::words::count;
-use pillion_workspace::{Call, Error, Result};
+use pillion_workspace::{Error, Result, outputs};
 use serde::Serialize;
 
-use super::Memory;
 use super::frames::{Frame, FrameKind, Occupancy};
+use crate::Call;
 use crate::reply::{Answer, estimate_tokens};
 
 const MAX_NAME_BYTES: usize = 100;
@@ -39,8 +38,8 @@ pub fn write_scratch(call: &Call, WriteScratch { name, content }: WriteScratch) 
             settings.max_scratch_bytes
         )));
     }
-    let swap = call.workspace.part::<Swap>()?;
-    let memory = call.workspace.part::<Memory>()?;
+    let swap = &call.workspace.outputs;
+    let memory = &call.services.memory;
     let (frames, now) = (&mut memory.0.lock().frames, Instant::now());
     if !content.is_empty() {
         // Swap has the note before it has a frame, so no eviction or crash can lose it.

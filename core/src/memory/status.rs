@@ -4,15 +4,14 @@ use std::collections::HashSet;
 use std::time::Instant;
 
 use pillion_analysis::symbol::{Symbol, outline_of};
-use pillion_workspace::outputs::Swap;
 use pillion_workspace::words::count;
-use pillion_workspace::{Call, Digest, Document, Result};
+use pillion_workspace::{Digest, Document, Result};
 use serde::Serialize;
 
-use super::Memory;
 use super::frames::{Frame, Occupancy, share};
 use super::page_in::body_of;
 use super::prefetch::Accuracy;
+use crate::Call;
 use crate::reply::estimate_tokens;
 
 #[derive(Serialize)]
@@ -49,8 +48,8 @@ pub struct Savings {
 }
 
 pub fn status(call: &Call) -> Result<Status> {
-    let (project, memory) = (call.workspace.project()?, call.workspace.part::<Memory>()?);
-    let (settings, entries) = (&project.memory, call.workspace.part::<Swap>()?.entries()?);
+    let (project, memory) = (call.workspace.project()?, &call.services.memory);
+    let (settings, entries) = (&project.memory, call.workspace.outputs.entries()?);
     let mut state = memory.0.lock();
     let mut status = Status {
         working_set: state.frames.settle(settings, Instant::now()),

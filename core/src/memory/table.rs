@@ -9,11 +9,11 @@ use pillion_protocol::tools::memory::GetPageTable;
 use pillion_syntax::{Declaration, Family, Kind, Language, Outline, Tier, is_test_path};
 use pillion_workspace::provenance::{Certainty, Completeness, Provenance};
 use pillion_workspace::words::{clip, count};
-use pillion_workspace::{Call, Result, WorkPath};
+use pillion_workspace::{Result, WorkPath};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::reply::page::Paged;
+use crate::Call;
 use crate::reply::{Answer, Page};
 
 /// While the index is being built, this many files are parsed for a reply.
@@ -93,7 +93,7 @@ pub fn get_page_table(call: &Call, request: GetPageTable) -> Result<PageTable> {
     let corpus = if is_one_file { Corpus::of_files(call, [folder.clone()]) } else { Corpus::workspace(call)? };
     let mut paths: Vec<&WorkPath> =
         corpus.paths().filter(|path| is_one_file || path.is_within(&folder) && is_code(path)).collect();
-    let (total, snapshot) = (paths.len(), index::snapshot(&call.workspace));
+    let (total, snapshot) = (paths.len(), index::snapshot(&call.host));
     if snapshot.is_none() {
         let order =
             |path: &str| (!words.iter().any(|word| path.contains(word)), is_test_path(path), path.matches('/').count());

@@ -7,11 +7,11 @@ use pillion_analysis::index;
 use pillion_analysis::search::Corpus;
 use pillion_protocol::tools::read::Capabilities as Request;
 use pillion_syntax::{Language, pack};
-use pillion_workspace::git::Git;
 use pillion_workspace::words::count;
-use pillion_workspace::{Call, Result, Revision, WorkPath, servers};
+use pillion_workspace::{Result, Revision, WorkPath};
 use serde::Serialize;
 
+use crate::Call;
 use crate::commands::{self, Catalog};
 use crate::reply::Answer;
 
@@ -57,7 +57,7 @@ pub fn capabilities(call: &Call, _: Request) -> Result<Capabilities> {
     let mut languages: Vec<Support> =
         by_language.into_iter().map(|(name, files)| support(call, name, &files)).collect();
     languages.sort_by_key(|language| std::cmp::Reverse(language.files));
-    let git = match Git::of(call).map(|git| git.head()) {
+    let git = match call.git().map(|git| git.head()) {
         Some(Ok(Some(_))) => "yes",
         Some(_) => "no commit yet, so no `history`",
         None => "none, so no `history`, git refs or affected tests; checkpoints work",
@@ -68,7 +68,7 @@ pub fn capabilities(call: &Call, _: Request) -> Result<Capabilities> {
         files: corpus.paths().len(),
         git,
         languages,
-        index: index::status(&call.workspace),
+        index: index::status(&call.host),
         commands: commands::catalog(call)?,
         unsaved: call.workspace.unsaved().into_iter().map(|document| document.path).collect(),
         notes: call.workspace.project()?.notes.clone(),
@@ -76,7 +76,7 @@ pub fn capabilities(call: &Call, _: Request) -> Result<Capabilities> {
 }
 
 fn support(call: &Call, name: &'static str, files: &[&WorkPath]) -> Support {
-    let available = servers::of(call).and_then(|servers| servers.available(call, files[0]));
+    let available = call.servers().and_then(|servers| servers.available(call, files[0]));
     let expects_server = Language::named(name).is_some_and(|language| !language.servers.is_empty());
     let missing = available.as_ref().err().filter(|_| expects_server).map(ToString::to_string);
     let servers = available.into_iter().flatten().map(|found| Server { name: found.server, running: found.is_running });

@@ -6,11 +6,12 @@ use pillion_protocol::tools::read::Context as Request;
 use pillion_syntax::is_test_path;
 use pillion_workspace::provenance::{Completeness, Provenance};
 use pillion_workspace::words::{clip, count};
-use pillion_workspace::{Call, Result, Revision, servers};
+use pillion_workspace::{Result, Revision};
 use serde::Serialize;
 
 use super::excerpt::{self, Section};
 use super::find::{self, Found, Showing};
+use crate::Call;
 use crate::reply::Answer;
 
 /// Each part is bounded, so that the first page has something of all. `find` and `references` give the rest.
@@ -97,7 +98,7 @@ pub fn context(call: &Call, request: Request) -> Result<Context> {
 
 /// The lines of the server's hover that the declaration does not hold already: inferred types, inherited documentation.
 fn resolved(call: &Call, symbol: &Symbol) -> Option<String> {
-    let hover = servers::of(call).ok()?.hover(call, &symbol.spot()).ok()?.value;
+    let hover = call.servers().ok()?.hover(call, &symbol.spot()).ok()?.value;
     let source = &symbol.document.text[symbol.declaration().full_span.range()];
     let is_new = |line: &&str| {
         let is_link = line.starts_with('[') && line.ends_with(')');

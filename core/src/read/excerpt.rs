@@ -4,11 +4,12 @@ use std::ops::RangeInclusive;
 
 use pillion_protocol::tools::common::Paging;
 use pillion_workspace::words::{clip, line_span, marks};
-use pillion_workspace::{Call, Document, Result, Text};
+use pillion_workspace::{Document, Result, Text, WorkPath};
 use serde::Serialize;
 
 use super::source::DEPENDENCY_PREFIX;
-use crate::reply::page::{self, Paged};
+use crate::Call;
+use crate::reply::page;
 
 /// Longer lines are cut, unless the budget allows more.
 const LINE_BYTES: usize = 2_000;
@@ -29,6 +30,9 @@ pub struct Excerpt {
     mark: Option<String>,
     #[serde(skip)]
     source: Text,
+    /// None for a dependency.
+    #[serde(skip)]
+    file: Option<WorkPath>,
     /// Runs of lines for which one line of notice stands.
     #[serde(skip)]
     pub docs_left_out: Vec<RangeInclusive<usize>>,
@@ -64,6 +68,7 @@ impl Excerpt {
     pub fn new(label: String, document: &Document, start_line: usize, end_line: usize) -> Excerpt {
         let total_lines = document.text.line_count();
         Excerpt {
+            file: (!label.starts_with(DEPENDENCY_PREFIX)).then(|| document.path.clone()),
             path: label,
             start_line,
             end_line: end_line.min(total_lines),
@@ -87,7 +92,7 @@ impl Excerpt {
 
     /// ` #1a2b3c4d`, and whether the text is unsaved. Nothing for a dependency, which no edit can name.
     pub fn version(&self) -> String {
-        match self.path.starts_with(DEPENDENCY_PREFIX) {
+        match self.file.is_none() {
             true => String::new(),
             false => format!(" #{}{}", self.digest, marks(false, self.mark.as_deref())),
         }
@@ -154,6 +159,9 @@ pub fn show<T>(call: &Call, paging: &Paging, sections: Vec<Section<T>>, noun: &s
             shown.is_cut |= (first..=last).any(|number| excerpt.source.line(number).len() > line_bytes);
             excerpt.text = excerpt.lines(first, last, line_bytes).collect::<Vec<_>>().join("\n");
             (excerpt.start_line, excerpt.end_line) = (first, last);
+            if let Some(path) = &excerpt.file {
+                call.services.awareness.of(call).shown(path, &excerpt.source, first..=last, call.revision);
+            }
         }
         shown.sections.push((item, excerpt));
     }

@@ -9,11 +9,12 @@ use pillion_protocol::tools::read::Find;
 use pillion_syntax::{Kind, is_test_path};
 use pillion_workspace::provenance::{Completeness, Provenance};
 use pillion_workspace::words::{clip, count, line_span, marks};
-use pillion_workspace::{Call, Error, Result, Revision};
+use pillion_workspace::{Error, Result, Revision};
 use serde::Serialize;
 
 use super::excerpt::{self, Excerpt, Section};
 use super::{given, source};
+use crate::Call;
 use crate::reply::Answer;
 
 /// A name with more declarations than this is probably not the name of the one wanted, so they come as signatures.

@@ -7,15 +7,16 @@ use pillion_protocol::tools::read::Outline;
 use pillion_syntax::{Declaration, Kind, is_test_path};
 use pillion_workspace::provenance::{Completeness, Provenance};
 use pillion_workspace::words::{clip, count, line_span, marks};
-use pillion_workspace::{Call, Result, Revision};
+use pillion_workspace::{Result, Revision};
 use serde::Serialize;
 
 use super::source::{self, Source};
-use crate::reply::page::{Paged, SAME_LINE};
+use crate::Call;
+use crate::reply::page::SAME_LINE;
 use crate::reply::{Answer, Page};
 
 /// A longer outline is read to find one's way, and types would be half of it.
-const MOST_WITH_TYPES: usize = 12;
+const MAX_WITH_TYPES: usize = 12;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -63,7 +64,7 @@ enum Form {
 pub fn outline(call: &Call, request: Outline) -> Result<FileOutline> {
     let Source { label: path, document, caveat } = source::open(call, &request.path)?;
     let outline = symbol::outline_of(call, &document);
-    let has_types = request.types.unwrap_or(outline.declarations.len() <= MOST_WITH_TYPES);
+    let has_types = request.types.unwrap_or(outline.declarations.len() <= MAX_WITH_TYPES);
     let test_modules = if has_types || is_test_path(&path) { BTreeMap::new() } else { test_modules(&outline) };
     let entries = (0..).zip(&outline.declarations).map(|(index, declaration)| Entry {
         name: declaration.name.clone(),

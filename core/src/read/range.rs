@@ -3,13 +3,14 @@
 use pillion_protocol::tools::read::{LineRange, ReadRange};
 use pillion_workspace::provenance::{Certainty, Completeness, Provenance};
 use pillion_workspace::words::count;
-use pillion_workspace::{Call, Error, Result, Revision};
+use pillion_workspace::{Error, Result, Revision};
 use serde::Serialize;
 use serde_json::Value;
 
 use super::excerpt::{self, Excerpt, Section};
 use super::source::{self, Source};
 use super::{MAX_TARGETS, given};
+use crate::Call;
 use crate::reply::Answer;
 
 #[derive(Serialize)]

@@ -3,7 +3,9 @@
 use pillion_analysis::dependency;
 use pillion_analysis::search::Corpus;
 use pillion_workspace::text::Encoding;
-use pillion_workspace::{Call, Document, Result, WorkPath};
+use pillion_workspace::{Document, Result, WorkPath};
+
+use crate::Call;
 
 pub const DEPENDENCY_PREFIX: &str = "dep:";
 

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use pillion_protocol::tools::read::WorkspaceTree;
+use pillion_workspace::Result;
 use pillion_workspace::provenance::{Certainty, Completeness, Provenance};
 use pillion_workspace::words::count;
-use pillion_workspace::{Call, Result};
 use serde::Serialize;
 
 use super::{given, source};
-use crate::reply::page::Paged;
+use crate::Call;
 use crate::reply::{Answer, Page};
 
 const DEFAULT_ENTRIES: usize = 200;

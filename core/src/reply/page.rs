@@ -1,15 +1,15 @@
 //! Budgets and continuation, the same for every tool: cut at whole items, give the true total and a handle.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 
 use parking_lot::Mutex;
 use pillion_protocol::tools::common::Paging;
-use pillion_workspace::{Call, Digest, Error, Part, Result, Workspace};
+use pillion_workspace::{Digest, Error, Result};
 use serde::Serialize;
 use serde_json::Value;
 
 use super::estimate_tokens;
+use crate::Call;
 
 /// Some hosts cut a reply at 10 KiB or 256 lines. The difference is left for a reply's first and last lines.
 const DEFAULT_BYTES: usize = 9_400;
@@ -36,7 +36,7 @@ pub struct Page<T> {
 }
 
 #[derive(Default)]
-struct Handles(Mutex<VecDeque<Continuation>>);
+pub(crate) struct Handles(Mutex<VecDeque<Continuation>>);
 
 #[derive(Clone)]
 struct Continuation {
@@ -48,28 +48,22 @@ struct Continuation {
     fingerprint: Digest,
 }
 
-pub trait Paged {
-    fn page<T>(&self, paging: &Paging, items: Vec<T>, render: impl Fn(Option<&T>, &T) -> String) -> Result<Page<T>>;
-    fn page_of_at_most<T>(
-        &self,
-        limit: usize,
-        paging: &Paging,
-        items: Vec<T>,
-        render: impl Fn(Option<&T>, &T) -> String,
-    ) -> Result<Page<T>>;
-}
-
-impl Paged for Call {
+impl Call {
     /// Cuts `items` to the budget, from where the `continue` handle left off. Call it once a reply.
     ///
     /// `render` gives an item's lines without a final newline. It gets the item before it on the page too,
     /// so that it can print a heading, such as a path, only where that changes. See also [`SAME_LINE`].
-    fn page<T>(&self, paging: &Paging, items: Vec<T>, render: impl Fn(Option<&T>, &T) -> String) -> Result<Page<T>> {
+    pub fn page<T>(
+        &self,
+        paging: &Paging,
+        items: Vec<T>,
+        render: impl Fn(Option<&T>, &T) -> String,
+    ) -> Result<Page<T>> {
         self.page_of_at_most(usize::MAX, paging, items, render)
     }
 
     /// Like [`Call::page`], with a `limit` on the count too.
-    fn page_of_at_most<T>(
+    pub fn page_of_at_most<T>(
         &self,
         limit: usize,
         paging: &Paging,
@@ -84,7 +78,7 @@ impl Paged for Call {
             }
             Digest(hasher.finalize().into())
         };
-        let handles = self.workspace.part::<Handles>()?;
+        let handles = &self.services.handles;
         let resumed = paging.resume.as_deref().filter(|handle| !handle.is_empty());
         let resumed = resumed.map(|handle| handles.find(self.tool, handle)).transpose()?;
         if resumed.as_ref().is_some_and(|earlier| earlier.fingerprint != fingerprint()) {
@@ -147,18 +141,19 @@ fn within(paging: &Paging, bytes: usize, lines: usize, tokens: usize) -> bool {
     }
 }
 
-/// For a call that continues an earlier one, that call's arguments with this one's budget.
-pub(crate) fn with_earlier_arguments(workspace: &Arc<Workspace>, tool: &str, arguments: Value) -> Result<Value> {
-    let handle = arguments.get("continue").and_then(Value::as_str).filter(|handle| !handle.is_empty());
-    let Some(handle) = handle else { return Ok(arguments) };
-    let mut earlier = workspace.part::<Handles>()?.find(tool, handle)?.arguments;
-    for name in ["continue", "budget"].into_iter().filter(|name| !arguments[name].is_null() && arguments[name] != 0) {
-        earlier[name] = arguments[name].clone();
-    }
-    Ok(earlier)
-}
-
 impl Handles {
+    /// For a call that continues an earlier one, that call's arguments with this one's budget.
+    pub fn with_earlier_arguments(&self, tool: &str, arguments: Value) -> Result<Value> {
+        let handle = arguments.get("continue").and_then(Value::as_str).filter(|handle| !handle.is_empty());
+        let Some(handle) = handle else { return Ok(arguments) };
+        let mut earlier = self.find(tool, handle)?.arguments;
+        for name in ["continue", "budget"].into_iter().filter(|name| !arguments[name].is_null() && arguments[name] != 0)
+        {
+            earlier[name] = arguments[name].clone();
+        }
+        Ok(earlier)
+    }
+
     fn find(&self, tool: &str, handle: &str) -> Result<Continuation> {
         match self.0.lock().iter().rfind(|continuation| continuation.handle == handle) {
             Some(found) if found.tool == tool => Ok(found.clone()),
@@ -179,11 +174,5 @@ impl Handles {
         }
         handles.push_back(Continuation { handle: handle.clone(), tool: call.tool, arguments, offset, fingerprint });
         handle
-    }
-}
-
-impl Part for Handles {
-    fn open(_: &Arc<Workspace>) -> Result<Handles> {
-        Ok(Handles::default())
     }
 }

@@ -1,7 +1,6 @@
 //! What a source text declares and uses, from its grammar alone. Nothing here fails or hangs, and only [`pack`]
 //! touches a file.
 
-mod embedded;
 mod extract;
 mod facts;
 mod language;
@@ -17,21 +16,25 @@ mod shorthand;
 mod tokens;
 mod tree;
 
+use extract::Parsed;
 pub use extract::implied::implied_values;
 pub use extract::seat::{Obstacle, Removal, Seat, Share, strings};
 pub use facts::{
     Assignment, Binding, FACTS_VERSION, FileFacts, Import, Name, Names, Relation, RelationKind, TypeRef, Typing, Use,
     UseKind, Value,
 };
-pub use language::{Family, Language, TestConventions, is_test_path};
+use language::Reader;
+pub use language::{
+    Conventions, Family, Formatter, Language, ModuleStyle, NamePatterns, Naming, Rules, TestConventions, build_files,
+    fits, is_test_path,
+};
 pub use lists::List;
 pub use outline::{Declaration, Kind, Outline, Span, SyntaxError, Tier, UnknownKind};
 pub use script::Script;
 pub use tokens::{Tokens, identifiers};
 
-use embedded::Embedded;
-use extract::{Depth, Parsed};
-use language::Reader;
+use crate::language::embedded::Embedded;
+use crate::query::Depth;
 
 /// The declarations of a text. The path only chooses the language and says whether this is a test file.
 pub fn outline(path: &str, source: &str) -> Outline {
@@ -65,7 +68,7 @@ fn read_as(language: &Language, path: &str, source: &str, depth: Depth) -> FileF
     let outline = match &language.reader {
         Reader::Grammar(grammar) => match Parsed::new(grammar, source, depth) {
             Ok(parsed) => return parsed.facts(language, is_test_path(path), depth),
-            Err(reason) => Outline { cut: Some(reason), ..scan::outline(source) },
+            Err(reason) => Outline { cut: Some(reason.to_string()), ..scan::outline(source) },
         },
         Reader::Headings => markdown::outline(source),
         Reader::Embedded(host) => {

@@ -5,7 +5,7 @@ use crate::extract::Marked;
 use crate::tree::NodeId;
 
 /// How far above its name a call or declaration may hold its list, as in `a.b.name::<T>(…)`.
-const MOST_LEVELS: usize = 4;
+const MAX_LEVELS: usize = 4;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct List {
@@ -20,7 +20,7 @@ pub struct List {
 pub(crate) fn after(parsed: &Marked<'_>, name: Span) -> Option<List> {
     let tree = &parsed.tree;
     let leaf = tree.node_at(name.end.checked_sub(1)?);
-    let levels = std::iter::once(leaf).chain(tree.ancestors(leaf)).take(MOST_LEVELS);
+    let levels = std::iter::once(leaf).chain(tree.ancestors(leaf)).take(MAX_LEVELS);
     let later = levels.flat_map(|node| tree.children_from(tree[node].parent, tree[node].after));
     // An arrow function, and Kotlin's and Swift's call suffix, hold the list one level down.
     let mut candidates = later

@@ -23,7 +23,7 @@ pub fn language_for(path: &str) -> Option<&'static str> {
 }
 
 /// Downloads the grammars with these names into `folder`. Those that are there already are left alone.
-pub fn install(folder: &Path, names: &[&str]) -> Result<(), String> {
+pub fn install(folder: &Path, names: &[&str]) -> std::io::Result<()> {
     backend::install(folder, names)
 }
 
@@ -55,9 +55,9 @@ mod backend {
     /// The release of the pack in Cargo.toml, whose grammars match its table of languages.
     const VERSION: &str = "1.23.1";
 
-    pub fn install(folder: &Path, names: &[&str]) -> Result<(), String> {
+    pub fn install(folder: &Path, names: &[&str]) -> std::io::Result<()> {
         let failed = |cause| format!("the grammars were not installed: {cause}. Check the names and the network.");
-        downloads(folder).ensure_languages(names).map_err(failed)
+        downloads(folder).ensure_languages(names).map_err(failed).map_err(std::io::Error::other)
     }
 
     pub fn is_installed(folder: &Path, name: &str) -> bool {
@@ -96,9 +96,10 @@ mod backend {
         None
     }
 
-    pub fn install(_: &Path, _: &[&str]) -> Result<(), String> {
-        Err("this build cannot load more grammars. Build it with `TSLP_OFFLINE=1` and `--features grammars`."
-            .to_owned())
+    pub fn install(_: &Path, _: &[&str]) -> std::io::Result<()> {
+        Err(std::io::Error::other(
+            "this build cannot load more grammars. Build it with `TSLP_OFFLINE=1` and `--features grammars`.",
+        ))
     }
 
     pub fn is_installed(_: &Path, _: &str) -> bool {

@@ -1,6 +1,6 @@
 //! The plain code around a place in a file, so that it can be edited as if it were the whole file.
 
-use crate::embedded::{Embedded, Host};
+use crate::language::embedded::{Embedded, Host};
 use crate::{Language, Span};
 
 /// A component's script, a notebook's cell, or all of any other file.

@@ -2,9 +2,9 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use crate::embedded::{Embedded, Host};
 use crate::extract::Marked;
 use crate::language::Language;
+use crate::language::embedded::{Embedded, Host};
 use crate::lines::is_word_character;
 use crate::lists::{self, List};
 use crate::query::Mark;

@@ -6,6 +6,18 @@ use tree_sitter::{ParseOptions, ParseState, Parser};
 
 use crate::Span;
 
+#[derive(Debug, thiserror::Error)]
+pub enum NotParsed {
+    #[error("larger than {} MiB", MAX_SOURCE_BYTES >> 20)]
+    TooLarge,
+    #[error("minified")]
+    Minified,
+    #[error("parsing took over {MAX_PARSE_SECONDS} s")]
+    TooSlow,
+    #[error(transparent)]
+    Grammar(#[from] tree_sitter::LanguageError),
+}
+
 pub(crate) const MAX_SOURCE_BYTES: usize = 4 << 20;
 const MAX_DEPTH: usize = 1000;
 const MAX_PARSE_SECONDS: u64 = 10;
@@ -40,17 +52,17 @@ pub(crate) struct Node {
 
 impl Tree {
     /// Fails with the reason why the text is not worth parsing.
-    pub fn parse(language: &tree_sitter::Language, source: &str) -> Result<Tree, String> {
+    pub fn parse(language: &tree_sitter::Language, source: &str) -> Result<Tree, NotParsed> {
         if source.len() > MAX_SOURCE_BYTES {
-            return Err(format!("larger than {} MiB", MAX_SOURCE_BYTES >> 20));
+            return Err(NotParsed::TooLarge);
         }
         let bytes = source.as_bytes();
         let line_count = memchr::memchr_iter(b'\n', bytes).count() + 1;
         if bytes.len() > MINIFIED_MIN_BYTES && bytes.len() / line_count > MINIFIED_LINE_BYTES {
-            return Err("minified".to_owned());
+            return Err(NotParsed::Minified);
         }
         let mut parser = Parser::new();
-        parser.set_language(language).map_err(|error| error.to_string())?;
+        parser.set_language(language)?;
         let is_late = deadline();
         let mut progress = |_: &ParseState| {
             if is_late() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
@@ -58,7 +70,7 @@ impl Tree {
         let options = ParseOptions::new().progress_callback(&mut progress);
         let tree = parser
             .parse_with_options(&mut |offset, _| bytes.get(offset..).unwrap_or_default(), None, Some(options))
-            .ok_or_else(|| format!("parsing took over {MAX_PARSE_SECONDS} s"))?;
+            .ok_or(NotParsed::TooSlow)?;
         Ok(Tree::flatten(&tree))
     }
 

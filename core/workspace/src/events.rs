@@ -1,14 +1,14 @@
 //! The durable stream of what happens in a workspace.
 
-use std::sync::Arc;
+use std::path::Path;
 
-use parking_lot::Mutex;
-use rusqlite::{Connection, Transaction, params};
+use rusqlite::{Transaction, params};
 
+use crate::ledger::Ledger;
 use crate::revision::now_millis;
-use crate::store::{self, Durability};
+use crate::store::{Durability, LazyStore};
 use crate::words::clip;
-use crate::{Change, ChangeKind, Part, Result, Revision, Workspace};
+use crate::{Change, ChangeKind, Result, Revision};
 
 pub const KEPT_EVENTS: i64 = 10_000;
 const NAMED_FILES: usize = 4;
@@ -33,53 +33,48 @@ pub enum EventKind {
     Client,
 }
 
-struct Log(Mutex<Connection>);
+pub(crate) struct EventLog(LazyStore);
 
-/// Adds one line to the stream. It writes to a store but never syncs, so it may be called while writing.
-pub fn emit(workspace: &Arc<Workspace>, kind: EventKind, text: impl AsRef<str>) {
-    let kind = format!("{kind:?}").to_lowercase();
-    let added = with_log(workspace, |log, revision| insert(log, now_millis(), &kind, revision, text.as_ref()));
-    if let Err(error) = added {
-        tracing::warn!("an event was not recorded: {error}");
+impl EventLog {
+    pub fn new(state: &Path) -> EventLog {
+        EventLog(LazyStore::new(state.join("events.db"), MIGRATIONS, Durability::Process))
     }
-}
 
-impl Part for Log {
-    fn open(workspace: &Arc<Workspace>) -> Result<Log> {
-        Ok(Log(Mutex::new(store::open(&workspace.state_folder().join("events.db"), MIGRATIONS, Durability::Process)?)))
-    }
-}
-
-/// Runs `work` once the revisions so far are in the stream, so that events stand in the order in which they happened.
-pub fn with_log<T>(workspace: &Arc<Workspace>, work: impl FnOnce(&Transaction, Revision) -> Result<T>) -> Result<T> {
-    let log = workspace.part::<Log>()?;
-    let mut connection = log.0.lock();
-    let transaction = connection.transaction()?;
-    let latest = "SELECT coalesce((SELECT revision FROM events ORDER BY cursor DESC LIMIT 1), 1)";
-    let mut revision = Revision(transaction.query_row(latest, [], |row| row.get::<_, i64>(0))? as u64);
-    let current = workspace.revision();
-    if revision < current {
-        match workspace.changes_since(revision) {
-            Some(changes) => {
-                for change in changes {
-                    revision = change.revision;
-                    insert(&transaction, change.time, "revision", revision, &describe(&change))?;
+    /// Runs `work` once the revisions so far are in the stream, so that events stand in the order in which they happened.
+    pub fn with<T>(
+        &self,
+        ledger: &dyn Ledger,
+        current: Revision,
+        work: impl FnOnce(&Transaction, Revision) -> Result<T>,
+    ) -> Result<T> {
+        let mut connection = self.0.lock()?;
+        let transaction = connection.transaction()?;
+        let latest = "SELECT coalesce((SELECT revision FROM events ORDER BY cursor DESC LIMIT 1), 1)";
+        let mut revision = Revision(transaction.query_row(latest, [], |row| row.get::<_, i64>(0))? as u64);
+        if revision < current {
+            match ledger.changes(revision, current) {
+                Some(changes) => {
+                    for change in changes {
+                        revision = change.revision;
+                        insert(&transaction, change.time, "revision", revision, &describe(&change))?;
+                    }
+                }
+                None => {
+                    let gap = format!("the record of those after {revision} and up to {current} is gone");
+                    revision = current;
+                    insert(&transaction, now_millis(), "revision", revision, &gap)?;
                 }
             }
-            None => {
-                let gap = format!("the record of those after {revision} and up to {current} is gone");
-                revision = current;
-                insert(&transaction, now_millis(), "revision", revision, &gap)?;
-            }
         }
+        transaction
+            .execute("DELETE FROM events WHERE cursor <= (SELECT max(cursor) FROM events) - ?", [KEPT_EVENTS])?;
+        let result = work(&transaction, revision)?;
+        transaction.commit()?;
+        Ok(result)
     }
-    transaction.execute("DELETE FROM events WHERE cursor <= (SELECT max(cursor) FROM events) - ?", [KEPT_EVENTS])?;
-    let result = work(&transaction, revision)?;
-    transaction.commit()?;
-    Ok(result)
 }
 
-fn insert(log: &Transaction, time: u64, kind: &str, revision: Revision, text: &str) -> Result<()> {
+pub(crate) fn insert(log: &Transaction, time: u64, kind: &str, revision: Revision, text: &str) -> Result<()> {
     let line = clip(text, MAX_TEXT_BYTES).replace(['\r', '\n'], " ");
     let mut insert = log.prepare_cached("INSERT INTO events (time, kind, revision, text) VALUES (?, ?, ?, ?)")?;
     Ok(insert.execute(params![time as i64, kind, revision.0 as i64, line]).map(drop)?)

@@ -1,36 +1,40 @@
 //! A worktree as an agent sees it: its files, the unsaved buffers over them, its revisions and its repository.
 
 pub mod buffers;
-pub mod call;
-pub mod document;
+mod caller;
+mod cancellation;
+pub mod content;
+pub mod disk;
+mod document;
 mod error;
 pub mod events;
+pub mod file_state;
 pub mod files;
 pub mod git;
+pub mod ledger;
 pub mod manifest;
-pub mod node;
 pub mod outputs;
-pub mod parts;
 mod path;
 pub mod process;
 pub mod project;
 pub mod provenance;
 pub mod python;
 pub mod revision;
-pub mod seen;
 pub mod servers;
 pub mod store;
+mod task;
 pub mod text;
 mod view;
 pub mod words;
 pub mod workspace;
 
-pub use call::{Call, Caller};
+pub use caller::Caller;
+pub use cancellation::Cancellation;
 pub use document::Document;
 pub use error::{Error, ErrorKind, Result};
-pub use parts::Part;
 pub use path::{Root, WorkPath};
-pub use revision::{Author, Change, ChangeKind, Revision};
+pub use revision::{Author, Cause, Change, ChangeKind, Revision};
+pub use task::Task;
 pub use text::{Digest, Text};
 pub use view::View;
 pub use workspace::Workspace;

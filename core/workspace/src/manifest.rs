@@ -3,7 +3,106 @@
 use std::path::{Path, PathBuf};
 
 use crate::Text;
-use crate::document::read_text;
+use crate::disk::read_text;
+
+/// A Cargo.toml. One that is not valid has nothing in it.
+pub struct CargoManifest(toml::Table);
+
+/// A package.json. Null when it is not JSON.
+pub struct PackageJson(pub serde_json::Value);
+
+/// A go.mod or go.work.
+pub struct GoMod<'a>(pub &'a str);
+
+impl CargoManifest {
+    pub fn parse(text: &str) -> CargoManifest {
+        CargoManifest(text.parse().unwrap_or_default())
+    }
+
+    pub fn of(folder: &Path) -> CargoManifest {
+        CargoManifest::parse(&text_of(&folder.join("Cargo.toml")))
+    }
+
+    /// None also for a field that is inherited.
+    pub fn field(&self, section: &str, key: &str) -> Option<&str> {
+        self.0.get(section)?.get(key)?.as_str()
+    }
+
+    pub fn table(&self) -> &toml::Table {
+        &self.0
+    }
+
+    pub fn is_workspace(&self) -> bool {
+        self.0.contains_key("workspace")
+    }
+
+    /// Each as the code names it, with its package's name.
+    pub fn dependencies(&self) -> impl Iterator<Item = (String, String)> {
+        let targets = self.0.get("target").and_then(toml::Value::as_table).into_iter().flat_map(toml::Table::values);
+        let tables =
+            std::iter::once(&self.0).chain(targets.chain(self.0.get("workspace")).filter_map(toml::Value::as_table));
+        let sections = tables.flatten().filter(|(key, _)| key.ends_with("dependencies"));
+        sections.filter_map(|(_, section)| section.as_table()).flatten().map(|(name, entry)| {
+            (name.replace('-', "_"), entry.get("package").and_then(toml::Value::as_str).unwrap_or(name).to_owned())
+        })
+    }
+
+    /// As Cargo finds it: in the package's manifest, or in the workspace's when the package inherits it.
+    pub fn edition_of(file: &Path) -> Option<String> {
+        let manifests: Vec<CargoManifest> = file.ancestors().skip(1).map(CargoManifest::of).collect();
+        let edition = match manifests.iter().find_map(|manifest| manifest.0.get("package"))?.get("edition") {
+            None => return Some("2015".to_owned()),
+            Some(own) if own.is_str() => own,
+            Some(_) => {
+                manifests.iter().find_map(|manifest| manifest.0.get("workspace")?.get("package")?.get("edition"))?
+            }
+        };
+        edition.as_str().map(str::to_owned)
+    }
+}
+
+impl PackageJson {
+    pub fn parse(text: &str) -> PackageJson {
+        PackageJson(serde_json::from_str(text).unwrap_or_default())
+    }
+
+    /// Of every kind.
+    pub fn dependencies(&self) -> impl Iterator<Item = &str> {
+        let groups = ["dependencies", "devDependencies", "optionalDependencies", "peerDependencies"];
+        groups.into_iter().filter_map(|group| self.0[group].as_object()).flatten().map(|(name, _)| name.as_str())
+    }
+}
+
+impl<'a> GoMod<'a> {
+    /// The one comment that is kept among a directive's words.
+    pub const INDIRECT: &'static str = "// indirect";
+
+    pub fn module(&self) -> Option<&'a str> {
+        self.directives("module").first()?.first().copied()
+    }
+
+    /// The words of each directive with this verb, whether it stands alone or in a block.
+    pub fn directives(&self, verb: &str) -> Vec<Vec<&'a str>> {
+        let mut found = Vec::new();
+        let mut in_block = false;
+        for line in self.0.lines().map(str::trim).filter(|line| !line.starts_with("//")) {
+            let words = |text: &'a str| {
+                // A comment needs no space on either side of its slashes.
+                let (code, comment) = text.split_once("//").unwrap_or((text, ""));
+                let code = code.split_whitespace().map(|word| word.trim_matches(['"', '`']));
+                code.chain(comment.trim_start().starts_with("indirect").then_some(GoMod::INDIRECT)).collect()
+            };
+            match line.strip_prefix(verb).filter(|_| !in_block).map(str::trim_start) {
+                Some(rest) if rest.starts_with('(') => in_block = !rest.starts_with("()"),
+                Some(rest) => found.push(words(rest)),
+                None if line.starts_with(')') => in_block = false,
+                None if in_block => found.push(words(line)),
+                None => {}
+            }
+        }
+        found
+    }
+}
 
 /// Empty when the file is missing or is not text.
 pub fn text_of(file: &Path) -> Text {

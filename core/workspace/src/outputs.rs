@@ -1,16 +1,15 @@
-//! Swap: logs, long diffs and notes, kept outside a model's context and across restarts.
+//! OutputStore: logs, long diffs and notes, kept outside a model's context and across restarts.
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::path::Path;
 
-use parking_lot::Mutex;
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde::Serialize;
 
 use crate::project::MemorySettings;
-use crate::store::{self, Durability};
+use crate::store::{Durability, LazyStore};
 use crate::words::clip;
-use crate::{Error, Part, Result, Workspace};
+use crate::{Error, Result};
 
 const MIGRATIONS: &[&str] = &["
     CREATE TABLE entries (
@@ -29,7 +28,7 @@ const MAX_TITLE_BYTES: usize = 120;
 /// What a log keeps of itself even when notes fill the budget, so that no pointer leads nowhere.
 const MIN_ENTRY_BYTES: usize = 1024;
 
-pub struct Swap(Mutex<Connection>);
+pub struct OutputStore(LazyStore);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SwapKind {
@@ -48,20 +47,21 @@ pub struct SwapEntry {
     pub lines: u64,
 }
 
-impl Swap {
+impl OutputStore {
+    pub(crate) fn new(state: &Path) -> OutputStore {
+        OutputStore(LazyStore::new(state.join("swap.db"), MIGRATIONS, Durability::Power))
+    }
+
     /// Stores a log or diff. One larger than half the budget loses its middle, and says so there.
-    pub fn put(workspace: &Arc<Workspace>, kind: SwapKind, title: &str, text: &str) -> Result<SwapEntry> {
-        // Broken settings are reported by the call that needs them; they must not cost a log.
-        let settings = workspace.project().map(|project| project.memory.clone()).unwrap_or_default();
-        let swap = workspace.part::<Swap>()?;
-        let mut connection = swap.0.lock();
+    pub(crate) fn put(&self, settings: &MemorySettings, kind: SwapKind, title: &str, text: &str) -> Result<SwapEntry> {
+        let mut connection = self.0.lock()?;
         let transaction = connection.transaction()?;
         let room = settings.max_swap_bytes.saturating_sub(note_bytes(&transaction, "")?);
         let text = without_middle(text, (room as usize / 2).max(MIN_ENTRY_BYTES));
         let kind = if kind == SwapKind::Log { "log" } else { "diff" };
         let title = title.split_whitespace().collect::<Vec<_>>().join(" ");
         let entry = insert(&transaction, kind, &clip(&title, MAX_TITLE_BYTES), &text)?;
-        compact(&transaction, &settings)?;
+        compact(&transaction, settings)?;
         transaction.commit()?;
         Ok(entry)
     }
@@ -71,12 +71,12 @@ impl Swap {
         let sql = "SELECT number, kind, title, bytes, lines, content FROM entries
                    WHERE (kind = 'note' AND title = ?1) OR (kind != 'note' AND number = ?2)";
         let read = |row: &Row<'_>| Ok((entry_of(row)?, row.get(5)?));
-        Ok(self.0.lock().query_row(sql, params![id, number_of(id)], read).optional()?)
+        Ok(self.0.lock()?.query_row(sql, params![id, number_of(id)], read).optional()?)
     }
 
     /// Notes first, then the rest; each from the newest.
     pub fn entries(&self) -> Result<Vec<SwapEntry>> {
-        let connection = self.0.lock();
+        let connection = self.0.lock()?;
         let sql = "SELECT number, kind, title, bytes, lines FROM entries ORDER BY kind != 'note', number DESC";
         let entries = connection.prepare(sql)?.query_map([], entry_of)?.collect::<Result<_, _>>()?;
         Ok(entries)
@@ -85,7 +85,7 @@ impl Swap {
     /// Writes or replaces a note, and returns once it is on disk. Notes are never dropped to make room, so one that
     /// the budget cannot hold beside the others is refused.
     pub fn put_note(&self, settings: &MemorySettings, name: &str, content: &str) -> Result<SwapEntry> {
-        let mut connection = self.0.lock();
+        let mut connection = self.0.lock()?;
         let transaction = connection.transaction()?;
         let (others, budget) = (note_bytes(&transaction, name)?, settings.max_swap_bytes);
         if others + content.len() as u64 > budget {
@@ -103,13 +103,7 @@ impl Swap {
 
     /// Whether there was such a note.
     pub fn delete_note(&self, name: &str) -> Result<bool> {
-        remove_note(&self.0.lock(), name)
-    }
-}
-
-impl Part for Swap {
-    fn open(workspace: &Arc<Workspace>) -> Result<Swap> {
-        Ok(Swap(Mutex::new(store::open(&workspace.state_folder().join("swap.db"), MIGRATIONS, Durability::Power)?)))
+        remove_note(&*self.0.lock()?, name)
     }
 }
 

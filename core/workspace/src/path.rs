@@ -5,6 +5,8 @@ use std::fmt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use rusqlite::ToSql;
+use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result};
@@ -87,6 +89,18 @@ impl Root {
     }
 }
 
+impl ToSql for WorkPath {
+    fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
+        self.as_str().to_sql(column)
+    }
+}
+
+impl FromSql for WorkPath {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        WorkPath::try_from(value.as_str()?.to_owned()).map_err(FromSqlError::other)
+    }
+}
+
 impl WorkPath {
     /// Where it is once the file or folder `from` has become `to`.
     pub fn moved(&self, from: &WorkPath, to: &WorkPath) -> WorkPath {
@@ -119,6 +133,11 @@ impl WorkPath {
         self.0.rsplit('/').next().unwrap_or_default()
     }
 
+    /// This path, then each folder that holds it, up to the root.
+    pub fn and_above(&self) -> impl Iterator<Item = WorkPath> + use<> {
+        std::iter::successors(Some(self.clone()), WorkPath::parent)
+    }
+
     /// None for the root.
     pub fn parent(&self) -> Option<WorkPath> {
         (!self.is_root()).then(|| WorkPath(self.0.rsplit_once('/').map_or("", |(folder, _)| folder).into()))
@@ -141,10 +160,10 @@ impl WorkPath {
 }
 
 impl TryFrom<String> for WorkPath {
-    type Error = String;
+    type Error = Error;
 
-    fn try_from(path: String) -> Result<WorkPath, String> {
-        WorkPath::new(&path).ok_or_else(|| format!("{path} is not a path inside the workspace"))
+    fn try_from(path: String) -> Result<WorkPath> {
+        WorkPath::new(&path).ok_or_else(|| Error::usage(format!("{path} is not a path inside the workspace")))
     }
 }
 

@@ -9,8 +9,7 @@ use std::time::{Duration, Instant};
 
 use pillion_os::{Environment, ProcessGroup};
 
-use crate::call::Cancellation;
-use crate::{Error, Result};
+use crate::{Cancellation, Error, Result};
 
 const MAX_CAPTURED_BYTES: usize = 256 << 20;
 

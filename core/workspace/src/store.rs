@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use parking_lot::Mutex;
+use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use crate::{Error, Result};
@@ -30,6 +30,18 @@ impl Durability {
 /// Opens a store and brings it up to date. `migrations[n]` is the SQL that takes format `n` to `n + 1`,
 /// so the first creates the tables, and a released one never changes. A store of a later format is refused.
 pub fn open(file: &Path, migrations: &[&str], durability: Durability) -> Result<Connection> {
+    open_converting(file, migrations, durability, &|_, _| Ok(()))
+}
+
+/// Runs after the SQL that leaves the format of this number, in its transaction, for what SQL cannot convert.
+pub type Convert<'a> = &'a dyn Fn(&Connection, usize) -> rusqlite::Result<()>;
+
+pub fn open_converting(
+    file: &Path,
+    migrations: &[&str],
+    durability: Durability,
+    convert: Convert,
+) -> Result<Connection> {
     let failed = |cause| failure(&format!("the store {}", file.display()), &cause);
     let mut connection = Connection::open(file).map_err(failed)?;
     connection.busy_timeout(Duration::from_secs(10)).map_err(failed)?;
@@ -41,9 +53,29 @@ pub fn open(file: &Path, migrations: &[&str], durability: Durability) -> Result<
             pillion_protocol::VERSION
         )));
     }
-    prepare(&mut connection, format, migrations, durability).map_err(failed)?;
+    prepare(&mut connection, format, migrations, durability, convert).map_err(failed)?;
     OPENED.lock().insert(file.to_owned());
     Ok(connection)
+}
+
+/// A store that is opened on first use, so that it costs nothing until then. After an error, the next use tries again.
+pub struct LazyStore {
+    file: PathBuf,
+    migrations: &'static [&'static str],
+    durability: Durability,
+    connection: Mutex<Option<Connection>>,
+}
+
+impl LazyStore {
+    pub fn new(file: PathBuf, migrations: &'static [&'static str], durability: Durability) -> LazyStore {
+        LazyStore { file, migrations, durability, connection: Mutex::default() }
+    }
+
+    pub fn lock(&self) -> Result<MappedMutexGuard<'_, Connection>> {
+        let mut slot = self.connection.lock();
+        let connection = slot.take().map_or_else(|| open(&self.file, self.migrations, self.durability), Ok)?;
+        Ok(MutexGuard::map(slot, |slot| slot.insert(connection)))
+    }
 }
 
 impl From<rusqlite::Error> for Error {
@@ -81,6 +113,7 @@ fn prepare(
     format: usize,
     migrations: &[&str],
     durability: Durability,
+    convert: Convert,
 ) -> rusqlite::Result<()> {
     durability.set(connection)?;
     connection.pragma_update(None, "journal_mode", "WAL")?;
@@ -90,6 +123,7 @@ fn prepare(
         // Daemons of two worktrees can share a store, and the other may have got here first.
         for (format, migration) in migrations.iter().enumerate().skip(format_of(&transaction)?) {
             transaction.execute_batch(migration)?;
+            convert(&transaction, format)?;
             transaction.pragma_update(None, "user_version", format as u32 + 1)?;
         }
         transaction.commit()?;

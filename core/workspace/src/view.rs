@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::document::Unreadable;
+use crate::disk::Unreadable;
 use crate::{Document, Result, Text, WorkPath, Workspace};
 
 /// Texts that stand in for files. None for a file that is gone.

@@ -8,16 +8,16 @@ mod timeline;
 
 use std::sync::Arc;
 
+use pillion_core::Services;
 use pillion_core::tools::{self, Invocation};
 use pillion_lsp_proxy::framing::{self, Frame};
-use pillion_lsp_proxy::link::Link;
+use pillion_lsp_proxy::link::EditorConnection;
 use pillion_lsp_proxy::message::method::CANCEL;
 use pillion_lsp_proxy::message::{self, Kind, Message, code};
 use pillion_lsp_proxy::transport::{Inbox, Outbox};
 use pillion_lsp_proxy::{BuiltIn, Proxy, json, unique_number};
 use pillion_protocol::wire::{Hello, Reply};
-use pillion_workspace::call::Cancellation;
-use pillion_workspace::{Caller, Workspace};
+use pillion_workspace::{Caller, Cancellation};
 use serde_json::{Value, json};
 use tokio::task::JoinHandle;
 use tower_lsp_server::jsonrpc::{Error, ErrorCode, Result};
@@ -25,15 +25,15 @@ use tower_lsp_server::{Client, LanguageServer, LspService, Server, ls_types as l
 
 /// Starts a server for each editor that asks for one.
 pub struct OwnServers {
-    pub workspace: Arc<Workspace>,
+    pub services: Arc<Services>,
     pub proxy: Arc<Proxy>,
 }
 
 struct OwnServer {
     client: Client,
-    workspace: Arc<Workspace>,
+    services: Arc<Services>,
     caller: Arc<Caller>,
-    link: Arc<Link>,
+    link: Arc<EditorConnection>,
 }
 
 /// Each command, the tool behind it, and the argument that a bare string stands for.
@@ -45,8 +45,9 @@ const COMMANDS: [(&str, &str, &str); 2] =
 const CALL: &str = "pillion.call";
 
 impl BuiltIn for OwnServers {
-    async fn start(&self, hello: Hello, link: Arc<Link>, initialize: &Message) -> Outbox {
-        start(self.workspace.clone(), self.workspace.connect(hello.client, hello.environment), link, initialize).await
+    async fn start(&self, hello: Hello, link: Arc<EditorConnection>, initialize: &Message) -> Outbox {
+        start(self.services.clone(), self.services.workspace.connect(hello.client, hello.environment), link, initialize)
+            .await
     }
 
     /// tower-lsp stops reading at the first message that its types cannot hold, so it gets only what it has a use for,
@@ -61,15 +62,20 @@ impl BuiltIn for OwnServers {
         }
     }
 
-    fn send_overviews(&self, link: Arc<Link>) -> JoinHandle<()> {
-        tokio::spawn(overview::keep_told(self.workspace.clone(), self.proxy.clone(), link))
+    fn send_overviews(&self, link: Arc<EditorConnection>) -> JoinHandle<()> {
+        tokio::spawn(overview::keep_told(self.services.clone(), self.proxy.clone(), link))
     }
 }
 
-async fn start(workspace: Arc<Workspace>, caller: Arc<Caller>, link: Arc<Link>, initialize: &Message) -> Outbox {
+async fn start(
+    services: Arc<Services>,
+    caller: Arc<Caller>,
+    link: Arc<EditorConnection>,
+    initialize: &Message,
+) -> Outbox {
     let ((input, to_server), (from_server, output)) =
         (tokio::io::duplex(framing::READ_BYTES), tokio::io::duplex(framing::READ_BYTES));
-    let (service, socket) = LspService::build(|client| OwnServer { client, workspace, caller, link: link.clone() })
+    let (service, socket) = LspService::build(|client| OwnServer { client, services, caller, link: link.clone() })
         .custom_method("pillion/filesSince", OwnServer::files_since)
         .custom_method("pillion/text", OwnServer::past_text)
         .custom_method("pillion/marks", OwnServer::marks)
@@ -126,8 +132,8 @@ impl LanguageServer for OwnServer {
 
     async fn symbol(&self, params: lsp::WorkspaceSymbolParams) -> Result<Option<lsp::WorkspaceSymbolResponse>> {
         let mut found = Vec::new();
-        let search = move |workspace: &Arc<Workspace>, invocation| {
-            let reply = tools::run(workspace, invocation, |call| {
+        let search = move |services: &Arc<Services>, invocation| {
+            let reply = tools::run(services, invocation, |call| {
                 found = symbols::of_workspace(call, params.query.trim())?;
                 Ok(Reply::success("", Value::Null))
             });
@@ -139,7 +145,7 @@ impl LanguageServer for OwnServer {
     async fn execute_command(&self, params: lsp::ExecuteCommandParams) -> Result<Option<Value>> {
         if let (CALL, [Value::String(tool), arguments]) = (params.command.as_str(), &params.arguments[..]) {
             let (tool, arguments) = (tool.clone(), arguments.clone());
-            let reply = self.invoke(move |workspace, invocation| tools::call(workspace, invocation, &tool, arguments));
+            let reply = self.invoke(move |services, invocation| tools::call(services, invocation, &tool, arguments));
             return Ok(Some(json!(reply.await?)));
         }
         let Some((_, tool, argument)) = COMMANDS.into_iter().find(|(command, ..)| *command == params.command) else {
@@ -151,8 +157,7 @@ impl LanguageServer for OwnServer {
             Some(value) => json!({ argument: value }),
             None => json!({}),
         };
-        let reply =
-            self.invoke(move |workspace, invocation| tools::call(workspace, invocation, tool, arguments)).await?;
+        let reply = self.invoke(move |services, invocation| tools::call(services, invocation, tool, arguments)).await?;
         let reply = succeeded(reply)?;
         self.client.show_message(lsp::MessageType::INFO, &reply.text).await;
         Ok(Some(reply.data))
@@ -163,12 +168,12 @@ impl OwnServer {
     /// Runs `work` on a thread of its own. tower-lsp drops the future of a cancelled request, which cancels the call.
     async fn invoke<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&Arc<Workspace>, Invocation) -> T + Send + 'static,
+        work: impl FnOnce(&Arc<Services>, Invocation) -> T + Send + 'static,
     ) -> Result<T> {
-        let (workspace, caller, guard) = (self.workspace.clone(), self.caller.clone(), CancelOnDrop::default());
+        let (services, caller, guard) = (self.services.clone(), self.caller.clone(), CancelOnDrop::default());
         let id = format!("{}-{}-{}", caller.identity.id, std::process::id(), unique_number());
-        let invocation = Invocation { caller, id, cancellation: guard.0.clone(), on_progress: Box::new(drop) };
-        blocking(move || work(&workspace, invocation)).await
+        let invocation = Invocation { caller, id, cancellation: guard.0.clone(), on_progress: Arc::new(drop) };
+        blocking(move || work(&services, invocation)).await
     }
 }
 

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use pillion_analysis::index;
+use pillion_core::Services;
 use pillion_journal::history::timeline;
-use pillion_lsp_proxy::link::Link;
+use pillion_lsp_proxy::link::EditorConnection;
 use pillion_lsp_proxy::{OVERVIEW, Proxy, message};
 use pillion_protocol::wire::Role;
-use pillion_workspace::Workspace;
 use serde_json::{Value, json};
 
 const TIMELINE: &str = "pillion/timeline";
@@ -19,14 +19,19 @@ const TIMELINE: &str = "pillion/timeline";
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 
 /// Runs until it is aborted.
-pub async fn keep_told(workspace: Arc<Workspace>, proxy: Arc<Proxy>, link: Arc<Link>) {
+pub async fn keep_told(services: Arc<Services>, proxy: Arc<Proxy>, link: Arc<EditorConnection>) {
     let (mut told, mut stamp, mut changes) = (Value::Null, None, proxy.revisions());
     loop {
-        let (workspace, proxy) = (workspace.clone(), proxy.clone());
+        let (services, proxy) = (services.clone(), proxy.clone());
         let look = move || {
-            let now = timeline::stamp(&workspace).ok();
-            let entries = (now != stamp).then(|| timeline::entries(&workspace).ok()).flatten();
-            (describe(&workspace, &proxy), entries.map(|entries| (now, entries)))
+            let (history, task) = (&services.journal.history, services.own_task());
+            let now = timeline::stamp(history).ok();
+            // The log has a revision a moment before the workspace does.
+            if now != stamp {
+                services.workspace.sync();
+            }
+            let entries = (now != stamp).then(|| timeline::entries(&history.past(&task).ok()?).ok()).flatten();
+            (describe(&services, &proxy), entries.map(|entries| (now, entries)))
         };
         let Ok((overview, timeline)) = tokio::task::spawn_blocking(look).await else { return };
         if overview != told {
@@ -37,19 +42,16 @@ pub async fn keep_told(workspace: Arc<Workspace>, proxy: Arc<Proxy>, link: Arc<L
             link.send(&message::notification(TIMELINE, json!({ "entries": entries })));
             stamp = now;
         }
-        if tokio::time::timeout(LOOK_EVERY, changes.changed()).await.is_ok() {
-            // A transaction is marked as done just after its revision is announced.
-            tokio::time::sleep(LOOK_EVERY / 20).await;
-        }
+        let _ = tokio::time::timeout(LOOK_EVERY, changes.changed()).await;
     }
 }
 
-fn describe(workspace: &Workspace, proxy: &Proxy) -> Value {
-    let callers = workspace.callers();
+fn describe(services: &Services, proxy: &Proxy) -> Value {
+    let callers = services.workspace.callers();
     let agents = callers.iter().filter(|caller| caller.identity.role == Role::Agent);
     json!({
         "servers": proxy.overview(),
         "agents": agents.map(|agent| &agent.identity.name).collect::<Vec<_>>(),
-        "indexedPercent": index::progress(workspace).map(|(done, total)| done * 100 / total),
+        "indexedPercent": index::progress(&services.analysis).map(|(done, total)| done * 100 / total),
     })
 }

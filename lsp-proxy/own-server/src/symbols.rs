@@ -4,9 +4,10 @@ use std::cmp::Reverse;
 
 use pillion_analysis::index;
 use pillion_analysis::symbol::{self, Query};
+use pillion_core::Call;
 use pillion_lsp_proxy::uri;
 use pillion_syntax::{Declaration, Kind, Span};
-use pillion_workspace::{Call, Text, WorkPath};
+use pillion_workspace::{Text, WorkPath};
 use tower_lsp_server::ls_types::{self as lsp, SymbolKind};
 
 /// Editors ask again at each keystroke, so the best few are enough.
@@ -23,7 +24,7 @@ pub fn of_document(uri: &lsp::Uri, text: &Text, nested: bool) -> lsp::DocumentSy
 
 /// The best matches first. Until the index is ready, only names that hold the query as it is written are found.
 pub fn of_workspace(call: &Call, query: &str) -> pillion_workspace::Result<Vec<lsp::SymbolInformation>> {
-    let mut files: Vec<WorkPath> = match index::snapshot(&call.workspace) {
+    let mut files: Vec<WorkPath> = match index::snapshot(&call.host) {
         Some(snapshot) => {
             let best =
                 |file: &index::IndexedFile| file.declared_names().filter_map(|name| closeness(name, query)).max();

@@ -1,9 +1,9 @@
 //! The requests behind an editor's timeline and its marks in the gutter.
 
-use pillion_core::tools;
+use pillion_core::{Call, tools};
 use pillion_journal::history::timeline;
 use pillion_protocol::wire::Reply;
-use pillion_workspace::{Call, Revision};
+use pillion_workspace::Revision;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tower_lsp_server::jsonrpc::Result;
@@ -30,11 +30,12 @@ pub struct MarksParams {
 
 impl OwnServer {
     pub(super) async fn files_since(&self, params: FilesParams) -> Result<Value> {
-        self.query(move |call| Ok(json!(timeline::files_since(call, &params.id)?))).await
+        self.query(move |call| Ok(json!(timeline::files_since(call, &call.past()?, &params.id)?))).await
     }
 
     pub(super) async fn past_text(&self, TextParams { id, path, after }: TextParams) -> Result<Value> {
-        self.query(move |call| Ok(json!(timeline::text(call, &id, &call.path(&path)?, after)?.as_deref()))).await
+        self.query(move |call| Ok(json!(timeline::text(&call.past()?, &id, &call.path(&path)?, after)?.as_deref())))
+            .await
     }
 
     /// Null for a document that the editor has not opened.
@@ -44,7 +45,13 @@ impl OwnServer {
             return Ok(Value::Null);
         };
         self.query(move |call| {
-            let marks = timeline::marks(call, &path, &document.text.to_string(), since)?;
+            let marks = timeline::marks(
+                &call.past()?,
+                call.services.journal.history.head(),
+                &path,
+                &document.text.to_string(),
+                since,
+            )?;
             Ok(json!({ "version": document.version, "marks": marks }))
         })
         .await
@@ -54,8 +61,8 @@ impl OwnServer {
         &self,
         work: impl FnOnce(&Call) -> pillion_workspace::Result<Value> + Send + 'static,
     ) -> Result<Value> {
-        let reply = self.invoke(|workspace, invocation| {
-            tools::run(workspace, invocation, |call| Ok(Reply::success("", work(call)?)))
+        let reply = self.invoke(|services, invocation| {
+            tools::run(services, invocation, |call| Ok(Reply::success("", work(call)?)))
         });
         succeeded(reply.await?).map(|reply| reply.data)
     }

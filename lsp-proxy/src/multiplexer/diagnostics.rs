@@ -8,9 +8,9 @@ use super::capabilities::is_declared;
 use super::document::{Document, Snapshot};
 use super::requests::Request;
 use super::{ClientId, Editor, Multiplexer, Tick, Timer};
-use crate::hooks::Observation;
 use crate::message::method::{PUBLISH_DIAGNOSTICS, PULL_DIAGNOSTICS};
 use crate::message::{self, Message};
+use crate::observer::Observation;
 use crate::{json, uri};
 
 /// The latest diagnostics of one file. rust-analyzer has both kinds: it pushes the compiler's, and its own are pulled.
@@ -45,7 +45,7 @@ impl Multiplexer {
         let basis =
             document.and_then(|document| named.map_or(document.sent.back(), |named| document.sent_as(named))).cloned();
         if let Some(path) = &uri::to_path(&uri) {
-            self.hooks.observe(Observation::Diagnostics { path, version, diagnostics });
+            self.observer.observe(Observation::Diagnostics { path, version, diagnostics });
         }
         let is_empty = json::is_empty_array(diagnostics);
         if document.is_some() && basis.is_none() && !is_empty {

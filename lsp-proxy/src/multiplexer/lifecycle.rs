@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::capabilities::{self, Abilities, TextSync};
 use super::{ClientId, Editor, Multiplexer, Output, Phase, RequestError, Stage};
-use crate::hooks::Observation;
 use crate::message::{self, Message, code};
+use crate::observer::Observation;
 use crate::{json, uri};
 
 impl Multiplexer {
@@ -104,7 +104,7 @@ impl Multiplexer {
         self.sync = TextSync::of(&result["capabilities"]);
         self.initialize_result = Some(Arc::new(result));
         self.phase = Phase::Running;
-        self.hooks.observe(Observation::Started);
+        self.observer.observe(Observation::Started);
         self.tell_server(message::notification("initialized", "{}"));
         for editor in self.editors_where(|editor| matches!(editor.stage, Stage::Joining { .. })) {
             self.greet(editor);
@@ -118,7 +118,7 @@ impl Multiplexer {
 
     pub(super) fn server_stopped(&mut self, reason: &str, will_restart: bool) {
         self.phase = if will_restart { Phase::Down } else { Phase::Failed(reason.to_owned()) };
-        self.hooks.observe(Observation::Stopped { reason });
+        self.observer.observe(Observation::Stopped { reason });
         let mut failed: Vec<_> = std::mem::take(&mut self.in_flight).into_values().collect();
         if !will_restart {
             failed.extend(self.waiting.drain(..));

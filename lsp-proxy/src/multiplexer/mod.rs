@@ -6,12 +6,12 @@
 mod capabilities;
 mod diagnostics;
 mod document;
+mod downgrade;
 mod dry_run;
 mod lifecycle;
 mod notifications;
-mod questions;
-mod reduce;
 mod requests;
+mod server_requests;
 #[cfg(test)]
 mod tests;
 mod texts;
@@ -31,9 +31,9 @@ pub use self::capabilities::{Abilities, is_declared};
 use self::document::Document;
 pub use self::requests::WORK_DONE_TOKEN;
 pub use self::watchers::FileEvent;
-use crate::hooks::Hooks;
 use crate::message::method::{CANCEL, SETTINGS_CHANGED};
 use crate::message::{self, Kind, Message, code};
+use crate::observer::Observer;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ClientId(pub u64);
@@ -156,7 +156,7 @@ pub struct Setup {
 
 pub struct Multiplexer {
     setup: Setup,
-    hooks: Arc<dyn Hooks>,
+    observer: Arc<dyn Observer>,
     phase: Phase,
     /// The `initialize` parameters of the editor that the server is started for.
     founder: Option<Value>,
@@ -171,7 +171,7 @@ pub struct Multiplexer {
     waiting: VecDeque<requests::Request>,
     /// Notifications that wait for the server to start.
     backlog: Vec<String>,
-    questions: questions::Questions,
+    questions: server_requests::Questions,
     announcements: notifications::Announcements,
     diagnostics: BTreeMap<String, diagnostics::Reports>,
     dry_run: dry_run::DryRun,
@@ -223,10 +223,10 @@ enum Stage {
 }
 
 impl Multiplexer {
-    pub fn new(setup: Setup, hooks: Arc<dyn Hooks>) -> Multiplexer {
+    pub fn new(setup: Setup, observer: Arc<dyn Observer>) -> Multiplexer {
         Multiplexer {
             setup,
-            hooks,
+            observer,
             phase: Phase::Down,
             founder: None,
             initialize_result: None,

@@ -6,12 +6,12 @@ use serde_json::{Value, json};
 
 use super::requests::TOKEN_PREFIX;
 use super::{ClientId, Editor, Multiplexer, Phase, Stage};
-use crate::hooks::Observation;
 use crate::json;
 use crate::message::method::{
     CANCEL, CREATE_PROGRESS, PROGRESS, PUBLISH_DIAGNOSTICS, PULL_DIAGNOSTICS, REGISTER, UNREGISTER,
 };
 use crate::message::{self, Message};
+use crate::observer::Observation;
 
 #[derive(Default)]
 pub struct Announcements {
@@ -37,7 +37,7 @@ impl Multiplexer {
 
     pub(super) fn client_notification(&mut self, client: ClientId, notification: Message) {
         if self.editors.contains_key(&client) {
-            self.hooks.observe(Observation::EditorNotified { method: notification.method() });
+            self.observer.observe(Observation::EditorNotified { method: notification.method() });
         }
         let token = (notification.method() == "window/workDoneProgress/cancel")
             .then(|| json::field(notification.params(), &["token"]))
@@ -66,7 +66,7 @@ impl Multiplexer {
             self.forward_progress(&notification, token);
             return;
         }
-        self.hooks.observe(Observation::Notification { method, params: notification.params() });
+        self.observer.observe(Observation::Notification { method, params: notification.params() });
         match method {
             PROGRESS => self.progress(&notification),
             CANCEL => self.server_cancelled(&notification),

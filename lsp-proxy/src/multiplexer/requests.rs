@@ -1,9 +1,10 @@
 //! Carries clients' requests to the server and each answer back, under ids and tokens that cannot collide.
 
+use pillion_workspace::Result;
 use serde_json::json;
 
 use super::document::{Snapshot, Standing};
-use super::{ClientId, Multiplexer, Output, Phase, RawAnswer, RequestError, Stage, Tick, reduce};
+use super::{ClientId, Multiplexer, Output, Phase, RawAnswer, RequestError, Stage, Tick, downgrade};
 use crate::json;
 use crate::message::method::{CANCEL, PULL_DIAGNOSTICS};
 use crate::message::{self, Message, code};
@@ -33,7 +34,7 @@ const PARTIAL_RESULT_TOKEN: &str = "partialResultToken";
 pub const TOKEN_PREFIX: &str = "pillion-";
 
 /// How often a request is sent while other clients keep getting in its way.
-const MOST_ATTEMPTS: u32 = 3;
+const MAX_ATTEMPTS: u32 = 3;
 
 impl Request {
     pub fn new(client: Option<ClientId>, message: Message, target: Option<(String, Snapshot)>) -> Request {
@@ -212,7 +213,7 @@ impl Multiplexer {
     }
 
     fn answer_agent(&mut self, mut request: Request, response: &Message) {
-        if request.displaced && request.can_repeat() && !request.cancelled && request.attempts < MOST_ATTEMPTS {
+        if request.displaced && request.can_repeat() && !request.cancelled && request.attempts < MAX_ATTEMPTS {
             return self.waiting.push_back(request);
         }
         let outcome = match response.failure() {
@@ -237,7 +238,7 @@ impl Multiplexer {
         if request.cancelled && request.message.method() == PULL_DIAGNOSTICS {
             return self.fail(&request, cancelled());
         }
-        let was_interrupted = request.disturbed && request.attempts < MOST_ATTEMPTS && response.invites_retry();
+        let was_interrupted = request.disturbed && request.attempts < MAX_ATTEMPTS && response.invites_retry();
         if request.displaced || was_interrupted {
             // rust-analyzer, for one, answers about the newest text even when an older one was asked about.
             let is_still_open = request.target.as_ref().is_none_or(|(uri, _)| self.has_open(client, uri));
@@ -254,22 +255,17 @@ impl Multiplexer {
         let text = match response.failure().is_none().then(|| self.adapt_result(client, &request, response.result())) {
             None | Some(Ok(None)) => response.with_id(id),
             Some(Ok(Some(result))) => message::result(id, result),
-            Some(Err(refusal)) => message::error(id, code::REQUEST_FAILED, &refusal),
+            Some(Err(refusal)) => message::error(id, code::REQUEST_FAILED, &refusal.message),
         };
         self.tell_editor(client, text);
     }
 
     /// The result as this editor must get it, if that differs from what the server sent.
-    fn adapt_result(
-        &self,
-        client: ClientId,
-        request: &Request,
-        result: &str,
-    ) -> Result<Option<serde_json::Value>, String> {
+    fn adapt_result(&self, client: ClientId, request: &Request, result: &str) -> Result<Option<serde_json::Value>> {
         let (method, abilities) = (request.message.method(), &self.editors[&client].abilities);
         match self.translate_result(method, result, client, request.sent) {
             Some(translated) => translated.map(Some),
-            None => Ok(reduce::result(method, result, abilities, &request.message)),
+            None => Ok(downgrade::result(method, result, abilities, &request.message)),
         }
     }
 

@@ -9,9 +9,9 @@ use serde_json::json;
 use super::capabilities::ChangeKind;
 use super::document::{ClientCopy, Document, Snapshot, Standing};
 use super::{ClientId, Multiplexer, TextEvent, Tick, Timer};
-use crate::hooks::Observation;
 use crate::json;
 use crate::message::{self, Message};
+use crate::observer::Observation;
 
 /// How long the server stays on a text that it was given for one request only.
 const SETTLE_AFTER: Duration = Duration::from_millis(750);
@@ -213,7 +213,7 @@ impl Multiplexer {
             params["text"] = String::from(&snapshot.text).into();
         }
         self.tell_server(message::notification("textDocument/didSave", params));
-        self.hooks.observe(Observation::Saved);
+        self.observer.observe(Observation::Saved);
     }
 
     fn closed(&mut self, client: ClientId, uri: &str) {
@@ -234,7 +234,7 @@ impl Multiplexer {
             self.tell_server(message::notification("textDocument/didClose", json!({ "textDocument": { "uri": uri } })));
         }
         if let Some(path) = &document.path {
-            self.hooks.observe(Observation::Closed { path });
+            self.observer.observe(Observation::Closed { path });
         }
         self.mark_displaced(uri, None, Some(client));
         self.forget_diagnostics_of(uri, &document);
@@ -274,19 +274,19 @@ impl Multiplexer {
             }
             (Some(held), ..) => {
                 let mut change = json!({ "text": String::from(&snapshot.text) });
-                if self.hooks.needs_change_ranges() {
+                if self.observer.needs_change_ranges() {
                     let last_line = held.text.len_lines() - 1;
                     let end = json!({ "line": last_line, "character": held.text.line(last_line).len_utf16_cu() });
                     change["range"] = json!({ "start": { "line": 0, "character": 0 }, "end": end });
                 }
-                let mut params = is_agents.then(|| self.hooks.extra_change_fields()).flatten().unwrap_or_default();
+                let mut params = is_agents.then(|| self.observer.extra_change_fields()).flatten().unwrap_or_default();
                 params.insert("textDocument".into(), json!({ "uri": uri, "version": version }));
                 params.insert("contentChanges".into(), json!([change]));
                 Some(message::notification("textDocument/didChange", serde_json::Value::Object(params)))
             }
         };
         if let Some(path) = &document.path {
-            self.hooks.observe(Observation::TextSent { path, version });
+            self.observer.observe(Observation::TextSent { path, version });
         }
         if let Some(text) = text {
             self.tell_server(text);

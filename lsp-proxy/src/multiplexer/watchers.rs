@@ -7,8 +7,8 @@ use pillion_workspace::ChangeKind;
 use serde_json::{Value, json};
 
 use super::Multiplexer;
-use crate::hooks::Observation;
 use crate::message::method::FILES_CHANGED;
+use crate::observer::Observation;
 use crate::{message, uri};
 
 #[derive(Clone, Debug)]
@@ -80,7 +80,7 @@ impl Multiplexer {
         if self.is_running() && !changes.is_empty() {
             self.last_change = self.tick();
             self.tell_server(message::notification(FILES_CHANGED, json!({ "changes": changes })));
-            self.hooks.observe(Observation::FilesChanged);
+            self.observer.observe(Observation::FilesChanged);
             self.outdate_pulled_diagnostics();
         }
     }

@@ -2,8 +2,8 @@
 //! happens to the daemon.
 
 mod editor;
-mod memory;
 mod relay;
+mod replay;
 pub mod stand_in;
 
 use std::path::{Path, PathBuf};
@@ -16,6 +16,7 @@ use pillion_os::Environment;
 use pillion_protocol::places::Places;
 use pillion_protocol::wire::{Hello, Identity, Purpose, Role};
 use pillion_protocol::{client, root};
+use pillion_workspace::{Error, Result};
 use tokio::sync::oneshot;
 use tokio::time::timeout;
 
@@ -23,7 +24,7 @@ use self::relay::{End, Relay, Route};
 use crate::connection::Attachment;
 use crate::message::{self, Kind, Message, code};
 use crate::transport::{Inbox, Outbox};
-use crate::{agent, json, spelling};
+use crate::{json, uri_mapping};
 
 /// What the shim stands in for.
 #[derive(Clone, Debug)]
@@ -55,17 +56,19 @@ pub fn run(root: Option<PathBuf>, target: Target) -> ExitCode {
     let outcome = match &target {
         Target::Command(command) if command.get(1).is_some_and(|first| QUERIES.contains(&first.as_str())) => {
             let status = std::process::Command::new(&command[0]).args(&command[1..]).status();
-            status.map(|status| status.success()).map_err(|cause| format!("{} could not be run: {cause}", command[0]))
+            status
+                .map(|status| status.success())
+                .map_err(|cause| Error::unavailable(format!("{} could not be run: {cause}", command[0])))
         }
         _ => serve(root, target),
     };
-    match outcome.inspect_err(|reason| editor::log(reason)) {
+    match outcome.inspect_err(|reason| editor::log(&reason.message)) {
         Ok(true) => ExitCode::SUCCESS,
         _ => ExitCode::FAILURE,
     }
 }
 
-fn serve(root: Option<PathBuf>, target: Target) -> Result<bool, String> {
+fn serve(root: Option<PathBuf>, target: Target) -> Result<bool> {
     let mut input = editor::Input::new();
     let Some(initialize) = await_initialize(&mut input) else { return Ok(false) };
     let relay = Arc::new(Relay::new(initialize.clone()));
@@ -73,8 +76,10 @@ fn serve(root: Option<PathBuf>, target: Target) -> Result<bool, String> {
     let listener = relay.clone();
     std::thread::spawn(move || left.send(listener.listen(input)));
 
-    let runtime =
-        tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|cause| cause.to_string())?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .map_err(|cause| Error::unavailable(cause.to_string()))?;
     let ended_well = runtime.block_on(async {
         let mut service = std::pin::pin!(async { Plan::new(root, target, &initialize)?.serve(&relay).await });
         let outcome = tokio::select! {
@@ -89,7 +94,7 @@ fn serve(root: Option<PathBuf>, target: Target) -> Result<bool, String> {
         match outcome {
             Ok(()) => has_left.await.unwrap_or(false),
             Err(reason) => {
-                relay.give_up(&reason);
+                relay.give_up(&reason.message);
                 false
             }
         }
@@ -116,27 +121,28 @@ struct Plan {
     /// `None` for Pillion's own language server.
     command: Option<Vec<String>>,
     /// Or why this editor has no daemon.
-    places: Result<Places, String>,
+    places: Result<Places>,
     hello: Hello,
 }
 
 impl Plan {
-    fn new(flag: Option<PathBuf>, target: Target, initialize: &Message) -> Result<Plan, String> {
+    fn new(flag: Option<PathBuf>, target: Target, initialize: &Message) -> Result<Plan> {
         let (environment, here) = (Environment::current(), std::env::current_dir().unwrap_or_default());
-        let start = spelling::folders_of(initialize.params()).into_iter().next().unwrap_or_else(|| here.clone());
+        let start = uri_mapping::folders_of(initialize.params()).into_iter().next().unwrap_or_else(|| here.clone());
         let root = match root::choose(flag.as_deref(), &environment, &start) {
             Ok(root) => Ok(root),
-            Err(too_wide @ root::RootError::TooWide(_)) => Err(too_wide.to_string()),
-            Err(wrong) => return Err(wrong.to_string()),
+            Err(too_wide @ root::RootError::TooWide(_)) => Err(Error::unavailable(too_wide.to_string())),
+            Err(wrong) => return Err(Error::unavailable(wrong.to_string())),
         };
         let command = match target {
             Target::Command(command) => Some(anchored(command, &here)),
             Target::Language(name) => {
-                Some(agent::command_for_language(&name, root.as_ref().unwrap_or(&start), &environment)?)
+                Some(crate::command_for_language(&name, root.as_ref().unwrap_or(&start), &environment)?)
             }
             Target::Own => None,
         };
-        let places = root.and_then(|root| Places::of(&root, &environment).map_err(|cause| cause.to_string()));
+        let places = root
+            .and_then(|root| Places::of(&root, &environment).map_err(|cause| Error::unavailable(cause.to_string())));
         let name: String = json::get(initialize.params(), &["clientInfo", "name"]).unwrap_or("the editor".to_owned());
         let attachment = serde_json::json!(Attachment { command: command.clone() });
         Ok(Plan {
@@ -147,7 +153,7 @@ impl Plan {
     }
 
     /// Returns once the editor has sent `shutdown` and nothing serves it any more, or with why it cannot be served.
-    async fn serve(self, relay: &Relay) -> Result<(), String> {
+    async fn serve(self, relay: &Relay) -> Result<()> {
         let (mut losses, mut was_stopped) = (0, false);
         let obstacle = loop {
             let stream = match self.connect(relay, std::mem::take(&mut was_stopped)).await {
@@ -157,14 +163,14 @@ impl Plan {
             let (connected, (reader, writer)) = (Instant::now(), tokio::io::split(stream));
             match relay.converse(Route::Daemon, Inbox::new(reader), Outbox::new(writer)).await {
                 _ if relay.is_shut_down() => return Ok(()),
-                End::Refused(reason) => return Err(reason),
+                End::Refused(reason) => return Err(Error::unavailable(reason)),
                 End::Stopped => was_stopped = true,
                 End::Lost => losses = if connected.elapsed() > STEADY_AFTER { 1 } else { losses + 1 },
             }
             // The next daemon must see whether the editor made an edit that the last one sent.
             let _ = timeout(EDIT_TIME, relay.until_edits_are_answered()).await;
             if losses == MAX_LOSSES {
-                break "the daemon keeps exiting. `pillion status` names its log.".to_owned();
+                break Error::unavailable("the daemon keeps exiting. `pillion status` names its log.");
             }
         };
         let Some([program, arguments @ ..]) = self.command.as_deref() else { return Err(obstacle) };
@@ -177,28 +183,33 @@ impl Plan {
 
     /// After `pillion stop` a daemon is started only once the editor needs it. One that somebody else starts is joined,
     /// so that its agents see this editor's unsaved text.
-    async fn connect(&self, relay: &Relay, was_stopped: bool) -> Result<os::Stream, String> {
-        let places = self.places.as_ref()?;
+    async fn connect(&self, relay: &Relay, was_stopped: bool) -> Result<os::Stream> {
+        let places = self.places.as_ref().map_err(Error::clone)?;
         while was_stopped && timeout(LOOK_EVERY, relay.until_needed()).await.is_err() {
             if let Ok(Some(stream)) = client::connect(places, &self.hello).await {
                 return Ok(stream);
             }
         }
-        client::connect_or_start(places, &self.hello).await.map_err(|error| error.to_string())
+        client::connect_or_start(places, &self.hello).await.map_err(|error| Error::unavailable(error.to_string()))
     }
 }
 
-async fn serve_directly(relay: &Relay, program: &str, arguments: &[String]) -> Result<(), String> {
+async fn serve_directly(relay: &Relay, program: &str, arguments: &[String]) -> Result<()> {
     let mut command = tokio::process::Command::new(which::which(program).unwrap_or(program.into()));
     command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true);
-    let mut child = command.spawn().map_err(|cause| format!("{program} could not be started: {cause}"))?;
-    let (input, output) = child.stdin.take().zip(child.stdout.take()).ok_or("the server's pipes are missing")?;
+    let mut child =
+        command.spawn().map_err(|cause| Error::unavailable(format!("{program} could not be started: {cause}")))?;
+    let (input, output) = child
+        .stdin
+        .take()
+        .zip(child.stdout.take())
+        .ok_or_else(|| Error::unavailable("the server's pipes are missing"))?;
     match relay.converse(Route::Direct, Inbox::new(output), Outbox::new(input)).await {
-        End::Refused(reason) => Err(reason),
+        End::Refused(reason) => Err(Error::unavailable(reason)),
         _ if relay.is_shut_down() => Ok(()),
         _ => match timeout(FAREWELL_TIME, child.wait()).await {
-            Ok(Ok(status)) => Err(format!("{program} exited ({status})")),
-            _ => Err(format!("{program} closed its output")),
+            Ok(Ok(status)) => Err(Error::unavailable(format!("{program} exited ({status})"))),
+            _ => Err(Error::unavailable(format!("{program} closed its output"))),
         },
     }
 }

@@ -8,7 +8,7 @@ use tokio::io::AsyncRead;
 use tokio::sync::Notify;
 
 use super::editor;
-use super::memory::{Memory, farewell};
+use super::replay::{Replay, farewell};
 use crate::connection::STOPPED;
 use crate::framing::Frame;
 use crate::json;
@@ -38,7 +38,7 @@ pub enum End {
 }
 
 struct State {
-    memory: Memory,
+    replay: Replay,
     route: Route,
     upstream: Option<Outbox>,
     /// Whether the server is not the one whose capabilities the editor was told.
@@ -49,7 +49,7 @@ struct State {
 impl Relay {
     pub fn new(initialize: Message) -> Relay {
         let state = State {
-            memory: Memory::new(initialize),
+            replay: Replay::new(initialize),
             route: Route::Daemon,
             upstream: None,
             sends_whole_texts: false,
@@ -59,7 +59,7 @@ impl Relay {
     }
 
     pub fn is_shut_down(&self) -> bool {
-        self.state.lock().memory.is_shut_down
+        self.state.lock().replay.is_shut_down
     }
 
     pub fn is_direct(&self) -> bool {
@@ -103,25 +103,25 @@ impl Relay {
                     break End::Refused(reason);
                 }
                 is_initializing = false;
-                let was_greeted = std::mem::replace(&mut state.memory.is_greeted, true);
+                let was_greeted = std::mem::replace(&mut state.replay.is_greeted, true);
                 drop(state);
                 if route == Route::Direct {
                     self.restore(&outbox);
                 }
                 editor::tell((!was_greeted).then(|| message.into_text()));
             } else {
-                let text = state.memory.pass_to_editor(message);
+                let text = state.replay.pass_to_editor(message);
                 drop(state);
                 editor::tell(text);
             }
         };
         let mut state = self.state.lock();
-        (state.upstream, state.is_needed) = (None, !state.memory.is_greeted);
+        (state.upstream, state.is_needed) = (None, !state.replay.is_greeted);
         let reason = match end {
             End::Stopped => Some("`pillion stop` ended the server"),
-            _ => state.memory.is_shut_down.then_some("the server is shut down"),
+            _ => state.replay.is_shut_down.then_some("the server is shut down"),
         };
-        let messages = state.memory.upstream_lost(reason);
+        let messages = state.replay.upstream_lost(reason);
         drop(state);
         editor::tell(messages);
         end
@@ -134,7 +134,7 @@ impl Relay {
     }
 
     pub async fn until_edits_are_answered(&self) {
-        while self.state.lock().memory.has_open_edits() {
+        while self.state.lock().replay.has_open_edits() {
             self.heard.notified().await;
         }
     }
@@ -142,9 +142,9 @@ impl Relay {
     /// Tells the editor that nothing will serve it.
     pub fn give_up(&self, reason: &str) {
         let mut state = self.state.lock();
-        let mut messages = state.memory.upstream_lost(Some(reason));
-        let is_greeted = state.memory.is_greeted;
-        messages.push(if is_greeted { message::warning(reason) } else { farewell(&state.memory.initialize, reason) });
+        let mut messages = state.replay.upstream_lost(Some(reason));
+        let is_greeted = state.replay.is_greeted;
+        messages.push(if is_greeted { message::warning(reason) } else { farewell(&state.replay.initialize, reason) });
         drop(state);
         editor::log(reason);
         editor::tell(messages);
@@ -154,9 +154,9 @@ impl Relay {
     fn introduce(&self, route: Route, outbox: &Outbox) -> String {
         let mut state = self.state.lock();
         state.route = route;
-        state.sends_whole_texts = route == Route::Direct && state.memory.is_greeted;
-        let initialize = state.memory.initialize.clone();
-        if !state.memory.is_greeted {
+        state.sends_whole_texts = route == Route::Direct && state.replay.is_greeted;
+        let initialize = state.replay.initialize.clone();
+        if !state.replay.is_greeted {
             outbox.send(initialize.text());
             state.upstream = Some(outbox.clone());
             return initialize.id().to_owned();
@@ -178,9 +178,9 @@ impl Relay {
         if state.upstream.is_some() {
             return;
         }
-        let retractions = state.memory.retractions();
+        let retractions = state.replay.retractions();
         let is_daemon = state.route == Route::Daemon;
-        state.memory.restoration(is_daemon).iter().for_each(|message| outbox.send(message));
+        state.replay.restoration(is_daemon).iter().for_each(|message| outbox.send(message));
         state.upstream = Some(outbox.clone());
         drop(state);
         editor::tell(retractions);
@@ -190,26 +190,26 @@ impl Relay {
     fn editor_said(&self, message: Message) -> Option<String> {
         let state = &mut *self.state.lock();
         match (&state.upstream, message.kind(), message.method()) {
-            (upstream, Kind::Response, _) => match (upstream, state.memory.answer_for_upstream(&message)) {
+            (upstream, Kind::Response, _) => match (upstream, state.replay.answer_for_upstream(&message)) {
                 (Some(upstream), answer) => upstream.send(&answer?),
                 (None, _) => self.heard.notify_one(),
             },
             (Some(upstream), _, DID_CHANGE) if state.sends_whole_texts => {
                 let uri = message.document()?;
-                state.memory.record(message, true);
-                upstream.send(&state.memory.whole_change(&uri)?);
+                state.replay.record(message, true);
+                upstream.send(&state.replay.whole_change(&uri)?);
             }
             (Some(upstream), ..) => {
                 upstream.send(message.text());
-                state.memory.record(message, true);
+                state.replay.record(message, true);
             }
-            (None, Kind::Request, method) if method == "shutdown" || state.memory.is_shut_down => {
-                state.memory.is_shut_down = true;
+            (None, Kind::Request, method) if method == "shutdown" || state.replay.is_shut_down => {
+                state.replay.is_shut_down = true;
                 return Some(farewell(&message, "the server is shut down"));
             }
             (None, kind, method) => {
                 state.is_needed |= kind == Kind::Request || [DID_OPEN, DID_CHANGE, DID_SAVE].contains(&method);
-                state.memory.record(message, false);
+                state.replay.record(message, false);
                 self.heard.notify_one();
             }
         }

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use pillion_os::Environment;
+use pillion_workspace::{Error, Result};
 use serde::Deserialize;
 
 use super::{QUERIES, editor};
-use crate::agent;
 
 const FORMAT: u32 = 1;
 
@@ -44,10 +44,10 @@ pub fn run() -> Option<ExitCode> {
     let file = own.with_extension("stand-in.json");
     let record = std::fs::read(&file).ok()?;
     let outcome = locate(&file, &record).and_then(|server| stand_in(&own, &server));
-    Some(outcome.inspect_err(|reason| editor::log(reason)).unwrap_or(ExitCode::FAILURE))
+    Some(outcome.inspect_err(|reason| editor::log(&reason.message)).unwrap_or(ExitCode::FAILURE))
 }
 
-fn stand_in(own: &Path, server: &Path) -> Result<ExitCode, String> {
+fn stand_in(own: &Path, server: &Path) -> Result<ExitCode> {
     let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
     let words: Vec<_> = arguments.iter().map(|argument| argument.to_string_lossy()).collect();
     if words == [LOCATE] {
@@ -60,19 +60,22 @@ fn stand_in(own: &Path, server: &Path) -> Result<ExitCode, String> {
     let shared = serves.then(|| Command::new(pillion).args(["lsp", "--"]).arg(server).args(&arguments).status());
     // The editor keeps its server even when Pillion is gone.
     let status = shared.and_then(Result::ok).map_or_else(|| Command::new(server).args(&arguments).status(), Ok);
-    let status = status.map_err(|cause| format!("{} could not be run: {cause}", server.display()))?;
+    let status =
+        status.map_err(|cause| Error::unavailable(format!("{} could not be run: {cause}", server.display())))?;
     Ok(ExitCode::from(status.code().and_then(|code| code.try_into().ok()).unwrap_or(1)))
 }
 
-fn locate(file: &Path, record: &[u8]) -> Result<PathBuf, String> {
-    let unreadable = |why: String| format!("{} {why}. Route the server through Pillion again.", file.display());
+fn locate(file: &Path, record: &[u8]) -> Result<PathBuf> {
+    let unreadable = |why: String| {
+        Error::configuration(format!("{} {why}. Route the server through Pillion again.", file.display()))
+    };
     let record: Record = serde_json::from_slice(record).map_err(|cause| unreadable(format!("is damaged: {cause}")))?;
     if record.version != FORMAT {
         return Err(unreadable(format!("has format {}, not {FORMAT}", record.version)));
     }
     let chosen = record.program.and_then(|program| which::which(program).ok());
     let known = chosen.or_else(|| record.bundled?.newest());
-    known.map_or_else(|| agent::installed_program(&record.server, &Environment::current()), Ok)
+    known.map_or_else(|| crate::client::installed_program(&record.server, &Environment::current()), Ok)
 }
 
 impl Bundled {

@@ -7,7 +7,7 @@ use pillion_workspace::words::count;
 use serde_json::json;
 
 use super::Run;
-use crate::cli::Context;
+use crate::context::Context;
 use crate::setup::hosts::Host;
 use crate::setup::languages;
 use crate::setup::report::Status;

@@ -6,7 +6,7 @@ use pillion_protocol::root;
 use serde_json::Value;
 
 use super::Run;
-use crate::cli::Context;
+use crate::context::Context;
 use crate::setup::hosts::{self, Host, Place, Scope, WORKSPACE_FOLDER};
 use crate::setup::launcher::{self, Launcher};
 use crate::setup::record::{Content, Record};

@@ -20,7 +20,7 @@ use super::prompt::{Choice, Prompt};
 use super::record::{Content, Record};
 use super::report::{Report, Status, reason};
 use super::{draft, hook};
-use crate::cli::Context;
+use crate::context::Context;
 
 #[derive(Args)]
 pub struct Init {

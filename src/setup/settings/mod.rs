@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use pillion_os as os;
 use pillion_workspace::Text;
-use pillion_workspace::document::{Unreadable, read_text};
+use pillion_workspace::disk::{Unreadable, read_text};
 use pillion_workspace::text::{Encoding, TextEdit, endings};
 use serde_json::{Map, Value};
 
@@ -41,7 +41,7 @@ impl Settings {
     pub fn read(path: &Path) -> Result<Settings, String> {
         let (text, encoding) = match read_text(path) {
             Ok((text, encoding)) => (Some(text), encoding),
-            Err(Unreadable::Missing) => (None, Encoding::Utf8),
+            Err(Unreadable::Missing) => (None, Encoding::UTF_8),
             Err(Unreadable::Folder) => return Err("it is a folder".to_owned()),
             Err(reason) => return Err(reason.into_error("it").message.trim_end_matches('.').to_owned()),
         };
@@ -116,10 +116,10 @@ pub fn prune(object: &mut Object, key: &[String], kept: usize) {
 
 /// Where a write to `path` lands, with every link followed, whether or not the file exists.
 pub fn destination(path: &Path) -> PathBuf {
-    const MOST_LINKS: usize = 40;
+    const MAX_LINKS: usize = 40;
     let links =
         std::iter::successors(Some(path.to_owned()), |path| Some(path.parent()?.join(fs::read_link(path).ok()?)));
-    let path = links.take(MOST_LINKS).last().unwrap_or_default();
+    let path = links.take(MAX_LINKS).last().unwrap_or_default();
     let resolved = path.ancestors().find_map(|outer| {
         let (real, rest) = (dunce::canonicalize(outer).ok()?, path.strip_prefix(outer).ok()?);
         Some(if rest.as_os_str().is_empty() { real } else { real.join(rest) })

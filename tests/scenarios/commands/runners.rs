@@ -148,9 +148,12 @@ fn an_edit_and_the_command_line_run_the_selection_too() {
     let project = go_project();
     project.commit("first");
     let edit = json!({ "op": "replace_text", "path": "total/total.go", "oldText": "1 + 1", "newText": "1 + 2" });
-    let applied = project.call("apply", json!({ "edits": [edit], "check": "impact" })).text;
-    // On a slow machine the call returns a job, which the next one joins.
-    assert!(applied.contains("1 test failed, 1 passed") || applied.contains("call again to join it"), "{applied}");
+    let mut applied = project.call("apply", json!({ "edits": [edit], "check": "impact" })).text;
+    // On a slow machine the call returns a job.
+    if applied.contains("call again to join it") {
+        applied = project.call("job_status", json!({ "id": "j1", "wait": 180 })).text;
+    }
+    assert!(applied.contains("1 test failed, 1 passed"), "{applied}");
     let ran = project.run(&["affected", "--scope", "shallow", "--run"]);
     assert_eq!(ran.code, 1);
     assert!(ran.stdout.starts_with("failed: 1 test failed, 1 passed"), "{ran:?}");

@@ -1,6 +1,6 @@
 //! Every name that a program can depend on is a line of `contract.txt`, and no line may ever go.
 //!
-//! `UPDATE_CONTRACT=1 scripts/test -- contract` adds the new ones.
+//! `UPDATE_DOCS=1 scripts/test -- contract` adds the new ones.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -26,11 +26,19 @@ fn no_tool_argument_flag_or_json_field_has_gone() {
     let frozen: Lines = fs::read_to_string(FROZEN).unwrap().lines().map(String::from).collect();
     let gone: Vec<&String> = frozen.difference(&offered).collect();
     assert!(gone.is_empty(), "programs that use these would break: {gone:#?}");
-    if std::env::var_os("UPDATE_CONTRACT").is_some() {
+    let pages = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/docs")).unwrap().map(|page| page.unwrap().path());
+    let docs: String = pages.filter_map(|page| fs::read_to_string(page).ok()).collect();
+    let is_shown = |name: &str| [format!("`{name}`"), format!("\"{name}\"")].iter().any(|shown| docs.contains(shown));
+    // A field of a reply is promised only once the docs name it.
+    offered.retain(|line| {
+        let path = line.strip_prefix("field ").filter(|_| !frozen.contains(line));
+        path.is_none_or(|path| path.split('.').skip(1).all(|name| is_shown(name.trim_end_matches("[]"))))
+    });
+    if std::env::var_os("UPDATE_DOCS").is_some() {
         return fs::write(FROZEN, offered.into_iter().map(|line| line + "\n").collect::<String>()).unwrap();
     }
     let new: Vec<&String> = offered.difference(&frozen).collect();
-    assert!(new.is_empty(), "these will have to stay. To freeze them, run with UPDATE_CONTRACT=1: {new:#?}");
+    assert!(new.is_empty(), "these will have to stay. To freeze them, run with UPDATE_DOCS=1: {new:#?}");
 }
 
 fn add_tools(lines: &mut Lines) {

@@ -4,6 +4,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
 
 use pillion_os as os;
 use pillion_os::Environment;
@@ -15,7 +16,7 @@ use crate::harness::Project;
 use crate::harness::editor::Editor;
 
 const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/scenarios/compatibility/samples");
-const STORES: [&str; 6] = ["revisions.db", "history.db", "swap.db", "events.db", "jobs.db", "telemetry.db"];
+const STORES: [&str; 5] = ["history.db", "swap.db", "events.db", "jobs.db", "telemetry.db"];
 
 /// What `init` recorded names the project's files by their full paths.
 const SETUP_RECORD: &str = "setup.json";
@@ -57,16 +58,7 @@ fn every_stored_sample_opens_whole() {
     let samples: Vec<PathBuf> = fs::read_dir(SAMPLES).unwrap().map(|entry| entry.unwrap().path()).collect();
     assert!(!samples.is_empty());
     for sample in samples {
-        let mut project = Project::new("");
-        project.environment.remove("PILLION_SERVERS");
-        let (state, configuration) = places_of(&project);
-        os::create_private_folder(&state).unwrap();
-        copy(&sample.join("state"), &state);
-        copy(&sample.join("project"), &project.root);
-        copy(&sample.join("configuration"), configuration.parent().unwrap());
-        let record = fs::read_to_string(state.join(SETUP_RECORD)).unwrap();
-        fs::write(state.join(SETUP_RECORD), record.replace("$ROOT", &in_json(&project.root))).unwrap();
-
+        let mut project = project_of(&sample);
         assert_has(&project.ok("capabilities", json!({})), &["Stored notes.", "hi"]);
         assert_has(&project.run(&["install", "--list"]).stdout, &["zls"]);
         project.set_env("PILLION_SERVERS", "0");
@@ -82,6 +74,47 @@ fn every_stored_sample_opens_whole() {
         assert_eq!(project.run(&["remove", "--yes"]).code, 0);
         assert_eq!(project.read(".mcp.json"), "{ \"mcpServers\": {} }\n");
     }
+}
+
+#[test]
+fn a_migration_that_is_killed_is_made_again() {
+    let (sample, mut kills) = (Path::new(SAMPLES).join("format-1"), 0);
+    // Each round lets the daemon live for more of the store's changes, until it is ready before the kill.
+    for changes in 1.. {
+        let mut project = project_of(&sample);
+        project.set_env("PILLION_SERVERS", "0");
+        let state = places_of(&project).0;
+        let size = || fs::metadata(state.join("history.db-wal")).ok().map(|log| log.len());
+        let mut daemon = project.pillion().arg("daemon").stdout(Stdio::null()).spawn().unwrap();
+        let (mut seen, mut last) = (0, size());
+        while seen < changes && state.join("revisions.db").exists() && daemon.try_wait().unwrap().is_none() {
+            seen += usize::from(std::mem::replace(&mut last, size()) != last);
+        }
+        daemon.kill().unwrap();
+        daemon.wait().unwrap();
+        let was_unfinished = state.join("revisions.db").exists();
+        project.ok("revert", json!({ "checkpointId": "c1" }));
+        assert_eq!(fs::read(project.path("gone.txt")).unwrap(), b"caf\xE9\r\n");
+        kills += usize::from(was_unfinished);
+        if !was_unfinished && kills > 0 || changes == 12 {
+            break;
+        }
+    }
+    assert!(kills > 0, "no kill came in time");
+}
+
+fn project_of(sample: &Path) -> Project {
+    let mut project = Project::new("");
+    project.environment.remove("PILLION_SERVERS");
+    let (state, configuration) = places_of(&project);
+    os::create_private_folder(&state).unwrap();
+    copy(&sample.join("state"), &state);
+    copy(&sample.join("project"), &project.root);
+    copy(&sample.join("configuration"), configuration.parent().unwrap());
+    let record = fs::read_to_string(state.join(SETUP_RECORD)).unwrap();
+    fs::write(state.join(SETUP_RECORD), record.replace("$ROOT", &in_json(&project.root))).unwrap();
+
+    project
 }
 
 fn store_sample(sample: &Path) {

@@ -37,6 +37,11 @@ fn an_editor_that_does_not_show_the_edit_fails_it() {
     let refusal = std::thread::scope(|scope| {
         let call = scope.spawn(|| project.err("replace_text", rename_total()));
         editor.until("the fourth edit", |seen| (seen.params_of(APPLY_EDIT).count() == 4).then_some(()));
+        for (tool, arguments) in [("find", json!({ "query": "Total" })), ("checkpoint", json!({})), ("log", json!({}))]
+        {
+            project.ok(tool, arguments);
+        }
+        assert!(!call.is_finished(), "a reader waited for the writer");
         drop(editor);
         call.join().unwrap()
     });

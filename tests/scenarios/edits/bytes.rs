@@ -13,13 +13,12 @@ fn an_lf_anchor_matches_any_ending_and_encoding_and_no_other_byte_moves() {
         text.encode_utf16().flat_map(unit).collect()
     }
     type Encode = fn(&str) -> Vec<u8>;
-    let layouts: [(&str, Encode); 8] = [
+    let layouts: [(&str, Encode); 7] = [
         ("crlf", |text| text.replace('\n', "\r\n").into()),
         ("mixed", |text| text.replace("first\n", "first\r\n").replace("last\n", "last\r\n").into()),
         ("open", |text| text.trim_end().into()),
         ("bom", |text| format!("\u{FEFF}{text}").into()),
         ("latin1", |text| text.chars().map(|character| character as u8).collect()),
-        ("stray", |text| [b"\xA9 ", "à ñ\n".as_bytes(), text.as_bytes()].concat()),
         ("utf16le", |text| utf16(&format!("\u{FEFF}{}", text.replace('\n', "\r\n")), u16::to_le_bytes)),
         ("utf16be", |text| utf16(&format!("\u{FEFF}{text}"), u16::to_be_bytes)),
     ];
@@ -49,7 +48,9 @@ fn what_a_file_cannot_hold_is_refused() {
     let project = Project::new("//- a.txt\ntext");
     project.write("latin1.txt", b"le caf\xE9 est pr\xEAt\n");
     project.write("image.bin", b"\0\x01text");
+    project.write("mixed.txt", b"\xEF\xBB\xBFtext \xA9\n");
     let before = tree(&project);
+    assert_has(&project.err("replace_text", replace("mixed.txt", "text", "b")), &["bytes that are not UTF-8"]);
     assert_has(&project.err("replace_text", replace("latin1.txt", "est", "→")), &["cannot hold `→`"]);
     assert_has(&project.err("replace_text", replace("a.txt", "text", "a\0b")), &["NUL"]);
     assert_has(&project.err("replace_text", replace("image.bin", "text", "b")), &["binary"]);

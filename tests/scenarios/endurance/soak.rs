@@ -59,10 +59,13 @@ fn nothing_acknowledged_is_lost_while_servers_bridges_and_the_daemon_are_killed(
         assert!(tally.contains_key(what), "there were no {what}");
     }
 
-    let [.., earlier, last] = footprints;
-    assert!(last.descriptors <= earlier.descriptors + 20, "{earlier:?} grew to {last:?}");
-    assert!(last.resident_kib <= earlier.resident_kib * 5 / 4 + 8192, "{earlier:?} grew to {last:?}");
-    assert!(last.state_kib <= earlier.state_kib * 5 / 4 + 8192, "{earlier:?} grew to {last:?}");
+    // A short run is over before any leak would show.
+    if let (Some(seconds), [.., earlier, last]) = (setting("PILLION_SOAK_SECONDS"), footprints) {
+        let allowed = |each_minute: u64| each_minute * seconds.div_ceil(4 * 60);
+        assert!(last.descriptors <= earlier.descriptors + 20, "{earlier:?} grew to {last:?}");
+        assert!(last.resident_kib <= earlier.resident_kib + allowed(512), "{earlier:?} grew to {last:?}");
+        assert!(last.state_kib <= earlier.state_kib + allowed(2048), "{earlier:?} grew to {last:?}");
+    }
     drop(editors);
     project.run(&["stop"]);
     eventually("every process of the project to end", || processes_of(project).is_empty().then_some(()));

@@ -9,9 +9,8 @@ use crate::edits::{assert_has, replace};
 use crate::harness::Project;
 
 /// Each store, with a call that cannot do without it.
-fn stores() -> [(&'static str, &'static str, Value); 6] {
+fn stores() -> [(&'static str, &'static str, Value); 5] {
     [
-        ("revisions.db", "find", json!({ "query": "total" })),
         ("history.db", "insert", json!({ "path": "a.py", "text": "pass" })),
         ("swap.db", "inspect_swap", json!({})),
         ("events.db", "events", json!({})),
@@ -72,7 +71,7 @@ fn a_store_from_a_later_release_is_refused_and_kept() {
         rusqlite::Connection::open(state.join(name)).unwrap().pragma_update(None, "user_version", 99).unwrap();
         let bytes = fs::read(state.join(name)).unwrap();
         assert_has(&project.err(tool, arguments), &[name, "has format 99, from a later release"]);
-        assert!(name == "revisions.db" || project.ok("find", json!({ "query": "total" })).contains("return 2"));
+        assert!(project.ok("find", json!({ "query": "total" })).contains("return 2"));
         project.run(&["stop"]);
         assert!(fs::read(state.join(name)).unwrap() == bytes, "{name} was changed");
     }

@@ -313,7 +313,7 @@ impl Editor {
     }
 
     fn on_disk(&self, path: &str) -> String {
-        pillion_workspace::document::read_text(&uri::to_path(&self.uri(path)).unwrap()).unwrap().0.to_string()
+        pillion_workspace::disk::read_text(&uri::to_path(&self.uri(path)).unwrap()).unwrap().0.to_string()
     }
 }
 

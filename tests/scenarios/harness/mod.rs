@@ -37,7 +37,11 @@ pub fn skip(reason: &str) -> bool {
     use std::io::Write;
     assert!(std::env::var_os("CI").is_none(), "{reason}, and CI skips nothing");
     let test = std::thread::current();
-    let _ = writeln!(std::io::stderr(), "SKIPPED {}: {reason}", test.name().unwrap_or("a test"));
+    let line = format!("SKIPPED {}: {reason}\n", test.name().unwrap_or("a test"));
+    let _ = std::io::stderr().write_all(line.as_bytes());
+    if let Some(list) = std::env::var_os("PILLION_TEST_SKIPS") {
+        std::fs::File::options().append(true).open(list).unwrap().write_all(line.as_bytes()).unwrap();
+    }
     false
 }
 

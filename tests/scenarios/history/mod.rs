@@ -1,6 +1,9 @@
 //! Checkpoints, reverts, and what changed.
 
+mod authors;
 mod changes;
+mod log;
+mod random;
 mod revert;
 mod scope_all;
 mod storage;

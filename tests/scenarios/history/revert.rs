@@ -74,7 +74,7 @@ fn every_transaction_is_a_revert_point_and_only_undoes_one() {
     assert_eq!(project.read("a.txt"), "1\ntwo\nthree\n");
 
     project.write("b.txt", "by hand\n");
-    assert_has(&project.err("revert", with(to("r7"), json!({ "only": true }))), &["not written through Pillion"]);
+    assert_has(&project.err("revert", with(to("r7"), json!({ "only": true }))), &["r7 is by outside", "scope `all`"]);
     project.ok("revert", with(all_to("r7"), json!({ "only": true })));
     assert_eq!([project.read("a.txt"), project.read("b.txt")], ["1\ntwo\nthree\n", "b\n"]);
 }
@@ -84,7 +84,7 @@ fn with_no_id_it_lists_and_a_wrong_id_says_so() {
     let project = Project::new(FILES);
     assert_snapshot!(project.ok("checkpoint", json!({ "note": "green\nbuild" })), @"checkpoint c1 at r1");
     project.ok("replace_text", replace("a.txt", "one", "1"));
-    assert_has(&project.ok("revert", json!({})), &["c1 at r1", ": green build", "r1 → r2 replace_text", "14 days"]);
+    assert_has(&project.ok("revert", json!({})), &["c1 at r1", ": green build", "r1 → r2 edit a.txt", "14 days"]);
     for (id, part) in [("c9", "no checkpoint c9"), ("r9", "r1 to r2"), ("r0", "r1 to r2"), ("HEAD", "neither")] {
         assert_has(&project.err("revert", to(id)), &[part]);
     }
@@ -108,15 +108,19 @@ fn an_agent_needs_force_to_undo_another_connected_agent_or_a_save_and_a_person_n
     let (mut first, mut second) = (Agent::connect(&project), Agent::connect(&project));
     first.ok("replace_text", replace("a.txt", "one", "1"));
     second.ok("replace_text", replace("b.txt", "b", "B"));
-    assert_has(&first.err("revert", to("c1")), &["r3 by agent", "still connected", "`force`"]);
-    first.ok("revert", with(to("c1"), json!({ "paths": ["a.txt"] })));
-    first.ok("revert", with(to("c1"), json!({ "force": true })));
+    assert_has(&first.err("revert", all_to("c1")), &["r3 by agent", "still connected", "`force`"]);
+    assert_has(&first.ok("revert", to("c1")), &["M a.txt", "kept: b.txt (agent"]);
+    assert_has(&first.ok("revert", with(all_to("c1"), json!({ "force": true }))), &["changes by: agent"]);
+    assert_has(&second.ok("log", json!({})), &["notice: agent", "reverted your r3 in b.txt"]);
     second.ok("replace_text", replace("b.txt", "b", "B"));
     project.ok("revert", to("c1"));
 
     second.ok("replace_text", replace("b.txt", "b", "B"));
     drop(second);
-    crate::harness::eventually("the agent to leave", || (!first.call("revert", to("c1")).is_error).then_some(()));
+    crate::harness::eventually("the agent to leave", || (project.status()["clients"][1].is_null()).then_some(()));
+    first.ok("revert", to("c1"));
+    assert_eq!(project.read("b.txt"), "B\n");
+    first.ok("revert", all_to("c1"));
     assert_eq!(project.read("b.txt"), "b\n");
 
     let editor = Editor::own(&project);

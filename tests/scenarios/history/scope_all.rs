@@ -70,38 +70,59 @@ fn a_file_that_gits_own_exclude_list_released_is_never_deleted() {
 }
 
 #[test]
-fn a_revision_between_snapshots_restores_what_is_known_and_says_what_is_not() {
+fn every_revision_from_outside_can_be_gone_back_to() {
     let project = checkpointed(FILES);
     project.add("//- a.txt\nsecond");
     let revision = project.call("read_range", json!({ "path": "a.txt" })).data["revision"].take();
     project.add("//- a.txt\nthird\n//- b.txt\nthird");
-    let reply = project.ok("revert", all_to(&revision.to_string()));
-    assert_has(reply.lines().next().unwrap(), &["incomplete, 1 file left"]);
-    assert_eq!([project.read("a.txt"), project.read("b.txt")], ["third\n", "b\n"]);
+    project.ok("revert", all_to(&revision.to_string()));
+    assert_eq!([project.read("a.txt"), project.read("b.txt")], ["second\n", "b\n"]);
 }
 
 #[test]
-fn a_folder_that_became_a_file_comes_back_in_two_steps() {
+fn a_folder_that_became_a_file_comes_back() {
     let project = checkpointed(FILES);
     let before = tree(&project);
     fs::remove_dir_all(project.path("lib")).unwrap();
     project.write("lib", "a file\n");
-    assert_has(&project.ok("revert", all_to("c1")), &["incomplete", "lib/c.txt (a file had its folder's name)"]);
     project.ok("revert", all_to("c1"));
     assert_eq!(tree(&project), before);
 }
 
 #[test]
-fn a_file_that_pillion_turned_into_a_folder_comes_back_in_two_steps() {
+fn a_file_that_pillion_turned_into_a_folder_comes_back() {
     for back in [all_to("c1"), json!({ "checkpointId": "c1" })] {
         let project = checkpointed(FILES);
         let before = tree(&project);
         project.ok("delete_file", json!({ "path": "a.txt" }));
         project.ok("move_file", json!({ "path": "lib", "newPath": "a.txt" }));
-        assert_has(&project.ok("revert", back.clone()), &["incomplete", "a.txt (a folder had its name)"]);
         project.ok("revert", back);
         assert_eq!(tree(&project), before);
     }
+}
+
+#[test]
+fn two_folders_that_swapped_names_swap_back() {
+    let project = checkpointed("//- a/one.txt\n1\n//- a/both.txt\na\n//- b/two.txt\n2\n//- b/both.txt\nb");
+    let before = tree(&project);
+    for (from, to) in [("a", "c"), ("b", "a"), ("c", "b")] {
+        fs::rename(project.path(from), project.path(to)).unwrap();
+    }
+    project.ok("revert", all_to("c1"));
+    assert_eq!(tree(&project), before);
+}
+
+#[test]
+fn files_that_a_sparse_checkout_or_a_nested_repository_brought_in_stay() {
+    require!("git");
+    let project = Project::new("//- a/a.txt\na\n//- b/b.txt\nb");
+    project.commit("first");
+    project.git(&["sparse-checkout", "set", "a"]);
+    project.ok("checkpoint", json!({}));
+    project.git(&["sparse-checkout", "disable"]);
+    project.git(&["clone", "--quiet", ".", "nested"]);
+    project.write("new.txt", "new\n");
+    assert_has(&project.ok("revert", all_to("c1")), &["1 file;", "D new.txt", "b/b.txt (git had it", "of its own"]);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
+use pillion_workspace::Digest;
 use serde_json::json;
 
 use super::{all_to, checkpointed, to};
@@ -32,8 +33,13 @@ fn filler(name: usize, bytes: usize) -> String {
     format!("{name:07}\n").repeat(bytes / 8)
 }
 
+/// It does not compress.
+fn noise(name: usize, bytes: usize) -> String {
+    (0..bytes / 64).map(|line| format!("{}\n", Digest::of(format!("{name} {line}").as_bytes()))).collect()
+}
+
 #[test]
-fn what_git_has_is_not_copied_and_no_git_folder_is_touched() {
+fn the_store_is_compressed_and_no_git_folder_is_touched() {
     require!("git");
     let project = Project::new("//- nested/a.txt\nnested");
     (0..100).for_each(|index| project.write(&format!("src/{index}.txt"), filler(index, 20_000)));
@@ -43,10 +49,40 @@ fn what_git_has_is_not_copied_and_no_git_folder_is_touched() {
     let before = tree(&project);
     project.ok("checkpoint", json!({}));
     assert!(stored_bytes(&project) < 200_000, "the files hold 2 MB");
-
     project.add("//- src/7.txt\nshell\n//- nested/a.txt\nshell");
     project.ok("revert", all_to("c1"));
     assert!(tree(&project) == before);
+}
+
+#[test]
+fn a_checkpoint_outlasts_the_repository() {
+    require!("git");
+    let project = Project::new("");
+    (0..200).for_each(|index| project.write(&format!("src/{index}.txt"), filler(index, 800)));
+    project.commit("first");
+    project.ok("checkpoint", json!({}));
+    for folder in [".git", "src"] {
+        fs::remove_dir_all(project.path(folder)).unwrap();
+    }
+    project.ok("revert", json!({ "checkpointId": "c1", "scope": "all", "force": true }));
+    assert!((0..200).all(|index| project.read(&format!("src/{index}.txt")) == filler(index, 800)));
+}
+
+#[test]
+fn a_build_that_fills_the_store_evicts_itself_and_no_work() {
+    let mut project = Project::new("//- a.txt\n0");
+    project.set_env("PILLION_HISTORY_MIB", "8");
+    project.ok("checkpoint", json!({}));
+    for round in 0..20 {
+        project.write("out/program", noise(round, 2 << 20));
+        project.ok("replace_text", replace("a.txt", &round.to_string(), &(round + 1).to_string()));
+        project.ok("checkpoint", json!({}));
+    }
+    assert!(stored_bytes(&project) <= 8 << 20);
+    assert_eq!(project.run(&["show", "c7:a.txt"]).stdout, "6\n");
+    assert_has(&project.run(&["show", "c2:out/program"]).stderr, &["was not kept"]);
+    project.ok("revert", to("c1"));
+    assert_eq!(project.read("a.txt"), "0\n");
 }
 
 #[test]
@@ -64,7 +100,7 @@ fn a_later_checkpoint_costs_only_the_changed_files_and_a_huge_file_is_named_not_
     );
 
     fs::File::options().write(true).open(project.path("huge.bin")).unwrap().set_len(1 << 30).unwrap();
-    assert_has(&project.ok("revert", all_to("c1")), &["incomplete", "M 7.txt", "left: huge.bin"]);
+    assert_has(&project.err("revert", all_to("c1")), &["incomplete", "M 7.txt", "left: huge.bin"]);
     assert_has(&project.err("delete_file", json!({ "path": "huge.bin" })), &["over the limit"]);
 }
 
@@ -87,39 +123,30 @@ fn a_damaged_copy_stops_a_revert_before_it_writes_anything() {
 }
 
 #[test]
-fn past_the_quota_the_oldest_history_goes_and_the_latest_edit_can_still_be_undone() {
+fn past_the_quota_old_versions_go_but_not_a_checkpoint_or_the_latest_edit() {
     let mut project = Project::new("//- small.txt\nsmall\n//- big.txt\nbig");
     project.set_env("PILLION_HISTORY_MIB", "1");
     project.ok("checkpoint", json!({}));
     for index in 0..10 {
-        project.ok("replace_file", json!({ "path": "big.txt", "content": format!("{index}").repeat(200_000) }));
+        project.ok("replace_file", json!({ "path": "big.txt", "content": noise(index, 400_000) }));
     }
+    project.ok("checkpoint", json!({}));
     assert!(stored_bytes(&project) <= 1 << 20);
-    assert_has(&project.err("revert", to("c1")), &["expired"]);
-    assert_has(&project.err("revert", to("r2")), &["no longer kept"]);
+    assert_has(&project.err("revert", to("r3")), &["incomplete", "not kept"]);
     project.write("small.txt", "shell\n");
     project.ok("revert", all_to("r10"));
-    assert!(project.read("big.txt").starts_with('8') && project.read("small.txt") == "small\n");
-}
-
-#[test]
-fn checkpoints_outlast_the_record_of_revisions() {
-    let project = checkpointed("//- a.txt\na\n//- b.txt\nb");
-    let before = tree(&project);
-    project.ok("replace_text", replace("a.txt", "a", "agent"));
-    project.run(&["stop"]);
-    state_files(&project, "revisions.db").iter().for_each(|file| fs::remove_file(file).unwrap());
-    project.write("b.txt", "shell\n");
-    project.ok("revert", all_to("c1"));
-    assert_eq!(tree(&project), before);
+    assert!(project.read("big.txt") == noise(8, 400_000) && project.read("small.txt") == "small\n");
+    project.ok("revert", to("c1"));
+    assert_eq!(project.read("big.txt"), "big\n");
 }
 
 #[test]
 fn history_expires_after_14_days() {
     let project = checkpointed("//- a.txt\n1");
     let edit_after_days = |days: u64, old, new| {
-        tamper(&project, &format!("UPDATE snapshots SET time = time - {}", days * 24 * 60 * 60 * 1000));
+        tamper(&project, &format!("UPDATE revisions SET time = time - {}", days * 24 * 60 * 60 * 1000));
         project.ok("replace_text", replace("a.txt", old, new));
+        project.ok("checkpoint", json!({}));
     };
     edit_after_days(0, "1", "2");
     edit_after_days(13, "2", "3");

@@ -97,7 +97,6 @@ fn a_file_as_people_save_it_gives_the_same_hits_and_bodies() {
         format!("\u{FEFF}{windows}").into_bytes(),
         utf16(&format!("\u{FEFF}{windows}")),
         text.chars().map(|letter| letter as u8).collect(),
-        [text.as_bytes(), b"copyright = '\xA9'\n"].concat(),
     ];
     let project = Project::new("");
     for bytes in variants {

@@ -120,3 +120,26 @@ fn an_edit_that_starts_in_a_binary_is_checked_in_every_package() {
     assert_has(&reply, " user/src/lib.rs:2 ");
     assert_lacks(&reply, "not checked");
 }
+
+#[test]
+fn a_function_that_the_build_leaves_out_is_renamed_by_scope() {
+    require!("cargo", "rust-analyzer");
+    let project = project(
+        r#"
+        //- Cargo.toml
+        [package]
+        name = "shapes"
+        version = "0.1.0"
+        edition = "2021"
+        //- src/lib.rs
+        #[cfg(target_os = "none")]
+        mod bare {
+            fn area() {}
+            pub fn run() { area() }
+        }
+        "#,
+        "",
+    );
+    assert_has(first_line(&project.ok("rename", json!({ "symbol": "area", "newName": "size" }))), "matched by scope");
+    assert!(!project.read("src/lib.rs").contains("area"));
+}

@@ -1,7 +1,5 @@
 //! Servers that are slow, silent, half dead or touchy never make an answer wrong.
 
-use std::time::Duration;
-
 use serde_json::json;
 
 use super::{assert_has, assert_lacks, configure, first_line, project, replace, serving, standing_in};
@@ -227,26 +225,27 @@ fn a_project_is_checked_once_for_each_edit_and_a_lone_surrogate_hides_no_error()
 
 #[test]
 fn typing_during_a_search_never_misplaces_a_use() {
-    require!("go", "gopls");
-    let project = project(
-        "//- go.mod\nmodule m\n//- a.go\npackage m\nfunc Area() {}\n//- b.go\npackage m\n\nfunc B() { Area() }",
-        "",
+    require!("node");
+    let project = project("//- a.py\ndef area():\n    pass\n//- b.py\nimport a\na.area()", "");
+    let server = Scripted::new(
+        &project,
+        "const search = server.handlers['textDocument/references'];
+         server.handlers['textDocument/references'] = async (params) => {
+           const found = search(params);
+           await server.gate('typed');
+           return found;
+         };",
     );
-    let editor = Editor::start(&project, &["gopls"]);
-    editor.open("b.go");
+    configure(&project, PATIENCE.as_secs(), &serving("python", &server));
+    let editor = Editor::start(&project, &server.command());
+    editor.open("b.py");
+    editor.sync();
     std::thread::scope(|threads| {
-        let searches = threads.spawn(|| {
-            let ask = |_| project.call("references", json!({ "symbol": "Area" })).text;
-            let replies: Vec<String> = (0..25).map(ask).collect();
-            replies
-        });
-        while !searches.is_finished() {
-            editor.replace("b.go", "package m\n", "package m\n// typing\n");
-            std::thread::park_timeout(Duration::from_millis(50));
-        }
-        for reply in searches.join().unwrap() {
-            assert_has(&reply, "1 use of Area [exact · gopls · complete]");
-            assert_has(&reply, ": func B() { Area() }");
-        }
+        let search = threads.spawn(|| project.ok("references", json!({ "symbol": "area" })));
+        server.until("the search", |entry| entry["method"] == "textDocument/references");
+        editor.replace("b.py", "import a\n", "import a\n# typing\n");
+        editor.sync();
+        server.run("server.open('typed')");
+        assert_has(&search.join().unwrap(), "3: a.area()");
     });
 }

@@ -8,20 +8,12 @@ use crate::harness::project::Run;
 use crate::harness::{eventually, is_alive};
 
 #[test]
-fn a_server_outlives_the_editor_that_it_was_started_for() {
-    require!("pyright-langserver");
-    let project = Project::new("//- a.py\nanswer = 42");
-    let [first, second] = [(); 2].map(|()| Editor::start(&project, &["pyright-langserver", "--stdio"]));
-    let before = server_pids(&project);
-    second.open("a.py");
-    drop(first);
-    // The server looks for its client's process every three seconds, and only its going on can show that it found one.
-    let killed = std::time::Instant::now();
-    eventually("the server to look three times", || {
-        assert!(second.request("textDocument/hover", second.at("a.py", "answer")).to_string().contains("int"));
-        (killed.elapsed().as_secs() >= 10).then_some(())
-    });
-    assert_eq!(server_pids(&project), before);
+fn a_server_watches_the_daemon_and_not_the_editor_that_it_was_started_for() {
+    require!("node");
+    let (project, server) = toy("");
+    let _editor = editor_on(&project, &server);
+    let initialize = server.until("initialize", |entry| entry["method"] == "initialize");
+    assert_eq!(initialize["params"]["processId"], project.daemon_pid());
 }
 
 #[test]

@@ -2,7 +2,6 @@
 //! The multiplexer's own tests try far more orders of events, with none.
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use serde_json::json;
 
 use super::*;
@@ -56,21 +55,14 @@ fn steps() -> impl Strategy<Value = Vec<(Action, usize, usize, u32)>> {
     prop::collection::vec((action, 0..3usize, 0..2usize, 0..15u32), 150)
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 2,
-        max_shrink_iters: 0,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Default::default()
-    })]
-
-    #[test]
-    fn each_reply_is_what_a_private_server_would_give(steps in steps()) {
-        if crate::harness::is_available("node") {
-            play(steps);
-        }
-    }
+#[test]
+fn each_reply_is_what_a_private_server_would_give() {
+    require!("node");
+    let case = |steps| {
+        play(steps);
+        Ok(())
+    };
+    crate::harness::dice::runner(2).run(&steps(), case).unwrap();
 }
 
 fn play(steps: Vec<(Action, usize, usize, u32)>) {

@@ -3,20 +3,15 @@
 use std::sync::LazyLock;
 
 use pillion_syntax::{Family, Language};
-use pillion_workspace::document::Unreadable;
+use pillion_workspace::disk::Unreadable;
 use pillion_workspace::git::{Git, ObjectId};
 use pillion_workspace::project::Patterns;
-use pillion_workspace::{Call, Error, Result, Text, WorkPath};
+use pillion_workspace::{Error, Result, Text, WorkPath};
 
 use super::{Scope, Unanalyzed};
+use crate::Analysis;
 
-const BUILD_FILES: &str = "go.mod go.sum go.work go.work.sum Cargo.toml Cargo.lock build.rs rust-toolchain* \
-    package.json package-lock.json *.lock pnpm-*.yaml tsconfig*.json jsconfig.json .*rc .*rc.* \
-    *.config.js *.config.ts *.config.mjs *.config.mts *.config.cjs *.config.cts \
-    pyproject.toml /setup.py setup.cfg tox.ini pytest.ini noxfile.py requirements*.txt \
-    pom.xml *.gradle *.gradle.kts gradle.properties *.versions.toml buildSrc/ build-logic/ *.sbt \
-    Gemfile Rakefile *.gemspec Makefile CMakeLists.txt *.csproj composer.json Package.swift";
-const RESOURCE_FOLDERS: &str = "testdata/ __snapshots__/ **/src/*/resources/";
+const RESOURCE_FOLDERS: &[&str] = &["testdata/", "__snapshots__/", "**/src/*/resources/"];
 
 pub(super) struct ChangedFile {
     pub path: WorkPath,
@@ -26,18 +21,18 @@ pub(super) struct ChangedFile {
 }
 
 /// In order of path. The new texts are left for [`keep_source`].
-pub(super) fn read(call: &Call, scope: &Scope) -> Result<Vec<ChangedFile>> {
+pub(super) fn read(analysis: &Analysis, scope: &Scope) -> Result<Vec<ChangedFile>> {
     let mut files = Vec::new();
     if let Scope::Texts(texts) = scope {
         files.extend(texts.iter().map(|(path, old)| ChangedFile { path: path.clone(), old: old.clone(), new: None }));
     } else {
-        let git = Git::required(call, "selecting affected tests")?;
+        let git = analysis.required_git("selecting affected tests")?;
         let base = match (scope, git.head()?) {
             (Scope::SinceMergeBase(branch), head) => Some(merge_base(&git, head, branch.as_deref())?),
             (_, head) => head,
         };
-        for difference in git.differences(base)? {
-            call.check_cancelled()?;
+        for difference in git.differences(&analysis.workspace, base)? {
+            analysis.check_cancelled()?;
             let old = if why_not_source(&difference.path).is_none() { git.old_text(&difference)? } else { None };
             files.push(ChangedFile { path: difference.path, old, new: None });
         }
@@ -49,18 +44,18 @@ pub(super) fn read(call: &Call, scope: &Scope) -> Result<Vec<ChangedFile>> {
 
 /// Reads the new texts of the files that can be analysed, and says of each other file why it cannot.
 pub(super) fn keep_source(
-    call: &Call,
+    analysis: &Analysis,
     files: Vec<ChangedFile>,
     unanalyzed: &mut Vec<Unanalyzed>,
 ) -> Result<Vec<ChangedFile>> {
-    let project = call.workspace.project()?;
+    let project = analysis.workspace.project()?;
     let new_text = |file: &ChangedFile| {
         if let Some(reason) = why_not_source(&file.path) {
             return Err(reason);
         } else if project.hides(&file.path) {
             return Err("generated or in an ignored directory");
         }
-        let new = match call.workspace.try_read(&file.path) {
+        let new = match analysis.workspace.try_read(&file.path) {
             Ok(document) => Some(document.text),
             Err(Unreadable::Missing) => None,
             Err(_) => return Err("cannot be read as text"),
@@ -81,8 +76,8 @@ pub(super) fn keep_source(
 /// None for source code of the project or its tests.
 pub(super) fn why_not_source(path: &WorkPath) -> Option<&'static str> {
     static PATTERNS: LazyLock<[Patterns; 2]> = LazyLock::new(|| {
-        [BUILD_FILES, RESOURCE_FOLDERS]
-            .map(|list| Patterns::new(list.split_whitespace()).expect("built-in patterns are valid"))
+        [pillion_syntax::build_files(), RESOURCE_FOLDERS]
+            .map(|list| Patterns::new(list.iter().copied()).expect("built-in patterns are valid"))
     });
     // Frameworks name ordinary source this way too, as in `src/app/app.config.ts`.
     let is_in_source = || path.file_name().contains(".config.") && path.as_str().split('/').any(|name| name == "src");

@@ -11,7 +11,7 @@ use crate::graph::{Link, Reference, Symbol, folder_of};
 use crate::index::FileId;
 
 /// When more files than this mention a member's name, its uses lead nearly everywhere.
-const MOST_FILES_FOR_A_MEMBER: usize = 40;
+const MAX_FILES_FOR_A_MEMBER: usize = 40;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Node {
@@ -147,7 +147,7 @@ impl Side<'_> {
         self.conventions(member.file).naming == Naming::Function
             && matches!(declaration.kind, Kind::Method | Kind::Field)
             && declaration.exported
-            && self.graph.snapshot().mentioning(&declaration.name).len() > MOST_FILES_FOR_A_MEMBER
+            && self.graph.snapshot().mentioning(&declaration.name).len() > MAX_FILES_FOR_A_MEMBER
     }
 
     /// Some mentions run nothing and make no object. Those of a type still matter when the type itself has changed.
@@ -271,9 +271,9 @@ impl Side<'_> {
         let (path, conventions) = (self.path(file), self.conventions(file));
         let stem = stem_of(path);
         let is_test_package = stem == "__init__" && self.is_test_code(file);
-        let is_named_so = matches(conventions.setup_files, stem) || path.as_str().contains("__mocks__/");
+        let is_named_so = conventions.setup_files.has(stem) || path.as_str().contains("__mocks__/");
         let is_imported_by_code = || self.graph.importers(file).iter().any(|other| !self.is_test_code(*other));
-        is_test_package || is_named_so && !is_imported_by_code() && !matches(conventions.test_files, stem)
+        is_test_package || is_named_so && !is_imported_by_code() && !conventions.test_files.has(stem)
     }
 
     /// The places in test code that start a process, which may be one of the workspace's own programs.
@@ -284,9 +284,9 @@ impl Side<'_> {
         for file in snapshot.ids().into_iter().filter(is_test_code).filter(|file| self.is_built(*file)) {
             let conventions = self.conventions(file);
             let starts = |module: &str, name: Option<&str>| {
-                matches(conventions.process_modules, if module.is_empty() { name.unwrap_or("") } else { module })
+                conventions.process_modules.has(if module.is_empty() { name.unwrap_or("") } else { module })
             };
-            let mut names: Vec<&str> = conventions.process_names.split_ascii_whitespace().collect();
+            let mut names: Vec<&str> = conventions.process_names.0.clone();
             names.retain(|name| snapshot.mentions(file, name));
             if snapshot[file].imports().any(|(module, name)| starts(module, name)) {
                 let imports =

@@ -16,7 +16,7 @@ use crate::index::FileId;
 const NEAREST_NODES: usize = 64;
 
 /// Past this many Go declarations beyond guarded edges, the callers lead nearly everywhere and rule out next to no test.
-const MOST_DOUBTFUL_NODES: usize = 1000;
+const MAX_DOUBTFUL_NODES: usize = 1000;
 
 /// The part of the dependency graph that lies between the seeds, which come first, and the tests.
 #[derive(Default)]
@@ -83,7 +83,7 @@ impl Explored {
 
     fn follow_doubtful(&mut self, side: &Side, check: &dyn Fn() -> Result<()>) -> Result<()> {
         let can_rule_out = (0..self.nodes.len()).any(|position| self.is_unsure_test(side, position));
-        let mut allowance = if can_rule_out { MOST_DOUBTFUL_NODES } else { NEAREST_NODES };
+        let mut allowance = if can_rule_out { MAX_DOUBTFUL_NODES } else { NEAREST_NODES };
         for position in 0.. {
             match self.is_needed.get(position) {
                 None => break,

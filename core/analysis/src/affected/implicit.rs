@@ -102,7 +102,7 @@ impl Side<'_> {
                 .parameters
                 .as_deref()
                 .is_some_and(|names| if names.is_empty() { matches("get* is*", name) } else { matches("set*", name) });
-        matches(conventions.implicit_methods, name)
+        conventions.implicit_methods.has(name)
             || is_accessor && !is_hidden && !is_in_test_class
             || has_active_decorator(declaration)
             || is_marked && graph.overridden(member).is_empty()
@@ -168,8 +168,8 @@ impl Side<'_> {
                 is_registered || is_opaque && has_active_decorator(declaration) || is_enrolled()
             }
         };
-        let is_hook = matches(conventions.load_hooks, &declaration.name)
-            && (is_test_code || !declaration.name.starts_with("setup"));
+        let is_hook =
+            conventions.load_hooks.has(&declaration.name) && (is_test_code || !declaration.name.starts_with("setup"));
         // A decorator can leave what it decorates in any collection that it names.
         let named = own_decorators.iter().flat_map(|decorator| graph.callees(decorator.symbol));
         let is_store = |named: &Callee| named.link == Link::Resolved && is_collection(graph.declaration(named.symbol));

@@ -21,12 +21,14 @@ use conventions::Conventions;
 use dependents::Node;
 use gradle::Gradle;
 use pillion_syntax::Language;
-use pillion_workspace::{Call, Error, Result, Text, WorkPath};
+use pillion_workspace::{Error, Result, Text, WorkPath};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use crate::Analysis;
 use crate::graph::{Graph, Symbol};
 use crate::index::{self, FileId, IndexedFile};
+pub(crate) use go::listing::Listings;
 
 const TIME_LIMIT: Duration = Duration::from_secs(120);
 
@@ -97,17 +99,17 @@ pub struct Unanalyzed {
     pub reason: String,
 }
 
-pub fn select(call: &Call, scope: &Scope) -> Result<Selection> {
-    let mut selection = select_with(call, scope, false)?;
+pub fn select(analysis: &Analysis, scope: &Scope) -> Result<Selection> {
+    let mut selection = select_with(analysis, scope, false)?;
     selection.tests.sort_by_key(|test| test.distance);
     Ok(selection)
 }
 
 /// Every test of these files, spelled as [`select`] would.
-pub fn tests_in(call: &Call, paths: &[WorkPath]) -> Result<Vec<SelectedTest>> {
-    let graph = Graph::new(&call.workspace, index::wait(call)?);
+pub fn tests_in(analysis: &Analysis, paths: &[WorkPath]) -> Result<Vec<SelectedTest>> {
+    let graph = Graph::new(&analysis.workspace, index::wait(analysis)?);
     let gradle = Gradle::read(&graph);
-    let side = Side::new(call, graph, &gradle, FxHashMap::default());
+    let side = Side::new(analysis, graph, &gradle, FxHashMap::default());
     let files = paths.iter().filter_map(|path| side.graph.snapshot().id_of(path.as_str()));
     let tests: BTreeSet<SelectedTest> =
         files.flat_map(|file| side.tests_of(file)).map(|test| side.spell(test)).collect();
@@ -116,7 +118,7 @@ pub fn tests_in(call: &Call, paths: &[WorkPath]) -> Result<Vec<SelectedTest>> {
 
 /// The workspace before the changes, or after them.
 struct Side<'a> {
-    call: &'a Call,
+    analysis: &'a Analysis,
     graph: Graph,
     gradle: &'a Gradle,
     /// The changed files' texts on this side, and others as they are read.
@@ -130,9 +132,9 @@ struct Side<'a> {
 }
 
 impl<'a> Side<'a> {
-    fn new(call: &'a Call, graph: Graph, gradle: &'a Gradle, texts: FxHashMap<WorkPath, Text>) -> Side<'a> {
+    fn new(analysis: &'a Analysis, graph: Graph, gradle: &'a Gradle, texts: FxHashMap<WorkPath, Text>) -> Side<'a> {
         Side {
-            call,
+            analysis,
             graph,
             gradle,
             texts: texts.into(),
@@ -161,7 +163,7 @@ impl<'a> Side<'a> {
     }
 
     fn text(&self, file: FileId) -> Text {
-        let read = || match self.call.workspace.read(self.path(file)) {
+        let read = || match self.analysis.workspace.read(self.path(file)) {
             Ok(document) => document.text,
             Err(error) => {
                 self.unread.borrow_mut().push(Unanalyzed { path: self.path(file).clone(), reason: error.message });
@@ -180,22 +182,22 @@ impl<'a> Side<'a> {
 }
 
 /// Like [`select`], but in order of path and name.
-pub fn select_with(call: &Call, scope: &Scope, wants_chains: bool) -> Result<Selection> {
+pub fn select_with(analysis: &Analysis, scope: &Scope, wants_chains: bool) -> Result<Selection> {
     let deadline = Instant::now() + TIME_LIMIT;
     let check = || {
         let advice = "Narrow the change with scope `shallow` or a nearer base, or run the whole suite.";
         let late = || Error::limit(format!("the analysis was stopped after {} s. {advice}", TIME_LIMIT.as_secs()));
-        if Instant::now() < deadline { call.check_cancelled() } else { Err(late()) }
+        if Instant::now() < deadline { analysis.check_cancelled() } else { Err(late()) }
     };
-    let files = changes::read(call, scope)?;
+    let files = changes::read(analysis, scope)?;
     let mut selection =
         Selection { changed: files.iter().map(|file| file.path.clone()).collect(), ..Selection::default() };
-    let files = changes::keep_source(call, files, &mut selection.unanalyzed)?;
+    let files = changes::keep_source(analysis, files, &mut selection.unanalyzed)?;
     if files.is_empty() {
         return Ok(selection);
     }
 
-    let snapshot = index::wait_while(call, &check)?;
+    let snapshot = index::wait_while(analysis, &check)?;
     let graph_with = |text_of: fn(&ChangedFile) -> &Option<Text>| {
         // A file can have been written again since the index read it.
         let differs = |file: &&ChangedFile| {
@@ -206,12 +208,13 @@ pub fn select_with(call: &Call, scope: &Scope, wants_chains: bool) -> Result<Sel
         };
         let overlaid = snapshot.with(files.iter().filter(differs).map(|file| (file.path.clone(), parse(file))));
         let texts = files.iter().filter_map(|file| Some((file.path.clone(), text_of(file).clone()?))).collect();
-        (Graph::new(&call.workspace, Arc::new(overlaid)), texts)
+        (Graph::new(&analysis.workspace, Arc::new(overlaid)), texts)
     };
     let ((new_graph, new_texts), (old_graph, old_texts)) = (graph_with(|file| &file.new), graph_with(|file| &file.old));
     let is_jvm = |file: &ChangedFile| gradle::applies_to(&file.path);
     let gradle = if files.iter().any(is_jvm) { Gradle::read(&new_graph) } else { Gradle::default() };
-    let (new, old) = (Side::new(call, new_graph, &gradle, new_texts), Side::new(call, old_graph, &gradle, old_texts));
+    let (new, old) =
+        (Side::new(analysis, new_graph, &gradle, new_texts), Side::new(analysis, old_graph, &gradle, old_texts));
 
     let mut seeds = diff::Seeds::default();
     for file in &files {

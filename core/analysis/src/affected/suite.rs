@@ -7,7 +7,7 @@ use pillion_workspace::WorkPath;
 use regex::Regex;
 
 use super::changes::why_not_source;
-use super::conventions::{Naming, matches};
+use super::conventions::Naming;
 use super::go::is_test_function;
 use super::implicit::is_fixture;
 use super::{SelectedTest, Side, TestUnit};
@@ -222,7 +222,7 @@ impl Side<'_> {
     /// Whether a file is named like one of tests, though none is recognised in it.
     fn is_opaque_test_file(&self, file: FileId) -> bool {
         let is_abstract = |symbol: Symbol| self.graph.declaration(symbol).signature.contains("abstract class");
-        matches(self.conventions(file).test_files, stem_of(self.path(file)))
+        self.conventions(file).test_files.has(stem_of(self.path(file)))
             && !self
                 .graph
                 .symbols_of(file)
@@ -320,7 +320,7 @@ impl Side<'_> {
         let (package, path) = (self.graph.cargo_package(root)?, self.path(root).as_str());
         let relative = path.strip_prefix(&package.folder)?.trim_start_matches('/');
         let declared = ["bin", "test", "example", "bench"].into_iter().find_map(|kind| {
-            let targets = package.table.get(kind)?.as_array()?.iter();
+            let targets = package.parsed.table().get(kind)?.as_array()?.iter();
             let mut here = targets.filter(|target| {
                 target
                     .get("path")
@@ -333,7 +333,7 @@ impl Side<'_> {
             let target = relative.strip_suffix("/main.rs").or(relative.strip_suffix(".rs"))?;
             let name = target.rsplit('/').next()?;
             match folder_of(target) {
-                "" if target == "src" => Some(("bin", package.table.get("package")?.get("name")?.as_str()?)),
+                "" if target == "src" => Some(("bin", package.parsed.table().get("package")?.get("name")?.as_str()?)),
                 "src/bin" => Some(("bin", name)),
                 "tests" => Some(("test", name)),
                 "examples" => Some(("example", name)),

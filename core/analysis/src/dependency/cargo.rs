@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use pillion_workspace::manifest::{entries_of, toml_of};
+use pillion_workspace::manifest::{CargoManifest, entries_of, toml_of};
 
 use super::search::{Candidate, Search, existing_under, locked_packages};
 
@@ -52,8 +52,8 @@ fn checked_out(home: &Path, commit: &str, name: &str, version: &str) -> Option<P
 }
 
 fn is_crate(folder: &Path, name: &str, version: &str) -> bool {
-    let manifest = toml_of(&folder.join("Cargo.toml"));
-    let field = |key| manifest.get("package")?.get(key)?.as_str();
+    let manifest = CargoManifest::of(folder);
+    let field = |key| manifest.field("package", key);
     // A member of a workspace can inherit its version.
     field("name") == Some(name) && field("version").is_none_or(|own| own == version)
 }

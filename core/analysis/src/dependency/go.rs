@@ -3,15 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use pillion_workspace::manifest::{entries_of, text_of};
+use pillion_workspace::manifest::{GoMod, entries_of, text_of};
 use pillion_workspace::process;
 
 use super::search::{Candidate, Search, existing_under};
 
 const GO_ENV_TIME: Duration = Duration::from_secs(10);
-
-/// The one comment that is kept among a directive's words.
-const INDIRECT: &str = "// indirect";
 
 pub(super) fn find(search: &mut Search<'_>) {
     if !search.has_file_ending(".go") && search.manifests(&["go.mod"]).is_empty() {
@@ -21,7 +18,7 @@ pub(super) fn find(search: &mut Search<'_>) {
     for manifest in search.manifests(&["go.mod"]) {
         let folder = manifest.parent().unwrap_or(&manifest);
         let (text, work_file) = (text_of(&manifest), work_file(search, folder));
-        for words in directives(text.as_str(), "require") {
+        for words in GoMod(text.as_str()).directives("require") {
             let [name, version, ..] = words[..] else { continue };
             let Some(fit) = search.fit(name, &[short_name(name)]) else { continue };
             let cached =
@@ -40,7 +37,7 @@ pub(super) fn find(search: &mut Search<'_>) {
                 .chain([folder])
                 .find_map(|it| vendored(it, name, &version))
                 .or(source);
-            let is_direct = !words.contains(&INDIRECT);
+            let is_direct = !words.contains(&GoMod::INDIRECT);
             search.offer(
                 fit,
                 Candidate {
@@ -89,7 +86,7 @@ enum Replacement {
 
 fn replacement(file: &Path, name: &str, version: &str) -> Option<Replacement> {
     let text = text_of(file);
-    let mut replacements = directives(text.as_str(), "replace");
+    let mut replacements = GoMod(text.as_str()).directives("replace");
     // One that names a version outranks one that does not.
     replacements.sort_by_key(|words| words.get(1) == Some(&"=>"));
     replacements.iter().find_map(|words| {
@@ -101,28 +98,6 @@ fn replacement(file: &Path, name: &str, version: &str) -> Option<Replacement> {
             [] => None,
         }
     })
-}
-
-/// The words of each directive with this verb, whether it stands alone or in a block.
-fn directives<'a>(text: &'a str, verb: &str) -> Vec<Vec<&'a str>> {
-    let mut found = Vec::new();
-    let mut in_block = false;
-    for line in text.lines().map(str::trim).filter(|line| !line.starts_with("//")) {
-        let words = |text: &'a str| {
-            // A comment needs no space on either side of its slashes.
-            let (code, comment) = text.split_once("//").unwrap_or((text, ""));
-            let code = code.split_whitespace().map(|word| word.trim_matches(['"', '`']));
-            code.chain(comment.trim_start().starts_with("indirect").then_some(INDIRECT)).collect()
-        };
-        match line.strip_prefix(verb).filter(|_| !in_block).map(str::trim_start) {
-            Some(rest) if rest.starts_with('(') => in_block = !rest.starts_with("()"),
-            Some(rest) => found.push(words(rest)),
-            None if line.starts_with(')') => in_block = false,
-            None if in_block => found.push(words(line)),
-            None => {}
-        }
-    }
-    found
 }
 
 /// `go mod vendor` writes beside go.mod, and `go work vendor` beside go.work.
@@ -152,12 +127,14 @@ fn escaped(path: &str) -> String {
 /// GOROOT and GOMODCACHE. The user's own `go` knows them best; it runs outside the workspace, so no go.mod can make it
 /// switch to or download another toolchain.
 fn go_folders(search: &Search<'_>) -> [Option<PathBuf>; 2] {
-    let (environment, workspace) = (search.environment(), &search.call.workspace);
+    let (environment, workspace) = (search.environment(), &search.analysis.workspace);
     let go = process::find_outside("go", environment, workspace.root.as_path());
     let output =
         go.and_then(|go| process::command(go, environment, workspace.state_folder())).and_then(|mut command| {
             command.args(["env", "GOROOT", "GOMODCACHE"]).env("GOTOOLCHAIN", "local");
-            process::run(command, &[], GO_ENV_TIME, &search.call.cancellation).ok().filter(|run| run.status.success())
+            process::run(command, &[], GO_ENV_TIME, &search.analysis.cancellation)
+                .ok()
+                .filter(|run| run.status.success())
         });
     let printed = output.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default();
     let folder = |line, variable| printed.lines().nth(line).or_else(|| environment.get(variable)).map(PathBuf::from);

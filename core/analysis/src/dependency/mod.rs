@@ -11,10 +11,12 @@ mod search;
 
 use std::fmt;
 
-use pillion_workspace::document::{Unreadable, read_text};
+use pillion_workspace::disk::{Unreadable, read_text};
 use pillion_workspace::words::first_of;
-use pillion_workspace::{Call, Error, Result, Root, Text, WorkPath};
+use pillion_workspace::{Error, Result, Root, Text, WorkPath};
 use search::Search;
+
+use crate::Analysis;
 
 /// A dependency's source on disk. Paths in it are relative to [`Dependency::root`].
 #[derive(Clone, Debug)]
@@ -29,14 +31,14 @@ pub struct Dependency {
 }
 
 /// Reads `NAME`, `NAME/PATH` or `NAME@VERSION/PATH`, and gives the dependency and the path in it, which may be its root.
-pub fn locate(call: &Call, wanted: &str) -> Result<(Dependency, WorkPath)> {
+pub fn locate(analysis: &Analysis, wanted: &str) -> Result<(Dependency, WorkPath)> {
     let wanted = wanted.trim().strip_prefix("dep:").unwrap_or(wanted.trim());
     if wanted.is_empty() {
         return Err(Error::usage("name a dependency, as in `dep:NAME/PATH`."));
     }
-    let mut search = Search::new(call, wanted)?;
+    let mut search = Search::new(analysis, wanted)?;
     for find in [go::find, cargo::find, node::find, python::find, maven::find] {
-        call.check_cancelled()?;
+        analysis.check_cancelled()?;
         find(&mut search);
     }
     let (dependency, path) = search.finish()?;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use pillion_workspace::manifest::{entries_of, text_of};
+use pillion_workspace::manifest::{PackageJson, entries_of, text_of};
 use serde_json::Value;
 
 use super::search::{Candidate, Search};
@@ -11,15 +11,13 @@ use super::search::{Candidate, Search};
 const TEXT_LOCKS: [&str; 3] = ["pnpm-lock.yaml", "yarn.lock", "bun.lock"];
 
 pub(super) fn find(search: &mut Search<'_>) {
-    let manifests: Vec<_> =
-        search.manifests(&["package.json"]).into_iter().map(|file| (json_of(&file), file)).collect();
-    let mut declared = BTreeSet::new();
-    for (manifest, _) in &manifests {
-        let groups =
-            ["dependencies", "devDependencies", "optionalDependencies"].map(|group| manifest[group].as_object());
-        declared.extend(groups.into_iter().flatten().flat_map(|group| group.keys().map(String::as_str)));
-    }
-    let root = search.call.workspace.root.as_path();
+    let manifests: Vec<_> = search
+        .manifests(&["package.json"])
+        .into_iter()
+        .map(|file| (PackageJson::parse(&text_of(&file)), file))
+        .collect();
+    let declared: BTreeSet<&str> = manifests.iter().flat_map(|(manifest, _)| manifest.dependencies()).collect();
+    let root = search.analysis.workspace.root.as_path();
     // Node looks in the folders above too, and a workspace can be one package of a larger repository.
     let folders: BTreeSet<&Path> = manifests.iter().flat_map(|(_, file)| file.ancestors().skip(1)).collect();
     let mut installed = BTreeSet::new();
@@ -29,7 +27,9 @@ pub(super) fn find(search: &mut Search<'_>) {
             let is_hidden = !folder.starts_with(root) && installed.contains(&name);
             let Some(fit) = search.fit(&name, &[]).filter(|_| !is_hidden) else { continue };
             // A link that leads to no package is not followed.
-            let Some(version) = json_of(&source.join("package.json"))["version"].as_str().map(str::to_owned) else {
+            let Some(version) =
+                PackageJson::parse(&text_of(&source.join("package.json"))).0["version"].as_str().map(str::to_owned)
+            else {
                 continue;
             };
             let (caveat, is_direct) = (lock_caveat(folder, &name, &version), declared.contains(&*name));

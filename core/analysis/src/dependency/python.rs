@@ -49,9 +49,9 @@ pub(super) fn find(search: &mut Search<'_>) {
 fn site_folders(search: &mut Search<'_>) -> Vec<PathBuf> {
     let manifests = search.manifests(&["pyproject.toml", "setup.py", "requirements.txt", "Pipfile"]);
     let folders = manifests.iter().filter_map(|file| file.parent());
-    let folders: Vec<&Path> = [search.call.workspace.root.as_path()].into_iter().chain(folders).collect();
+    let folders: Vec<&Path> = [search.analysis.workspace.root.as_path()].into_iter().chain(folders).collect();
     // The name may be another ecosystem's, so this is an error only if none has it.
-    python::sites(search.call, &folders).unwrap_or_else(|failure| {
+    python::sites(search.analysis, &folders).unwrap_or_else(|failure| {
         search.failure = Some(failure);
         Vec::new()
     })

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 
 use pillion_os::Environment;
 use pillion_protocol::suggest;
-use pillion_workspace::{Call, Error, Result, Root, WorkPath};
+use pillion_workspace::{Error, Result, Root, WorkPath};
 
 use super::{Dependency, maven};
+use crate::Analysis;
 
 pub(super) struct Search<'a> {
-    pub call: &'a Call,
+    pub analysis: &'a Analysis,
     /// Why some place could not be looked in.
     pub failure: Option<Error>,
     wanted: &'a str,
@@ -44,13 +45,13 @@ pub(super) struct Candidate {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(call: &'a Call, wanted: &'a str) -> Result<Self> {
-        let files = call.workspace.files.all().into_iter().map(|(path, _)| path).collect();
-        Ok(Search { call, failure: None, wanted, files, seen: BTreeSet::new(), candidates: Vec::new() })
+    pub fn new(analysis: &'a Analysis, wanted: &'a str) -> Result<Self> {
+        let files = analysis.workspace.files.all().into_iter().map(|(path, _)| path).collect();
+        Ok(Search { analysis, failure: None, wanted, files, seen: BTreeSet::new(), candidates: Vec::new() })
     }
 
     pub fn environment(&self) -> &'a Environment {
-        &self.call.caller.environment
+        &self.analysis.caller.environment
     }
 
     /// A variable's folder, else `default` under the home folder.
@@ -68,7 +69,7 @@ impl<'a> Search<'a> {
         let named = self.files.iter().filter(|file| names.contains(&file.file_name()));
         let mut own: Vec<_> = named.filter(|file| !file.as_str().split('/').any(is_foreign)).collect();
         own.sort_by_key(|file| file.as_str().matches('/').count());
-        own.into_iter().map(|file| self.call.workspace.root.join(file)).collect()
+        own.into_iter().map(|file| self.analysis.workspace.root.join(file)).collect()
     }
 
     /// Case, `-`, `_` and `.` are alike, as package registries treat them.
@@ -99,7 +100,7 @@ impl<'a> Search<'a> {
 
     /// The one dependency that was meant, and the rest of what was asked for.
     pub fn finish(self) -> Result<(Dependency, &'a str)> {
-        let Search { call, wanted, seen, mut candidates, failure, .. } = self;
+        let Search { analysis, wanted, seen, mut candidates, failure, .. } = self;
         if let Some(failure) = failure.filter(|_| candidates.iter().all(|(_, it)| it.source.is_none())) {
             return Err(failure);
         }
@@ -127,7 +128,7 @@ impl<'a> Search<'a> {
             Error::unavailable(format!("the source of {name}@{version} is not on this machine. {remedy}"))
         })?;
         let folder =
-            if source.is_file() { maven::unpack(&source, &call.workspace.shared_state_folder())? } else { source };
+            if source.is_file() { maven::unpack(&source, &analysis.workspace.shared_state_folder())? } else { source };
         Ok((Dependency { name, version, root: Root::new(&folder)?, caveat, only }, fit.path))
     }
 }

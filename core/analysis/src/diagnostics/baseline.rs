@@ -7,15 +7,14 @@ use std::time::{Duration, Instant};
 use pillion_syntax::{Family, Language};
 use pillion_workspace::servers::{Check, Dependents, Freshness, Scope, Severity};
 use pillion_workspace::words::{count, first_of};
-use pillion_workspace::{Call, Text, WorkPath};
+use pillion_workspace::{Text, WorkPath};
 
 use super::findings::{self, Coverage};
-use super::masked::MaskedWarnings;
 use super::remainder::{self, Remainder};
 use super::syntax::{Parser, malformed_go_tests};
 use super::tracking::Renaming;
 use super::{Delta, dependents};
-use crate::index;
+use crate::{Analysis, index};
 
 /// For following types through the graph. What is left then goes on after the reply.
 const TIME_TO_FOLLOW: Duration = Duration::from_secs(2);
@@ -29,7 +28,7 @@ pub struct FileChange {
     pub after: Option<Text>,
 }
 
-/// The diagnostics before an edit. Taking it can wait for a server to start, so do that without the right to write.
+/// The diagnostics before an edit. Taking it can wait for a server to start.
 pub struct Baseline {
     subject: Subject,
     checks: Vec<Check>,
@@ -47,45 +46,50 @@ struct Subject {
 
 impl Baseline {
     /// Call it before anything is written.
-    pub fn take(call: &Call, changes: Vec<FileChange>, renamed: &[Renaming]) -> Baseline {
-        let is_unsaved = |path: &WorkPath| call.workspace.try_read(path).is_ok_and(|document| document.is_unsaved());
+    pub fn take(analysis: &Analysis, changes: Vec<FileChange>, renamed: &[Renaming]) -> Baseline {
+        let is_unsaved =
+            |path: &WorkPath| analysis.workspace.try_read(path).is_ok_and(|document| document.is_unsaved());
         let is_saved = !changes.iter().flat_map(FileChange::paths).any(is_unsaved);
-        Baseline::of(call, changes, renamed, is_saved, false)
+        Baseline::of(analysis, changes, renamed, is_saved, false)
     }
 
     /// Call it once the revision has moved. `changes` are those that were written, should they differ from the plan.
-    pub fn after_write(mut self, call: &Call, changes: Vec<FileChange>) -> Delta {
+    pub fn after_write(mut self, analysis: &Analysis, changes: Vec<FileChange>) -> Delta {
         self.subject.changes = changes;
-        let after = self.check_again(call);
+        let after = self.check_again(analysis);
         let checked = after.iter().flat_map(|check| check.files.keys()).cloned().collect();
         let files = after.iter().flat_map(|check| &check.unreached).cloned().collect::<BTreeSet<_>>();
-        let mut delta = self.compare(call, after);
-        if let Ok(masked) = call.workspace.part::<MaskedWarnings>() {
-            masked.correct(&self.checks, &mut delta);
-        }
+        let mut delta = self.compare(analysis, after);
+        analysis.host.masked.correct(&self.checks, &mut delta);
         let Baseline { subject: Subject { changes, dependents, .. }, renamed, .. } = self;
         let dependents = dependents.into_inner().unwrap_or_default();
         if !files.is_empty() || dependents.is_unfinished {
             let nearest = dependents.files().filter(|path| files.contains(*path));
             let own = changes.iter().map(|change| &change.path).filter(|path| files.contains(*path));
             let (files, besides) = (own.chain(nearest).cloned().collect(), dependents.is_unfinished.then_some(checked));
-            delta.goes_on = remainder::check_later(call, Remainder { changes, renamed, files, besides }).is_ok();
+            delta.goes_on = remainder::check_later(analysis, Remainder { changes, renamed, files, besides }).is_ok();
         }
         delta
     }
 
-    fn of(call: &Call, changes: Vec<FileChange>, renamed: &[Renaming], is_saved: bool, is_dry_run: bool) -> Baseline {
+    fn of(
+        analysis: &Analysis,
+        changes: Vec<FileChange>,
+        renamed: &[Renaming],
+        is_saved: bool,
+        is_dry_run: bool,
+    ) -> Baseline {
         let subject = Subject { changes, dependents: OnceLock::new(), is_saved, is_dry_run, began: Instant::now() };
-        Baseline { checks: subject.check(call, None), subject, renamed: renamed.to_vec() }
+        Baseline { checks: subject.check(analysis, None), subject, renamed: renamed.to_vec() }
     }
 
     /// What there was no time for before the edit has nothing to be compared with.
-    fn check_again(&self, call: &Call) -> Vec<Check> {
+    fn check_again(&self, analysis: &Analysis) -> Vec<Check> {
         let unreached = self.checks.iter().flat_map(|check| &check.unreached).cloned().collect();
-        self.subject.check(call, Some(&unreached))
+        self.subject.check(analysis, Some(&unreached))
     }
 
-    fn compare(&self, call: &Call, mut after: Vec<Check>) -> Delta {
+    fn compare(&self, analysis: &Analysis, mut after: Vec<Check>) -> Delta {
         let mut delta = Delta::default();
         for check in after.iter().filter(|check| check.ran()) {
             let earlier: Vec<&Check> = self.checks.iter().filter(|earlier| earlier.checker == check.checker).collect();
@@ -108,7 +112,7 @@ impl Baseline {
                     continue;
                 }
                 let unchanged = || {
-                    let text = call.view.try_read(path).ok().map(|document| document.text);
+                    let text = analysis.view.try_read(path).ok().map(|document| document.text);
                     FileChange::of(path, text.clone(), text)
                 };
                 delta.add(&check.checker, &change.cloned().unwrap_or_else(unchanged), old, new, &self.renamed);
@@ -138,9 +142,9 @@ impl Baseline {
 }
 
 /// What the changes would introduce or fix. Nothing is written, and no editor sees any of it.
-pub fn dry_run(call: &Call, changes: Vec<FileChange>, renamed: &[Renaming]) -> Delta {
-    let after = call.with_view(call.view.with(changes.iter().flat_map(FileChange::texts_after)));
-    let baseline = Baseline::of(call, changes, renamed, false, true);
+pub fn dry_run(analysis: &Analysis, changes: Vec<FileChange>, renamed: &[Renaming]) -> Delta {
+    let after = analysis.with_view(analysis.view.with(changes.iter().flat_map(FileChange::texts_after)));
+    let baseline = Baseline::of(analysis, changes, renamed, false, true);
     let mut delta = baseline.compare(&after, baseline.check_again(&after));
     delta.take_masked_warnings();
     delta
@@ -154,29 +158,34 @@ pub fn of_syntax(changes: &[FileChange]) -> Delta {
 }
 
 /// The errors that changes which are long written have caused in `files`. The old texts are laid over the new.
-pub(super) fn in_retrospect(call: &Call, changes: &[FileChange], renamed: &[Renaming], files: &[WorkPath]) -> Delta {
-    let ask = |call: &Call, files: &[WorkPath], is_dry_run: bool| {
+pub(super) fn in_retrospect(
+    analysis: &Analysis,
+    changes: &[FileChange],
+    renamed: &[Renaming],
+    files: &[WorkPath],
+) -> Delta {
+    let ask = |analysis: &Analysis, files: &[WorkPath], is_dry_run: bool| {
         let (none, began) = (Dependents::default(), Instant::now());
         let dependents = || &none;
         let scope =
             Scope { files, dependents: &dependents, is_saved: !is_dry_run, is_dry_run, is_baseline: false, began };
-        findings::ask_servers(call, &scope)
+        findings::ask_servers(analysis, &scope)
     };
-    let now = ask(call, files, false);
+    let now = ask(analysis, files, false);
     let found = now.iter().flat_map(|check| &check.files).filter(|(path, _)| files.contains(path));
     let marked = found.filter(|(_, found)| found.iter().any(|found| found.severity == Severity::Error));
     let mut marked: Vec<WorkPath> = marked.map(|(path, _)| path.clone()).collect();
     // No overlay brings back a file that is gone, so those errors are told as new or old.
     marked.retain(|_| changes.iter().all(|change| change.moved_from.is_none() && change.after.is_some()));
-    let before = call.with_view(call.view.with(changes.iter().flat_map(FileChange::texts_before)));
+    let before = analysis.with_view(analysis.view.with(changes.iter().flat_map(FileChange::texts_before)));
     let checks = ask(&before, &marked, true);
 
     let own = changes.iter().filter(|change| files.contains(&change.path));
-    let text = |path| call.view.try_read(path).ok().map(|document| document.text);
+    let text = |path| analysis.view.try_read(path).ok().map(|document| document.text);
     let changes = own.map(|change| FileChange { after: text(&change.path), ..change.clone() }).collect();
     let subject =
         Subject { changes, dependents: OnceLock::new(), is_saved: true, is_dry_run: false, began: Instant::now() };
-    let mut delta = Baseline { subject, checks, renamed: renamed.to_vec() }.compare(call, now);
+    let mut delta = Baseline { subject, checks, renamed: renamed.to_vec() }.compare(analysis, now);
     delta.introduced.retain(|finding| finding.is_error() && files.contains(&finding.path));
     delta.present.retain(|finding| files.contains(&finding.path));
     delta
@@ -198,11 +207,11 @@ fn parse<'a>(changes: impl Iterator<Item = &'a FileChange>, delta: &mut Delta) -
 
 impl Subject {
     /// `unreached` is what the baseline left out, and None for the baseline itself.
-    fn check(&self, call: &Call, unreached: Option<&BTreeSet<WorkPath>>) -> Vec<Check> {
+    fn check(&self, analysis: &Analysis, unreached: Option<&BTreeSet<WorkPath>>) -> Vec<Check> {
         let all = || {
             let deadline = Some(Instant::now() + TIME_TO_FOLLOW);
             self.dependents
-                .get_or_init(|| dependents::of(call, &self.changes, || index::snapshot(&call.workspace), deadline))
+                .get_or_init(|| dependents::of(analysis, &self.changes, || index::snapshot(&analysis.host), deadline))
         };
         let is_due = |path: &WorkPath| unreached.is_none_or(|unreached| !unreached.contains(path));
         let (due, none) = (OnceLock::new(), Dependents::default());
@@ -211,7 +220,7 @@ impl Subject {
             let Subject { is_saved, is_dry_run, began, .. } = *self;
             let is_baseline = unreached.is_none();
             findings::ask_servers(
-                call,
+                analysis,
                 &Scope { files, dependents: &dependents, is_saved, is_dry_run, is_baseline, began },
             )
         };

@@ -121,14 +121,14 @@ impl Delta {
     }
 }
 
-const MOST_LISTED: usize = 40;
-const MOST_FIXED_LISTED: usize = 12;
+const MAX_LISTED: usize = 40;
+const MAX_FIXED_LISTED: usize = 12;
 
 /// Each message once, with its places and their source lines under it, so that they can be mended without a read.
 pub fn list(findings: &[Finding]) -> String {
     let mut lines = Vec::new();
     let mut groups: Vec<(String, Vec<&Finding>)> = Vec::new();
-    for finding in findings.iter().take(MOST_LISTED) {
+    for finding in findings.iter().take(MAX_LISTED) {
         let (headline, _) = finding.message();
         match groups.iter_mut().find(|(known, _)| *known == headline) {
             Some((_, group)) => group.push(finding),
@@ -142,15 +142,15 @@ pub fn list(findings: &[Finding]) -> String {
         lines.push(if said.insert(details.clone()) { headline + &details } else { headline });
         lines.extend(group.iter().map(|found| format!(" {}:{} {}", found.path, found.diagnostic.line, found.source)));
     }
-    if findings.len() > MOST_LISTED {
-        lines.push(format!("… {} more: `diagnostics` lists all", findings.len() - MOST_LISTED));
+    if findings.len() > MAX_LISTED {
+        lines.push(format!("… {} more: `diagnostics` lists all", findings.len() - MAX_LISTED));
     }
     lines.join("\n")
 }
 
 /// `a.go:4,9 b.go:2`.
 fn places(findings: &[Finding]) -> String {
-    let listed = &findings[..findings.len().min(MOST_FIXED_LISTED)];
+    let listed = &findings[..findings.len().min(MAX_FIXED_LISTED)];
     let by_file = listed.chunk_by(|one, next| one.path == next.path).map(|group| {
         let lines: BTreeSet<usize> = group.iter().map(|finding| finding.diagnostic.line).collect();
         format!("{}:{}", group[0].path, lines.iter().map(usize::to_string).collect::<Vec<_>>().join(","))

@@ -7,10 +7,11 @@ use std::time::Instant;
 use pillion_syntax::{Family, Language, Span};
 use pillion_workspace::servers::Dependents;
 use pillion_workspace::words::first_of;
-use pillion_workspace::{Call, Document, Result, WorkPath};
+use pillion_workspace::{Document, Result, WorkPath};
 
 use super::FileChange;
 use super::interface::{self, Touched};
+use crate::Analysis;
 use crate::graph::{Graph, Symbol};
 use crate::index::{FileId, Snapshot};
 use crate::references::twins;
@@ -19,7 +20,7 @@ use crate::search::{Corpus, literal_pattern, word_pattern};
 /// The files that name something the changes touch, then those that a changed type can travel on to.
 /// Without `index`, or after `deadline`, the second kind is left unfinished.
 pub fn of(
-    call: &Call,
+    analysis: &Analysis,
     changes: &[FileChange],
     index: impl FnOnce() -> Option<Arc<Snapshot>>,
     deadline: Option<Instant>,
@@ -28,7 +29,7 @@ pub fn of(
     if touched.is_empty() {
         return Dependents::default();
     }
-    let before = call.with_view(call.view.with(changes.iter().flat_map(FileChange::texts_before)));
+    let before = analysis.with_view(analysis.view.with(changes.iter().flat_map(FileChange::texts_before)));
     let mut dependents = Dependents::default();
     if let Err(error) = find(&before, changes, &touched, index, deadline, &mut dependents) {
         dependents
@@ -44,7 +45,7 @@ pub fn of(
 }
 
 fn find(
-    call: &Call,
+    analysis: &Analysis,
     changes: &[FileChange],
     touched: &Touched,
     index: impl FnOnce() -> Option<Arc<Snapshot>>,
@@ -53,26 +54,28 @@ fn find(
 ) -> Result<()> {
     let families: BTreeSet<Family> = changes.iter().filter_map(FileChange::family).collect();
     let is_related = |language: &Language| families.contains(&language.family);
-    let mut files = Corpus::with_generated(call);
+    let mut files = Corpus::with_generated(analysis);
     // A script with no extension tells its language in its first line.
     files.retain(|path| Language::of_path(path.as_str()).map_or(Language::may_be_script(path.as_str()), is_related));
     let names: Vec<&str> = touched.declared.iter().chain(&touched.modules).map(String::as_str).collect();
     let is_source = |document: &Document| Language::of(document.path.as_str(), &document.text).is_some_and(is_related);
-    let near = files.search(call, &word_pattern(&names)?, |document| Some(document).filter(is_source))?;
+    let near = files.search(analysis, &word_pattern(&names)?, |document| Some(document).filter(is_source))?;
     dependents.near = near.matches.iter().map(|document| document.path.clone()).collect();
     dependents.gaps.extend((!near.skipped.is_empty()).then(|| format!("not searched: {}", first_of(3, &near.skipped))));
 
-    let project = call.workspace.project()?;
+    let project = analysis.workspace.project()?;
     let Some(snapshot) = index() else {
         (dependents.linked, dependents.is_unfinished) = (dependents.near.iter().cloned().collect(), true);
         return Ok(());
     };
     // The index leaves generated files out.
     files.retain(|path| project.hides(path));
-    let mut documents = files.search(call, &literal_pattern("")?, |document| Some(document).filter(is_source))?.matches;
+    let mut documents =
+        files.search(analysis, &literal_pattern("")?, |document| Some(document).filter(is_source))?.matches;
     documents.extend(near.matches);
-    let graph = Graph::over(call, Some(snapshot), &documents)?;
-    let mut walk = Walk { call, graph: &graph, queue: VecDeque::new(), changed: HashSet::new(), reached: Vec::new() };
+    let graph = Graph::over(analysis, Some(snapshot), &documents)?;
+    let mut walk =
+        Walk { analysis, graph: &graph, queue: VecDeque::new(), changed: HashSet::new(), reached: Vec::new() };
     walk.start(changes, touched, &dependents.near);
     while let Some(symbol) = walk.queue.pop_front() {
         if deadline.is_some_and(|deadline| Instant::now() > deadline) {
@@ -83,13 +86,15 @@ fn find(
     }
     dependents.far = walk.reached;
     dependents.linked = dependents.far.iter().cloned().collect();
-    dependents.gaps.extend(changes.iter().find_map(|change| behind_build(call, change, touched, &dependents.linked)));
+    dependents
+        .gaps
+        .extend(changes.iter().find_map(|change| behind_build(analysis, change, touched, &dependents.linked)));
     Ok(())
 }
 
 /// Goes from each declaration whose type may have changed to those that take their own type from it.
 struct Walk<'a> {
-    call: &'a Call,
+    analysis: &'a Analysis,
     graph: &'a Graph,
     queue: VecDeque<Symbol>,
     changed: HashSet<Symbol>,
@@ -140,13 +145,16 @@ impl Walk<'_> {
         let Some(index) = within else {
             // Code outside every declaration can be an export itself, as in `module.exports = { unit: unit() }`.
             let is_module = graph.facts(file).outline.declarations.iter().any(|declared| declared.exported);
-            return if is_module { () } else { self.reach_importers(file) };
+            return if is_module {
+            } else {
+                self.reach_importers(file)
+            };
         };
         let around: Vec<Symbol> = graph.lineage(Symbol { file, index }).collect();
         if self.changed.contains(&around[0]) {
             return;
         }
-        let text = self.call.view.try_read(&indexed.path).map(|document| document.text);
+        let text = self.analysis.view.try_read(&indexed.path).map(|document| document.text);
         let is_hidden = |text| interface::is_hidden(indexed.language, graph.facts(file), text, used);
         if !text.as_ref().is_ok_and(is_hidden) {
             around.into_iter().for_each(|symbol| self.mark(symbol));
@@ -167,21 +175,26 @@ impl Walk<'_> {
 }
 
 /// Another package sees this one through its built declarations, unless its settings lead to the source.
-fn behind_build(call: &Call, change: &FileChange, touched: &Touched, linked: &BTreeSet<WorkPath>) -> Option<String> {
-    let package = twins::package_of(call, &change.path).filter(|_| change.family() == Some(Family::JavaScript))?;
+fn behind_build(
+    analysis: &Analysis,
+    change: &FileChange,
+    touched: &Touched,
+    linked: &BTreeSet<WorkPath>,
+) -> Option<String> {
+    let package = twins::package_of(analysis, &change.path).filter(|_| change.family() == Some(Family::JavaScript))?;
     let sees_source = |path: &WorkPath| {
         let folders = std::iter::successors(path.parent(), WorkPath::parent);
         let settings =
             folders.flat_map(|it| ["tsconfig.json", "tsconfig.base.json"].map(|name| it.join(name))).flatten();
-        let mut texts = settings.filter_map(|path| call.view.try_read(&path).ok());
+        let mut texts = settings.filter_map(|path| analysis.view.try_read(&path).ok());
         texts.any(|it| {
             ["\"paths\"", "\"references\""].iter().any(|key| it.text.contains(key))
                 && it.text.contains(package.file_name())
         })
     };
-    let is_outside = |path: &&WorkPath| twins::package_of(call, path).as_ref() != Some(&package);
+    let is_outside = |path: &&WorkPath| twins::package_of(analysis, path).as_ref() != Some(&package);
     let behind: Vec<&WorkPath> = linked.iter().filter(is_outside).filter(|path| !sees_source(path)).collect();
     let names: Vec<&str> = touched.declared.iter().map(String::as_str).collect();
-    let built = behind.first().and_then(|_| twins::built_declarations(call, &change.path, &names).pop())?;
+    let built = behind.first().and_then(|_| twins::built_declarations(analysis, &change.path, &names).pop())?;
     Some(format!("{}, which sees this through {} until that is built again", first_of(3, behind), built.path))
 }

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use pillion_workspace::servers::{self, Check, Diagnostic, Freshness, Scope, Severity};
+use pillion_workspace::servers::{Check, Diagnostic, Freshness, Scope, Severity};
 use pillion_workspace::words::{clip, count};
-use pillion_workspace::{Call, Text, WorkPath};
+use pillion_workspace::{Text, WorkPath};
 use serde::Serialize;
 
 use super::syntax::Parser;
+use crate::Analysis;
 
 /// A diagnostic as a reply gives it.
 #[derive(Clone, Debug, Serialize)]
@@ -43,10 +44,10 @@ pub struct Checked {
     pub is_syntax_only: bool,
 }
 
-pub fn ask_servers(call: &Call, scope: &Scope<'_>) -> Vec<Check> {
-    match servers::of(call) {
+pub fn ask_servers(analysis: &Analysis, scope: &Scope<'_>) -> Vec<Check> {
+    match analysis.servers() {
         _ if scope.files.is_empty() => Vec::new(),
-        Ok(servers) => servers.diagnostics(call, scope),
+        Ok(servers) => servers.diagnostics(analysis, scope),
         Err(why) => vec![Check::not_checked("", why)],
     }
 }

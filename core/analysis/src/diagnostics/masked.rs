@@ -1,11 +1,10 @@
 //! Warnings that errors are hiding, so that they do not count as new when the errors are mended.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 
 use parking_lot::Mutex;
+use pillion_workspace::WorkPath;
 use pillion_workspace::servers::Check;
-use pillion_workspace::{Part, Result, WorkPath, Workspace};
 
 use super::tracking::Identity;
 use super::{Delta, Finding};
@@ -42,11 +41,5 @@ impl MaskedWarnings {
             let errors = delta.introduced.iter().filter(|finding| finding.is_error());
             masked.errors.extend(errors.map(|error| (error.path.clone(), Identity::of(&error.diagnostic))));
         }
-    }
-}
-
-impl Part for MaskedWarnings {
-    fn open(_: &Arc<Workspace>) -> Result<MaskedWarnings> {
-        Ok(MaskedWarnings::default())
     }
 }

@@ -15,3 +15,4 @@ pub use delta::{Delta, list};
 pub use findings::{Checked, Coverage, Finding};
 pub use remainder::news;
 pub use tracking::Renaming;
+pub(crate) use {masked::MaskedWarnings, remainder::LaterChecks};

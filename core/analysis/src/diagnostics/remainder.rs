@@ -1,16 +1,14 @@
 //! Goes on with the files that an edit's check had no time for, and tells its author in a later reply.
 
 use std::collections::{BTreeSet, VecDeque};
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
-use pillion_protocol::wire::{Identity, Role};
 use pillion_workspace::words::count;
-use pillion_workspace::{Call, Error, Part, Result, Revision, WorkPath, Workspace};
+use pillion_workspace::{Author, Error, Result, Revision, WorkPath};
 
 use super::{Delta, FileChange, Renaming, baseline, dependents};
-use crate::index;
+use crate::{Analysis, AnalysisHost, index};
 
 /// Other calls get the server between batches.
 const BATCH: usize = 12;
@@ -30,13 +28,13 @@ pub struct Remainder {
 }
 
 #[derive(Default)]
-struct Jobs {
+pub(crate) struct LaterChecks {
     jobs: Mutex<Vec<Job>>,
     ended: Condvar,
 }
 
 struct Job {
-    author: String,
+    author: Author,
     /// The call that began it, or last added to it.
     call: String,
     since: Revision,
@@ -49,50 +47,42 @@ struct Job {
 }
 
 /// An author has one job, which a further edit adds to.
-pub fn check_later(call: &Call, remainder: Remainder) -> Result<()> {
-    let (part, author) = (call.workspace.part::<Jobs>()?, author(&call.caller.identity));
-    let mut jobs = part.jobs.lock();
+pub fn check_later(analysis: &Analysis, remainder: Remainder) -> Result<()> {
+    let (mut jobs, author) = (analysis.host.later_checks.jobs.lock(), analysis.caller.author());
     if let Some(job) = jobs.iter_mut().find(|job| job.author == author && job.is_running) {
-        (job.call, job.was_awaited) = (call.id.clone(), false);
+        (job.call, job.was_awaited) = (analysis.id.clone(), false);
         job.remainder.absorb(remainder);
         return Ok(());
     }
-    let (detached, shared, owner) = (call.detached(), part.clone(), author.clone());
+    let (detached, owner) = (analysis.detached(), author.clone());
     let thread = std::thread::Builder::new().name("check".to_owned());
-    thread.spawn(move || shared.work(&detached, &owner)).map_err(|cause| Error::io("go on checking", cause))?;
+    thread
+        .spawn(move || detached.host.later_checks.work(&detached, &owner))
+        .map_err(|cause| Error::io("go on checking", cause))?;
     if let Some(oldest) = jobs.iter().position(|job| !job.is_running).filter(|_| jobs.len() >= MAX_UNTOLD) {
         jobs.remove(oldest);
     }
-    let (since, call, found) = (call.workspace.revision(), call.id.clone(), Delta::default());
+    let (since, call, found) = (analysis.workspace.revision(), analysis.id.clone(), Delta::default());
     jobs.push(Job { author, call, since, remainder, checked: 0, found, is_running: true, was_awaited: false });
     Ok(())
 }
 
 /// What the reply to this call should say of the checks that earlier ones left.
-pub fn news(workspace: &Workspace, identity: &Identity, call: &str) -> Vec<String> {
-    let Some(part) = workspace.opened_part::<Jobs>() else { return Vec::new() };
-    let (author, mut jobs, deadline) = (author(identity), part.jobs.lock(), Instant::now() + GRACE);
-    let is_due = |job: &Job| job.author == author && job.call != call;
+pub fn news(host: &AnalysisHost, author: &Author, call: &str) -> Vec<String> {
+    let (mut jobs, deadline) = (host.later_checks.jobs.lock(), Instant::now() + GRACE);
+    let is_due = |job: &Job| job.author == *author && job.call != call;
     let is_awaited = |jobs: &mut Vec<Job>| jobs.iter().any(|job| is_due(job) && job.is_running && !job.was_awaited);
-    part.ended.wait_while_until(&mut jobs, is_awaited, deadline);
+    host.later_checks.ended.wait_while_until(&mut jobs, is_awaited, deadline);
     let news = jobs.iter_mut().filter(|job| is_due(job)).filter_map(Job::tell).collect();
     jobs.retain(|job| job.is_running || !is_due(job));
     news
 }
 
-/// Each `pillion call` is a connection of its own.
-fn author(identity: &Identity) -> String {
-    match identity.role {
-        Role::Agent => identity.id.clone(),
-        Role::Person => identity.name.clone(),
-    }
-}
-
-impl Jobs {
-    fn work(&self, call: &Call, author: &str) {
+impl LaterChecks {
+    fn work(&self, analysis: &Analysis, author: &Author) {
         loop {
             let mut jobs = self.jobs.lock();
-            let Some(job) = jobs.iter_mut().find(|job| job.author == author && job.is_running) else { return };
+            let Some(job) = jobs.iter_mut().find(|job| job.author == *author && job.is_running) else { return };
             let (changes, renamed) = (job.remainder.changes.clone(), job.remainder.renamed.clone());
             let (besides, files) = (job.remainder.besides.take(), &mut job.remainder.files);
             let batch: Vec<WorkPath> = files.drain(..files.len().min(BATCH)).collect();
@@ -103,12 +93,12 @@ impl Jobs {
             }
             drop(jobs);
 
-            let further =
-                besides.map(|besides| (dependents::of(call, &changes, || index::wait(call).ok(), None), besides));
-            let delta = check(call, changes, &renamed, &batch);
+            let further = besides
+                .map(|besides| (dependents::of(analysis, &changes, || index::wait(analysis).ok(), None), besides));
+            let delta = check(analysis, changes, &renamed, &batch);
 
             let mut jobs = self.jobs.lock();
-            let Some(job) = jobs.iter_mut().find(|job| job.author == author && job.is_running) else { return };
+            let Some(job) = jobs.iter_mut().find(|job| job.author == *author && job.is_running) else { return };
             job.checked += batch.len();
             job.found.absorb(delta);
             if let Some((dependents, besides)) = further {
@@ -123,13 +113,13 @@ impl Jobs {
 }
 
 /// Again when a write came between the two sides of the comparison.
-fn check(call: &Call, changes: Vec<FileChange>, renamed: &[Renaming], files: &[WorkPath]) -> Delta {
+fn check(analysis: &Analysis, changes: Vec<FileChange>, renamed: &[Renaming], files: &[WorkPath]) -> Delta {
     let mut attempts = 0;
     loop {
-        let revision = call.workspace.sync();
-        let delta = baseline::in_retrospect(call, &changes, renamed, files);
+        let revision = analysis.workspace.sync();
+        let delta = baseline::in_retrospect(analysis, &changes, renamed, files);
         attempts += 1;
-        if attempts == ATTEMPTS || call.workspace.sync() == revision {
+        if attempts == ATTEMPTS || analysis.workspace.sync() == revision {
             return delta;
         }
     }
@@ -166,11 +156,5 @@ impl Remainder {
     fn enqueue(&mut self, files: impl IntoIterator<Item = WorkPath>) {
         let known: BTreeSet<WorkPath> = self.files.iter().cloned().collect();
         self.files.extend(files.into_iter().filter(|path| !known.contains(path)));
-    }
-}
-
-impl Part for Jobs {
-    fn open(_: &Arc<Workspace>) -> Result<Jobs> {
-        Ok(Jobs::default())
     }
 }

@@ -1,8 +1,7 @@
 //! Which type a member belongs to, which types extend which, and which methods override which.
 
-use pillion_syntax::{Kind, Relation, RelationKind, UseKind, Value};
+use pillion_syntax::{Kind, ModuleStyle, Relation, RelationKind, UseKind, Value};
 
-use super::rules::ModuleStyle;
 use super::{Graph, Meaning, Symbol, push_new};
 use crate::index::FileId;
 
@@ -77,8 +76,7 @@ impl Graph {
     pub fn is_constructor(&self, symbol: Symbol) -> bool {
         let declaration = self.declaration(symbol);
         declaration.kind == Kind::Constructor
-            || declaration.kind == Kind::Method
-                && self.rules(symbol.file).constructors.contains(&declaration.name.as_str())
+            || declaration.kind == Kind::Method && self.rules(symbol.file).constructors.has(&declaration.name)
     }
 
     /// These types, and all that they inherit from.

@@ -1,8 +1,7 @@
 //! What a name after a receiver means, and which declarations a guess by name admits.
 
-use pillion_syntax::{Kind, Use, UseKind, Value};
+use pillion_syntax::{Kind, ModuleStyle, Use, UseKind, Value};
 
-use super::rules::ModuleStyle;
 use super::types::Type;
 use super::{Graph, Meaning, Sort, Symbol, folder_of, is_directly_in, push_new};
 use crate::index::FileId;

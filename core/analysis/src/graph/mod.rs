@@ -6,7 +6,6 @@ mod hierarchy;
 mod members;
 pub mod modules;
 pub mod references;
-pub mod rules;
 mod scope;
 mod types;
 mod unit;
@@ -18,14 +17,14 @@ use std::sync::Arc;
 
 pub use modules::join;
 use modules::{Module, Modules};
-use pillion_syntax::{Declaration, Family, FileFacts, Span, UseKind};
-use pillion_workspace::{Call, Document, Result, Text, WorkPath, Workspace};
+use pillion_syntax::{Declaration, Family, FileFacts, Rules, Span, UseKind};
+use pillion_workspace::{Document, Result, Text, WorkPath, Workspace};
 use rayon::prelude::*;
-use rules::Rules;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use unit::Unit;
 
+use crate::Analysis;
 use crate::index::{self, FileId, IndexedFile, Snapshot};
 
 /// Chains of calls, aliases and supertypes are followed this far, which bounds the stack.
@@ -138,18 +137,18 @@ impl Graph {
     }
 
     /// For questions about declarations called `name`. Until the index is ready, it knows only the files with that text.
-    pub fn for_name(call: &Call, name: &str) -> Result<Graph> {
-        match index::snapshot(&call.workspace) {
-            None => Graph::over(call, None, &crate::search::files_containing(call, name)?),
-            indexed => Graph::over(call, indexed, &[]),
+    pub fn for_name(analysis: &Analysis, name: &str) -> Result<Graph> {
+        match index::snapshot(&analysis.host) {
+            None => Graph::over(analysis, None, &crate::search::files_containing(analysis, name)?),
+            indexed => Graph::over(analysis, indexed, &[]),
         }
     }
 
     /// The call's view, with exactly these documents' texts for their files. With no index, it knows only those.
-    pub fn over(call: &Call, indexed: Option<Arc<Snapshot>>, documents: &[Document]) -> Result<Graph> {
-        let (limit, is_partial) = (call.workspace.project()?.memory.max_file_bytes, indexed.is_none());
+    pub fn over(analysis: &Analysis, indexed: Option<Arc<Snapshot>>, documents: &[Document]) -> Result<Graph> {
+        let (limit, is_partial) = (analysis.workspace.project()?.memory.max_file_bytes, indexed.is_none());
         let snapshot = indexed.unwrap_or_default();
-        let mut texts = call.view.overlay().clone();
+        let mut texts = analysis.view.overlay().clone();
         texts.extend(documents.iter().map(|document| (document.path.clone(), Some(document.text.clone()))));
         texts.retain(|path, text| snapshot.file(path).map(|file| file.digest) != text.as_ref().map(Text::digest));
         let parse = |(path, text): (WorkPath, Option<Text>)| {
@@ -158,7 +157,7 @@ impl Graph {
         };
         let parsed: Vec<_> = texts.into_par_iter().map(parse).collect();
         let snapshot = if parsed.is_empty() { snapshot } else { Arc::new(snapshot.with(parsed)) };
-        Ok(Graph { is_partial, ..Graph::new(&call.workspace, snapshot) })
+        Ok(Graph { is_partial, ..Graph::new(&analysis.workspace, snapshot) })
     }
 
     /// Whether it was made without the index. More links are then by name, and callees and aliases may be missing.

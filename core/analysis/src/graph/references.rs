@@ -1,11 +1,10 @@
 //! The graph's edges: the uses of a declaration, and the declarations that a body or a name uses.
 
-use pillion_syntax::{Import, Kind, Span, UseKind, Value};
+use pillion_syntax::{Import, Kind, ModuleStyle, Span, UseKind, Value};
 use pillion_workspace::WorkPath;
 use rustc_hash::FxHashMap;
 
 use super::modules::Module;
-use super::rules::ModuleStyle;
 use super::{Callee, Graph, Link, Meaning, Reference, Symbol, push_new};
 use crate::index::FileId;
 

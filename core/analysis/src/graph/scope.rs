@@ -1,9 +1,8 @@
 //! What a use means, and for a bare name the search outwards through scopes, imports and packages.
 
-use pillion_syntax::{Import, Kind, Language, UseKind, Value};
+use pillion_syntax::{Import, Kind, Language, ModuleStyle, UseKind, Value};
 
 use super::modules::Module;
-use super::rules::{ModuleStyle, lists};
 use super::{Graph, Meaning, Sort, Symbol};
 use crate::index::FileId;
 
@@ -133,7 +132,7 @@ impl Graph {
             && let Some(module) = self.path_start(file, within, name)
         {
             return module;
-        } else if lists(rules.builtin_types, name) {
+        } else if rules.builtin_types.has(name) {
             return Meaning::Library;
         }
         let in_macro = || {

@@ -1,9 +1,8 @@
 //! The type of an expression, as far as declarations and initialisers tell it.
 
-use pillion_syntax::{Kind, TypeRef, Typing, UseKind, Value};
+use pillion_syntax::{Kind, ModuleStyle, TypeRef, Typing, UseKind, Value};
 
 use super::modules::Module;
-use super::rules::{ModuleStyle, lists};
 use super::{Graph, Meaning, Sort, Symbol, push_new};
 use crate::index::FileId;
 
@@ -83,9 +82,9 @@ impl Graph {
                 let types = self.own_types(used.within.map(|index| Symbol { file, index }));
                 self.type_of_attribute(&types, name).unwrap_or_default()
             }
-            _ if is_applied && (lists(rules.unwrapping, name) || lists(rules.preserving, name)) => {
+            _ if is_applied && (rules.unwrapping.has(name) || rules.preserving.has(name)) => {
                 match self.type_of(file, used.within, used.receiver) {
-                    Type::Foreign(held) if lists(rules.unwrapping, name) => Type::of(held),
+                    Type::Foreign(held) if rules.unwrapping.has(name) => Type::of(held),
                     Type::Foreign(held) if !held.is_empty() => Type::Foreign(held),
                     Type::Of(types) if name == "clone" => Type::Of(types),
                     _ => Type::Unknown,
@@ -206,7 +205,7 @@ impl Graph {
                 _ => return Type::Unknown,
             }
         }
-        let is_pointer = head.is_some_and(|head| lists(rules.pointers, &facts.names[facts.uses[head as usize].name]));
+        let is_pointer = head.is_some_and(|head| rules.pointers.has(&facts.names[facts.uses[head as usize].name]));
         // A union could hold a type that cannot be seen, such as `any`.
         if is_pointer || head.is_none() && rules.dynamic && held.is_empty() {
             Type::of(held)

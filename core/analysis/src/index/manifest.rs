@@ -12,8 +12,6 @@ use super::Snapshot;
 use super::cache::{seal, unseal, version};
 use super::file::Record;
 
-const EARLIER_FILES: [&str; 2] = ["index-1.bin", "index-2.bin"];
-
 /// Empty when there is none, or it is damaged or was made under other settings.
 pub(super) fn load(workspace: &Workspace, project: &Project) -> FxHashMap<WorkPath, Record> {
     let stored =
@@ -31,9 +29,6 @@ pub(super) fn save(workspace: &Workspace, project: &Project, snapshot: &Snapshot
         temporary.write_all(&seal(&(settings(project), &records)))?;
         Ok(temporary.persist(file(workspace)).map(drop)?)
     };
-    for earlier in EARLIER_FILES {
-        let _ = std::fs::remove_file(workspace.state_folder().join(earlier));
-    }
     if let Err(error) = write() {
         tracing::warn!("the index's manifest was not saved: {error}");
     }

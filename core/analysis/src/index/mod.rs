@@ -15,10 +15,12 @@ use std::time::Duration;
 pub use file::IndexedFile;
 use parking_lot::{Mutex, MutexGuard};
 use pillion_workspace::words::count;
-use pillion_workspace::{Call, ChangeKind, Part, Result, WorkPath, Workspace};
+use pillion_workspace::{ChangeKind, Result, WorkPath, Workspace};
 use serde::Serialize;
 pub use snapshot::{FileId, Snapshot};
 use update::{Pace, Progress, Updater};
+
+use crate::{Analysis, AnalysisHost};
 
 /// Up to this much text is parsed within a call, in about the time that searching would take.
 const INLINE_BYTES: u64 = 1 << 20;
@@ -50,15 +52,15 @@ pub struct Skipped {
 }
 
 /// Starts indexing in the background, if nothing has yet.
-pub fn start(workspace: &Arc<Workspace>) {
-    if let Ok(index) = workspace.part::<Index>() {
+pub fn start(host: &AnalysisHost) {
+    if let Ok(index) = Index::of(host) {
         index.wake();
     }
 }
 
 /// The index at the current revision. None while much is left to parse, which then goes on in the background.
-pub fn snapshot(workspace: &Arc<Workspace>) -> Option<Arc<Snapshot>> {
-    let index = workspace.part::<Index>().ok()?;
+pub fn snapshot(host: &AnalysisHost) -> Option<Arc<Snapshot>> {
+    let (index, workspace) = (Index::of(host).ok()?, &host.workspace);
     let is_small = || index.shared.progress.pending_bytes() <= INLINE_BYTES;
     let caught_up = index.shared.lock_while(is_small).and_then(|mut updater| {
         updater.plan(workspace).ok()?;
@@ -71,26 +73,26 @@ pub fn snapshot(workspace: &Arc<Workspace>) -> Option<Arc<Snapshot>> {
 }
 
 /// Brings the index up to date at full speed, reporting progress.
-pub fn wait(call: &Call) -> Result<Arc<Snapshot>> {
-    wait_while(call, &|| call.check_cancelled())
+pub fn wait(analysis: &Analysis) -> Result<Arc<Snapshot>> {
+    wait_while(analysis, &|| analysis.check_cancelled())
 }
 
 /// Like [`wait`], but gives up with the error of `check`.
-pub fn wait_while(call: &Call, check: &dyn Fn() -> Result<()>) -> Result<Arc<Snapshot>> {
-    let index = call.workspace.part::<Index>()?;
+pub fn wait_while(analysis: &Analysis, check: &dyn Fn() -> Result<()>) -> Result<Arc<Snapshot>> {
+    let index = Index::of(&analysis.host)?;
     let reported = AtomicUsize::new(0);
     let report = || {
         let (done, total) = index.shared.progress.files();
         let percent = done * 100 / total.max(1);
         if done < total && reported.swap(percent, Ordering::Relaxed) != percent {
-            call.progress("indexing", Some((done as u64, total as u64)));
+            analysis.progress("indexing", Some((done as u64, total as u64)));
         }
         check().is_ok()
     };
     loop {
         if let Some(mut updater) = index.shared.lock_while(report) {
-            updater.plan(&call.workspace)?;
-            if let Some(snapshot) = updater.run(&call.workspace, Pace::Foreground, &report) {
+            updater.plan(&analysis.workspace)?;
+            if let Some(snapshot) = updater.run(&analysis.workspace, Pace::Foreground, &report) {
                 return Ok(snapshot);
             }
         }
@@ -100,17 +102,17 @@ pub fn wait_while(call: &Call, check: &dyn Fn() -> Result<()>) -> Result<Arc<Sna
 }
 
 /// How many files are parsed, of how many, while that goes on. Unlike [`status`], it starts no work.
-pub fn progress(workspace: &Workspace) -> Option<(usize, usize)> {
-    Some(workspace.opened_part::<Index>()?.shared.progress.files()).filter(|(done, total)| done < total)
+pub fn progress(host: &AnalysisHost) -> Option<(usize, usize)> {
+    Some(host.index.get()?.as_ref().ok()?.shared.progress.files()).filter(|(done, total)| done < total)
 }
 
-pub fn status(workspace: &Arc<Workspace>) -> Status {
-    status_of(workspace, snapshot(workspace).as_deref())
+pub fn status(host: &AnalysisHost) -> Status {
+    status_of(host, snapshot(host).as_deref())
 }
 
 /// [`status`], for a caller that has just asked for the [`snapshot`].
-pub fn status_of(workspace: &Arc<Workspace>, snapshot: Option<&Snapshot>) -> Status {
-    let Ok(index) = workspace.part::<Index>() else { return Status::default() };
+pub fn status_of(host: &AnalysisHost, snapshot: Option<&Snapshot>) -> Status {
+    let Ok(index) = Index::of(host) else { return Status::default() };
     let (done, total) = index.shared.progress.files();
     let status = Status { parsed: index.shared.progress.parsed(), problem: index.problem.clone(), ..Status::default() };
     let Some(snapshot) = snapshot else { return Status { files: done, pending: total - done, ..status } };
@@ -140,7 +142,7 @@ impl fmt::Display for Status {
     }
 }
 
-struct Index {
+pub(crate) struct Index {
     shared: Arc<Shared>,
     waker: SyncSender<()>,
     problem: Option<String>,
@@ -153,7 +155,11 @@ struct Shared {
     waiting: AtomicUsize,
 }
 
-impl Part for Index {
+impl Index {
+    fn of(host: &AnalysisHost) -> Result<&Index> {
+        host.index.get_or_init(|| Index::open(&host.workspace)).as_ref().map_err(Clone::clone)
+    }
+
     fn open(workspace: &Arc<Workspace>) -> Result<Index> {
         let (cache, problem) = cache::FactCache::open(workspace);
         let progress = Arc::new(Progress::default());
@@ -174,9 +180,7 @@ impl Part for Index {
             .map_err(|cause| pillion_workspace::Error::io("start indexing", cause))?;
         Ok(Index { shared, waker, problem })
     }
-}
 
-impl Index {
     fn wake(&self) {
         let _ = self.waker.try_send(());
     }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use pillion_os as os;
 use pillion_os::FileStamp;
-use pillion_workspace::document::Unreadable;
+use pillion_workspace::disk::Unreadable;
 use pillion_workspace::files::is_settled;
 use pillion_workspace::project::Project;
 use pillion_workspace::{Digest, Result, Revision, WorkPath, Workspace};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
-use pillion_workspace::servers::{self, Definition, Location, Spot, Thoroughness};
+use pillion_workspace::servers::{Definition, FilePosition, Location, Thoroughness};
 use pillion_workspace::words::count;
 use pillion_workspace::{Document, Result, Text, WorkPath};
 use serde::Serialize;
@@ -74,8 +74,8 @@ impl CrossCheck<'_> {
         let mut named: BTreeSet<WorkPath> = ranges.keys().map(|path| (*path).clone()).collect();
         let mut had_turn = named.clone();
         candidates.sort_by_cached_key(|candidate| (candidate.odds, !had_turn.insert(candidate.site.path.clone())));
-        let spots: Vec<Spot> = candidates.iter().map(|candidate| candidate.site.spot()).collect();
-        let definitions = servers::definitions(survey.call, survey.graph.path(symbols[0]), &spots, thoroughness);
+        let spots: Vec<FilePosition> = candidates.iter().map(|candidate| candidate.site.spot()).collect();
+        let definitions = survey.analysis.definitions(survey.graph.path(symbols[0]), &spots, thoroughness);
 
         let is_target = |site: Site| is_seen(&site) || twins::is_built_from(survey, &site, symbols[0]);
         // A server that cannot follow an import gives the import itself as the definition.
@@ -121,7 +121,7 @@ impl Unseen {
             lines.push(format!("{} that the server could not see:", count(self.uses.len(), "likely use")));
         }
         let sure = self.uses.partition_point(|used| !used.by_name);
-        let (listed, rest) = self.uses.split_at(self.uses.len().min(MOST_LISTED).min(sure + MOST_LISTED_BY_NAME));
+        let (listed, rest) = self.uses.split_at(self.uses.len().min(MAX_LISTED).min(sure + MAX_LISTED_BY_NAME));
         let line = |used: &Use| {
             let (doubt, owner) = (if used.by_name { "?" } else { "" }, used.owner());
             let colon = if owner.is_empty() { "" } else { ":" };
@@ -143,5 +143,5 @@ impl Unseen {
     }
 }
 
-const MOST_LISTED: usize = 30;
-const MOST_LISTED_BY_NAME: usize = 8;
+const MAX_LISTED: usize = 30;
+const MAX_LISTED_BY_NAME: usize = 8;

@@ -11,14 +11,18 @@ use std::collections::BTreeSet;
 
 pub use missed::{CrossCheck, Missed, Unseen};
 pub use pillion_protocol::tools::semantic::ReferenceKind;
+use pillion_workspace::Result;
 use pillion_workspace::provenance::{Certainty, Completeness, Provenance};
-use pillion_workspace::servers::{self, Answered, Asked, Definition, Location, Lookup, Spot, Thoroughness, Unanswered};
+use pillion_workspace::servers::{
+    Definition, FilePosition, Location, Lookup, ServerError, ServerReply, ServerResult, Thoroughness,
+};
 use pillion_workspace::words::{count, first_of};
-use pillion_workspace::{Call, Result};
 use serde::Serialize;
 use site::Target;
 pub use site::{Site, Sources, Use, Within};
 pub use survey::{Candidate, Odds, Survey};
+
+use crate::Analysis;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct References {
@@ -33,28 +37,28 @@ pub struct References {
 }
 
 /// `spot` is the start of a name, usually a declaration's.
-pub fn find(call: &Call, spot: &Spot, kind: ReferenceKind) -> Result<References> {
-    let sources = Sources::new(call);
+pub fn find(analysis: &Analysis, spot: &FilePosition, kind: ReferenceKind) -> Result<References> {
+    let sources = Sources::new(analysis);
     let target = Target::at(&sources, spot);
     let asked = match kind {
-        ReferenceKind::All | ReferenceKind::Callers => locate(call, &target, Lookup::References),
-        ReferenceKind::Callees => callees(call, &sources, &target),
-        ReferenceKind::Implementations => locate(call, &target, Lookup::Implementations),
-        ReferenceKind::Definition => locate(call, &target, Lookup::Definition),
+        ReferenceKind::All | ReferenceKind::Callers => locate(analysis, &target, Lookup::References),
+        ReferenceKind::Callees => callees(analysis, &sources, &target),
+        ReferenceKind::Implementations => locate(analysis, &target, Lookup::Implementations),
+        ReferenceKind::Definition => locate(analysis, &target, Lookup::Definition),
     };
-    call.check_cancelled()?;
+    analysis.check_cancelled()?;
     let (mut found, provenance) = match asked {
-        Ok(Answered { server, value: mut found, doubt }) => {
+        Ok(ServerReply { server, value: mut found, doubt }) => {
             if matches!(kind, ReferenceKind::All | ReferenceKind::Callers) && target.declaration.is_some() {
-                cross_check(call, &sources, &target, kind, &mut found)?;
+                cross_check(analysis, &sources, &target, kind, &mut found)?;
             }
             let is_partial = found.is_partial || doubt.is_some() || !found.unseen.is_empty();
             found.notes.extend(doubt);
             (found, Provenance::new(Certainty::Exact, server).limited(is_partial, Completeness::MayBeIncomplete))
         }
         Err(why) => {
-            let (mut found, provenance) = structure::find(call, &sources, &target, kind)?;
-            let advice = if matches!(why, Unanswered::NotReady(_)) { "; ask again for an exact answer" } else { "" };
+            let (mut found, provenance) = structure::find(analysis, &sources, &target, kind)?;
+            let advice = if matches!(why, ServerError::NotReady(_)) { "; ask again for an exact answer" } else { "" };
             found.notes.push(format!("no server answered: {why}{advice}"));
             (found, provenance)
         }
@@ -80,17 +84,17 @@ struct Found {
     is_partial: bool,
 }
 
-const MOST_NAMES_LISTED: usize = 20;
+const MAX_NAMES_LISTED: usize = 20;
 
 /// Adds to a server's references those of the declaration's twins, and what it has missed.
 fn cross_check(
-    call: &Call,
+    analysis: &Analysis,
     sources: &Sources<'_>,
     target: &Target,
     kind: ReferenceKind,
     found: &mut Found,
 ) -> Result<()> {
-    let survey = Survey::of(call, &[&target.name])?;
+    let survey = Survey::of(analysis, &[&target.name])?;
     let Some(symbol) = survey.graph.symbol_at(&target.spot.path, target.spot.offset as u32) else {
         found.is_partial = true;
         found.notes.push(format!("not cross-checked: {} is not parsed", target.spot.path));
@@ -100,7 +104,7 @@ fn cross_check(
     found.twins = symbols[1..].iter().filter_map(|twin| survey.declared(*twin)).collect();
     for twin in &found.twins {
         // Where no server answers for a twin, its uses are among the candidates.
-        let asked = locate(call, &Target::at(sources, &twin.spot()), Lookup::References);
+        let asked = locate(analysis, &Target::at(sources, &twin.spot()), Lookup::References);
         found.sites.extend(asked.into_iter().flat_map(|answer| answer.value.sites));
     }
     let is_twin = |site: &Site| found.twins.iter().any(|twin| site.holds(&twin.path, twin.range.start));
@@ -114,10 +118,11 @@ fn cross_check(
     Ok(())
 }
 
-fn locate(call: &Call, target: &Target, lookup: Lookup) -> Asked<Found> {
-    let Answered { server, value: locations, doubt } = servers::of(call)?.locations(call, &target.spot, lookup)?;
+fn locate(analysis: &Analysis, target: &Target, lookup: Lookup) -> ServerResult<Found> {
+    let ServerReply { server, value: locations, doubt } =
+        analysis.servers()?.locations(analysis, &target.spot, lookup)?;
     if locations.is_empty() && lookup == Lookup::Definition {
-        return Err(Unanswered::Declined(format!("{server} knows no definition of {}", target.name)));
+        return Err(ServerError::Declined(format!("{server} knows no definition of {}", target.name)));
     }
     let (mut found, mut outside) = (Found::default(), BTreeSet::new());
     for location in locations {
@@ -128,15 +133,15 @@ fn locate(call: &Call, target: &Target, lookup: Lookup) -> Asked<Found> {
     }
     found.sites.retain(|site| lookup == Lookup::Definition || !target.is_declared_at(site));
     found.notes.extend(listed("outside the workspace", &outside));
-    Ok(Answered { server, value: found, doubt })
+    Ok(ServerReply { server, value: found, doubt })
 }
 
 /// Asks what each call in the body stands for, which works with servers that have no call hierarchy too.
-fn callees(call: &Call, sources: &Sources<'_>, target: &Target) -> Asked<Found> {
+fn callees(analysis: &Analysis, sources: &Sources<'_>, target: &Target) -> ServerResult<Found> {
     let calls = sources.calls_in(target);
-    let spots: Vec<Spot> = calls.iter().map(Site::spot).collect();
-    let Answered { server, value: definitions, doubt } =
-        servers::of(call)?.definitions(call, &target.spot.path, &spots, Thoroughness::ForAnAnswer)?;
+    let spots: Vec<FilePosition> = calls.iter().map(Site::spot).collect();
+    let ServerReply { server, value: definitions, doubt } =
+        analysis.servers()?.definitions(analysis, &target.spot.path, &spots, Thoroughness::ForAnAnswer)?;
     let (mut found, mut outside, mut unresolved) = (Found::default(), BTreeSet::new(), BTreeSet::new());
     for (site, definition) in calls.iter().zip(definitions) {
         let locations = if let Definition::Found(locations) = definition { locations } else { Vec::new() };
@@ -149,9 +154,9 @@ fn callees(call: &Call, sources: &Sources<'_>, target: &Target) -> Asked<Found> 
     }
     found.is_partial = !unresolved.is_empty();
     found.notes.extend(listed("outside the workspace", &outside).into_iter().chain(listed("unresolved", &unresolved)));
-    Ok(Answered { server, value: found, doubt })
+    Ok(ServerReply { server, value: found, doubt })
 }
 
 fn listed(label: &str, names: &BTreeSet<String>) -> Option<String> {
-    (!names.is_empty()).then(|| format!("{label}: {}", first_of(MOST_NAMES_LISTED, names)))
+    (!names.is_empty()).then(|| format!("{label}: {}", first_of(MAX_NAMES_LISTED, names)))
 }

@@ -6,11 +6,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use pillion_syntax::{Declaration, FileFacts, Kind, Span, UseKind};
-use pillion_workspace::servers::{Location, Spot};
+use pillion_workspace::servers::{FilePosition, Location};
 use pillion_workspace::words::clip;
-use pillion_workspace::{Call, Digest, Text, WorkPath};
+use pillion_workspace::{Digest, Text, WorkPath};
 use serde::Serialize;
 
+use crate::Analysis;
 use crate::index::{self, Snapshot};
 
 pub const BY_NAME_LEGEND: &str = "? marks a match by name alone";
@@ -51,7 +52,7 @@ pub struct Site {
 
 /// The name that is asked about.
 pub struct Target {
-    pub spot: Spot,
+    pub spot: FilePosition,
     pub name: String,
     /// None when the spot is a use, or declares a local.
     pub declaration: Option<Declaration>,
@@ -59,7 +60,7 @@ pub struct Target {
 
 /// The facts of each text that one call looks at, from the index where it has that very text.
 pub struct Sources<'a> {
-    call: &'a Call,
+    analysis: &'a Analysis,
     index: Option<Arc<Snapshot>>,
     parsed: RefCell<HashMap<(WorkPath, Digest), Arc<FileFacts>>>,
 }
@@ -104,8 +105,8 @@ impl Site {
         sites.dedup_by(|next, one| next.path == one.path && next.range == one.range);
     }
 
-    pub fn spot(&self) -> Spot {
-        Spot { path: self.path.clone(), text: self.text.clone(), offset: self.range.start }
+    pub fn spot(&self) -> FilePosition {
+        FilePosition { path: self.path.clone(), text: self.text.clone(), offset: self.range.start }
     }
 
     pub fn word(&self) -> &str {
@@ -123,7 +124,7 @@ impl Site {
 }
 
 impl Target {
-    pub fn at(sources: &Sources<'_>, spot: &Spot) -> Target {
+    pub fn at(sources: &Sources<'_>, spot: &FilePosition) -> Target {
         let facts = sources.facts(&spot.path, &spot.text);
         let is_here = |declaration: &&Declaration| declaration.name_span.start as usize == spot.offset;
         let declaration = facts.outline.declarations.iter().rfind(is_here).cloned();
@@ -137,8 +138,8 @@ impl Target {
 }
 
 impl<'a> Sources<'a> {
-    pub fn new(call: &'a Call) -> Sources<'a> {
-        Sources { call, index: index::snapshot(&call.workspace), parsed: RefCell::default() }
+    pub fn new(analysis: &'a Analysis) -> Sources<'a> {
+        Sources { analysis, index: index::snapshot(&analysis.host), parsed: RefCell::default() }
     }
 
     pub fn facts(&self, path: &WorkPath, text: &Text) -> Arc<FileFacts> {
@@ -152,7 +153,7 @@ impl<'a> Sources<'a> {
 
     /// False for what is installed inside the workspace, such as `node_modules`.
     pub fn is_the_projects(&self, path: &WorkPath) -> bool {
-        self.call.workspace.files.stamp(path).is_some() || !self.call.workspace.root.join(path).exists()
+        self.analysis.workspace.files.stamp(path).is_some() || !self.analysis.workspace.root.join(path).exists()
     }
 
     pub fn is_import(&self, site: &Site) -> bool {
@@ -182,7 +183,7 @@ impl<'a> Sources<'a> {
     }
 
     pub fn calls_in(&self, target: &Target) -> Vec<Site> {
-        let Spot { path, text, .. } = &target.spot;
+        let FilePosition { path, text, .. } = &target.spot;
         let facts = self.facts(path, text);
         let uses = target.declaration.iter().flat_map(|declaration| facts.uses_in(declaration.span));
         let calls = uses.filter(|used| is_call(used.kind) && used.kind != UseKind::Invoke);
@@ -192,7 +193,7 @@ impl<'a> Sources<'a> {
     /// In order, one for each line.
     pub fn describe(&self, mut sites: Vec<Site>) -> Vec<Use> {
         sites.sort_by_cached_key(|site| (site.path.clone(), site.text.line_of(site.range.start), site.by_name));
-        let unsaved = self.call.workspace.unsaved();
+        let unsaved = self.analysis.workspace.unsaved();
         let describe = |site: &Site| {
             let facts = self.facts(&site.path, &site.text);
             let within = facts.outline.enclosing(site.range.start as u32).map(|index| {

@@ -2,17 +2,24 @@
 
 use pillion_syntax::{Span, Tier};
 use pillion_workspace::provenance::{Certainty, Completeness, Provenance};
-use pillion_workspace::{Call, Result, Text, WorkPath};
+use pillion_workspace::{Result, Text, WorkPath};
 
 use super::site::{Site, Sources, Target, is_call};
 use super::{Found, ReferenceKind, Survey, twins};
+use crate::Analysis;
 use crate::graph::{Link, Symbol};
 use crate::search::{self, skipped_line};
 
-pub fn find(call: &Call, sources: &Sources<'_>, target: &Target, kind: ReferenceKind) -> Result<(Found, Provenance)> {
+pub fn find(
+    analysis: &Analysis,
+    sources: &Sources<'_>,
+    target: &Target,
+    kind: ReferenceKind,
+) -> Result<(Found, Provenance)> {
     let (path, offset) = (&target.spot.path, target.spot.offset as u32);
     let wants_uses = matches!(kind, ReferenceKind::All | ReferenceKind::Callers);
-    let survey = if wants_uses { Survey::of(call, &[&target.name])? } else { Survey::of_graph(call, &target.name)? };
+    let survey =
+        if wants_uses { Survey::of(analysis, &[&target.name])? } else { Survey::of_graph(analysis, &target.name)? };
     let graph = &survey.graph;
     let is_parsed = sources.facts(path, &target.spot.text).outline.tier == Tier::Grammar;
     let meant = match graph.symbol_at(path, offset) {
@@ -20,7 +27,7 @@ pub fn find(call: &Call, sources: &Sources<'_>, target: &Target, kind: Reference
         None => graph.definitions_at(path, offset),
     };
     if meant.is_empty() || !is_parsed {
-        return by_text(call, target, kind, is_parsed);
+        return by_text(analysis, target, kind, is_parsed);
     }
 
     let mut found = Found::default();
@@ -59,10 +66,12 @@ pub fn find(call: &Call, sources: &Sources<'_>, target: &Target, kind: Reference
 }
 
 /// For a local, a library's name, or a language with no grammar: where the word stands.
-fn by_text(call: &Call, target: &Target, kind: ReferenceKind, is_parsed: bool) -> Result<(Found, Provenance)> {
+fn by_text(analysis: &Analysis, target: &Target, kind: ReferenceKind, is_parsed: bool) -> Result<(Found, Provenance)> {
     let Target { spot, name, declaration } = target;
     let texts: Vec<(WorkPath, Text)> = match declaration {
-        Some(_) => search::files_containing(call, name)?.into_iter().map(|found| (found.path, found.text)).collect(),
+        Some(_) => {
+            search::files_containing(analysis, name)?.into_iter().map(|found| (found.path, found.text)).collect()
+        }
         None => vec![(spot.path.clone(), spot.text.clone())],
     };
     let sites = texts.iter().flat_map(|(path, text)| {

@@ -5,16 +5,16 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use pillion_syntax::{Language, Span, Value};
-use pillion_workspace::{Call, Document, Result, Text, WorkPath};
+use pillion_workspace::{Document, Result, Text, WorkPath};
 
 use super::mentions;
 use super::site::Site;
 use crate::graph::{Graph, Link, Symbol};
-use crate::index;
 use crate::search::{Corpus, word_pattern, words_in};
+use crate::{Analysis, index};
 
 pub struct Survey<'a> {
-    pub call: &'a Call,
+    pub analysis: &'a Analysis,
     /// It has read the very texts of `documents`.
     pub graph: Graph,
     /// In order of path.
@@ -41,18 +41,18 @@ pub enum Odds {
 }
 
 impl<'a> Survey<'a> {
-    pub fn of(call: &'a Call, names: &[&str]) -> Result<Survey<'a>> {
-        let found = Corpus::with_generated(call).search(call, &word_pattern(names)?, Some)?;
-        let graph = Graph::over(call, index::snapshot(&call.workspace), &found.matches)?;
+    pub fn of(analysis: &'a Analysis, names: &[&str]) -> Result<Survey<'a>> {
+        let found = Corpus::with_generated(analysis).search(analysis, &word_pattern(names)?, Some)?;
+        let graph = Graph::over(analysis, index::snapshot(&analysis.host), &found.matches)?;
         let texts = found.matches.iter().map(|document| (document.path.clone(), Some(document.text.clone())));
         let texts = RefCell::new(texts.collect());
-        Ok(Survey { call, graph, documents: found.matches, skipped: found.skipped.into(), texts })
+        Ok(Survey { analysis, graph, documents: found.matches, skipped: found.skipped.into(), texts })
     }
 
     /// The graph alone, for questions that need no search of every text.
-    pub fn of_graph(call: &'a Call, name: &str) -> Result<Survey<'a>> {
-        let (graph, documents) = (Graph::for_name(call, name)?, Vec::new());
-        Ok(Survey { call, graph, documents, skipped: RefCell::default(), texts: RefCell::default() })
+    pub fn of_graph(analysis: &'a Analysis, name: &str) -> Result<Survey<'a>> {
+        let (graph, documents) = (Graph::for_name(analysis, name)?, Vec::new());
+        Ok(Survey { analysis, graph, documents, skipped: RefCell::default(), texts: RefCell::default() })
     }
 
     /// The files that could hold the name and were not read, each with the reason.
@@ -102,7 +102,7 @@ impl<'a> Survey<'a> {
 
     /// Where the name stands outside code, in a way that may be a use.
     pub fn mentions(&self, symbol: Symbol) -> Result<Vec<Site>> {
-        let project = self.call.workspace.project()?;
+        let project = self.analysis.workspace.project()?;
         let documents = self.documents.iter().filter(|document| !project.hides(&document.path));
         Ok(documents.flat_map(|document| mentions::in_document(self, symbol, document)).collect())
     }
@@ -156,7 +156,7 @@ impl<'a> Survey<'a> {
     pub fn site(&self, path: &WorkPath, range: Range<usize>, by_name: bool) -> Option<Site> {
         let read = || {
             let indexed = self.graph.snapshot().file(path).map(|file| file.digest);
-            let text = self.call.view.try_read(path).ok().map(|document| document.text);
+            let text = self.analysis.view.try_read(path).ok().map(|document| document.text);
             let text = text.filter(|text| Some(text.digest()) == indexed);
             self.skipped.borrow_mut().extend(text.is_none().then(|| format!("{path} (it changed meanwhile)")));
             text

@@ -1,10 +1,11 @@
 //! The other declarations of the same thing: its stub, its variant for another build, and its built `.d.ts`.
 
 use pillion_syntax::Family;
-use pillion_workspace::{Call, Document, WorkPath};
+use pillion_workspace::{Document, WorkPath};
 
 use super::site::Site;
 use super::survey::Survey;
+use crate::Analysis;
 use crate::graph::{Symbol, folder_of};
 use crate::search::words_in;
 
@@ -35,8 +36,8 @@ pub fn of(survey: &Survey<'_>, symbol: Symbol) -> Vec<Symbol> {
 pub fn is_built_from(survey: &Survey<'_>, site: &Site, symbol: Symbol) -> bool {
     let (graph, own) = (&survey.graph, survey.graph.declaration(symbol));
     let Some(stem) = declaration_stem(&site.path) else { return false };
-    let package = package_of(survey.call, &site.path);
-    let is_inside = |path: &WorkPath| package.is_some() && package_of(survey.call, path) == package;
+    let package = package_of(survey.analysis, &site.path);
+    let is_inside = |path: &WorkPath| package.is_some() && package_of(survey.analysis, path) == package;
     if !is_inside(graph.path(symbol)) {
         return false;
     }
@@ -51,21 +52,21 @@ pub fn is_built_from(survey: &Survey<'_>, site: &Site, symbol: Symbol) -> bool {
 }
 
 /// The ignored declaration files of the package around `source` that hold one of `names`.
-pub fn built_declarations(call: &Call, source: &WorkPath, names: &[&str]) -> Vec<Document> {
-    let (workspace, Some(package)) = (&call.workspace, package_of(call, source)) else { return Vec::new() };
+pub fn built_declarations(analysis: &Analysis, source: &WorkPath, names: &[&str]) -> Vec<Document> {
+    let (workspace, Some(package)) = (&analysis.workspace, package_of(analysis, source)) else { return Vec::new() };
     let mut walk = ignore::WalkBuilder::new(workspace.root.join(&package));
     walk.standard_filters(false).hidden(true).filter_entry(|entry| {
         entry.depth() == 0 || entry.file_name() != "node_modules" && !entry.path().join("package.json").exists()
     });
     let paths = walk.build().flatten().filter_map(|entry| workspace.root.relative(entry.path()));
     let built = paths.filter(|path| declaration_stem(path).is_some() && workspace.files.stamp(path).is_none());
-    let documents = built.filter_map(|path| call.view.try_read(&path).ok());
+    let documents = built.filter_map(|path| analysis.view.try_read(&path).ok());
     documents.filter(|built| names.iter().any(|name| words_in(&built.text, name).next().is_some())).collect()
 }
 
 /// The folder of the nearest `package.json`.
-pub fn package_of(call: &Call, path: &WorkPath) -> Option<WorkPath> {
-    let has_manifest = |folder: &WorkPath| folder.join("package.json").is_some_and(|it| call.view.is_file(&it));
+pub fn package_of(analysis: &Analysis, path: &WorkPath) -> Option<WorkPath> {
+    let has_manifest = |folder: &WorkPath| folder.join("package.json").is_some_and(|it| analysis.view.is_file(&it));
     std::iter::successors(path.parent(), WorkPath::parent).find(has_manifest)
 }
 

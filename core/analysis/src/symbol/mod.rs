@@ -8,13 +8,15 @@ use std::sync::Arc;
 
 use name::Fit;
 pub use name::Name;
+pub(crate) use outlines::RecentOutlines;
 pub use outlines::{indexed_outline, outline_of, provenance};
 use pillion_protocol::tools::common::SymbolArguments;
 use pillion_syntax::{Declaration, Kind, Language, Outline, Tier, is_test_path};
-use pillion_workspace::servers::Spot;
+use pillion_workspace::servers::FilePosition;
 use pillion_workspace::words::{clip, count};
-use pillion_workspace::{Call, Document, Error, Result, WorkPath};
+use pillion_workspace::{Document, Error, Result, WorkPath};
 
+use crate::Analysis;
 use crate::index::{self, Snapshot};
 use crate::search::{Corpus, literal_pattern, skipped_line};
 
@@ -48,26 +50,26 @@ pub struct Lookup {
 }
 
 /// The one declaration that a tool's arguments name. A miss suggests names, and several are an error that lists them.
-pub fn resolve(call: &Call, arguments: &SymbolArguments) -> Result<Symbol> {
-    let query = Query::from_arguments(call, arguments)?;
-    only(call, &query, lookup(call, None, &query)?)
+pub fn resolve(analysis: &Analysis, arguments: &SymbolArguments) -> Result<Symbol> {
+    let query = Query::from_arguments(analysis, arguments)?;
+    only(analysis, &query, lookup(analysis, None, &query)?)
 }
 
 /// The declaration whose name starts at this byte.
-pub fn at(call: &Call, document: Document, offset: usize) -> Option<Symbol> {
-    let outline = outline_of(call, &document);
+pub fn at(analysis: &Analysis, document: Document, offset: usize) -> Option<Symbol> {
+    let outline = outline_of(analysis, &document);
     let index = outline.declarations.iter().rposition(|declared| declared.name_span.start as usize == offset)?;
     Some(Symbol { document, outline, index: index as u32 })
 }
 
 /// Every declaration that fits, in the workspace or else in `outside`.
-pub fn lookup(call: &Call, outside: Option<&Corpus>, query: &Query) -> Result<Lookup> {
-    let (corpus, snapshot) = candidates(call, outside, query)?;
+pub fn lookup(analysis: &Analysis, outside: Option<&Corpus>, query: &Query) -> Result<Lookup> {
+    let (corpus, snapshot) = candidates(analysis, outside, query)?;
     // One file is parsed whatever it holds, since a name such as Kotlin's `Companion` need not stand in the text.
     let mention = query.name.pattern()?;
     let pattern = if corpus.paths().len() == 1 { literal_pattern("")? } else { mention.clone() };
-    let found = corpus.search(call, &pattern, |document| {
-        let outline = indexed_outline(call, snapshot.as_deref(), &document);
+    let found = corpus.search(analysis, &pattern, |document| {
+        let outline = indexed_outline(analysis, snapshot.as_deref(), &document);
         let is_source = Language::of_path(document.path.as_str()).is_some();
         let cut = outline.cut.as_ref().filter(|_| is_source && mention.is_match(&document.text));
         let unparsed = cut.map(|reason| format!("{} ({reason})", corpus.label(&document.path)));
@@ -83,12 +85,12 @@ pub fn lookup(call: &Call, outside: Option<&Corpus>, query: &Query) -> Result<Lo
 }
 
 /// The error for a query that nothing fits, with the nearest names.
-pub fn miss(call: &Call, outside: Option<&Corpus>, query: &Query, skipped: &[String]) -> Error {
+pub fn miss(analysis: &Analysis, outside: Option<&Corpus>, query: &Query, skipped: &[String]) -> Error {
     let place = query.path.as_ref().map(|path| format!(" in {path}")).unwrap_or_default();
     let line = query.line.map(|line| format!(" at line {line}")).unwrap_or_default();
     let kind = query.kind.map_or("declaration", Kind::as_str);
     let name = if query.name.written.is_empty() { String::new() } else { format!(" `{}`", query.name.written) };
-    let nearest = nearest::names(call, outside, query).unwrap_or_default();
+    let nearest = nearest::names(analysis, outside, query).unwrap_or_default();
     let advice = if nearest.is_empty() {
         "`grep` searches text.".to_owned()
     } else {
@@ -99,9 +101,9 @@ pub fn miss(call: &Call, outside: Option<&Corpus>, query: &Query, skipped: &[Str
 
 impl Symbol {
     /// Where its name starts.
-    pub fn spot(&self) -> Spot {
+    pub fn spot(&self) -> FilePosition {
         let offset = self.declaration().name_span.start as usize;
-        Spot { path: self.document.path.clone(), text: self.document.text.clone(), offset }
+        FilePosition { path: self.document.path.clone(), text: self.document.text.clone(), offset }
     }
 
     pub fn declaration(&self) -> &Declaration {
@@ -140,22 +142,22 @@ impl Symbol {
 }
 
 impl Query {
-    pub fn from_arguments(call: &Call, arguments: &SymbolArguments) -> Result<Query> {
+    pub fn from_arguments(analysis: &Analysis, arguments: &SymbolArguments) -> Result<Query> {
         let given =
             [&arguments.symbol_id, &arguments.symbol].into_iter().flatten().find(|text| !text.trim().is_empty());
         let given = given.ok_or_else(|| Error::usage("name a `symbol`, such as Name, Type.method or path::Name."))?;
-        Query::parse(call, given, arguments.path.as_deref())
+        Query::parse(analysis, given, arguments.path.as_deref())
     }
 
     /// `path` applies when `text` names none of its own.
-    pub fn parse(call: &Call, text: &str, path: Option<&str>) -> Result<Query> {
+    pub fn parse(analysis: &Analysis, text: &str, path: Option<&str>) -> Result<Query> {
         if text.len() > MAX_QUERY_BYTES {
             return Err(Error::limit(format!(
                 "a symbol's name is at most {MAX_QUERY_BYTES} bytes. `grep` searches text."
             )));
         }
         let text = text.trim();
-        let is_file = |path: &str| call.path(path).is_ok_and(|path| call.view.is_file(&path));
+        let is_file = |path: &str| analysis.path(path).is_ok_and(|path| analysis.view.is_file(&path));
         let looks_like_path = |path: &str| path.contains('/') || Language::of_path(path).is_some() || is_file(path);
         let numbered =
             |separator| text.rsplit_once(separator).and_then(|(rest, line)| Some((rest, line.parse().ok()?)));
@@ -204,14 +206,14 @@ fn find_in(document: &Document, outline: Arc<Outline>, query: &Query) -> Vec<Sym
 }
 
 /// The files that could declare what a query names, and the index if it was asked.
-fn candidates(call: &Call, outside: Option<&Corpus>, query: &Query) -> Result<(Corpus, Option<Arc<Snapshot>>)> {
-    let root = outside.map_or(&call.workspace.root, Corpus::root);
+fn candidates(analysis: &Analysis, outside: Option<&Corpus>, query: &Query) -> Result<(Corpus, Option<Arc<Snapshot>>)> {
+    let root = outside.map_or(&analysis.workspace.root, Corpus::root);
     let folder = query.path.as_ref().map(|path| root.resolve(path)).transpose()?.unwrap_or_default();
-    let is_drafted_folder = || call.view.overlay().keys().any(|path| *path != folder && path.is_within(&folder));
+    let is_drafted_folder = || analysis.view.overlay().keys().any(|path| *path != folder && path.is_within(&folder));
     if outside.is_none() && !root.join(&folder).is_dir() && !is_drafted_folder() {
-        return Ok((Corpus::of_files(call, [call.document(folder.as_str())?.path]), None));
+        return Ok((Corpus::of_files(analysis, [analysis.document(folder.as_str())?.path]), None));
     }
-    let snapshot = outside.is_none().then(|| index::snapshot(&call.workspace)).flatten();
+    let snapshot = outside.is_none().then(|| index::snapshot(&analysis.host)).flatten();
     let is_indexed = |it: &&Snapshot| folder.is_root() || !it.starting_with(&format!("{folder}/")).is_empty();
     let mut corpus = match (outside, snapshot.as_deref().filter(is_indexed)) {
         (Some(outside), _) => outside.clone(),
@@ -226,10 +228,10 @@ fn candidates(call: &Call, outside: Option<&Corpus>, query: &Query) -> Result<(C
             let skipped = snapshot.skipped().map(|(file, _)| file).filter(|file| file.language.is_some());
             files.extend(skipped.filter(|file| query.name.whole_word().is_none_or(|word| file.may_hold(word))));
             let indexed = files.into_iter().map(|file| &file.path);
-            Corpus::of_files(call, indexed.chain(call.view.overlay().keys()).cloned())
+            Corpus::of_files(analysis, indexed.chain(analysis.view.overlay().keys()).cloned())
         }
         (None, None) => {
-            let mut corpus = Corpus::workspace(call)?;
+            let mut corpus = Corpus::workspace(analysis)?;
             corpus.include(&folder);
             corpus
         }
@@ -260,7 +262,7 @@ fn rank(query: &Query, symbols: &mut Vec<Symbol>) {
     });
 }
 
-fn only(call: &Call, query: &Query, Lookup { mut symbols, skipped }: Lookup) -> Result<Symbol> {
+fn only(analysis: &Analysis, query: &Query, Lookup { mut symbols, skipped }: Lookup) -> Result<Symbol> {
     // Within one file, `path::find` is the only way to tell a function from the methods of its name.
     let is_whole = |symbol: &Symbol| query.fit(&symbol.document, symbol.declaration()) == Some(Fit::Whole);
     let in_one_file = symbols.windows(2).all(|pair| pair[0].path() == pair[1].path());
@@ -268,7 +270,7 @@ fn only(call: &Call, query: &Query, Lookup { mut symbols, skipped }: Lookup) -> 
         symbols.retain(is_whole);
     }
     if symbols.len() <= 1 {
-        return symbols.pop().ok_or_else(|| miss(call, None, query, &skipped));
+        return symbols.pop().ok_or_else(|| miss(analysis, None, query, &skipped));
     }
     let candidate = |symbol: &Symbol| format!("\n{}  {}", symbol.id(), clip(&symbol.declaration().signature, 160));
     let mut listing: String = symbols.iter().take(SHOWN_CANDIDATES).map(candidate).collect();

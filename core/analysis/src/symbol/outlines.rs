@@ -6,24 +6,25 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use pillion_syntax::{Outline, Tier};
 use pillion_workspace::provenance::{Certainty, Completeness, Provenance};
-use pillion_workspace::{Call, Digest, Document, Part, Result, WorkPath, Workspace};
+use pillion_workspace::{Digest, Document, WorkPath};
 
+use crate::Analysis;
 use crate::index::Snapshot;
 
 const KEPT_OUTLINES: usize = 128;
 
 #[derive(Default)]
-struct Recent(Mutex<VecDeque<(Key, Arc<Outline>)>>);
+pub(crate) struct RecentOutlines(Mutex<VecDeque<(Key, Arc<Outline>)>>);
 
 type Key = (WorkPath, Digest);
 
 /// The outline of exactly this document's text.
-pub fn outline_of(call: &Call, document: &Document) -> Arc<Outline> {
-    indexed_outline(call, None, document)
+pub fn outline_of(analysis: &Analysis, document: &Document) -> Arc<Outline> {
+    indexed_outline(analysis, None, document)
 }
 
 /// Like [`outline_of`], and takes it from the index if that has seen this text.
-pub fn indexed_outline(call: &Call, snapshot: Option<&Snapshot>, document: &Document) -> Arc<Outline> {
+pub fn indexed_outline(analysis: &Analysis, snapshot: Option<&Snapshot>, document: &Document) -> Arc<Outline> {
     let unparsed = |reason: String| Arc::new(Outline { cut: Some(reason), ..Outline::default() });
     // Grammars take such a text for one line, in which the first comment hides all that follows.
     let count = |byte: u8| memchr::memchr_iter(byte, document.text.trim_end().as_bytes()).count();
@@ -31,7 +32,7 @@ pub fn indexed_outline(call: &Call, snapshot: Option<&Snapshot>, document: &Docu
         return unparsed("its lines end in a lone CR".to_owned());
     }
     let key = (document.path.clone(), document.text.digest());
-    let recent = call.workspace.part::<Recent>().unwrap_or_default();
+    let recent = &analysis.host.outlines;
     if let Some((_, outline)) = recent.0.lock().iter().find(|(known, _)| *known == key) {
         return outline.clone();
     }
@@ -39,7 +40,7 @@ pub fn indexed_outline(call: &Call, snapshot: Option<&Snapshot>, document: &Docu
     {
         Some(file) if file.skip_reason().is_none() => Arc::new(file.outline()),
         _ => {
-            let limit = call.workspace.project().unwrap_or_default().memory.max_file_bytes;
+            let limit = analysis.workspace.project().unwrap_or_default().memory.max_file_bytes;
             if document.text.len() as u64 > limit {
                 return unparsed(format!("larger than maxFileBytes ({limit})"));
             }
@@ -66,10 +67,4 @@ pub fn provenance<'a>(outlines: impl IntoIterator<Item = &'a Outline>) -> Proven
             .limited(outline.cut.is_some() || outline.tier == Tier::TextScan, Completeness::MayBeIncomplete);
     }
     provenance
-}
-
-impl Part for Recent {
-    fn open(_: &Arc<Workspace>) -> Result<Recent> {
-        Ok(Recent::default())
-    }
 }

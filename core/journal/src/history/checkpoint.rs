@@ -1,17 +1,14 @@
-//! Checkpoints: named snapshots.
+//! Checkpoints: revisions with a name, whose source text is the last thing to go.
 
-use pillion_workspace::Result;
-use pillion_workspace::events::{self, EventKind};
-use pillion_workspace::git::Git;
+use pillion_workspace::events::EventKind;
 use pillion_workspace::revision::now_millis;
 use pillion_workspace::store::Durability;
-use pillion_workspace::workspace::Writing;
-use pillion_workspace::{Author, Call, Revision};
+use pillion_workspace::{Author, Result, Revision, Task, WorkPath};
 use rusqlite::params;
 use serde::Serialize;
 
-use super::store::Store;
-use super::{Effort, History, head};
+use super::store::{Json, Store};
+use super::{History, Past};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Checkpoint {
@@ -24,31 +21,48 @@ pub struct Checkpoint {
     pub note: String,
 }
 
-pub fn take(call: &Call, writing: &mut Writing, note: &str, effort: Effort) -> Result<Checkpoint> {
-    let (history, git) = (call.workspace.part::<History>()?, Git::of(call));
-    history.snapshot(&call.workspace, writing, git.as_ref(), effort)?;
-    let (store, revision) = (history.store(), call.workspace.revision());
-    if let Some(earlier) =
-        store.checkpoints("call = ? AND call != '' AND revision = ?", params![call.id, revision])?.pop()
-    {
-        return Ok(earlier);
+/// How much of the present the store holds.
+pub struct Kept {
+    pub bytes: u64,
+    /// Too large for the limit on one file or for the quota, or unreadable.
+    pub lacking: Vec<WorkPath>,
+}
+
+impl History {
+    /// After [`History::settle`], all of the revision is copied.
+    pub fn checkpoint(&self, task: &Task, revision: Revision, note: &str) -> Result<Checkpoint> {
+        let (author, time, head) = (task.caller.author(), now_millis(), self.head());
+        let number = {
+            let store = &self.writer()?.store;
+            let earlier = store.checkpoints("call = ? AND call != '' AND revision = ?", params![task.id, revision])?;
+            if let Some(earlier) = earlier.into_iter().next() {
+                return Ok(earlier);
+            }
+            store.write(Durability::Power, || {
+                let values = params![task.id, Json(&author), time as i64, head, revision, note];
+                store.run("INSERT INTO checkpoints VALUES (NULL, ?, ?, ?, ?, ?, ?)", values)?;
+                Ok(store.connection.last_insert_rowid())
+            })?
+        };
+        let event = format!("c{number} by {author}{}{note}", if note.is_empty() { "" } else { ": " });
+        task.workspace.emit(EventKind::Checkpoint, &event);
+        Ok(Checkpoint { id: format!("c{number}"), revision, author, time, head, note: note.to_owned() })
     }
-    let (author, time, head) = (call.caller.author(), now_millis(), head(git.as_ref()));
-    let number = store.write(Durability::Power, || {
-        let values = params![call.id, author, time as i64, head, revision, note];
-        store.connection.execute("INSERT INTO checkpoints VALUES (NULL, ?, ?, ?, ?, ?, ?)", values)?;
-        Ok(store.connection.last_insert_rowid())
-    })?;
-    let event = format!("c{number} by {author}{}{note}", if note.is_empty() { "" } else { ": " });
-    events::emit(&call.workspace, EventKind::Checkpoint, &event);
-    Ok(Checkpoint { id: format!("c{number}"), revision, author, time, head, note: note.to_owned() })
+}
+
+impl Past {
+    /// The newest first.
+    pub fn checkpoints(&self) -> Result<Vec<Checkpoint>> {
+        self.store.checkpoints("1", [])
+    }
+
+    pub fn kept(&self) -> Result<Kept> {
+        let query = "SELECT path FROM files INDEXED BY files_not_kept WHERE content = x'05'";
+        Ok(Kept { bytes: self.store.size()?, lacking: self.store.rows(query, [], |row| row.get(0))? })
+    }
 }
 
 impl Store {
-    pub fn checkpoint(&self, number: i64) -> Result<Option<Checkpoint>> {
-        Ok(self.checkpoints("number = ?", [number])?.pop())
-    }
-
     pub fn checkpoints(&self, filter: &str, parameters: impl rusqlite::Params) -> Result<Vec<Checkpoint>> {
         let query = format!(
             "SELECT number, revision, author, time, head, note FROM checkpoints WHERE {filter} ORDER BY 1 DESC"
@@ -57,7 +71,7 @@ impl Store {
             Ok(Checkpoint {
                 id: format!("c{}", row.get::<_, i64>(0)?),
                 revision: row.get(1)?,
-                author: row.get(2)?,
+                author: row.get::<_, Json<_>>(2)?.0,
                 time: row.get::<_, i64>(3)? as u64,
                 head: row.get(4)?,
                 note: row.get(5)?,

@@ -1,27 +1,36 @@
-//! The files that differ between now and a revision, checkpoint or commit, and who changed them.
+//! The files that differ between two revisions, or between now and a commit, and who changed them.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
-use pillion_protocol::tools::history;
-use pillion_workspace::git::{DifferenceKind, Git, ObjectId};
-use pillion_workspace::node::Node;
-use pillion_workspace::seen::Seen;
-use pillion_workspace::{Author, Call, Error, Result, Revision, Text, WorkPath};
+use pillion_workspace::content::FileContent;
+use pillion_workspace::file_state::FileState;
+use pillion_workspace::git::{DifferenceKind, Git, Mode, ObjectId};
+use pillion_workspace::words::clip;
+use pillion_workspace::{Author, Error, Result, Revision, Task, Text, WorkPath};
+use serde::Serialize;
 
-use super::past::authors_by_path;
-use super::store::Content;
-use super::{Past, Status};
+use super::{Content, FileChange, Layer, Past, Point, Status};
 
 /// Past these, a file is listed without being compared line by line.
-const MOST_FILES_READ: usize = 2_000;
-const MOST_BYTES_READ: usize = 64 << 20;
-
+const MAX_FILES_READ: usize = 2_000;
+const MAX_BYTES_READ: usize = 64 << 20;
 /// How far back the authors of changes since a commit are looked for.
-const MOST_REVISIONS_SEARCHED: u64 = 10_000;
+const MAX_REVISIONS_SEARCHED: u64 = 10_000;
+
+/// What to compare.
+pub struct Subject<'a> {
+    /// A revision, a checkpoint, a git ref, or two of the first kinds around `..`.
+    pub since: Option<&'a str>,
+    pub target: WorkPath,
+    /// Whether there is no limit on how much is read.
+    pub is_whole: bool,
+}
 
 pub struct Comparison {
     /// What it is with.
     pub since: String,
+    pub until: Revision,
     pub files: Vec<ChangedFile>,
     /// What the reply's first line must admit.
     pub limit: Option<&'static str>,
@@ -33,156 +42,243 @@ pub struct ChangedFile {
     pub path: WorkPath,
     pub status: Status,
     pub is_unsaved: bool,
-    pub authors: Vec<Author>,
-    /// The old text and the new, empty for a missing file; or why they are not known.
-    pub texts: Result<(Text, Text), &'static str>,
+    /// What the log has of it in that time, the oldest first.
+    pub changes: Vec<FileChange>,
+    /// The old and the new.
+    pub nodes: Result<[Option<FileContent>; 2], NotCompared>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum NotCompared {
+    Binary,
+    NotKept,
+    Unreadable,
+    OverTheLimit,
+}
+
 struct Reading {
     files: usize,
     bytes: usize,
 }
 
 impl Comparison {
-    pub fn make(call: &Call, request: &history::Comparison) -> Result<Comparison> {
-        let target = call.path(request.target.as_deref().unwrap_or_default())?;
-        let (since, git) = (request.since.as_deref().map(str::trim).filter(|since| !since.is_empty()), Git::of(call));
-        let named = since.map(|since| Past::named(call, &mut call.workspace.writing(), since)).transpose();
-        let comparison = match (named.map(Option::flatten), since, &git) {
-            (Ok(Some(past)), ..) => Comparison::with_past(call, &past, &target)?,
+    pub fn make(task: &Task, past: &Past, subject: &Subject) -> Result<Comparison> {
+        let since = subject.since.map(str::trim).filter(|since| !since.is_empty());
+        let (since, until) = match since.and_then(|since| since.split_once("..")) {
+            Some((since, "")) => (Some(since), None),
+            Some((since, until)) => (Some(since), Some(point(past, since).and(point(past, until))?.revision)),
+            None => (since, None),
+        };
+        let with_commit = |git, name, commit| Comparison::with_commit(task, past, git, name, commit, subject);
+        let comparison = match (since.map(|since| past.named(since)).transpose().map(Option::flatten), since, &past.git)
+        {
+            (Ok(Some(point)), ..) => Comparison::between(task, past, &point, until, subject)?,
             // A short commit id can look like a checkpoint or a revision.
-            (Err(error), Some(since), Some(git)) => {
-                Comparison::with_commit(call, git, since, git.try_resolve(since)?.ok_or(error)?, &target)?
-            }
+            (Err(error), Some(since), Some(git)) => with_commit(git, since, git.try_resolve(since)?.ok_or(error)?)?,
             (Err(error), ..) => return Err(error),
-            (_, Some(since), Some(git)) => Comparison::with_commit(call, git, since, git.resolve(since)?, &target)?,
+            (_, Some(since), Some(git)) => with_commit(git, since, git.resolve(since)?)?,
             (_, Some(since), None) => {
                 return Err(Error::unavailable(format!(
-                    "`{}` is no revision (r7) or checkpoint (c2), and this folder has no git. `revert` lists those.",
-                    pillion_workspace::words::clip(since, 60)
+                    "`{}` is no revision (r7) or checkpoint (c2), and this folder has no git. `log` lists those.",
+                    clip(since, 60)
                 )));
             }
             (_, None, git) => {
                 match git.as_ref().map(|git| git.head().map(|head| head.map(|head| (git, head)))).transpose()? {
-                    Some(Some((git, head))) => Comparison::with_commit(call, git, "HEAD", head, &target)?,
+                    Some(Some((git, head))) => with_commit(git, "HEAD", head)?,
                     repository => {
-                        let past = Past::oldest(call, &mut call.workspace.writing())?;
                         let limit = Some(if repository.is_some() { "no commit yet" } else { "no git" });
-                        Comparison { limit, ..Comparison::with_past(call, &past, &target)? }
+                        Comparison { limit, ..Comparison::between(task, past, &past.oldest()?, None, subject)? }
                     }
                 }
             }
         };
-        match comparison.files.is_empty() && !call.workspace.root.join(&target).exists() {
-            true => Err(call.missing(&target)),
+        match comparison.files.is_empty() && !task.workspace.root.join(&subject.target).exists() {
+            true => Err(task.missing(&subject.target)),
             false => Ok(comparison),
         }
     }
 
-    fn with_past(call: &Call, past: &Past, target: &WorkPath) -> Result<Comparison> {
-        let mut authors = authors_by_path(past.changes.iter().flatten(), |path| path.is_within(target));
-        // Only the journal knows what an ignored file held.
-        let mut journalled = BTreeMap::new();
-        let transactions = past.history.store().transactions_since(past.revision)?;
-        for record in transactions.into_iter().flat_map(|transaction| transaction.records) {
-            journalled.entry(record.path).or_insert(record.before);
-        }
-        let (mut files, mut reading) = (Vec::new(), Reading::default());
-        for path in past.changed_paths()?.into_iter().filter(|path| path.is_within(target)) {
-            call.check_cancelled()?;
-            let (then, stamp) = (past.version(&path)?, call.workspace.files.stamp_of_file_or_link(&path));
-            let content = match then.visible() {
-                Content::Ignored => journalled.get(&path).unwrap_or(&Content::Ignored),
-                content => content,
+    fn between(
+        task: &Task,
+        past: &Past,
+        point: &Point,
+        until: Option<Revision>,
+        subject: &Subject,
+    ) -> Result<Comparison> {
+        let (start, end) = (point.revision, until.unwrap_or(past.now));
+        let (mut files, mut reading) = (Vec::new(), Reading::of(subject));
+        for (path, changes) in by_path(past.changes(start.min(end), start.max(end))?, &subject.target) {
+            task.check_cancelled()?;
+            let on_disk = || changes.iter().filter(|change| change.layer == Layer::Disk);
+            let existed = on_disk().next().is_none_or(|first| first.row.before != Content::Absent);
+            let mut status =
+                Status::of(existed, on_disk().next_back().is_none_or(|last| last.row.after != Content::Absent));
+            let is_unsaved = past.unsaved_at(&path, end)? != Content::Absent;
+            let nodes = if !changes.iter().any(FileChange::is_authored) {
+                continue;
+            } else if reading.is_spent() {
+                Err(NotCompared::OverTheLimit)
+            } else {
+                let new = match until {
+                    Some(until) => past.node_at(&path, until)?.map_err(|_| NotCompared::NotKept),
+                    None => now(task, &path),
+                };
+                past.node_at(&path, start)?.map_err(|_| NotCompared::NotKept).and_then(|old| Ok([old, new?]))
             };
-            let is_unknown = matches!(content, Content::Ignored | Content::NotKept);
-            let is_untouched = !authors.contains_key(&path) && (past.changes.is_some() || then.stamp == stamp);
-            if is_unknown && is_untouched {
+            if let Ok([old, new]) = &nodes {
+                let modes = [old, new].map(|node| node.as_ref().and_then(FileContent::mode));
+                let is_same_text = modes.contains(&None) && texts([old, new]).is_some_and(|[old, new]| old == new);
+                if old == new && modes[0] == modes[1] || is_same_text && old.is_some() == new.is_some() {
+                    continue;
+                }
+                status = Status::of(old.is_some(), new.is_some());
+            } else if !existed && !task.workspace.root.join(&path).exists() && until.is_none() {
                 continue;
             }
-            let (mut is_unsaved, mut exists) =
-                (false, std::fs::symlink_metadata(call.workspace.root.join(&path)).is_ok());
-            let texts = if reading.is_spent() {
-                Err("not compared")
-            } else {
-                let (old, seen) = (past.load(&path, content), Seen::read(&call.workspace, &path));
-                is_unsaved = seen.as_ref().is_ok_and(|seen| seen.unsaved.is_some());
-                exists |= is_unsaved;
-                match (old, seen.map(|seen| seen.node())) {
-                    (Ok(old), Ok(new)) if old == new && !modes_differ(&old, &new) => continue,
-                    (Ok(old), Ok(new)) => reading.count(text_of(old).zip(text_of(new)).ok_or("binary")),
-                    (Err(_), _) => Err("earlier content not kept"),
-                    (_, Err(_)) => Err("too large or unreadable"),
-                }
-            };
-            let existed = *content != Content::Absent;
-            if (existed || exists) && !texts.as_ref().is_ok_and(|(old, new)| is_unsaved && old == new) {
-                let authors = authors.remove(&path).unwrap_or_else(|| vec![Author::Outside]);
-                files.push(ChangedFile { path, status: Status::of(existed, exists), is_unsaved, authors, texts });
-            }
+            files.push(ChangedFile { path, status, is_unsaved, changes, nodes: reading.count(nodes) });
         }
-        Ok(Comparison { since: past.name.clone(), files, limit: None, undecided: Vec::new() })
+        Ok(Comparison { since: point.name.clone(), until: end, files, limit: None, undecided: Vec::new() })
     }
 
-    fn with_commit(call: &Call, git: &Git, name: &str, commit: ObjectId, target: &WorkPath) -> Result<Comparison> {
+    fn with_commit(
+        task: &Task,
+        past: &Past,
+        git: &Git,
+        name: &str,
+        commit: ObjectId,
+        subject: &Subject,
+    ) -> Result<Comparison> {
         let committed = git.commit_time(commit)?.max(0) as u64 * 1000;
-        let oldest = Revision(call.workspace.revision().0.saturating_sub(MOST_REVISIONS_SEARCHED).max(1));
-        let changes = call.workspace.changes_since(oldest).unwrap_or_default();
-        let later = changes.iter().filter(|change| change.time >= committed);
-        let mut authors = authors_by_path(later, |path| path.is_within(target));
-        let (mut files, mut undecided, mut reading) = (Vec::new(), Vec::new(), Reading::default());
-        for difference in git.differences(Some(commit))?.into_iter().filter(|found| found.path.is_within(target)) {
-            call.check_cancelled()?;
-            if difference.is_undecided {
-                undecided.push(difference.path);
+        let mut changes = past.changes(Revision(past.now.0.saturating_sub(MAX_REVISIONS_SEARCHED)), past.now)?;
+        changes.retain(|change| change.entry.time >= committed);
+        let mut changes = by_path(changes, &subject.target);
+        let (mut files, mut undecided, mut reading) = (Vec::new(), Vec::new(), Reading::of(subject));
+        for difference in git.differences(&task.workspace, Some(commit))? {
+            task.check_cancelled()?;
+            let path = difference.path.clone();
+            if !path.is_within(&subject.target) {
+                continue;
+            } else if difference.is_undecided {
+                undecided.push(path);
                 continue;
             }
             let status =
                 Status::of(difference.kind != DifferenceKind::Added, difference.kind != DifferenceKind::Deleted);
-            let texts = if reading.is_spent() {
-                Err("not compared")
-            } else {
-                let old = if status == Status::Added { Some(Text::default()) } else { git.old_text(&difference)? };
-                let new = Seen::read(&call.workspace, &difference.path).map(|seen| text_of(seen.node()));
-                reading.count(new.map_err(|_| "not a text file").and_then(|new| old.zip(new).ok_or("binary")))
+            let old = match difference.old.filter(|_| status != Status::Added) {
+                _ if reading.is_spent() => Err(NotCompared::OverTheLimit),
+                None => Ok(None),
+                Some(old) if old.mode == Mode::Link => {
+                    Ok(Some(FileContent::Link(String::from_utf8_lossy(&git.blob(old.id)?).as_ref().into())))
+                }
+                Some(old) => {
+                    let mode = Some(if old.mode == Mode::Executable { 0o755 } else { 0o644 });
+                    git.old_bytes(&difference)?
+                        .map(|bytes| Some(FileContent::of_bytes(bytes, mode)))
+                        .ok_or(NotCompared::Binary)
+                }
             };
-            let authors = authors.remove(&difference.path).unwrap_or_else(|| vec![Author::Outside]);
-            files.push(ChangedFile {
-                path: difference.path,
-                status,
-                is_unsaved: difference.is_unsaved,
-                authors,
-                texts,
-            });
+            let nodes = reading.count(old.and_then(|old| Ok([old, now(task, &path)?])));
+            let changes = changes.remove(&path).unwrap_or_default();
+            files.push(ChangedFile { path, status, is_unsaved: difference.is_unsaved, changes, nodes });
         }
-        Ok(Comparison { since: name.to_owned(), files, limit: None, undecided })
+        Ok(Comparison { since: name.to_owned(), until: past.now, files, limit: None, undecided })
     }
+}
+
+impl ChangedFile {
+    /// In order, each once.
+    pub fn authors(&self) -> Vec<Author> {
+        let authors = authors_of(&self.changes);
+        if authors.is_empty() { vec![Author::Outside] } else { authors }
+    }
+
+    pub fn new(path: &WorkPath, nodes: [Option<FileContent>; 2], is_unsaved: bool) -> ChangedFile {
+        let status = Status::of(nodes[0].is_some(), nodes[1].is_some());
+        ChangedFile { path: path.clone(), status, is_unsaved, changes: Vec::new(), nodes: Ok(nodes) }
+    }
+
+    pub fn of(past: &Past, change: &FileChange) -> ChangedFile {
+        let nodes = past.record(change).map(|record| [record.before, record.after]).map_err(|_| NotCompared::NotKept);
+        let (path, is_unsaved) = (change.path.clone(), change.layer == Layer::Buffer);
+        ChangedFile { path, status: change.status(), is_unsaved, changes: vec![change.clone()], nodes }
+    }
+
+    /// Empty for a missing file.
+    pub fn texts(&self) -> Result<[Text; 2], NotCompared> {
+        texts(self.nodes.as_ref().map_err(|why| *why)?.each_ref()).ok_or(NotCompared::Binary)
+    }
+}
+
+pub fn authors_of<'a>(changes: impl IntoIterator<Item = &'a FileChange>) -> Vec<Author> {
+    let mut authors: Vec<Author> = Vec::new();
+    for author in changes.into_iter().filter(|change| change.is_authored()).map(FileChange::author) {
+        authors.extend((!authors.contains(author)).then(|| author.clone()));
+    }
+    authors
+}
+
+pub fn by_path(changes: Vec<FileChange>, folder: &WorkPath) -> BTreeMap<WorkPath, Vec<FileChange>> {
+    let mut grouped = BTreeMap::<WorkPath, Vec<FileChange>>::new();
+    for change in changes.into_iter().filter(|change| change.path.is_within(folder)) {
+        grouped.entry(change.path.clone()).or_default().push(change);
+    }
+    grouped
+}
+
+/// A revision or a checkpoint, where nothing else will do.
+pub fn point(past: &Past, name: &str) -> Result<Point> {
+    let neither =
+        || format!("`{}` is neither a checkpoint (c2) nor a revision (r7). `log` lists them.", clip(name, 60));
+    past.named(name)?.ok_or_else(|| Error::usage(neither()))
+}
+
+fn now(task: &Task, path: &WorkPath) -> Result<Option<FileContent>, NotCompared> {
+    FileState::read_displaced(&task.workspace, path).map(|seen| seen.node()).map_err(|_| NotCompared::Unreadable)
+}
+
+fn texts(nodes: [&Option<FileContent>; 2]) -> Option<[Text; 2]> {
+    let [old, new] = nodes.map(|node| match node {
+        None => Some(Text::default()),
+        Some(FileContent::Link(target)) => Some(format!("{}\n", target.display()).into()),
+        Some(file) => file.decoded().map(|(text, _)| text),
+    });
+    Some([old?, new?])
 }
 
 impl Reading {
+    fn of(subject: &Subject) -> Reading {
+        let (files, bytes) = if subject.is_whole { (usize::MAX, usize::MAX) } else { (MAX_FILES_READ, MAX_BYTES_READ) };
+        Reading { files, bytes }
+    }
+
     fn is_spent(&self) -> bool {
-        self.files >= MOST_FILES_READ || self.bytes >= MOST_BYTES_READ
+        self.files == 0 || self.bytes == 0
     }
 
-    fn count(&mut self, texts: Result<(Text, Text), &'static str>) -> Result<(Text, Text), &'static str> {
-        self.files += 1;
-        self.bytes += texts.as_ref().map_or(0, |(old, new)| old.len() + new.len());
-        texts
+    fn count(
+        &mut self,
+        nodes: Result<[Option<FileContent>; 2], NotCompared>,
+    ) -> Result<[Option<FileContent>; 2], NotCompared> {
+        let bytes = nodes.iter().flatten().flatten().map(|node| node.bytes().len()).sum();
+        (self.files, self.bytes) = (self.files.saturating_sub(1), self.bytes.saturating_sub(bytes));
+        nodes
     }
 }
 
-/// An unsaved text has no mode.
-fn modes_differ(old: &Option<Node>, new: &Option<Node>) -> bool {
-    let [old, new] = [old, new].map(|node| node.as_ref().and_then(Node::mode));
-    old.zip(new).is_some_and(|(old, new)| old != new)
+impl fmt::Display for NotCompared {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            NotCompared::Binary => "binary",
+            NotCompared::NotKept => "earlier content not kept",
+            NotCompared::Unreadable => "too large or unreadable",
+            NotCompared::OverTheLimit => "not compared",
+        })
+    }
 }
 
-/// None for a file that is not text.
-fn text_of(node: Option<Node>) -> Option<Text> {
-    match node {
-        None => Some(Text::default()),
-        Some(Node::Link(target)) => Some(format!("{}\n", target.display()).into()),
-        Some(file) => file.text().cloned(),
+impl Serialize for NotCompared {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
     }
 }

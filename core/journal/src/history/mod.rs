@@ -1,29 +1,58 @@
-//! The workspace's past: the journal, snapshots and checkpoints, and the tools that show or undo what changed.
+//! The operation log. One store holds every revision, whoever made it, with each file's content before and after.
 
-pub mod checkpoint;
+mod checkpoint;
 pub mod comparison;
-mod journal;
-pub mod past;
-pub mod retention;
-pub mod snapshot;
-pub mod store;
+mod content;
+mod format_1;
+mod intent;
+mod keeper;
+mod past;
+mod recorder;
+mod retention;
+mod store;
 pub mod timeline;
-pub mod undo;
-pub mod unseen;
 
+use std::collections::VecDeque;
+use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
-pub use journal::{Record, Stage, Transaction};
+pub use checkpoint::{Checkpoint, Kept};
+pub use content::{Content, Lost};
+pub use intent::Record;
+pub(crate) use intent::{Intent, Stage};
+use keeper::Keeper;
 use parking_lot::{Mutex, MutexGuard};
-pub use past::Past;
-use pillion_workspace::git::Git;
-use pillion_workspace::{Part, Result, Workspace};
+pub use past::{FileChange, Layer, LogEntry, Past, Point};
+use pillion_os::Environment;
+use pillion_protocol::places::Places;
+use pillion_workspace::git::{self, Git};
+use pillion_workspace::ledger::{Batch, LastSeen};
+use pillion_workspace::{Cancellation, Error, Result, Root};
+pub use retention::KEPT_DAYS;
 use serde::Serialize;
-pub use snapshot::Effort;
 use store::Store;
 
-/// Whoever needs both takes the right to write first, then the store.
-pub struct History(Mutex<Store>);
+const DEFAULT_QUOTA_MIB: u64 = 1024;
+
+pub struct History {
+    root: Root,
+    file: PathBuf,
+    /// The connection that writes. A sync needs it, so it is held only briefly. Without one, nothing is recorded.
+    writer: Result<Mutex<Writer>>,
+    last_seen: Mutex<LastSeen>,
+    /// In bytes.
+    quota: AtomicU64,
+    keeper: Arc<Keeper>,
+    environment: Environment,
+    git_caches: Arc<git::Caches>,
+}
+
+struct Writer {
+    store: Store,
+    /// What could not be recorded yet, as on a full disk.
+    backlog: VecDeque<Batch>,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -34,14 +63,59 @@ pub enum Status {
 }
 
 impl History {
-    pub fn store(&self) -> MutexGuard<'_, Store> {
-        self.0.lock()
+    /// A store that cannot be opened fails each call that needs it, and no other.
+    pub fn open(places: &Places, environment: &Environment) -> Result<Arc<History>> {
+        let (root, file) = (Root::new(&places.root)?, places.state.join("history.db"));
+        let opened = format_1::open_migrating(&file, &root).and_then(|store| Ok((store.last_seen()?, store)));
+        let (last_seen, writer) = match opened {
+            Ok((last_seen, store)) => (last_seen, Ok(Writer { store, backlog: VecDeque::new() }.into())),
+            Err(error) => (LastSeen::default(), Err(error)),
+        };
+        let history = Arc::new(History {
+            root,
+            file,
+            writer,
+            last_seen: last_seen.into(),
+            quota: (DEFAULT_QUOTA_MIB << 20).into(),
+            keeper: Arc::default(),
+            environment: environment.clone(),
+            git_caches: Arc::default(),
+        });
+        history.take_quota_from(environment);
+        keeper::start(&history)?;
+        Ok(history)
     }
-}
 
-impl Part for History {
-    fn open(workspace: &Arc<Workspace>) -> Result<History> {
-        Ok(History(Store::open(&workspace.state_folder().join("history.db"))?.into()))
+    /// The last client that sets `PILLION_HISTORY_MIB` decides.
+    pub fn take_quota_from(&self, environment: &Environment) {
+        let given = environment.get("PILLION_HISTORY_MIB").and_then(|mib| mib.parse::<u64>().ok());
+        given.filter(|mib| *mib > 0).inspect(|mib| self.quota.store(mib.saturating_mul(1 << 20), Ordering::Relaxed));
+    }
+
+    pub fn quota(&self) -> u64 {
+        self.quota.load(Ordering::Relaxed)
+    }
+
+    /// The commit that is checked out, if any is.
+    pub fn head(&self) -> Option<String> {
+        self.git()?.head().ok()?.map(|commit| commit.to_string())
+    }
+
+    fn git(&self) -> Option<Git> {
+        Git::open(&self.root, &self.git_caches, &self.environment, &Cancellation::default())
+    }
+
+    /// With every revision so far in it.
+    fn writer(&self) -> Result<MutexGuard<'_, Writer>> {
+        let mut writer = self.writer.as_ref().map_err(Error::clone)?.lock();
+        self.record_backlog(&mut writer)?;
+        Ok(writer)
+    }
+
+    /// A connection of its own, which delays nobody.
+    fn reader(&self) -> Result<Store> {
+        drop(self.writer()?);
+        Store::open(&self.file, &|_, _| Ok(()))
     }
 }
 
@@ -62,9 +136,4 @@ impl Status {
             Status::Deleted => 'D',
         }
     }
-}
-
-/// The commit that is checked out, if any is.
-pub fn head(git: Option<&Git>) -> Option<String> {
-    git?.head().ok()?.map(|commit| commit.to_string())
 }

@@ -1,19 +1,17 @@
-//! The store of the journal and the checkpoints: its tables, and file contents by digest.
+//! The tables of the store, and how values go into its columns.
 
-use std::cell::RefCell;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use pillion_workspace::git::{Git, ObjectId};
-use pillion_workspace::node::Node;
-use pillion_workspace::store::{self, Durability};
-use pillion_workspace::{Digest, Error, Result, Revision, WorkPath};
+use pillion_workspace::store::{self, Convert, Durability};
+use pillion_workspace::{Error, Result};
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
-use rusqlite::{Connection, OptionalExtension, ToSql, params};
-use serde::{Deserialize, Serialize};
+use rusqlite::{Connection, ToSql};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
-use super::{Record, Transaction};
+const MIGRATIONS: &[&str] = &[FORMAT_1, FORMAT_2];
 
-const MIGRATIONS: &[&str] = &["
+const FORMAT_1: &str = "
     CREATE TABLE blobs (digest BLOB PRIMARY KEY, bytes BLOB NOT NULL);
     CREATE TABLE transactions (
         id INTEGER PRIMARY KEY AUTOINCREMENT, call TEXT NOT NULL, tool TEXT NOT NULL, author TEXT NOT NULL,
@@ -34,40 +32,58 @@ const MIGRATIONS: &[&str] = &["
         number INTEGER PRIMARY KEY AUTOINCREMENT, call TEXT NOT NULL, author TEXT NOT NULL, time INTEGER NOT NULL,
         head TEXT, revision INTEGER NOT NULL, note TEXT NOT NULL
     );
-"];
+";
+
+/// `format_1` fills these from the old tables, and drops those.
+const FORMAT_2: &str = "
+    CREATE TABLE revisions (
+        revision INTEGER PRIMARY KEY, time INTEGER NOT NULL, author TEXT NOT NULL, cause TEXT NOT NULL, head TEXT,
+        call TEXT
+    );
+    CREATE INDEX revisions_by_call ON revisions (call) WHERE call IS NOT NULL;
+    -- One row for the disk, and one for the unsaved text. A path held at a revision what its next row has as before.
+    CREATE TABLE changes (
+        revision INTEGER NOT NULL, path TEXT NOT NULL, layer INTEGER NOT NULL, change BLOB NOT NULL,
+        PRIMARY KEY (revision, path, layer)
+    ) WITHOUT ROWID;
+    CREATE INDEX changes_by_path ON changes (path, layer, revision);
+    -- The inventory. The content is null until it has been copied.
+    CREATE TABLE files (path TEXT PRIMARY KEY, entry BLOB NOT NULL, content BLOB) WITHOUT ROWID;
+    CREATE INDEX files_to_copy ON files (path) WHERE content IS NULL;
+    -- That byte is `Content::NotKept`.
+    CREATE INDEX files_not_kept ON files (path) WHERE content = x'05';
+    CREATE TABLE unsaved (path TEXT PRIMARY KEY, content BLOB NOT NULL) WITHOUT ROWID;
+    -- Ignored or unreadable paths, each with the last revision at which it was, or null while it is.
+    CREATE TABLE hidden (path TEXT PRIMARY KEY, until INTEGER) WITHOUT ROWID;
+    -- What is known of each row of blobs.
+    CREATE TABLE copies (
+        key BLOB PRIMARY KEY, is_compressed INTEGER NOT NULL, size INTEGER NOT NULL, worth INTEGER NOT NULL,
+        used INTEGER NOT NULL
+    ) WITHOUT ROWID;
+    CREATE INDEX bulk_copies ON copies (size) WHERE worth = 0;
+    -- Contents that only git has so far.
+    CREATE TABLE borrowed (key BLOB PRIMARY KEY, path TEXT NOT NULL, content BLOB NOT NULL) WITHOUT ROWID;
+    -- Transactions that have begun and have no revision.
+    CREATE TABLE intents (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, call TEXT NOT NULL, author TEXT NOT NULL, cause TEXT NOT NULL,
+        time INTEGER NOT NULL, stage INTEGER NOT NULL, problem TEXT, records BLOB NOT NULL
+    );
+    INSERT INTO copies SELECT digest, 0, length(bytes), 2, 0 FROM blobs;
+";
 
 pub struct Store {
     pub connection: Connection,
-    /// Transactions that are written, with their revisions, but not yet recorded as done.
-    pub unclosed: RefCell<Vec<(i64, Revision)>>,
-}
-
-/// How to get back what was at a path. The order of the variants is part of the store's format.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Content {
-    Absent,
-    Blob {
-        digest: Digest,
-        mode: Option<u32>,
-    },
-    Link(PathBuf),
-    /// Git holds the bytes already.
-    Git {
-        id: ObjectId,
-        mode: u32,
-    },
-    /// Something may have been there, under an ignore rule.
-    Ignored,
-    /// A file too large to keep, or one that changed while it was read.
-    NotKept,
 }
 
 /// A value as one column, in postcard's format.
 pub struct Packed<T>(pub T);
 
+/// A value as one column, in JSON.
+pub struct Json<T>(pub T);
+
 impl Store {
-    pub fn open(file: &Path) -> Result<Store> {
-        Ok(Store { connection: store::open(file, MIGRATIONS, Durability::Process)?, unclosed: RefCell::default() })
+    pub fn open(file: &Path, convert: Convert) -> Result<Store> {
+        Ok(Store { connection: store::open_converting(file, MIGRATIONS, Durability::Process, convert)? })
     }
 
     /// Does `work` whole or not at all.
@@ -79,53 +95,13 @@ impl Store {
         Ok(value)
     }
 
-    pub fn keep(&self, node: Option<&Node>) -> Result<Content> {
-        Ok(match node {
-            None => Content::Absent,
-            Some(Node::Link(target)) => Content::Link(target.clone()),
-            Some(file) => self.keep_bytes(&file.bytes(), file.mode())?,
-        })
+    pub fn run(&self, statement: &str, parameters: impl rusqlite::Params) -> Result<usize> {
+        Ok(self.connection.prepare_cached(statement)?.execute(parameters)?)
     }
 
-    pub fn keep_bytes(&self, bytes: &[u8], mode: Option<u32>) -> Result<Content> {
-        let digest = Digest::of(bytes);
-        // Comparing the bytes mends a damaged copy that a new record would otherwise share.
-        let keep = "INSERT INTO blobs VALUES (?1, ?2) ON CONFLICT DO UPDATE SET bytes = ?2 WHERE bytes != ?2";
-        self.connection.prepare_cached(keep)?.execute(params![digest.0, bytes])?;
-        Ok(Content::Blob { digest, mode })
-    }
-
-    /// Fails unless the bytes are exactly those that were kept.
-    pub fn load(&self, git: Option<&Git>, path: &WorkPath, content: &Content) -> Result<Option<Node>> {
-        let lost = |how: &str| {
-            Error::storage(format!(
-                "the earlier content of {path} {how}. Leave it out with `paths`, or go less far back."
-            ))
-        };
-        let (bytes, mode) = match content {
-            Content::Absent => return Ok(None),
-            Content::Link(target) => return Ok(Some(Node::Link(target.clone()))),
-            Content::Ignored | Content::NotKept => return Err(lost("was not kept")),
-            Content::Blob { digest, mode } => {
-                let mut query = self.connection.prepare_cached("SELECT bytes FROM blobs WHERE digest = ?")?;
-                let bytes: Option<Vec<u8>> = query.query_row([digest.0], |row| row.get(0)).optional().ok().flatten();
-                let bytes = bytes.filter(|bytes| Digest::of(bytes) == *digest);
-                (bytes.ok_or_else(|| lost("is damaged in Pillion's store"))?, *mode)
-            }
-            Content::Git { id, mode } => {
-                let bytes = git.and_then(|git| git.blob(*id).ok()).filter(|bytes| id.names_blob(bytes));
-                (bytes.ok_or_else(|| lost("is missing or damaged in git's objects"))?, Some(*mode))
-            }
-        };
-        Ok(Some(Node::of_bytes(bytes, mode)))
-    }
-
-    pub fn load_record(&self, record: &Record<Content>) -> Result<Record> {
-        record.try_map(|content| self.load(None, &record.path, content))
-    }
-
-    pub fn load_records(&self, transaction: &Transaction) -> Result<Vec<Record>> {
-        transaction.records.iter().map(|record| self.load_record(record)).collect()
+    /// The first column of the first row.
+    pub fn value<T: FromSql>(&self, query: &str, parameters: impl rusqlite::Params) -> Result<Option<T>> {
+        Ok(self.rows(query, parameters, |row| row.get(0))?.into_iter().next())
     }
 
     pub fn rows<T>(
@@ -149,13 +125,21 @@ impl<T: Serialize> ToSql for Packed<T> {
     }
 }
 
-impl<T: serde::de::DeserializeOwned> FromSql for Packed<T> {
+impl<T: DeserializeOwned> FromSql for Packed<T> {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
         postcard::from_bytes(value.as_blob()?).map(Packed).map_err(FromSqlError::other)
     }
 }
 
-/// Reads a path column.
-pub fn path_at(row: &rusqlite::Row<'_>, column: usize) -> rusqlite::Result<WorkPath> {
-    WorkPath::try_from(row.get::<_, String>(column)?).map_err(|problem| FromSqlError::Other(problem.into()).into())
+impl<T: Serialize> ToSql for Json<T> {
+    fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
+        let json = serde_json::to_string(&self.0);
+        json.map_err(|cause| rusqlite::Error::ToSqlConversionFailure(cause.into()))?.to_sql(column)
+    }
+}
+
+impl<T: DeserializeOwned> FromSql for Json<T> {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        serde_json::from_str(value.as_str()?).map(Json).map_err(FromSqlError::other)
+    }
 }

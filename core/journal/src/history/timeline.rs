@@ -1,18 +1,19 @@
-//! The journal and the checkpoints as an editor shows them: a list, the texts of a diff, and the lines that agents wrote.
+//! The log and the checkpoints as an editor shows them: a list, the texts of a diff, and the lines that agents wrote.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
-use pillion_workspace::git::Git;
-use pillion_workspace::node::Node;
+use pillion_workspace::content::FileContent;
 use pillion_workspace::text::diff::hunks;
-use pillion_workspace::{Author, Call, Error, Result, Revision, Text, WorkPath, Workspace};
+use pillion_workspace::{Author, Cause, Error, Result, Revision, Task, Text, WorkPath};
 use serde::Serialize;
 
-use super::{History, Past, Status, Transaction, head};
+use super::comparison::{Comparison, Subject, point};
+use super::{History, LogEntry, Past, Status};
 
-const MOST_ENTRIES: usize = 100;
-const MOST_FILES: usize = 500;
+const MAX_ENTRIES: usize = 100;
+const MAX_FILES: usize = 500;
+/// How far back marks go.
+const MARKED_REVISIONS: u64 = 2_000;
 
 /// A transaction or a checkpoint.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -45,19 +46,16 @@ pub struct Mark {
 }
 
 /// Differs whenever [`entries`] does, and costs far less.
-pub fn stamp(workspace: &Arc<Workspace>) -> Result<[i64; 4]> {
-    let query = "SELECT * FROM (SELECT count(*), coalesce(max(revision), 0) FROM transactions WHERE stage = 2),
-        (SELECT count(*), coalesce(max(number), 0) FROM checkpoints)";
-    let history = workspace.part::<History>()?;
-    let rows = history.store().rows(query, [], |row| Ok([row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?]))?;
+pub fn stamp(history: &History) -> Result<[i64; 3]> {
+    let query = "SELECT coalesce((SELECT revision FROM revisions WHERE cause ->> 'kind' != 'typing' ORDER BY 1 DESC LIMIT 1), 0),
+        count(*), coalesce(max(number), 0) FROM checkpoints";
+    let rows = history.writer()?.store.rows(query, [], |row| Ok([row.get(0)?, row.get(1)?, row.get(2)?]))?;
     Ok(rows.into_iter().next().unwrap_or_default())
 }
 
 /// The latest ones, newest first.
-pub fn entries(workspace: &Arc<Workspace>) -> Result<Vec<Entry>> {
-    let history = workspace.part::<History>()?;
-    let store = history.store();
-    let checkpoints = store.checkpoints("1", [])?.into_iter().take(MOST_ENTRIES).map(|checkpoint| Entry {
+pub fn entries(past: &Past) -> Result<Vec<Entry>> {
+    let checkpoints = past.checkpoints()?.into_iter().take(MAX_ENTRIES).map(|checkpoint| Entry {
         id: checkpoint.id,
         revision: checkpoint.revision,
         title: checkpoint.note,
@@ -65,80 +63,64 @@ pub fn entries(workspace: &Arc<Workspace>) -> Result<Vec<Entry>> {
         time: checkpoint.time,
         files: None,
     });
-    let transactions = store.last_transactions(MOST_ENTRIES)?.into_iter().map(|transaction| Entry {
-        id: transaction.revision.to_string(),
-        revision: transaction.revision,
-        files: Some(Files::of(transaction.records.iter().map(|record| (record.path.clone(), record.status())))),
-        title: transaction.tool,
-        author: transaction.author,
-        time: transaction.time,
+    let revisions = past.log(&WorkPath::default(), MAX_ENTRIES, is_callers)?.into_iter().map(|changes| {
+        let LogEntry { revision, time, author, cause, .. } = LogEntry::clone(&changes[0].entry);
+        let title = match cause {
+            Cause::Edit { tool, .. } => tool,
+            Cause::Revert { .. } => "revert".to_owned(),
+            cause => cause.to_string(),
+        };
+        let files = Some(Files::of(changes.iter().map(|change| (change.path.clone(), change.status()))));
+        Entry { id: revision.to_string(), revision, title, author, time, files }
     });
-    // The sort is stable, so a checkpoint stays above the transaction whose revision it names.
-    let mut entries: Vec<Entry> = checkpoints.chain(transactions).collect();
+    // The sort is stable, so a checkpoint stays above the revision that it names.
+    let mut entries: Vec<Entry> = checkpoints.chain(revisions).collect();
     entries.sort_by_key(|entry| std::cmp::Reverse(entry.revision));
     Ok(entries)
 }
 
 /// The files that differ now from what they were at a checkpoint.
-pub fn files_since(call: &Call, checkpoint: &str) -> Result<Files> {
-    let past = past(call, checkpoint)?;
-    let differing = past.changed_paths()?.into_iter().filter_map(|path| {
-        let then = past.node(&path)?;
-        let now = match call.workspace.try_read(&path) {
-            Ok(document) if document.is_unsaved() => Some(Node::of_text(document.text)),
-            _ => Node::read(&call.workspace.root.join(&path)).ok()?,
-        };
-        (then != now).then(|| (path, Status::of(then.is_some(), now.is_some())))
-    });
-    Ok(Files::of(differing))
+pub fn files_since(task: &Task, past: &Past, checkpoint: &str) -> Result<Files> {
+    let subject = Subject { since: Some(checkpoint), target: WorkPath::default(), is_whole: false };
+    Ok(Files::of(Comparison::make(task, past, &subject)?.files.into_iter().map(|file| (file.path, file.status))))
 }
 
-/// A file's text before a transaction or, with `after`, as that left it; or its text at a checkpoint.
+/// A file's text before a revision or, with `after`, as that left it; or its text at a checkpoint.
 /// None for a file that was not text.
-pub fn text(call: &Call, id: &str, path: &WorkPath, after: bool) -> Result<Option<Text>> {
-    let gone = || Error::not_found(format!("{path} at {id} is no longer kept."));
-    let node = match id.parse::<Revision>() {
-        Ok(revision) => {
-            let history = call.workspace.part::<History>()?;
-            let store = history.store();
-            let transaction = store.transactions("stage = 2 AND revision = ?", [revision])?.pop().ok_or_else(gone)?;
-            let record = transaction.records.iter().find(|record| record.path == *path).ok_or_else(gone)?;
-            store.load(None, path, if after { &record.after } else { &record.before })?
-        }
-        Err(_) => past(call, id)?.node(path).ok_or_else(gone)?,
-    };
+pub fn text(past: &Past, id: &str, path: &WorkPath, after: bool) -> Result<Option<Text>> {
+    let point = point(past, id)?;
+    let revision = Revision(point.revision.0 - u64::from(!after && !point.is_checkpoint));
+    let node =
+        past.node_at(path, revision)?.map_err(|_| Error::not_found(format!("{path} at {id} is no longer kept.")))?;
     Ok(node.map_or(Some(Text::default()), |node| node.text().cloned()))
 }
 
 /// The lines of `text` that agents wrote after the revision `since`, and since the last commit.
-pub fn marks(call: &Call, path: &WorkPath, text: &str, since: Revision) -> Result<Vec<Mark>> {
-    let (history, head) = (call.workspace.part::<History>()?, head(Git::of(call).as_ref()));
-    let mut transactions = history.store().last_transactions(MOST_ENTRIES)?;
-    transactions.retain(|transaction| transaction.revision > since && transaction.head == head);
+pub fn marks(past: &Past, head: Option<String>, path: &WorkPath, text: &str, since: Revision) -> Result<Vec<Mark>> {
+    let is_wanted = |entry: &LogEntry| is_callers(entry) && entry.head == head;
+    let mut changes = past.changes(since.max(Revision(past.now.0.saturating_sub(MARKED_REVISIONS))), past.now)?;
+    changes.retain(|change| change.path == *path && change.is_shown() && is_wanted(&change.entry));
     let mut blame = Blame::default();
-    for transaction in &transactions {
-        for record in transaction.records.iter().filter(|record| record.path == *path) {
-            let record = history.store().load_record(record)?;
-            let text = |node: &Option<Node>| node.as_ref().and_then(Node::text).cloned().unwrap_or_default();
-            blame.advance(&text(&record.before), None);
-            blame.advance(&text(&record.after), Some(transaction));
-        }
+    for change in &changes[changes.len().saturating_sub(MAX_ENTRIES)..] {
+        let Ok(record) = past.record(change) else { continue };
+        let text = |node: &Option<FileContent>| node.as_ref().and_then(FileContent::text).cloned().unwrap_or_default();
+        blame.advance(&text(&record.before), None);
+        blame.advance(&text(&record.after), Some(&change.entry));
     }
     blame.advance(text, None);
     let marked = blame.writers.into_iter().enumerate();
     Ok(marked.filter_map(|(line, writer)| Some(Mark { line, revision: writer? })).collect())
 }
 
-fn past(call: &Call, checkpoint: &str) -> Result<Past> {
-    let past = Past::named(call, &mut call.workspace.writing(), checkpoint)?;
-    past.ok_or_else(|| Error::usage(format!("`{checkpoint}` is not a checkpoint.")))
+fn is_callers(entry: &LogEntry) -> bool {
+    matches!(entry.author, Author::Agent { .. } | Author::Person { .. })
 }
 
 impl Files {
     fn of(files: impl Iterator<Item = (WorkPath, Status)>) -> Files {
         let mut listed: Vec<_> = files.collect();
         let total = listed.len();
-        listed.truncate(MOST_FILES);
+        listed.truncate(MAX_FILES);
         Files { listed, total }
     }
 }
@@ -148,19 +130,19 @@ impl Files {
 struct Blame {
     /// Every line ends in LF, since an editor may have changed the endings.
     text: String,
-    /// For each line, the agent's transaction that wrote it.
+    /// For each line, the agent's revision that wrote it.
     writers: Vec<Option<Revision>>,
     /// Who wrote each line that has since been replaced, which a revert may bring back.
     replaced: HashMap<String, Option<Revision>>,
 }
 
 impl Blame {
-    fn advance(&mut self, text: &str, by: Option<&Transaction>) {
+    fn advance(&mut self, text: &str, by: Option<&LogEntry>) {
         let text: String = text.lines().flat_map(|line| [line, "\n"]).collect();
         let [old, new] = [&self.text, &text].map(|text| text.lines().collect::<Vec<_>>());
         for hunk in hunks(&self.text, &text).into_iter().rev() {
             let writer = |line: &&str| match by? {
-                revert if revert.tool == "revert" => self.replaced.get(*line).copied().flatten(),
+                LogEntry { cause: Cause::Revert { .. }, .. } => self.replaced.get(*line).copied().flatten(),
                 edit => matches!(edit.author, Author::Agent { .. }).then_some(edit.revision),
             };
             let written: Vec<_> = new[hunk.new].iter().map(writer).collect();

@@ -4,6 +4,7 @@ use pillion_analysis::affected::{SelectedTest, TestUnit};
 use pillion_analysis::symbol::outline_of;
 use pillion_protocol::tools::validate::CheckKind;
 use pillion_syntax::Family;
+use pillion_workspace::manifest::CargoManifest;
 use pillion_workspace::{WorkPath, pattern};
 
 use super::{Filter, Site, Step, Toolchain, distinct, group_by};
@@ -27,8 +28,7 @@ impl Toolchain for Cargo {
             CheckKind::Lint => ("cargo clippy", Some("--all-targets")),
             CheckKind::Codegen => return None,
         };
-        let is_workspace =
-            *part == site.folder && pattern!(r"(?m)^\s*\[workspace[\].]").is_match(&site.read(site.manifest));
+        let is_workspace = *part == site.folder && CargoManifest::parse(&site.read(site.manifest)).is_workspace();
         Some(site.step(command).with(is_workspace.then_some("--workspace")).with(options))
     }
 
@@ -61,8 +61,8 @@ impl Toolchain for Cargo {
 
 /// Whether each is one test of just that name. A macro such as `rstest` makes several whose names only start with it.
 fn are_plain(site: &Site, file: &WorkPath, tests: &[&SelectedTest]) -> bool {
-    let Ok(document) = site.call.workspace.read(file) else { return false };
-    let outline = outline_of(site.call, &document);
+    let Ok(document) = site.analysis.workspace.read(file) else { return false };
+    let outline = outline_of(site.analysis, &document);
     let usual = pattern!(r"^\W*(?:\w+::)*(?:test|ignore|should_panic|cfg|cfg_attr|allow|expect|serial)\b");
     let plain = outline.declarations.iter().filter(|declaration| {
         declaration.kind.is_callable() && declaration.decorators.iter().all(|decorator| usual.is_match(decorator))

@@ -26,7 +26,7 @@ impl Toolchain for Go {
     }
 
     fn command(&self, site: &Site, kind: CheckKind, part: &WorkPath) -> Option<Step> {
-        let is_file = site.call.workspace.root.join(part).is_file();
+        let is_file = site.analysis.workspace.root.join(part).is_file();
         let folder = if is_file { part.parent()? } else { part.clone() };
         let packages = package(site, &folder) + if is_file { "" } else { "/..." };
         let sources = || site.files().filter(|file| file.as_str().ends_with(".go") && file.is_within(&folder));

@@ -20,7 +20,7 @@ impl Toolchain for Make {
     fn command(&self, site: &Site, kind: CheckKind, _: &WorkPath) -> Option<Step> {
         let targets = self.scripts(site);
         // Beside another manifest, `all` and `check` often format, test and lint together.
-        let is_alone = sites_at(site.call, &site.folder).len() == 1;
+        let is_alone = sites_at(site.analysis, &site.folder).len() == 1;
         let is_conventional =
             |name: &str| matches!((kind, name), (CheckKind::Build, "all") | (CheckKind::Tests, "check"));
         let conventional =

@@ -12,11 +12,12 @@ mod sbt;
 
 use std::collections::BTreeSet;
 
+use pillion_analysis::Analysis;
 use pillion_analysis::affected::SelectedTest;
 use pillion_protocol::tools::validate::CheckKind;
 use pillion_syntax::{Family, Language, is_test_path};
-use pillion_workspace::document::read_text;
-use pillion_workspace::{Call, Result, Text, WorkPath, process};
+use pillion_workspace::disk::read_text;
+use pillion_workspace::{Result, Text, WorkPath, process};
 
 use crate::environment::{and_above, environment_for};
 use crate::step::{Line, Step, path_argument};
@@ -98,12 +99,12 @@ pub struct Site<'a> {
     pub toolchain: &'static dyn Toolchain,
     pub folder: WorkPath,
     manifest: &'static str,
-    call: &'a Call,
+    analysis: &'a Analysis,
 }
 
 /// The projects at and under `folder`, outermost first.
-pub fn sites_under<'a>(call: &'a Call, folder: &WorkPath) -> Result<Vec<Site<'a>>> {
-    let project = call.workspace.project()?;
+pub fn sites_under<'a>(analysis: &'a Analysis, folder: &WorkPath) -> Result<Vec<Site<'a>>> {
+    let project = analysis.workspace.project()?;
     let is_manifest = |file: &WorkPath| {
         TOOLCHAINS
             .iter()
@@ -115,15 +116,15 @@ pub fn sites_under<'a>(call: &'a Call, folder: &WorkPath) -> Result<Vec<Site<'a>
         let is_aside = folders.iter().any(|name| name.starts_with(['.', '_']) || ASIDE.contains(name));
         folders.len() <= MAX_DEPTH && !is_aside && !is_test_path(inside) && !project.hides(file)
     };
-    let files = call.workspace.files.under(folder);
+    let files = analysis.workspace.files.under(folder);
     let found = files.iter().map(|(file, _)| file).filter(|file| is_manifest(file) && is_own(file));
     let folders: BTreeSet<WorkPath> = found.filter_map(WorkPath::parent).chain([folder.clone()]).collect();
-    Ok(folders.iter().flat_map(|folder| sites_at(call, folder)).collect())
+    Ok(folders.iter().flat_map(|folder| sites_at(analysis, folder)).collect())
 }
 
 /// The projects that hold `path`, innermost first.
-pub fn sites_around<'a>(call: &'a Call, path: &WorkPath) -> Vec<Site<'a>> {
-    let sites: Vec<Site> = and_above(path).flat_map(|folder| sites_at(call, &folder)).collect();
+pub fn sites_around<'a>(analysis: &'a Analysis, path: &WorkPath) -> Vec<Site<'a>> {
+    let sites: Vec<Site> = and_above(path).flat_map(|folder| sites_at(analysis, &folder)).collect();
     let is_module = |site: &Site| {
         let is_outer =
             |outer: &Site| outer.toolchain.manifests() == site.toolchain.manifests() && outer.folder < site.folder;
@@ -132,11 +133,11 @@ pub fn sites_around<'a>(call: &'a Call, path: &WorkPath) -> Vec<Site<'a>> {
     sites.iter().filter(|site| !is_module(site)).cloned().collect()
 }
 
-fn sites_at<'a>(call: &'a Call, folder: &WorkPath) -> Vec<Site<'a>> {
-    let absolute = call.workspace.root.join(folder);
+fn sites_at<'a>(analysis: &'a Analysis, folder: &WorkPath) -> Vec<Site<'a>> {
+    let absolute = analysis.workspace.root.join(folder);
     let site = |toolchain: &&'static dyn Toolchain| {
         let manifest = toolchain.manifests().iter().find(|name| absolute.join(name).is_file())?;
-        Some(Site { toolchain: *toolchain, folder: folder.clone(), manifest, call })
+        Some(Site { toolchain: *toolchain, folder: folder.clone(), manifest, analysis })
     };
     TOOLCHAINS.iter().filter_map(site).collect()
 }
@@ -174,12 +175,12 @@ impl Site<'_> {
     }
 
     fn has(&self, name: &str) -> bool {
-        self.call.workspace.root.join(&self.folder).join(name).exists()
+        self.analysis.workspace.root.join(&self.folder).join(name).exists()
     }
 
     /// Whether this folder or one above it holds `name`.
     fn inherits(&self, name: &str) -> bool {
-        and_above(&self.folder).any(|folder| self.call.workspace.root.join(&folder).join(name).exists())
+        and_above(&self.folder).any(|folder| self.analysis.workspace.root.join(&folder).join(name).exists())
     }
 
     /// From disk, where the tool will read it too. A file that cannot be read is empty.
@@ -188,16 +189,16 @@ impl Site<'_> {
     }
 
     fn read_path(&self, path: &WorkPath) -> Text {
-        read_text(&self.call.workspace.root.join(path)).map_or_else(|_| Text::from(String::new()), |(text, _)| text)
+        read_text(&self.analysis.workspace.root.join(path)).map_or_else(|_| Text::from(String::new()), |(text, _)| text)
     }
 
     fn files(&self) -> impl Iterator<Item = WorkPath> + use<> {
-        self.call.workspace.files.under(&self.folder).into_iter().map(|(file, _)| file)
+        self.analysis.workspace.files.under(&self.folder).into_iter().map(|(file, _)| file)
     }
 
     fn find_program(&self, name: &str) -> Option<std::path::PathBuf> {
-        let environment = environment_for(self.call, &self.folder).ok()?;
-        process::find(name, &environment, &self.call.workspace.root.join(&self.folder))
+        let environment = environment_for(self.analysis, &self.folder).ok()?;
+        process::find(name, &environment, &self.analysis.workspace.root.join(&self.folder))
     }
 
     /// The project's wrapper script if it can be run, else the installed program.
@@ -212,7 +213,7 @@ impl Site<'_> {
     /// The innermost folder that holds both `path` and a manifest of this toolchain.
     fn module_of(&self, path: &WorkPath) -> WorkPath {
         let is_module = |folder: &WorkPath| {
-            self.toolchain.manifests().iter().any(|name| self.call.workspace.root.join(folder).join(name).is_file())
+            self.toolchain.manifests().iter().any(|name| self.analysis.workspace.root.join(folder).join(name).is_file())
         };
         and_above(path).find(is_module).unwrap_or_else(|| self.folder.clone())
     }

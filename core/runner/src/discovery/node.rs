@@ -2,6 +2,7 @@
 
 use pillion_protocol::tools::validate::CheckKind;
 use pillion_syntax::Family;
+use pillion_workspace::manifest::PackageJson;
 use pillion_workspace::{WorkPath, pattern};
 use serde_json::Value;
 
@@ -228,7 +229,7 @@ fn manager(site: &Site) -> &'static str {
     let of_folder = |folder: WorkPath| {
         let package = package(site, &folder);
         let named = package["packageManager"].as_str().and_then(|manager| manager.split('@').next());
-        let is_locked = |lock: &str| site.call.workspace.root.join(&folder).join(lock).is_file();
+        let is_locked = |lock: &str| site.analysis.workspace.root.join(&folder).join(lock).is_file();
         let by_name = LOCK_FILES.iter().find(|(_, manager)| Some(*manager) == named);
         by_name.or_else(|| LOCK_FILES.iter().find(|(lock, _)| is_locked(lock))).map(|(_, manager)| *manager)
     };
@@ -236,5 +237,5 @@ fn manager(site: &Site) -> &'static str {
 }
 
 fn package(site: &Site, folder: &WorkPath) -> Value {
-    serde_json::from_str(&site.read_path(&folder.join("package.json").unwrap_or_default())).unwrap_or_default()
+    PackageJson::parse(&site.read_path(&folder.join("package.json").unwrap_or_default())).0
 }

@@ -85,7 +85,7 @@ fn pytest(site: &Site) -> Option<Step> {
 }
 
 fn tool(site: &Site, name: &str) -> Step {
-    let workspace = &site.call.workspace;
+    let workspace = &site.analysis.workspace;
     let in_virtualenv = || {
         let programs = os::virtualenv_programs(&workspace.root.join(&virtualenv(&workspace.root, &site.folder)?));
         workspace.root.relative(&programs.join("python"))

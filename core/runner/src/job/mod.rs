@@ -3,6 +3,7 @@
 mod record;
 mod work;
 
+use std::path::Path;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
@@ -10,12 +11,10 @@ use parking_lot::{Condvar, Mutex};
 use pillion_os::Environment;
 use pillion_protocol::tools::validate::{Running, Wait};
 use pillion_syntax::Family;
-use pillion_workspace::call::Cancellation;
-use pillion_workspace::events::{EventKind, emit};
-use pillion_workspace::outputs::Swap;
+use pillion_workspace::events::EventKind;
 use pillion_workspace::words::clip;
 use pillion_workspace::{
-    Author, Call, Caller, Change, ChangeKind, Digest, Error, Part, Result, Revision, WorkPath, Workspace,
+    Caller, Cancellation, Cause, Change, ChangeKind, Digest, Error, Result, Revision, Task, WorkPath, Workspace,
 };
 use record::{Record, Records};
 
@@ -39,7 +38,7 @@ const TICK: Duration = Duration::from_millis(25);
 /// A shell sets these anew for each command, so they do not tell two callers apart.
 const FLEETING_VARIABLES: &[&str] = &["_", "SHLVL", "PWD", "OLDPWD"];
 
-struct Jobs {
+pub struct Jobs {
     records: Records,
     /// Those that run, and those whose result nobody has seen.
     live: Mutex<Vec<Arc<Job>>>,
@@ -72,72 +71,6 @@ struct State {
     is_claimed: bool,
 }
 
-/// Starts the plan's job or joins it, and waits.
-pub fn run(call: &Call, plan: Plan, running: &Running) -> Result<Report> {
-    let jobs = call.workspace.part::<Jobs>()?;
-    let wait = duration_of(running.wait).unwrap_or(DEFAULT_WAIT);
-    // A client repeats a call whose daemon died. That is harmless for a check, but a deployment must not run twice.
-    if let Some(number) = jobs.records.job_of_call(&call.id)?.filter(|_| plan.has_effects) {
-        return status(call, &format!("j{number}"), wait, false);
-    }
-    let is_agents = matches!(call.caller.author(), Author::Agent { .. });
-    if is_agents && call.workspace.editors().is_some_and(|editors| editors.save_before_run()) {
-        call.workspace.sync();
-    }
-    let environments = plan.steps.iter().map(|step| environment_for(call, &step.folder)).collect::<Result<Vec<_>>>()?;
-    let seconds = running.timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS);
-    let asked = Instant::now();
-    let job = jobs.join_or_start(call, plan, environments, Duration::from_secs(seconds.min(MAX_SECONDS)))?;
-    let is_earlier_result = job.started < asked && !job.is_running();
-    let waited = job.wait(call, wait).map(|report| Report { is_earlier_result, ..report });
-    if waited.is_err() {
-        job.abandon(&call.caller);
-    }
-    waited
-}
-
-/// Cancelling this call leaves the job running; `cancel` ends it.
-pub fn status(call: &Call, id: &str, wait: Duration, cancel: bool) -> Result<Report> {
-    let jobs = call.workspace.part::<Jobs>()?;
-    let number = number_of(id)?;
-    if let Some(job) = jobs.find(number) {
-        if cancel {
-            job.cancellation.cancel();
-        }
-        return job.wait(call, if cancel { DEFAULT_WAIT } else { wait });
-    }
-    let Record { mut report, revision } = jobs.records.get(number)?;
-    if report.verdict == Verdict::Running {
-        let reason =
-            format!("{} was interrupted when the daemon ended, and may have done part of its work", report.title);
-        report.gaps.push("it was not run again: call again to run it".to_owned());
-        report = Report { verdict: Verdict::Failed, reason: Some(reason), ..report };
-    } else if !report.has_effects {
-        report.note_changes(changed_sources(&call.workspace, revision));
-    }
-    Ok(report)
-}
-
-/// The job's report, and what it has printed. The output is None once swap has dropped it.
-pub fn output(call: &Call, id: &str) -> Result<(Report, Option<String>)> {
-    if let Some(job) = call.workspace.part::<Jobs>()?.find(number_of(id)?) {
-        let state = job.state.lock();
-        if state.end.is_none() {
-            let (report, earlier, current) = (state.report.clone(), state.earlier.clone(), state.current.clone());
-            drop(state);
-            return Ok((report, Some(earlier.text() + &current.text())));
-        }
-    }
-    let report = status(call, id, Duration::ZERO, false)?;
-    let stored = report.log.as_ref().map(|log| call.workspace.part::<Swap>()?.get(log)).transpose()?;
-    Ok((report, stored.flatten().map(|(_, text)| text)))
-}
-
-/// The daemon is not idle while this is above zero.
-pub fn running_jobs(workspace: &Workspace) -> usize {
-    workspace.opened_part::<Jobs>().map_or(0, |jobs| jobs.live.lock().iter().filter(|job| job.is_running()).count())
-}
-
 pub fn duration_of(wait: Option<Wait>) -> Option<Duration> {
     Some(match wait? {
         Wait::Seconds(seconds) => Duration::from_secs(seconds.min(MAX_SECONDS)),
@@ -147,13 +80,81 @@ pub fn duration_of(wait: Option<Wait>) -> Option<Duration> {
 }
 
 impl Jobs {
+    pub fn new(state: &Path) -> Arc<Jobs> {
+        Arc::new(Jobs { records: Records::new(state), live: Mutex::default() })
+    }
+
+    /// Starts the plan's job or joins it, and waits.
+    pub fn run(self: &Arc<Self>, task: &Task, plan: Plan, running: &Running) -> Result<Report> {
+        let wait = duration_of(running.wait).unwrap_or(DEFAULT_WAIT);
+        // A client repeats a call whose daemon died. That is harmless for a check, but a deployment must not run twice.
+        if let Some(number) = self.records.job_of_call(&task.id)?.filter(|_| plan.has_effects) {
+            return self.status(task, &format!("j{number}"), wait, false);
+        }
+        let environments =
+            plan.steps.iter().map(|step| environment_for(task, &step.folder)).collect::<Result<Vec<_>>>()?;
+        let seconds = running.timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS);
+        // Only while its caller waits, or a server that runs for hours would be given everyone's writes.
+        let cause = Cause::Command { summary: format!("run {}", plan.title) };
+        let _span = plan.has_effects.then(|| task.workspace.observe(task.caller.author(), cause));
+        let asked = Instant::now();
+        let job = self.join_or_start(task, plan, environments, Duration::from_secs(seconds.min(MAX_SECONDS)))?;
+        let is_earlier_result = job.started < asked && !job.is_running();
+        let waited = job.wait(task, wait).map(|report| Report { is_earlier_result, ..report });
+        if waited.is_err() {
+            job.abandon(&task.caller);
+        }
+        waited
+    }
+
+    /// Cancelling this call leaves the job running; `cancel` ends it.
+    pub fn status(&self, task: &Task, id: &str, wait: Duration, cancel: bool) -> Result<Report> {
+        let number = number_of(id)?;
+        if let Some(job) = self.find(number) {
+            if cancel {
+                job.cancellation.cancel();
+            }
+            return job.wait(task, if cancel { DEFAULT_WAIT } else { wait });
+        }
+        let Record { mut report, revision } = self.records.get(number)?;
+        if report.verdict == Verdict::Running {
+            let reason =
+                format!("{} was interrupted when the daemon ended, and may have done part of its work", report.title);
+            report.gaps.push("it was not run again: call again to run it".to_owned());
+            report = Report { verdict: Verdict::Failed, reason: Some(reason), ..report };
+        } else if !report.has_effects {
+            report.note_changes(changed_sources(&task.workspace, revision));
+        }
+        Ok(report)
+    }
+
+    /// The job's report, and what it has printed. The output is None once swap has dropped it.
+    pub fn output(&self, task: &Task, id: &str) -> Result<(Report, Option<String>)> {
+        if let Some(job) = self.find(number_of(id)?) {
+            let state = job.state.lock();
+            if state.end.is_none() {
+                let (report, earlier, current) = (state.report.clone(), state.earlier.clone(), state.current.clone());
+                drop(state);
+                return Ok((report, Some(earlier.text() + &current.text())));
+            }
+        }
+        let report = self.status(task, id, Duration::ZERO, false)?;
+        let stored = report.log.as_ref().map(|log| task.workspace.outputs.get(log)).transpose()?;
+        Ok((report, stored.flatten().map(|(_, text)| text)))
+    }
+
+    /// The daemon is not idle while this is above zero.
+    pub fn running(&self) -> usize {
+        self.live.lock().iter().filter(|job| job.is_running()).count()
+    }
+
     fn find(&self, number: i64) -> Option<Arc<Job>> {
         self.live.lock().iter().find(|job| job.number == number).cloned()
     }
 
     fn join_or_start(
         self: &Arc<Self>,
-        call: &Call,
+        task: &Task,
         plan: Plan,
         environments: Vec<Environment>,
         timeout: Duration,
@@ -169,9 +170,9 @@ impl Jobs {
             state.end.is_none_or(|(ended, _)| !state.is_claimed && ended.elapsed() < UNCLAIMED_TIME)
         });
         let same = live.iter().rfind(|job| job.key == key).cloned();
-        if let Some(job) = same.as_ref().filter(|job| job.answers(call)) {
-            job.state.lock().followers.push(Arc::downgrade(&call.caller));
-            self.records.add_call(&call.id, job.number)?;
+        if let Some(job) = same.as_ref().filter(|job| job.answers(task)) {
+            job.state.lock().followers.push(Arc::downgrade(&task.caller));
+            self.records.add_call(&task.id, job.number)?;
             return Ok(job.clone());
         }
         if live.iter().filter(|job| job.is_running()).count() >= MAX_RUNNING_JOBS {
@@ -179,18 +180,18 @@ impl Jobs {
             return Err(Error::limit(format!("{MAX_RUNNING_JOBS} jobs are running, which is the limit. {advice}.")));
         }
 
-        let unsaved = call.workspace.unsaved().into_iter().map(|document| document.path).collect();
+        let unsaved = task.workspace.unsaved().into_iter().map(|document| document.path).collect();
         let mut report = Report { unsaved, ..Report::of(&plan, Verdict::Running) };
-        let revision = call.workspace.revision();
+        let revision = task.workspace.revision();
         let number = self.records.add(&mut report, revision)?;
-        self.records.add_call(&call.id, number)?;
-        emit(&call.workspace, EventKind::Job, format!("j{number} started by {}: {}", call.caller.author(), plan.title));
-        let state = Mutex::new(State { report, followers: vec![Arc::downgrade(&call.caller)], ..State::default() });
+        self.records.add_call(&task.id, number)?;
+        task.workspace.emit(EventKind::Job, format!("j{number} started by {}: {}", task.caller.author(), plan.title));
+        let state = Mutex::new(State { report, followers: vec![Arc::downgrade(&task.caller)], ..State::default() });
         let (started, cancellation, ended) = (Instant::now(), Cancellation::default(), Condvar::new());
         let job =
             Arc::new(Job { number, key, plan, environments, timeout, started, revision, cancellation, state, ended });
         live.push(job.clone());
-        let (workspace, jobs, worker) = (call.workspace.clone(), self.clone(), job.clone());
+        let (workspace, jobs, worker) = (task.workspace.clone(), self.clone(), job.clone());
         std::thread::spawn(move || {
             // Two runs of one command would fight over its files.
             if let Some(outdated) = same {
@@ -205,46 +206,40 @@ impl Jobs {
     }
 }
 
-impl Part for Jobs {
-    fn open(workspace: &Arc<Workspace>) -> Result<Jobs> {
-        Ok(Jobs { records: Records::open(workspace.state_folder())?, live: Mutex::default() })
-    }
-}
-
 impl Job {
     fn is_running(&self) -> bool {
         self.state.lock().end.is_none()
     }
 
     /// Whether this job is what a call for the same commands wants. A check is not, once the caller has edited since.
-    fn answers(&self, call: &Call) -> bool {
+    fn answers(&self, task: &Task) -> bool {
         let state = self.state.lock();
         if self.cancellation.is_cancelled() || self.plan.has_effects {
             return !self.cancellation.is_cancelled();
         }
         match state.end {
             Some((_, revision)) => {
-                revision == call.workspace.revision()
-                    && changed_sources(&call.workspace, self.revision).is_some_and(|files| files.is_empty())
+                revision == task.workspace.revision()
+                    && changed_sources(&task.workspace, self.revision).is_some_and(|files| files.is_empty())
             }
             None => {
-                let Some(changes) = call.workspace.changes_since(self.revision) else { return false };
+                let Some(changes) = task.workspace.changes_since(self.revision) else { return false };
                 let is_on_disk = |change: &Change| change.files.iter().any(|(_, kind)| *kind != ChangeKind::Buffer);
                 let has_edited =
-                    changes.iter().any(|change| change.author == call.caller.author() && is_on_disk(change));
+                    changes.iter().any(|change| change.author == task.caller.author() && is_on_disk(change));
                 let is_shared =
-                    state.followers.iter().filter_map(Weak::upgrade).any(|other| !Arc::ptr_eq(&other, &call.caller));
+                    state.followers.iter().filter_map(Weak::upgrade).any(|other| !Arc::ptr_eq(&other, &task.caller));
                 !has_edited || is_shared
             }
         }
     }
 
-    fn wait(&self, call: &Call, wait: Duration) -> Result<Report> {
+    fn wait(&self, task: &Task, wait: Duration) -> Result<Report> {
         let (since, mut reported) = (Instant::now(), Instant::now());
         let mut state = self.state.lock();
         while state.end.is_none() && since.elapsed() < wait {
             self.ended.wait_for(&mut state, TICK);
-            call.check_cancelled()?;
+            task.check_cancelled()?;
             if reported.elapsed() >= PROGRESS_INTERVAL {
                 reported = Instant::now();
                 let message = format!(
@@ -254,7 +249,7 @@ impl Job {
                     self.started.elapsed().as_secs(),
                     clip(&state.current.last_line(), 120)
                 );
-                parking_lot::MutexGuard::unlocked(&mut state, || call.progress(message, None));
+                parking_lot::MutexGuard::unlocked(&mut state, || task.progress(message, None));
             }
         }
         let mut report = state.report.clone();
@@ -263,12 +258,12 @@ impl Job {
         drop(state);
         if let Some(log) = unfinished {
             if let Some(run) = report.runs.iter_mut().find(|run| run.state == RunState::Running) {
-                work::explain_so_far(&call.workspace, run, &log);
+                work::explain_so_far(&task.workspace, run, &log);
             }
             (report.counts, report.seconds) = (report.total_counts(), self.started.elapsed().as_secs_f64());
         }
         if !self.plan.has_effects {
-            report.note_changes(changed_sources(&call.workspace, self.revision));
+            report.note_changes(changed_sources(&task.workspace, self.revision));
         }
         Ok(report)
     }
@@ -285,20 +280,20 @@ impl Job {
 
 /// What could make a verdict stale. A run writes files of its own, so from outside only edits to sources count.
 fn changed_sources(workspace: &Workspace, since: Revision) -> Option<Vec<WorkPath>> {
-    changed_files(workspace, since, |author, path, kind| {
+    changed_files(workspace, since, |cause, path, kind| {
         let is_source = family_of(path).is_some_and(|family| family != Family::Prose);
-        *author != Author::Outside || (is_source && matches!(kind, ChangeKind::Modified | ChangeKind::Deleted))
+        !cause.is_from_program() || (is_source && matches!(kind, ChangeKind::Modified | ChangeKind::Deleted))
     })
 }
 
 fn changed_files(
     workspace: &Workspace,
     since: Revision,
-    counts: impl Fn(&Author, &WorkPath, ChangeKind) -> bool,
+    counts: impl Fn(&Cause, &WorkPath, ChangeKind) -> bool,
 ) -> Option<Vec<WorkPath>> {
     let mut files = std::collections::BTreeSet::new();
-    for Change { author, files: changed, .. } in workspace.changes_since(since)? {
-        files.extend(changed.into_iter().filter(|(path, kind)| counts(&author, path, *kind)).map(|(path, _)| path));
+    for Change { cause, files: changed, .. } in workspace.changes_since(since)? {
+        files.extend(changed.into_iter().filter(|(path, kind)| counts(&cause, path, *kind)).map(|(path, _)| path));
     }
     Some(files.into_iter().collect())
 }

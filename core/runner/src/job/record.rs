@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
-use parking_lot::Mutex;
-use pillion_workspace::store::{self, Durability};
+use pillion_workspace::store::{Durability, LazyStore};
 use pillion_workspace::{Error, Result, Revision};
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{OptionalExtension, params};
 
 use crate::report::Report;
 
@@ -16,7 +15,7 @@ const MIGRATIONS: &[&str] = &["
     CREATE TABLE calls (id TEXT PRIMARY KEY, job INTEGER NOT NULL) WITHOUT ROWID;
 "];
 
-pub struct Records(Mutex<Connection>);
+pub struct Records(LazyStore);
 
 pub struct Record {
     pub report: Report,
@@ -25,13 +24,13 @@ pub struct Record {
 }
 
 impl Records {
-    pub fn open(state: &Path) -> Result<Records> {
-        Ok(Records(Mutex::new(store::open(&state.join("jobs.db"), MIGRATIONS, Durability::Process)?)))
+    pub fn new(state: &Path) -> Records {
+        Records(LazyStore::new(state.join("jobs.db"), MIGRATIONS, Durability::Process))
     }
 
     /// Gives the report its job's id.
     pub fn add(&self, report: &mut Report, revision: Revision) -> Result<i64> {
-        let connection = self.0.lock();
+        let connection = self.0.lock()?;
         connection.execute("INSERT INTO jobs (revision, report) VALUES (?, '{}')", [revision.0 as i64])?;
         let number = connection.last_insert_rowid();
         connection.execute("DELETE FROM jobs WHERE number <= ?", [number - KEPT_JOBS])?;
@@ -43,11 +42,11 @@ impl Records {
 
     pub fn update(&self, number: i64, report: &Report) -> Result<()> {
         let report = serde_json::to_string(report).map_err(|error| Error::internal(error.to_string()))?;
-        Ok(self.0.lock().execute("UPDATE jobs SET report = ? WHERE number = ?", params![report, number]).map(drop)?)
+        Ok(self.0.lock()?.execute("UPDATE jobs SET report = ? WHERE number = ?", params![report, number]).map(drop)?)
     }
 
     pub fn get(&self, number: i64) -> Result<Record> {
-        let connection = self.0.lock();
+        let connection = self.0.lock()?;
         let read = |row: &rusqlite::Row| <(i64, String)>::try_from(row);
         let found =
             connection.query_row("SELECT revision, report FROM jobs WHERE number = ?", [number], read).optional()?;
@@ -61,10 +60,10 @@ impl Records {
     }
 
     pub fn add_call(&self, id: &str, job: i64) -> Result<()> {
-        Ok(self.0.lock().execute("REPLACE INTO calls VALUES (?, ?)", params![id, job]).map(drop)?)
+        Ok(self.0.lock()?.execute("REPLACE INTO calls VALUES (?, ?)", params![id, job]).map(drop)?)
     }
 
     pub fn job_of_call(&self, id: &str) -> Result<Option<i64>> {
-        Ok(self.0.lock().query_row("SELECT job FROM calls WHERE id = ?", [id], |row| row.get(0)).optional()?)
+        Ok(self.0.lock()?.query_row("SELECT job FROM calls WHERE id = ?", [id], |row| row.get(0)).optional()?)
     }
 }

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use pillion_protocol::tools::validate::CheckKind;
-use pillion_workspace::events::{EventKind, emit};
-use pillion_workspace::outputs::{Swap, SwapKind};
+use pillion_workspace::Workspace;
+use pillion_workspace::events::EventKind;
+use pillion_workspace::outputs::SwapKind;
 use pillion_workspace::process::{self, Ending};
 use pillion_workspace::words::{clip, count};
-use pillion_workspace::{Author, Workspace};
 
 use super::record::Records;
 use super::{Job, changed_files};
@@ -39,20 +39,20 @@ impl Job {
             Err(_) => (Verdict::Unavailable, Some("Pillion hit a bug. `pillion status` names the log".to_owned())),
         };
         if report.runs.iter().any(|run| !matches!(run.state, RunState::NotStarted | RunState::Unavailable)) {
-            match Swap::put(workspace, SwapKind::Log, &format!("j{} {}", self.number, report.title), &log) {
+            match workspace.keep_output(SwapKind::Log, &format!("j{} {}", self.number, report.title), &log) {
                 Ok(entry) => report.log = Some(entry.id),
                 Err(error) => report.gaps.push(format!("the log was not kept: {error}")),
             }
         }
         let revision = workspace.sync();
         if self.plan.has_effects {
-            report.note_changes(changed_files(workspace, self.revision, |author, _, _| *author == Author::Outside));
+            report.note_changes(changed_files(workspace, self.revision, |cause, _, _| cause.is_from_program()));
         }
         if let Err(error) = records.update(self.number, &report) {
             tracing::warn!("the result of j{} was not recorded: {error}", self.number);
         }
         let mut state = self.state.lock();
-        emit(workspace, EventKind::Job, format!("j{} {}", self.number, report.headline()));
+        workspace.emit(EventKind::Job, format!("j{} {}", self.number, report.headline()));
         (state.report, state.earlier, state.end) = (report, Log::default(), Some((Instant::now(), revision)));
         self.ended.notify_all();
     }
@@ -75,7 +75,7 @@ impl Job {
             }
             let left = self.timeout.saturating_sub(self.started.elapsed());
             process::stream(command, left, &self.cancellation, |bytes| self.state.lock().current.push(bytes))
-                .map_err(|cause| format!("it could not be started: {cause}"))
+                .map_err(|cause| pillion_workspace::Error::unavailable(format!("it could not be started: {cause}")))
         });
         let log = self.state.lock().current.clone();
         let text = log.text();
@@ -101,7 +101,10 @@ impl Job {
             RunState::Failed => run.failures.is_empty(),
             _ => true,
         };
-        run.excerpt = ending.err().unwrap_or_else(|| if is_unexplained { excerpt(&text) } else { String::new() });
+        run.excerpt = ending
+            .err()
+            .map(|error| error.message)
+            .unwrap_or_else(|| if is_unexplained { excerpt(&text) } else { String::new() });
 
         let goes_on = !matches!(run.state, RunState::TimedOut | RunState::Cancelled);
         let mut state = self.state.lock();

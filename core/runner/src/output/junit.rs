@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use pillion_os::FileStamp;
-use pillion_workspace::document::read_text;
+use pillion_workspace::disk::read_text;
 use pillion_workspace::{WorkPath, Workspace, pattern};
 
 use super::{Counts, Findings, Place, place, places_in};

@@ -7,18 +7,19 @@ mod survey;
 
 use std::fs;
 
+use pillion_analysis::Analysis;
 use pillion_syntax::Language;
-use pillion_workspace::servers::{self, Answered, Unanswered};
+use pillion_workspace::servers::{ServerError, ServerReply};
 use pillion_workspace::text::Splice;
 use pillion_workspace::words::{clip, count, some_of};
-use pillion_workspace::{Call, Document, Error, Result, WorkPath};
+use pillion_workspace::{Document, Error, Result, WorkPath};
 use survey::{Stale, Survey, is_followed};
 
 use super::draft::Draft;
 use super::operation::is_folder;
 use super::refactor::{ask, perform};
 
-const MOST_FILES_MOVED: usize = 5_000;
+const MAX_FILES_MOVED: usize = 5_000;
 const PLACES_SHOWN: usize = 20;
 
 pub fn move_path(draft: &mut Draft, from: &WorkPath, given: &str) -> Result<()> {
@@ -56,19 +57,19 @@ pub fn move_path(draft: &mut Draft, from: &WorkPath, given: &str) -> Result<()> 
 /// Says why imports may not have followed, where only the server could have them follow.
 fn ask_server(
     draft: &mut Draft,
-    before: &Call,
+    before: &Analysis,
     from: &WorkPath,
     to: &WorkPath,
     is_needed: bool,
 ) -> Result<Option<String>> {
-    match ask(draft, before, |call| servers::of(call)?.will_move(call, from, to)) {
-        Ok(Answered { server, value, doubt }) if is_needed || doubt.is_none() => {
+    match ask(draft, before, |call| call.servers()?.will_move(call, from, to)) {
+        Ok(ServerReply { server, value, doubt }) if is_needed || doubt.is_none() => {
             let is_idle = is_needed && value.is_empty();
             draft.notes.extend(is_idle.then(|| format!("{server} found no import to change for {from}")));
             perform(draft, &server, value)?;
             Ok(doubt)
         }
-        Err(not_ready @ (Unanswered::NotReady(_) | Unanswered::Preempted(_))) if is_needed => Err(not_ready.into()),
+        Err(not_ready @ (ServerError::NotReady(_) | ServerError::Preempted(_))) if is_needed => Err(not_ready.into()),
         Err(reason) if is_needed => Ok(Some(reason.to_string())),
         _ => Ok(None),
     }
@@ -127,8 +128,8 @@ pub fn move_entry(draft: &mut Draft, from: &WorkPath, to: &WorkPath) -> Result<(
             })?;
             if is_folder(draft, &path) { &mut folders } else { &mut files }.push(path);
         }
-        if files.len() > MOST_FILES_MOVED {
-            return Err(Error::limit(format!("{from} has over {MOST_FILES_MOVED} files. Move it in a shell.")));
+        if files.len() > MAX_FILES_MOVED {
+            return Err(Error::limit(format!("{from} has over {MAX_FILES_MOVED} files. Move it in a shell.")));
         }
     }
     files.extend(draft.files.keys().filter(|path| path.is_within(from)).cloned());

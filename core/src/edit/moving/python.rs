@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use pillion_analysis::Analysis;
 use pillion_analysis::graph::modules::folders_around;
 use pillion_analysis::graph::{folder_of, join};
 use pillion_syntax::{Import, Tokens, Value};
+use pillion_workspace::WorkPath;
 use pillion_workspace::text::Splice;
-use pillion_workspace::{Call, WorkPath};
 
 use super::survey::{Finding, Importer, Survey, replace_folder, strip_folder, way_to};
 
@@ -204,15 +205,15 @@ impl Rewriter<'_> {
 }
 
 /// The folder around the outermost package that a module is in.
-fn root_of<'a>(call: &Call, module: &'a str) -> &'a str {
+fn root_of<'a>(call: &Analysis, module: &'a str) -> &'a str {
     folders_around(module).find(|folder| folder.is_empty() || !is_package(call, folder)).unwrap_or_default()
 }
 
-fn is_package(call: &Call, folder: &str) -> bool {
+fn is_package(call: &Analysis, folder: &str) -> bool {
     is_file(call, &join(folder, "__init__.py"))
 }
 
-fn is_file(call: &Call, path: &str) -> bool {
+fn is_file(call: &Analysis, path: &str) -> bool {
     WorkPath::new(path).is_some_and(|path| call.view.is_file(&path))
 }
 

@@ -3,18 +3,19 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use pillion_analysis::Analysis;
 use pillion_analysis::graph::{Graph, folder_of};
 use pillion_analysis::index::{self, FileId};
 use pillion_analysis::search::{Corpus, literal_pattern};
 use pillion_syntax::{Family, Language};
 use pillion_workspace::text::Splice;
-use pillion_workspace::{Call, Document, Result, Text, WorkPath};
+use pillion_workspace::{Document, Result, Text, WorkPath};
 
 use super::{javascript, mentions, python};
 
 pub struct Survey<'a> {
-    pub before: &'a Call,
-    pub after: &'a Call,
+    pub before: &'a Analysis,
+    pub after: &'a Analysis,
     pub from: &'a WorkPath,
     pub to: &'a WorkPath,
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use pillion_analysis::graph::{Graph, Link, Symbol};
 use pillion_analysis::references::{Site, Sources, Survey};
 use pillion_syntax::{Family, Kind, Span};
-use pillion_workspace::servers::{self, Definition, Location, Spot, Thoroughness};
+use pillion_workspace::servers::{Definition, FilePosition, Location, Thoroughness};
 use pillion_workspace::words::clip;
 use pillion_workspace::{Error, Result, Text, WorkPath};
 
@@ -64,15 +64,14 @@ pub fn check_library(survey: &Survey<'_>, sources: &Sources<'_>, own: Symbol, ne
     let (old, lead) = (&graph.declaration(own).name, format!("{}def _(self): super().", &text[..start]));
     let between = "; super().";
     let probe = Text::from(format!("{lead}{old}{between}{new}\n{margin}{}", &text[start..]).as_str());
-    let spots = [lead.len(), lead.len() + old.len() + between.len()].map(|offset| Spot {
+    let spots = [lead.len(), lead.len() + old.len() + between.len()].map(|offset| FilePosition {
         path: path.clone(),
         text: probe.clone(),
         offset,
     });
-    let call = survey.call.with_view(survey.call.view.with([(path.clone(), Some(probe))]));
+    let call = survey.analysis.with_view(survey.analysis.view.with([(path.clone(), Some(probe))]));
     let is_foreign = |found: &Location| Site::of(found).is_none_or(|site| !sources.is_the_projects(&site.path));
-    let mut answers =
-        servers::definitions(&call, &path, &spots, Thoroughness::ForAnEdit).into_iter().zip([old.as_str(), new]);
+    let mut answers = call.definitions(&path, &spots, Thoroughness::ForAnEdit).into_iter().zip([old.as_str(), new]);
     match answers.find(|(answer, _)| matches!(answer, Definition::Found(found) if found.iter().any(is_foreign))) {
         Some((_, name)) if name == new => {
             Err(Error::refused(format!("not renamed: it would override a library's `{new}`. Choose another name.")))
@@ -105,13 +104,13 @@ pub fn check_uses(plan: &Plan<'_>, survey: &Survey<'_>, symbols: &[Symbol]) -> R
     check_overrides(&outcome, &survey.graph, &later.graph, symbols)?;
     let moved = |(site, inset): &(Site, usize)| {
         let spot = outcome.spot(site);
-        Spot { offset: spot.offset + inset, ..spot }
+        FilePosition { offset: spot.offset + inset, ..spot }
     };
-    let before: Vec<Spot> = sites.iter().map(|(site, _)| site.spot()).collect();
-    let after: Vec<Spot> = sites.iter().map(moved).collect();
-    let ask = |survey: &Survey<'_>, spots: &[Spot]| {
-        let (sources, beside) = (Sources::new(survey.call), plan.symbol.path());
-        let definitions = servers::definitions(survey.call, beside, spots, Thoroughness::ForAnEdit);
+    let before: Vec<FilePosition> = sites.iter().map(|(site, _)| site.spot()).collect();
+    let after: Vec<FilePosition> = sites.iter().map(moved).collect();
+    let ask = |survey: &Survey<'_>, spots: &[FilePosition]| {
+        let (sources, beside) = (Sources::new(survey.analysis), plan.symbol.path());
+        let definitions = survey.analysis.definitions(beside, spots, Thoroughness::ForAnEdit);
         definitions.into_iter().map(|definition| by_server(&sources, definition)).collect::<Vec<_>>()
     };
     for (index, (then, now)) in ask(survey, &before).into_iter().zip(ask(&later, &after)).enumerate() {
@@ -164,7 +163,7 @@ fn by_server(sources: &Sources<'_>, definition: Definition) -> Vec<Binding> {
 }
 
 /// Empty where it cannot tell.
-fn by_graph(graph: &Graph, spot: &Spot) -> Vec<Binding> {
+fn by_graph(graph: &Graph, spot: &FilePosition) -> Vec<Binding> {
     let Some(file) = graph.snapshot().id_of(spot.path.as_str()) else { return Vec::new() };
     let (facts, span) = (graph.facts(file), Span::from(spot.offset..spot.offset + 1));
     let meant = graph.definitions_at(&spot.path, span.start);

@@ -6,13 +6,14 @@ mod capture;
 mod plan;
 mod trial;
 
+use pillion_analysis::Analysis;
 use pillion_analysis::graph::{self, Link};
 use pillion_analysis::references::{Candidate, CrossCheck, Missed, Odds, Site, Sources, Survey, twins};
 use pillion_analysis::symbol::Symbol;
 use pillion_syntax::Family;
-use pillion_workspace::servers::{self, Answered, Definition, Lookup, Spot, Thoroughness, Unanswered};
+use pillion_workspace::servers::{Definition, FilePosition, Lookup, ServerError, ServerReply, Thoroughness};
 use pillion_workspace::words::{clip, some_of};
-use pillion_workspace::{Call, Error, Result};
+use pillion_workspace::{Error, Result};
 use plan::Plan;
 
 use super::draft::Draft;
@@ -28,10 +29,14 @@ pub fn rename(draft: &mut Draft, symbol: &Symbol, new: &str) -> Result<()> {
     } else if new == old {
         return Ok(());
     }
-    let before = draft.view();
-    let Answered { server, value: operations, doubt } =
-        match ask_about(draft, symbol, |call, spot| servers::of(call)?.rename(call, spot, new)) {
-            Err(Unanswered::Absent(why)) => return Err(Error::unavailable(format!("{why}. {BY_HAND}"))),
+    let (before, mut declined) = (draft.view(), None);
+    let ServerReply { server, value: operations, doubt } =
+        match ask_about(draft, symbol, |call, spot| call.servers()?.rename(call, spot, new)) {
+            Err(ServerError::Absent(why)) => return Err(Error::unavailable(format!("{why}. {BY_HAND}"))),
+            Err(why @ ServerError::Declined(_)) if is_outside_the_build(&before, symbol) => {
+                declined = Some(Error::from(why));
+                ServerReply { server: "the symbol graph".to_owned(), value: Vec::new(), doubt: None }
+            }
             answer => answer?,
         };
     if let Some(doubt) = doubt {
@@ -55,11 +60,25 @@ pub fn rename(draft: &mut Draft, symbol: &Symbol, new: &str) -> Result<()> {
     }
     draft.notes.extend(trial::run(&mut plan, &missed.possible)?);
     missed.possible.retain(|site| !plan.covers(site));
+    if let Some(refusal) = declined {
+        // With no server's word, only a rename that leaves no doubtful use is made.
+        if !missed.possible.is_empty() || plan.sites().is_empty() {
+            return Err(refusal);
+        }
+        draft.cautions.push("matched by scope".to_owned());
+        draft.notes.push(format!("the server does not analyse {old}, as in code that this build leaves out"));
+    }
 
     draft.notes.extend(plan.kept_exports());
     draft.note_unseen(&missed.describe(&sources));
     draft.renamed.push((old.to_owned(), new.to_owned()));
     perform(draft, &server, plan.into_operations()?)
+}
+
+/// A server finds a declaration from its own name, unless it does not analyse that code.
+fn is_outside_the_build(analysis: &Analysis, symbol: &Symbol) -> bool {
+    let found = analysis.definitions(symbol.path(), &[symbol.spot()], Thoroughness::ForAnEdit);
+    matches!(&found[..], [Definition::Found(none)] if none.is_empty())
 }
 
 /// Renames the twins and overrides that the server left. Gives every declaration that is renamed, `own` first.
@@ -69,7 +88,7 @@ fn rename_related(
     survey: &Survey<'_>,
     own: graph::Symbol,
 ) -> Result<Vec<graph::Symbol>> {
-    let (call, graph) = (survey.call, &survey.graph);
+    let (call, graph) = (survey.analysis, &survey.graph);
     let namesakes = survey.beside(own).flat_map(|document| graph.symbols_in(&document.path));
     let namesakes: Vec<graph::Symbol> = namesakes.filter(|it| graph.declaration(*it).name == plan.old).collect();
     let (mut symbols, mut next) = (vec![own], 0);
@@ -77,7 +96,7 @@ fn rename_related(
         next += 1;
         if let Some(site) = survey.declared(symbol).filter(|site| !plan.covers(site)) {
             // No server answers for a file that is in none of its builds, and then the graph has to find the uses.
-            if let Ok(answer) = servers::of(call).and_then(|servers| servers.rename(call, &site.spot(), plan.new)) {
+            if let Ok(answer) = call.servers().and_then(|servers| servers.rename(call, &site.spot(), plan.new)) {
                 plan.add(draft, &answer.server, answer.value)?;
             }
             plan.rename(vec![site]);
@@ -95,11 +114,11 @@ fn rename_related(
     Ok(symbols)
 }
 
-fn candidates(plan: &Plan<'_>, survey: &Survey<'_>, symbols: &[graph::Symbol], spot: &Spot) -> Vec<Candidate> {
-    let (call, mut candidates) = (survey.call, survey.candidates(symbols));
+fn candidates(plan: &Plan<'_>, survey: &Survey<'_>, symbols: &[graph::Symbol], spot: &FilePosition) -> Vec<Candidate> {
+    let (call, mut candidates) = (survey.analysis, survey.candidates(symbols));
     // The server stopped at an export to keep its name, so only its references lead on to the importers.
     if plan.passes_exports && survey.graph.family(symbols[0].file) == Some(Family::JavaScript) {
-        let asked = servers::of(call).and_then(|servers| servers.locations(call, spot, Lookup::References));
+        let asked = call.servers().and_then(|servers| servers.locations(call, spot, Lookup::References));
         let mut found: Vec<Site> = asked.iter().flat_map(|answer| &answer.value).filter_map(Site::of).collect();
         // Those also lead through `{ old }` to the uses of that property, which keeps its name.
         let is_member = |site: &Site| {
@@ -144,10 +163,10 @@ fn rename_missed(plan: &mut Plan<'_>, sources: &Sources<'_>, missed: &mut Missed
 }
 
 /// An export under the old name, such as `export { new as old }`, keeps its importers right as they are.
-fn still_lead_there(plan: &Plan<'_>, after: &Call, spots: &[Spot]) -> Result<Vec<bool>> {
+fn still_lead_there(plan: &Plan<'_>, after: &Analysis, spots: &[FilePosition]) -> Result<Vec<bool>> {
     let graph = Survey::of(after, &[plan.old, plan.new])?.graph;
-    let definitions = servers::definitions(after, plan.symbol.path(), spots, Thoroughness::ForAnEdit);
-    let is_intact = |(spot, definition): (&Spot, Definition)| {
+    let definitions = after.definitions(plan.symbol.path(), spots, Thoroughness::ForAnEdit);
+    let is_intact = |(spot, definition): (&FilePosition, Definition)| {
         let is_renamed = |(symbol, link): (graph::Symbol, Link)| {
             link == Link::Resolved && graph.declaration(symbol).name == plan.new
         };

@@ -3,21 +3,25 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use pillion_analysis::Analysis;
 use pillion_analysis::diagnostics::FileChange;
 use pillion_analysis::references::Site;
 use pillion_analysis::search::words_in;
 use pillion_analysis::symbol::Symbol;
 use pillion_syntax::{Span, Tokens};
-use pillion_workspace::servers::{FileOperation, Spot};
+use pillion_workspace::servers::{FileOperation, FilePosition};
 use pillion_workspace::text::{Splice, TextEdit, pieces};
 use pillion_workspace::words::some_of;
-use pillion_workspace::{Call, Result, Text, WorkPath};
+use pillion_workspace::{Result, Text, WorkPath};
 
 use crate::edit::draft::Draft;
 use crate::edit::refactor::rebased;
 
+/// By the start and end of what each replaces.
+type Replacements = BTreeMap<(usize, usize), String>;
+
 pub struct Plan<'a> {
-    pub before: &'a Call,
+    pub before: &'a Analysis,
     pub symbol: &'a Symbol,
     pub old: &'a str,
     pub new: &'a str,
@@ -26,19 +30,19 @@ pub struct Plan<'a> {
     /// Whether it renames more than servers did.
     pub is_completed: bool,
     /// Each file's splices by their ranges, which do not overlap.
-    edits: BTreeMap<WorkPath, (Text, BTreeMap<(usize, usize), String>)>,
+    edits: BTreeMap<WorkPath, (Text, Replacements)>,
     /// What the server does to whole files. It comes last.
     moves: Vec<FileOperation>,
 }
 
 /// The texts once the edits are made, before any file has moved.
 pub struct Outcome {
-    pub call: Call,
+    pub call: Analysis,
     edits: BTreeMap<WorkPath, (Text, TextEdit, Text)>,
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(before: &'a Call, symbol: &'a Symbol, new: &'a str) -> Plan<'a> {
+    pub fn new(before: &'a Analysis, symbol: &'a Symbol, new: &'a str) -> Plan<'a> {
         let (old, edits, moves) = (symbol.declaration().name.as_str(), BTreeMap::new(), Vec::new());
         Plan { before, symbol, old, new, passes_exports: false, is_completed: false, edits, moves }
     }
@@ -167,9 +171,9 @@ impl Outcome {
         self.edits.get(path).map_or(offset, |(_, edit, _)| edit.map_offset(offset))
     }
 
-    pub fn spot(&self, site: &Site) -> Spot {
+    pub fn spot(&self, site: &Site) -> FilePosition {
         let text = self.edits.get(&site.path).map_or(&site.text, |(.., after)| after).clone();
-        Spot { path: site.path.clone(), text, offset: self.offset(&site.path, site.range.start) }
+        FilePosition { path: site.path.clone(), text, offset: self.offset(&site.path, site.range.start) }
     }
 
     pub fn changes(&self) -> Vec<FileChange> {

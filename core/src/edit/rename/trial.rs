@@ -5,7 +5,7 @@ use pillion_analysis::references::{Site, twins};
 use pillion_analysis::search::words_in;
 use pillion_workspace::text::{Position, Splice, TextEdit};
 use pillion_workspace::words::count;
-use pillion_workspace::{Document, Error, Result, servers};
+use pillion_workspace::{Document, Error, Result};
 
 use super::BY_HAND;
 use super::plan::{Outcome, Plan};
@@ -21,7 +21,7 @@ pub fn run(plan: &mut Plan<'_>, possible: &[Site]) -> Result<Option<String>> {
     let (call, renamed) = (plan.before, [(plan.old.to_owned(), plan.new.to_owned())]);
     // A server cannot be shown that a file has moved. An editor can be shown nothing, and starting a server beside it
     // is worth the wait only where its own answer has not sufficed.
-    let available = servers::of(call).and_then(|servers| servers.available(call, plan.symbol.path()));
+    let available = call.servers().and_then(|servers| servers.available(call, plan.symbol.path()));
     let is_editors = available.is_ok_and(|available| available.iter().any(|server| server.is_hosted));
     let is_worth_it = !plan.moves_files() && (!is_editors || plan.is_completed || plan.passes_exports);
 

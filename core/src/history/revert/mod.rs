@@ -1,29 +1,37 @@
-//! `revert`: goes back to a checkpoint or revision as one more transaction, and loses nobody's work on the way.
+//! `revert`: undoes a selection of changes as one more transaction, and loses nobody's work on the way.
 
-mod plan;
+mod selection;
 
-use pillion_journal::history::checkpoint::take;
-use pillion_journal::history::{Effort, Past, Status, head};
-use pillion_journal::transaction::{self, Step};
-use pillion_protocol::tools::history::{Revert, RevertScope};
-use pillion_workspace::words::{count, some_of};
-use pillion_workspace::workspace::Writing;
-use pillion_workspace::{Author, Call, Error, ErrorKind, Result, Revision, WorkPath};
-use plan::Plan;
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::patch;
+use pillion_analysis::diagnostics::{self, Baseline, Delta};
+use pillion_journal::history::comparison::{ChangedFile, authors_of};
+use pillion_journal::history::{FileChange, Layer, Status};
+use pillion_journal::undo::{Overlap, Plan, Remark};
+use pillion_journal::{FileWrite, WriteGuard};
+use pillion_protocol::tools::history::{Format, Revert, RevertScope};
+use pillion_workspace::content::FileContent;
+use pillion_workspace::outputs::SwapKind;
+use pillion_workspace::words::{clip, count, first_of, some_of};
+use pillion_workspace::{Author, Cause, Error, ErrorKind, Result, Revision, WorkPath};
 use serde::Serialize;
 
 use super::checkpoint::{self, RevertPoints};
+use crate::Call;
 use crate::reply::Answer;
 
 const ATTEMPTS: usize = 3;
 const LISTED_FILES: usize = 40;
 const LISTED_CONFLICTS: usize = 5;
+const DIFF_LINES: usize = 150;
+const DIFF_BYTES: usize = 6_000;
 
 #[derive(Serialize)]
 #[serde(untagged)]
 pub enum Outcome {
     Listed(RevertPoints),
-    Reverted(Reverted),
+    Reverted(Box<Reverted>),
 }
 
 #[derive(Default, Serialize)]
@@ -41,6 +49,15 @@ pub struct Reverted {
     kept: Vec<Remark>,
     /// Changes in scope that cannot be undone.
     left: Vec<Remark>,
+    /// Whose changes it takes.
+    authors: Vec<Author>,
+    /// Whether those are anyone but the caller.
+    #[serde(skip)]
+    names_authors: bool,
+    diagnostics: Option<Delta>,
+    /// Of a dry run.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    diff: String,
 }
 
 #[derive(Serialize)]
@@ -50,112 +67,147 @@ struct RevertedFile {
     unsaved: bool,
 }
 
-#[derive(Serialize)]
-struct Remark {
-    path: WorkPath,
-    reason: String,
-}
-
 pub fn revert(call: &Call, request: Revert) -> Result<Outcome> {
-    let Some(name) = request.checkpoint_id.as_deref().filter(|name| !name.trim().is_empty()) else {
+    let names = request.checkpoint_id.iter().chain(&request.revisions).flat_map(|names| names.split([',', ' ']));
+    let names: Vec<&str> = names.filter(|name| !name.is_empty()).collect();
+    if names.is_empty() {
         return checkpoint::revert_points(call).map(Outcome::Listed);
-    };
-    let mut writing = call.workspace.writing();
-    if let Some(earlier) = transaction::earlier_attempt(call)? {
-        let files = earlier.records.iter().map(|record| RevertedFile {
-            path: record.path.clone(),
-            status: record.status(),
-            unsaved: record.editor.is_some(),
-        });
-        let (revision, previous_revision) = (earlier.revision, Revision(earlier.revision.0 - 1));
-        let (target, undo, files) = (name.to_owned(), Some(previous_revision.to_string()), files.collect());
-        let reverted =
-            Reverted { target, only: request.only, previous_revision, revision, undo, files, ..Default::default() };
-        return Ok(Outcome::Reverted(reverted));
     }
-    let mut attempts = 0;
-    loop {
-        attempts += 1;
-        match attempt(call, &mut writing, name, &request) {
-            Err(error) if error.kind == ErrorKind::Stale && attempts < ATTEMPTS => drop(writing.sync()),
-            outcome => return outcome.map(Outcome::Reverted),
+    let only = request.only || !request.revisions.is_empty() || names.len() > 1 || names[0].contains("..");
+    let (target, journal) = (clip(&names.join(", "), 200).into_owned(), &call.services.journal);
+    let writer = (!request.dry_run).then(|| journal.write(call)).transpose()?;
+    let mut reverted = Reverted { target, only, dry_run: request.dry_run, ..Reverted::default() };
+    let earlier = journal.earlier_attempt(call)?;
+    if earlier.is_empty() {
+        for attempt in 1.. {
+            match reverted.attempt(call, writer.as_ref(), &names, &request) {
+                Err(error) if error.kind == ErrorKind::Stale && attempt < ATTEMPTS => {}
+                outcome => {
+                    outcome?;
+                    break;
+                }
+            }
         }
+    } else {
+        reverted.repeat(&earlier);
+    }
+    Ok(Outcome::Reverted(reverted.into()))
+}
+
+impl Reverted {
+    /// `writer` is None for a dry run.
+    fn attempt(&mut self, call: &Call, writer: Option<&WriteGuard>, names: &[&str], request: &Revert) -> Result<()> {
+        let (now, past) = (call.workspace.sync(), call.past()?);
+        let selection = selection::select(call, &past, request, names, self.only)?;
+        let plan = Plan::make(call, &past, &selection)?;
+        if !plan.overlaps.is_empty() {
+            return Err(Error::conflict(format!(
+                "nothing reverted: others' changes overlap in {}. Settle those by hand, or name the rest in `paths`.\n{}",
+                count(plan.overlaps.len(), "file"),
+                Vec::from_iter(plan.overlaps.iter().take(LISTED_CONFLICTS).map(Overlap::to_string)).join("\n")
+            )));
+        }
+        if !request.force && !plan.steps.is_empty() {
+            selection::check_consent(call, &selection, &plan)?;
+        }
+        let Plan { steps, undone, kept, left, .. } = plan;
+        steps.iter().try_for_each(|step| step.seen.check_writable(&step.path, step.after.as_ref()))?;
+        let file = |step: &FileWrite| RevertedFile {
+            path: step.path.clone(),
+            status: Status::of(step.seen.node().is_some(), step.after.is_some()),
+            unsaved: step.seen.unsaved.is_some(),
+        };
+        (self.previous_revision, self.revision) = (now, now);
+        (self.files, self.kept, self.left, self.authors) =
+            (steps.iter().map(file).collect(), kept, left, authors_of(&undone));
+        self.names_authors =
+            request.scope == Some(RevertScope::All) && self.authors.iter().any(|it| *it != call.caller.author());
+        if let Ok(Some(point)) = past.named(&self.target) {
+            self.target = point.name;
+        }
+        let changes = text_changes(&steps);
+        let delta = match writer {
+            _ if steps.is_empty() => return Ok(()),
+            Some(writer) => {
+                let baseline = Baseline::take(call, changes.clone(), &[]);
+                self.revision =
+                    writer.commit(call, Cause::Revert { summary: format!("revert {}", self.subject()) }, &steps)?;
+                self.previous_revision = Revision(self.revision.0 - 1);
+                let note = format!("before reverting {}", self.target);
+                let checkpoint = call.services.journal.history.checkpoint(call, self.previous_revision, &note);
+                self.undo = Some(checkpoint.map_or_else(|_| self.previous_revision.to_string(), |it| it.id));
+                tell_agents(call, self.revision, &undone);
+                baseline.after_write(call, changes)
+            }
+            None => {
+                self.diff = diff(call, &steps, request.format);
+                diagnostics::dry_run(call, changes, &[])
+            }
+        };
+        self.diagnostics = Some(delta).filter(|delta| delta.coverage.has_server() || !delta.introduced.is_empty());
+        Ok(())
+    }
+
+    /// For a call that comes again because its first reply was lost.
+    fn repeat(&mut self, changes: &[FileChange]) {
+        let file = |it: &FileChange| RevertedFile {
+            path: it.path.clone(),
+            status: it.status(),
+            unsaved: it.layer == Layer::Buffer,
+        };
+        (self.revision, self.files) = (changes[0].entry.revision, changes.iter().map(file).collect());
+        self.previous_revision = Revision(self.revision.0 - 1);
+        self.undo = Some(self.previous_revision.to_string());
+    }
+
+    fn subject(&self) -> String {
+        format!("{}{}", if self.only { "" } else { "to " }, self.target)
     }
 }
 
-fn attempt(call: &Call, writing: &mut Writing, name: &str, request: &Revert) -> Result<Reverted> {
-    let mut past = Past::named(call, writing, name)?.ok_or_else(|| {
-        let name = pillion_workspace::words::clip(name, 60);
-        Error::usage(format!(
-            "`{name}` is neither a checkpoint (c2) nor a revision (r7). With no id, `revert` lists them."
-        ))
-    })?;
-    let (target, mut until) = (past.name.clone(), None);
-    if request.only {
-        if past.is_checkpoint || past.revision == Revision(1) {
-            return Err(Error::usage("`only` takes the revision that an edit made: r8 for `r7 → r8`."));
-        }
-        until = Some(past.revision);
-        past = Past::at(call, writing, Revision(past.revision.0 - 1))?;
-    }
-    let plan = Plan::make(call, writing, &past, until, request)?;
-    if !plan.conflicts.is_empty() {
-        return Err(Error::conflict(format!(
-            "nothing reverted: others' changes overlap in {}. Settle those by hand, or name the rest in `paths`.\n{}",
-            count(plan.conflicts.len(), "file"),
-            plan.conflicts[..plan.conflicts.len().min(LISTED_CONFLICTS)].join("\n")
-        )));
-    }
-    if !request.force && !plan.steps.is_empty() {
-        check_consent(call, &past, &plan, request)?;
-    }
-    plan.steps.iter().try_for_each(|step| step.seen.check_writable(&step.path, step.after.as_ref()))?;
-
-    let previous_revision = call.workspace.revision();
-    let (mut revision, mut undo) = (previous_revision, None);
-    if !request.dry_run && !plan.steps.is_empty() {
-        undo = Some(take(call, writing, &format!("before reverting {target}"), Effort::Quick)?.id);
-        revision = transaction::commit(call, writing, &plan.steps)?;
-    }
-    let file = |step: &Step| RevertedFile {
-        path: step.path.clone(),
-        status: Status::of(step.seen.node().is_some(), step.after.is_some()),
-        unsaved: step.seen.unsaved.is_some(),
+fn text_changes(steps: &[FileWrite]) -> Vec<diagnostics::FileChange> {
+    let change = |step: &FileWrite| {
+        diagnostics::FileChange::of(
+            &step.path,
+            step.seen.text(),
+            step.after.as_ref().and_then(FileContent::text).cloned(),
+        )
     };
-    let (files, only, dry_run) = (plan.steps.iter().map(file).collect(), request.only, request.dry_run);
-    Ok(Reverted { target, only, dry_run, previous_revision, revision, undo, files, kept: plan.kept, left: plan.left })
+    steps.iter().map(change).filter(|change| change.before != change.after).collect()
 }
 
-/// Refuses what only `force` allows.
-fn check_consent(call: &Call, past: &Past, plan: &Plan, request: &Revert) -> Result<()> {
-    let (now, own) = (head(past.git.as_ref()), call.caller.author());
-    let is_by_moment = past.is_checkpoint || (request.scope == Some(RevertScope::All) && !request.only);
-    let mut heads = plan.undone.iter().map(|transaction| &transaction.head).chain(is_by_moment.then_some(&past.head));
-    let mut reasons = Vec::new();
-    if let Some(then) = heads.find(|then| **then != now) {
-        let [then, now] = [then, &now].map(|head| head.as_deref().map_or("no commit", |commit| &commit[..8]));
-        reasons.push(format!("HEAD has moved from {then} to {now}, and git itself would stay where it is"));
+fn tell_agents(call: &Call, revision: Revision, undone: &[FileChange]) {
+    let (own, mut work) = (call.caller.author(), BTreeMap::<&Author, (BTreeSet<_>, BTreeSet<_>)>::new());
+    for change in undone.iter().filter(|change| change.author().is_agent() && *change.author() != own) {
+        let (revisions, paths) = work.entry(change.author()).or_default();
+        revisions.insert(change.entry.revision);
+        paths.insert(&change.path);
     }
-    if matches!(own, Author::Agent { .. }) {
-        let connected: Vec<Author> = call.workspace.callers().iter().map(|caller| caller.author()).collect();
-        let is_rival =
-            |author: &Author| matches!(author, Author::Agent { .. }) && *author != own && connected.contains(author);
-        let rivals = plan.undone.iter().filter(|transaction| is_rival(&transaction.author));
-        let rivals = some_of(rivals.map(|transaction| format!("{} by {}", transaction.revision, transaction.author)));
-        if !rivals.is_empty() {
-            reasons.push(format!("it would undo {rivals}, still connected; `only` or `paths` can spare that"));
-        }
-        if !plan.saved.is_empty() {
-            let saved = some_of(&plan.saved);
-            reasons.push(format!("it would undo what the person saved in {saved}; `paths` can spare that"));
-        }
+    for (agent, (revisions, paths)) in work {
+        let (revisions, paths) = (first_of(5, revisions), some_of(paths));
+        call.workspace.notify(
+            agent,
+            format!("{own} reverted your {revisions} in {paths}, at {revision}. Read before you edit again."),
+        );
     }
-    match reasons.is_empty() {
-        true => Ok(()),
-        false => {
-            Err(Error::refused(format!("nothing reverted: {}. To go ahead, pass `force`.", reasons.join(", and "))))
-        }
+}
+
+fn diff(call: &Call, steps: &[FileWrite], format: Option<Format>) -> String {
+    let file = |step: &FileWrite| {
+        ChangedFile::new(&step.path, [step.seen.node(), step.after.clone()], step.seen.unsaved.is_some())
+    };
+    if format == Some(Format::Git) {
+        let git = call.git();
+        return steps.iter().map(|step| patch::exact(git.as_ref(), &file(step))).collect();
     }
+    let whole: String = steps.iter().flat_map(|step| patch::readable(&file(step))).collect();
+    let ends = whole.match_indices('\n').map(|(offset, _)| offset + 1).take(DIFF_LINES);
+    let end = ends.take_while(|end| *end <= DIFF_BYTES).last().unwrap_or(0);
+    if end == whole.len() {
+        return whole;
+    }
+    let kept = call.workspace.keep_output(SwapKind::Diff, "a revert's dry run", &whole);
+    format!("{}… {}\n", &whole[..end], kept.map_or("cut".to_owned(), |entry| format!("all of it: {}", entry.pointer())))
 }
 
 impl Answer for Outcome {
@@ -165,13 +217,16 @@ impl Answer for Outcome {
             Outcome::Reverted(reverted) => reverted.text(),
         }
     }
+
+    fn is_failure(&self) -> bool {
+        matches!(self, Outcome::Reverted(reverted) if !reverted.left.is_empty())
+    }
 }
 
-impl Answer for Reverted {
+impl Reverted {
     fn text(&self) -> String {
         let Reverted { target, previous_revision, revision, .. } = self;
-        let (what, files) =
-            (format!("{}{target}", if self.only { "" } else { "to " }), count(self.files.len(), "file"));
+        let (what, files) = (self.subject(), count(self.files.len(), "file"));
         let mut verdict = match &self.undo {
             _ if self.files.is_empty() && !self.only && *target == revision.to_string() => {
                 format!("nothing to revert: {target} is the current revision. To undo it, pass `only`")
@@ -183,6 +238,7 @@ impl Answer for Reverted {
         if !self.left.is_empty() {
             verdict += &format!("; incomplete, {} left", count(self.left.len(), "file"));
         }
+        verdict.extend(self.diagnostics.as_ref().map(|delta| format!("; {}", delta.verdict())));
         let mut lines = vec![verdict];
         for RevertedFile { path, status, unsaved } in self.files.iter().take(LISTED_FILES) {
             lines.push(format!("{} {path}{}", status.letter(), if *unsaved { " (in the unsaved buffer)" } else { "" }));
@@ -190,12 +246,21 @@ impl Answer for Reverted {
         if self.files.len() > LISTED_FILES {
             lines.push(format!("… {} more", self.files.len() - LISTED_FILES));
         }
+        lines.extend(self.names_authors.then(|| format!("changes by: {}", some_of(&self.authors))));
         for (heading, remarks) in [("left", &self.left), ("kept", &self.kept)] {
             if !remarks.is_empty() {
                 let remarks = remarks.iter().map(|Remark { path, reason }| format!("{path} ({reason})"));
                 lines.push(format!("{heading}: {}", some_of(remarks)));
             }
         }
+        lines.extend(
+            self.diagnostics
+                .as_ref()
+                .map(Delta::text)
+                .into_iter()
+                .chain([self.diff.clone()])
+                .filter(|text| !text.is_empty()),
+        );
         lines.join("\n")
     }
 }

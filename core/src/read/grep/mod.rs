@@ -14,11 +14,11 @@ use pillion_protocol::tools::read::Grep;
 use pillion_syntax::{Kind, Outline, Tier, is_test_path};
 use pillion_workspace::provenance::{Certainty, Completeness, Provenance};
 use pillion_workspace::words::{clip, count, line_span, marks};
-use pillion_workspace::{Call, Document, Result};
+use pillion_workspace::{Document, Result};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::reply::page::Paged;
+use crate::Call;
 use crate::reply::{Answer, Page};
 
 const MAX_CONTEXT: usize = 50;
@@ -110,7 +110,7 @@ pub fn grep(call: &Call, mut request: Grep) -> Result<Hits> {
 
 /// Gives files their outlines, and puts first those that declare what matched, and tests last.
 fn order(call: &Call, queries: &[String], files: &mut [Matched]) {
-    let snapshot = index::snapshot(&call.workspace);
+    let snapshot = index::snapshot(&call.host);
     let declaring =
         snapshot.iter().flat_map(|snapshot| queries.iter().flat_map(|query| snapshot.files_declaring(query)));
     let declaring: HashSet<_> = declaring.map(|file| &file.path).collect();

@@ -3,8 +3,9 @@
 use pillion_analysis::search::Corpus;
 use pillion_protocol::tools::read::Grep;
 use pillion_workspace::project::Patterns;
-use pillion_workspace::{Call, Error, Result, WorkPath};
+use pillion_workspace::{Error, Result, WorkPath};
 
+use crate::Call;
 use crate::read::{given, source};
 
 /// Files named by paths and by patterns.

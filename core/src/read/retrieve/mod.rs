@@ -8,11 +8,12 @@ use pillion_protocol::tools::read::Retrieve;
 use pillion_syntax::is_test_path;
 use pillion_workspace::provenance::{Certainty, Completeness, Provenance};
 use pillion_workspace::words::{clip, count, line_span, marks};
-use pillion_workspace::{Call, Result, Revision, WorkPath};
+use pillion_workspace::{Result, Revision, WorkPath};
 use ranking::Ranked;
 use serde::Serialize;
 use terms::Terms;
 
+use crate::Call;
 use crate::reply::{Answer, estimate_tokens};
 
 const DEFAULT_TOKENS: usize = 1_500;
@@ -54,7 +55,7 @@ struct Symbol {
 
 pub fn retrieve(call: &Call, request: Retrieve) -> Result<WorkingSet> {
     let terms = Terms::of(&clip(&request.query, MAX_QUERY_BYTES))?;
-    let snapshot = index::snapshot(&call.workspace);
+    let snapshot = index::snapshot(&call.host);
     let ranked = ranking::rank(call, &terms, snapshot.as_ref())?;
     let floor = ranked.first().map_or(0.0, |best| best.score * RELEVANT_SHARE);
     let relevant: Vec<&Ranked> = ranked.iter().take(MAX_FILES).filter(|file| file.score >= floor).collect();

@@ -8,10 +8,11 @@ use pillion_analysis::index::Snapshot;
 use pillion_analysis::search::Corpus;
 use pillion_analysis::symbol;
 use pillion_syntax::{Declaration, Family, Language, Outline, is_test_path};
-use pillion_workspace::{Call, Document, Result, WorkPath};
+use pillion_workspace::{Document, Result, WorkPath};
 use rayon::prelude::*;
 
 use super::terms::{Terms, parts};
+use crate::Call;
 
 /// How many files, by their text alone, have their declarations looked at.
 const CANDIDATES: usize = 60;

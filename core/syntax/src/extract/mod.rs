@@ -21,17 +21,9 @@ use rustc_hash::FxHashMap;
 use self::declarators::Declarator;
 pub(crate) use self::marked::Marked;
 use crate::language::{Grammar, Language};
-use crate::query::{Capture, Mark, Match, Slot};
-use crate::tree::{NodeId, Tree};
+use crate::query::{Capture, Depth, Mark, Match, Slot};
+use crate::tree::{NodeId, NotParsed, Tree};
 use crate::{FileFacts, Kind, RelationKind, Span, UseKind};
-
-/// How much of a text to read. Each depth includes those before it.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Depth {
-    Tokens,
-    Declarations,
-    Everything,
-}
 
 /// A tree with what its language's query says of it.
 pub(crate) struct Parsed<'a> {
@@ -54,7 +46,7 @@ pub(crate) struct Parsed<'a> {
 
 impl<'a> Parsed<'a> {
     /// Fails with the reason why the text was not parsed.
-    pub fn new(grammar: &Grammar, source: &'a str, depth: Depth) -> Result<Self, String> {
+    pub fn new(grammar: &Grammar, source: &'a str, depth: Depth) -> Result<Self, NotParsed> {
         let language = grammar.language();
         let mut tree = Tree::parse(&language, source)?;
         if let Some(masked) = grammar.without_blind_spots(source, !tree.errors.is_empty())

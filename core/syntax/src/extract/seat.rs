@@ -272,7 +272,7 @@ impl<'a> Place<'a> {
         // Without its partner, an item before a comma would be a list of one.
         let is_plain = |list: NodeId| {
             let ends_in_comma = parsed.text(list).trim_end_matches(')').trim_end().ends_with(',');
-            !self.has_spread(list) && !(ends_in_comma && parsed.named_parts(list).len() == 2)
+            !(self.has_spread(list) || ends_in_comma && parsed.named_parts(list).len() == 2)
         };
         let is_free = is_plain(names)
             && (names == self.node || tree[names].parent == self.node)

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Family, Grammar, Language, Load, Reader, TestConventions, Visibility};
+use super::{Grammar, Language, Load, Reader, TestConventions};
 use crate::Kind;
 use crate::query::Query;
 
@@ -36,19 +36,8 @@ impl Language {
             blind_spots: &[],
             blind_spot_regexes: Default::default(),
         };
-        Some(Language {
-            name,
-            aliases: &[],
-            extensions: &[],
-            file_names: &[],
-            family: Family::Prose,
-            servers: &[],
-            formatters: &[],
-            tests: TestConventions { file_stems: &[], by_folder: true, name_prefixes: &[], decorators: &[] },
-            lsp_ids: &[],
-            visibility: Visibility::Public,
-            reader: Reader::Grammar(grammar),
-        })
+        let tests = TestConventions { by_folder: true, ..TestConventions::default() };
+        Some(Language { name, tests, reader: Reader::Grammar(grammar), ..Language::default() })
     }
 }
 

@@ -1,38 +1,48 @@
 //! What Pillion knows about a language, and which language a file is in.
 
+pub(crate) mod embedded;
 #[cfg(feature = "language-pack")]
 mod generic;
+mod grammars;
 mod table;
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::OnceLock;
 
 use regex::Regex;
+use serde::{Deserialize, Deserializer};
+pub use table::{Conventions, Formatter, ModuleStyle, NamePatterns, Naming, Rules, build_files, fits};
 
-use crate::embedded::{self, Embedded, Host};
+use crate::language::embedded::{Embedded, Host};
 use crate::query::Query;
 
-/// One row of the language table.
+/// One `[[language]]` of languages.toml.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Language {
     pub name: &'static str,
-    pub aliases: &'static [&'static str],
+    pub aliases: Vec<&'static str>,
     /// Without the dot.
-    pub extensions: &'static [&'static str],
-    pub file_names: &'static [&'static str],
+    pub extensions: Vec<&'static str>,
+    pub file_names: Vec<&'static str>,
+    /// The programs that a shebang can name, without a version.
+    interpreters: Vec<&'static str>,
     pub family: Family,
     /// Language servers, in order of preference.
-    pub servers: &'static [&'static str],
+    pub servers: Vec<&'static str>,
     /// Formatters, in order of preference.
-    pub formatters: &'static [&'static str],
+    pub formatters: Vec<&'static str>,
     pub tests: TestConventions,
     /// Extensions whose LSP `languageId` is not the language's name.
-    lsp_ids: &'static [(&'static str, &'static str)],
+    lsp_ids: BTreeMap<&'static str, &'static str>,
     pub(crate) visibility: Visibility,
     pub(crate) reader: Reader,
 }
 
 /// Languages of one family can refer to each other's declarations.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Family {
     Go,
     JavaScript,
@@ -44,25 +54,27 @@ pub enum Family {
     CSharp,
     Php,
     Swift,
+    #[default]
     Prose,
 }
 
 /// How a language's test runners recognise tests.
-#[derive(Debug)]
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case", bound = "'de: 'static")]
 pub struct TestConventions {
     /// Patterns, with one `*`, for the name of a test file without its extension.
-    pub file_stems: &'static [&'static str],
+    pub file_stems: NamePatterns,
     /// Whether every file under a folder such as `tests` is test code.
     pub by_folder: bool,
     /// How the name of a test function in a test file starts.
-    pub name_prefixes: &'static [&'static str],
+    pub name_prefixes: Vec<&'static str>,
     /// The last name of a decorator that makes a function a test.
-    pub decorators: &'static [&'static str],
+    pub decorators: Vec<&'static str>,
 }
 
 impl Language {
     pub fn all() -> &'static [Language] {
-        &table::LANGUAGES
+        &table::TABLE.language
     }
 
     /// The language of a file's code. For a notebook that is its kernel's, though no server of that language reads it.
@@ -118,7 +130,7 @@ impl Language {
     /// The `languageId` with which to open this path in a language server.
     pub fn lsp_id(&self, path: &str) -> &'static str {
         let extension = path.rsplit('.').next().unwrap_or_default();
-        self.lsp_ids.iter().find(|(known, _)| *known == extension).map_or(self.name, |(_, id)| id)
+        self.lsp_ids.get(extension).unwrap_or(&self.name)
     }
 
     pub(crate) fn host(&self) -> Option<Host> {
@@ -135,8 +147,7 @@ impl Language {
         line.split_whitespace().filter(|word| !word.contains('=')).find_map(|word| {
             let program = file_name(word).trim_start_matches("-S").trim_matches(['"', '\'']);
             let program = program.split(|it: char| it.is_ascii_digit() || it == '@').next()?;
-            let (name, _) = table::INTERPRETERS.iter().find(|(_, programs)| programs.contains(&program))?;
-            Self::named(name)
+            Self::all().iter().find(|language| language.interpreters.contains(&program))
         })
     }
 
@@ -166,7 +177,7 @@ pub fn is_test_path(path: &str) -> bool {
     let tests = Language::of_path(path).map(|language| &language.tests);
     let name = file_name(path);
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
-    if tests.is_some_and(|tests| tests.file_stems.iter().any(|pattern| matches_stem(pattern, stem))) {
+    if tests.is_some_and(|tests| tests.file_stems.has(stem)) {
         return true;
     }
     let by_folder = tests.is_none_or(|tests| tests.by_folder);
@@ -186,16 +197,21 @@ pub fn is_test_path(path: &str) -> bool {
 }
 
 /// Which declarations other files can see, where the query marks them neither `@public` nor `@private`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub(crate) enum Visibility {
+    #[default]
     Public,
     Private,
     Capitalised,
     UnlessUnderscore,
 }
 
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub(crate) enum Reader {
     Grammar(Grammar),
+    #[default]
     Headings,
     Embedded(Host),
 }
@@ -221,6 +237,12 @@ struct BlindSpots {
     pattern: &'static str,
     /// The grammar misreads the code there without reporting an error.
     are_silent: bool,
+}
+
+impl<'de> Deserialize<'de> for Grammar {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Grammar, D::Error> {
+        grammars::named(&String::deserialize(deserializer)?).ok_or_else(|| serde::de::Error::custom("no such grammar"))
+    }
 }
 
 impl Grammar {
@@ -271,13 +293,6 @@ impl Grammar {
 
 fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
-}
-
-fn matches_stem(pattern: &str, stem: &str) -> bool {
-    match pattern.split_once('*') {
-        Some((prefix, suffix)) => stem.strip_prefix(prefix).is_some_and(|rest| rest.ends_with(suffix)),
-        None => pattern == stem,
-    }
 }
 
 fn is_test_folder(folder: &str) -> bool {

@@ -1,385 +1,196 @@
-//! The language table.
+//! Reads languages.toml.
 
-use super::{BlindSpots, Family, Grammar, Language, Reader, TestConventions, Visibility};
-use crate::embedded::Host;
+use std::sync::LazyLock;
 
-macro_rules! grammar {
-    ($grammar:path, $($query:literal),+) => { grammar!($grammar, $($query),+; &[]) };
-    ($grammar:path, $($query:literal),+; $blind_spots:expr) => {
-        Reader::Grammar(Grammar::new(|| $grammar.into(), &[$(include_str!(concat!("../../queries/", $query, ".scm"))),+], $blind_spots))
-    };
+use rustc_hash::FxHashMap as HashMap;
+use serde::Deserialize;
+
+use super::{Family, Language};
+
+pub(super) static TABLE: LazyLock<Table> =
+    LazyLock::new(|| toml::from_str(include_str!("../../languages.toml")).expect("the built-in table is valid"));
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case", bound = "'de: 'static")]
+pub(super) struct Table {
+    build_files: NamePatterns,
+    pub language: Vec<Language>,
+    names: ByFamily<Rules>,
+    selection: ByFamily<Conventions>,
+    formatter: HashMap<&'static str, Formatter>,
 }
 
-pub(super) static LANGUAGES: [Language; 21] = [
-    Language {
-        name: "go",
-        aliases: &["golang"],
-        extensions: &["go"],
-        file_names: &[],
-        family: Family::Go,
-        servers: &["gopls"],
-        formatters: &["gofmt"],
-        tests: TestConventions {
-            file_stems: &["*_test"],
-            by_folder: false,
-            name_prefixes: &["Test", "Benchmark", "Fuzz", "Example"],
-            decorators: &[],
-        },
-        lsp_ids: &[],
-        visibility: Visibility::Capitalised,
-        reader: grammar!(tree_sitter_go::LANGUAGE, "go"),
-    },
-    Language {
-        name: "typescript",
-        aliases: &[],
-        extensions: &["ts", "mts", "cts"],
-        file_names: &[],
-        family: Family::JavaScript,
-        servers: JAVASCRIPT_SERVERS,
-        formatters: &["prettier", "biome"],
-        tests: JAVASCRIPT_TESTS,
-        lsp_ids: &[],
-        visibility: Visibility::Private,
-        reader: grammar!(tree_sitter_typescript::LANGUAGE_TYPESCRIPT, "ecmascript", "typescript"),
-    },
-    Language {
-        name: "tsx",
-        aliases: &["typescriptreact"],
-        extensions: &["tsx"],
-        file_names: &[],
-        family: Family::JavaScript,
-        servers: JAVASCRIPT_SERVERS,
-        formatters: &["prettier", "biome"],
-        tests: JAVASCRIPT_TESTS,
-        lsp_ids: &[("tsx", "typescriptreact")],
-        visibility: Visibility::Private,
-        reader: grammar!(tree_sitter_typescript::LANGUAGE_TSX, "ecmascript", "typescript", "jsx"),
-    },
-    Language {
-        name: "javascript",
-        aliases: &["javascriptreact", "node"],
-        extensions: &["js", "jsx", "mjs", "cjs"],
-        file_names: &[],
-        family: Family::JavaScript,
-        servers: JAVASCRIPT_SERVERS,
-        formatters: &["prettier", "biome"],
-        tests: JAVASCRIPT_TESTS,
-        lsp_ids: &[("jsx", "javascriptreact")],
-        visibility: Visibility::Private,
-        reader: grammar!(tree_sitter_javascript::LANGUAGE, "ecmascript", "javascript", "jsx"),
-    },
-    Language {
-        name: "python",
-        aliases: &["python3"],
-        extensions: &["py", "pyi", "pyw"],
-        file_names: &["SConstruct", "SConscript"],
-        family: Family::Python,
-        servers: &["pyright", "basedpyright", "ty", "pylsp", "jedi-language-server"],
-        formatters: &["black", "ruff"],
-        tests: TestConventions {
-            file_stems: &["test_*", "*_test", "tests", "conftest"],
-            by_folder: true,
-            name_prefixes: &["test"],
-            decorators: &[],
-        },
-        lsp_ids: &[],
-        visibility: Visibility::UnlessUnderscore,
-        reader: grammar!(tree_sitter_python::LANGUAGE, "python"),
-    },
-    Language {
-        name: "rust",
-        aliases: &[],
-        extensions: &["rs"],
-        file_names: &[],
-        family: Family::Rust,
-        servers: &["rust-analyzer"],
-        formatters: &["rustfmt"],
-        tests: TestConventions {
-            file_stems: &["tests", "*_tests", "*_test"],
-            by_folder: true,
-            name_prefixes: &[],
-            decorators: &["test", "rstest", "test_case", "quickcheck", "proptest", "wasm_bindgen_test"],
-        },
-        lsp_ids: &[],
-        visibility: Visibility::Private,
-        reader: grammar!(tree_sitter_rust::LANGUAGE, "rust"),
-    },
-    Language {
-        name: "ruby",
-        aliases: &[],
-        extensions: &["rb", "rake", "gemspec", "ru"],
-        file_names: &["Rakefile", "Gemfile"],
-        family: Family::Ruby,
-        servers: &["ruby-lsp", "solargraph"],
-        formatters: &[],
-        tests: TestConventions {
-            file_stems: &["*_test", "test_*", "*_spec"],
-            by_folder: true,
-            name_prefixes: &["test_"],
-            decorators: &[],
-        },
-        lsp_ids: &[],
-        visibility: Visibility::Public,
-        reader: grammar!(tree_sitter_ruby::LANGUAGE, "ruby"),
-    },
-    Language {
-        name: "java",
-        aliases: &[],
-        extensions: &["java"],
-        file_names: &[],
-        family: Family::Jvm,
-        servers: &["jdtls"],
-        formatters: &[],
-        tests: JVM_TESTS,
-        lsp_ids: &[],
-        visibility: Visibility::Public,
-        reader: grammar!(tree_sitter_java::LANGUAGE, "java"),
-    },
-    Language {
-        name: "scala",
-        aliases: &[],
-        extensions: &["scala", "sc", "sbt"],
-        file_names: &[],
-        family: Family::Jvm,
-        servers: &["metals"],
-        formatters: &["scalafmt"],
-        tests: JVM_TESTS,
-        lsp_ids: &[],
-        visibility: Visibility::Public,
-        reader: grammar!(tree_sitter_scala::LANGUAGE, "scala"),
-    },
-    Language {
-        name: "kotlin",
-        aliases: &[],
-        extensions: &["kt", "kts"],
-        file_names: &[],
-        family: Family::Jvm,
-        servers: &["kotlin-language-server"],
-        formatters: &[],
-        tests: JVM_TESTS,
-        lsp_ids: &[],
-        visibility: Visibility::Public,
-        reader: grammar!(tree_sitter_kotlin_sg::LANGUAGE, "kotlin"; KOTLIN_BLIND_SPOTS),
-    },
-    Language {
-        name: "c",
-        aliases: &[],
-        extensions: &["c"],
-        file_names: &[],
-        family: Family::C,
-        servers: &["clangd"],
-        formatters: &["clang-format"],
-        tests: C_TESTS,
-        lsp_ids: &[],
-        visibility: Visibility::Public,
-        reader: grammar!(tree_sitter_c::LANGUAGE, "c"; C_BLIND_SPOTS),
-    },
-    // A `.h` file can hold either language, and the C++ grammar reads both.
-    Language {
-        name: "cpp",
-        aliases: &["c++"],
-        extensions: &["cpp", "cc", "cxx", "h", "hpp", "hh", "hxx", "ipp", "inl", "tcc"],
-        file_names: &[],
-        family: Family::C,
-        servers: &["clangd"],
-        formatters: &["clang-format"],
-        tests: C_TESTS,
-        lsp_ids: &[],
-        visibility: Visibility::Public,
-        reader: grammar!(tree_sitter_cpp::LANGUAGE, "c", "cpp"; C_BLIND_SPOTS),
-    },
-    Language {
-        name: "csharp",
-        aliases: &["c#", "c_sharp", "c-sharp"],
-        extensions: &["cs", "csx"],
-        file_names: &[],
-        family: Family::CSharp,
-        servers: &[],
-        formatters: &[],
-        tests: TestConventions {
-            file_stems: &["*Tests", "*Test"],
-            by_folder: true,
-            name_prefixes: &[],
-            decorators: &["Fact", "Theory", "Test", "TestCase", "TestMethod"],
-        },
-        lsp_ids: &[],
-        visibility: Visibility::Private,
-        reader: grammar!(tree_sitter_c_sharp::LANGUAGE, "csharp"; CSHARP_BLIND_SPOTS),
-    },
-    Language {
-        name: "php",
-        aliases: &[],
-        extensions: &["php", "phtml"],
-        file_names: &[],
-        family: Family::Php,
-        servers: &[],
-        formatters: &[],
-        tests: TestConventions {
-            file_stems: &["*Test"],
-            by_folder: true,
-            name_prefixes: &["test"],
-            decorators: &["Test"],
-        },
-        lsp_ids: &[],
-        visibility: Visibility::Public,
-        reader: grammar!(tree_sitter_php::LANGUAGE_PHP, "php"),
-    },
-    Language {
-        name: "swift",
-        aliases: &[],
-        extensions: &["swift"],
-        file_names: &[],
-        family: Family::Swift,
-        servers: &[],
-        formatters: &[],
-        tests: TestConventions {
-            file_stems: &["*Tests", "*Test"],
-            by_folder: true,
-            name_prefixes: &["test"],
-            decorators: &["Test"],
-        },
-        lsp_ids: &[],
-        visibility: Visibility::Public,
-        reader: grammar!(tree_sitter_swift::LANGUAGE, "swift"),
-    },
-    Language {
-        name: "markdown",
-        aliases: &[],
-        extensions: &["md", "markdown"],
-        file_names: &[],
-        family: Family::Prose,
-        servers: &[],
-        formatters: &["prettier"],
-        tests: NO_TESTS,
-        lsp_ids: &[],
-        visibility: Visibility::Public,
-        reader: Reader::Headings,
-    },
-    Language {
-        name: "vue",
-        aliases: &[],
-        extensions: &["vue"],
-        file_names: &[],
-        family: Family::JavaScript,
-        servers: &["vue-language-server"],
-        formatters: &["prettier"],
-        tests: NO_TESTS,
-        lsp_ids: &[],
-        visibility: Visibility::Private,
-        reader: Reader::Embedded(Host::Vue),
-    },
-    Language {
-        name: "svelte",
-        aliases: &[],
-        extensions: &["svelte"],
-        file_names: &[],
-        family: Family::JavaScript,
-        servers: &["svelte-language-server"],
-        formatters: &[],
-        tests: NO_TESTS,
-        lsp_ids: &[],
-        visibility: Visibility::Private,
-        reader: Reader::Embedded(Host::Svelte),
-    },
-    Language {
-        name: "astro",
-        aliases: &[],
-        extensions: &["astro"],
-        file_names: &[],
-        family: Family::JavaScript,
-        servers: &[],
-        formatters: &[],
-        tests: NO_TESTS,
-        lsp_ids: &[],
-        visibility: Visibility::Private,
-        reader: Reader::Embedded(Host::Astro),
-    },
-    Language {
-        name: "mdx",
-        aliases: &[],
-        extensions: &["mdx"],
-        file_names: &[],
-        family: Family::JavaScript,
-        servers: &[],
-        formatters: &["prettier"],
-        tests: NO_TESTS,
-        lsp_ids: &[],
-        visibility: Visibility::Private,
-        reader: Reader::Embedded(Host::Mdx),
-    },
-    Language {
-        name: "jupyter",
-        aliases: &["notebook"],
-        extensions: &["ipynb"],
-        file_names: &[],
-        family: Family::Python,
-        servers: &[],
-        formatters: &[],
-        tests: NO_TESTS,
-        lsp_ids: &[],
-        visibility: Visibility::Private,
-        reader: Reader::Embedded(Host::Notebook),
-    },
-];
+#[derive(Default, Deserialize)]
+struct ByFamily<T> {
+    other: T,
+    #[serde(flatten)]
+    listed: HashMap<Family, T>,
+}
 
-/// For each language, the programs that a shebang can name, without a version.
-pub(super) const INTERPRETERS: &[(&str, &[&str])] = &[
-    ("python", &["python", "pypy", "ipython", "uv", "pipx"]),
-    ("javascript", &["node", "nodejs", "zx"]),
-    ("typescript", &["deno", "bun", "tsx", "ts-node", "ts-node-esm", "ts-node-script", "vite-node", "jiti"]),
-    ("ruby", &["ruby", "jruby"]),
-    ("php", &["php"]),
-    ("swift", &["swift"]),
-    ("rust", &["rust-script", "cargo"]),
-];
+/// In a name, one `*` stands for any text.
+#[derive(Debug, Default, Deserialize)]
+#[serde(bound = "'de: 'static")]
+pub struct NamePatterns(pub Vec<&'static str>);
 
-const NO_TESTS: TestConventions =
-    TestConventions { file_stems: &[], by_folder: true, name_prefixes: &[], decorators: &[] };
+/// How a family of languages looks a name up.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case", bound = "'de: 'static")]
+pub struct Rules {
+    pub modules: ModuleStyle,
+    /// A bare name in a method can mean a member.
+    pub implicit_this: bool,
+    /// Functions of one name in several scopes compete for a call.
+    pub overloads: bool,
+    /// A value of a known type has only the members that the type and its extensions declare.
+    pub closed_types: bool,
+    /// A value can hold anything, whatever it is declared as.
+    pub dynamic: bool,
+    /// A type implements an interface by having its methods.
+    pub structural: bool,
+    /// A field and a method can share a name, and only the method is called.
+    pub separate_fields: bool,
+    /// A type gains supertypes in blocks of their own.
+    pub impl_blocks: bool,
+    /// Methods that run when their type is constructed, besides those of the kind `constructor`.
+    pub constructors: NamePatterns,
+    /// Types that need no import. Any other name without a declaration may be a type parameter.
+    pub builtin_types: NamePatterns,
+    /// Types through which the members of their argument are reached.
+    pub pointers: NamePatterns,
+    /// Methods of library types that give what the type holds.
+    pub unwrapping: NamePatterns,
+    /// Methods of library types whose result holds the same.
+    pub preserving: NamePatterns,
+}
 
-const KOTLIN_BLIND_SPOTS: &[BlindSpots] = &[
-    // In `@Composable () -> Unit`, the grammar takes the parameter list for the annotation's arguments.
-    BlindSpots { pattern: r"(@(?-u:\w)+)[ \t]+\(", are_silent: false },
-    // It can take `actual open class Name {…}` for a chain of infix calls.
-    BlindSpots { pattern: r"[a-z] (open(?: external)?) class ", are_silent: true },
-];
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ModuleStyle {
+    /// A folder is a package, imported by its path.
+    Folders,
+    /// A file is a module, imported by its path.
+    Files,
+    /// A file or folder is a module, imported by dotted names.
+    Dotted,
+    /// Modules form a tree for each crate.
+    Crates,
+    /// Files name their package.
+    Packages,
+    /// Every top-level name counts as visible everywhere.
+    #[default]
+    Global,
+}
 
-/// The grammar reads only one branch of a conditional.
-const CSHARP_BLIND_SPOTS: &[BlindSpots] = &[BlindSpots { pattern: CONDITIONAL, are_silent: true }];
+/// How a family of languages names its tests, and what its libraries and runners call without naming it.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Conventions {
+    pub naming: Naming,
+    /// Why a change is listed as not analysed although tests are selected for it.
+    pub limit: Option<&'static str>,
+    /// Loading a file runs its top-level code, and loads what it imports.
+    pub runs_on_load: bool,
+    /// An import names a file, not a package of several.
+    pub loads_by_file: bool,
+    pub imports_are_exports: bool,
+    /// Libraries can make objects and call methods that the code never names.
+    pub has_reflection: bool,
+    /// A type annotation makes no object.
+    pub annotations_are_inert: bool,
+    /// Any method of a type with a library's supertype may override one, since nothing marks those that do.
+    pub overrides_are_unmarked: bool,
+    /// Methods that the language or a common library calls.
+    pub implicit_methods: NamePatterns,
+    /// Top-level declarations that take effect when their file is loaded.
+    pub load_hooks: NamePatterns,
+    /// The names, without extension, of files that a runner loads before the tests.
+    pub setup_files: NamePatterns,
+    /// The names of test files, for those in which no test is recognised.
+    pub test_files: NamePatterns,
+    /// Modules, and names that need no import, with which a test starts a program.
+    pub process_modules: NamePatterns,
+    pub process_names: NamePatterns,
+}
 
-const C_BLIND_SPOTS: &[BlindSpots] = &[
-    // `class EXPORT Name {`, `int count GUARDED_BY(mutex);` and `EXPORT int name(`.
-    BlindSpots { pattern: r"(?-u)\b(?:class|struct) +([A-Z]+_[A-Z0-9_]*) +\w+\s*(?:final\b|[:{<])", are_silent: true },
-    BlindSpots { pattern: r"[\w)]\s+([A-Z]+_[A-Z0-9_]+(?:\([^()]*\))?)\s*[;{]", are_silent: false },
-    BlindSpots { pattern: r"(?m-u)^(?:static |extern )([A-Z_]+_[A-Z0-9_]+)\s+\w+[\s*&]+\w", are_silent: false },
-    BlindSpots { pattern: r"(?m-u)^([A-Z_]+_[A-Z0-9_]+)\s+\w+[\s*&]+\w", are_silent: false },
-    // A macro that opens or closes a namespace passes for the type of what follows it.
-    BlindSpots { pattern: r"(?mR)^([A-Z_]*(?:BEGIN|END)_[A-Z_]+|[A-Z_]+_(?:BEGIN|END))$", are_silent: true },
-    // A conditional can split a statement.
-    BlindSpots { pattern: CONDITIONAL, are_silent: false },
-];
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Naming {
+    /// `TestName`.
+    Function,
+    /// A function, within the modules of its crate.
+    ModulePath,
+    /// `Class::function`.
+    Node,
+    /// A title, within the titles of its suites.
+    Title,
+    /// `package.Class.method`.
+    ClassMethod,
+    /// Tests are selected a file at a time.
+    #[default]
+    File,
+}
 
-const CONDITIONAL: &str = r"(?m)^[ \t]*(#[ \t]*(?:if|el|endif)(?:.*\\\r?\n)*.*)";
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case", bound = "'de: 'static")]
+pub struct Formatter {
+    pub arguments: Vec<&'static str>,
+    /// With none, the language's own tool always applies.
+    pub declared_by: Vec<FormatterSign>,
+}
 
-const JAVASCRIPT_SERVERS: &[&str] = &["typescript-language-server", "vtsls", "typescript-7"];
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct FormatterSign {
+    /// How the file's name starts.
+    pub file: &'static str,
+    /// What it holds.
+    pub text: &'static str,
+}
 
-const JAVASCRIPT_TESTS: TestConventions = TestConventions {
-    file_stems: &["*.test", "*.spec", "*.test-d", "*_test", "*-test", "test", "test-*"],
-    by_folder: true,
-    name_prefixes: &[],
-    decorators: &[],
-};
+pub fn build_files() -> &'static [&'static str] {
+    &TABLE.build_files.0
+}
 
-/// Build tools find JVM tests by source set, so a product class may well be named `AbTest`.
-const JVM_TESTS: TestConventions = TestConventions {
-    file_stems: &[],
-    by_folder: true,
-    name_prefixes: &["test"],
-    decorators: &["Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "TestTemplate", "Theory", "Property"],
-};
+impl NamePatterns {
+    pub fn has(&self, name: &str) -> bool {
+        self.0.iter().any(|pattern| fits(pattern, name))
+    }
+}
 
-const C_TESTS: TestConventions = TestConventions {
-    file_stems: &["*_test", "test_*", "*_unittest", "*-test"],
-    by_folder: true,
-    name_prefixes: &["test_"],
-    decorators: &[],
-};
+/// Whether a name fits a pattern, in which one `*` stands for any text.
+pub fn fits(pattern: &str, name: &str) -> bool {
+    match pattern.split_once('*') {
+        Some((start, end)) => name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
+        None => pattern == name,
+    }
+}
+
+impl<T> ByFamily<T> {
+    fn of(&self, family: Option<Family>) -> &T {
+        family.and_then(|family| self.listed.get(&family)).unwrap_or(&self.other)
+    }
+}
+
+impl Rules {
+    pub fn of(family: Option<Family>) -> &'static Rules {
+        TABLE.names.of(family)
+    }
+}
+
+impl Conventions {
+    pub fn of(family: Option<Family>) -> &'static Conventions {
+        TABLE.selection.of(family)
+    }
+}
+
+impl Formatter {
+    pub fn named(name: &str) -> Option<&'static Formatter> {
+        TABLE.formatter.get(name)
+    }
+}
+
+#[test]
+fn every_formatter_that_a_language_names_is_described() {
+    let named = Language::all().iter().flat_map(|language| &language.formatters);
+    assert_eq!(named.filter(|name| Formatter::named(name).is_none()).count(), 0);
+}

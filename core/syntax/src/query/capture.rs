@@ -1,6 +1,6 @@
 //! The capture names that queries may use. `queries/README.md` says what each means.
 
-use crate::extract::Depth;
+use crate::query::Depth;
 use crate::{Kind, RelationKind};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -8,11 +8,22 @@ mod capture;
 mod parse;
 
 pub(crate) use capture::{Capture, Mark, Slot};
-
 use regex::Regex;
 
-use crate::extract::Depth;
 use crate::tree::{NodeId, Tree};
+
+/// How much of a text to read. Each depth includes those before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Depth {
+    Tokens,
+    Declarations,
+    Everything,
+}
+
+/// What is wrong with it, and where.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct InvalidQuery(String);
 
 const BASE_FUEL: usize = 2_000_000;
 const FUEL_A_NODE: usize = 200;
@@ -43,7 +54,7 @@ impl<'a> Match<'a> {
 }
 
 impl Query {
-    pub fn new(language: &tree_sitter::Language, source: &str) -> Result<Query, String> {
+    pub fn new(language: &tree_sitter::Language, source: &str) -> Result<Query, InvalidQuery> {
         let patterns = parse::patterns(language, source)?;
         let mut by_root_kind = vec![Vec::new(); language.node_kind_count()];
         for (index, pattern) in patterns.iter().enumerate() {
@@ -54,7 +65,7 @@ impl Query {
                     Test::Kind(kind) => by_root_kind[*kind as usize].push(index),
                     Test::OneOf(choices) => roots.extend(choices),
                     Test::Any | Test::Named => {
-                        return Err(format!("pattern {} starts with a wildcard", index + 1));
+                        return Err(InvalidQuery(format!("pattern {} starts with a wildcard", index + 1)));
                     }
                 }
             }

@@ -2,10 +2,10 @@
 
 use regex::Regex;
 
-use super::{Capture, Pattern, Predicate, Slot, Step, Test, TextTest};
-use crate::extract::Depth;
+use super::{Capture, InvalidQuery, Pattern, Predicate, Slot, Step, Test, TextTest};
+use crate::query::Depth;
 
-pub(super) fn patterns(language: &tree_sitter::Language, source: &str) -> Result<Vec<Pattern>, String> {
+pub(super) fn patterns(language: &tree_sitter::Language, source: &str) -> Result<Vec<Pattern>, InvalidQuery> {
     let mut reader = Reader {
         language,
         rest: source,
@@ -17,7 +17,7 @@ pub(super) fn patterns(language: &tree_sitter::Language, source: &str) -> Result
     let mut patterns = Vec::new();
     while reader.peek().is_some() {
         let line = reader.rest.lines().next().unwrap_or_default();
-        let root = reader.step().map_err(|error| format!("{error} in `{line}`"))?;
+        let root = reader.step().map_err(|error| InvalidQuery(format!("{error} in `{line}`")))?;
         patterns.push(Pattern {
             root,
             predicates: std::mem::take(&mut reader.predicates),
@@ -38,7 +38,7 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn step(&mut self) -> Result<Step, String> {
+    fn step(&mut self) -> Result<Step, InvalidQuery> {
         let mut step = if self.eat("(") {
             self.parenthesised()?
         } else if self.eat("[") {
@@ -57,7 +57,7 @@ impl<'a> Reader<'a> {
                 field if self.eat(":") => {
                     return Ok(Step { field: Some(self.field(field)?), ..self.step()? });
                 }
-                word => return Err(format!("unexpected `{word}`")),
+                word => return Err(InvalidQuery(format!("unexpected `{word}`"))),
             }
         };
         step.optional = self.eat("?");
@@ -70,7 +70,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A node with its children, or one step grouped with its predicates.
-    fn parenthesised(&mut self) -> Result<Step, String> {
+    fn parenthesised(&mut self) -> Result<Step, InvalidQuery> {
         let is_group = matches!(self.peek(), Some('(' | '[' | '"'));
         let mut step = if is_group {
             self.step()?
@@ -83,7 +83,7 @@ impl<'a> Reader<'a> {
             if self.eat("(#") {
                 self.predicate()?;
             } else if is_group {
-                return Err("a group holds one node".to_owned());
+                return Err(InvalidQuery("a group holds one node".to_owned()));
             } else if self.eat(".") {
                 anchored = true;
             } else if self.eat("!") {
@@ -101,10 +101,10 @@ impl<'a> Reader<'a> {
         Ok(step)
     }
 
-    fn predicate(&mut self) -> Result<(), String> {
+    fn predicate(&mut self) -> Result<(), InvalidQuery> {
         let name = self.word()?;
         if !((self.eat("?") || self.eat("!")) && self.eat("@")) {
-            return Err(format!("`#{name}` needs a capture"));
+            return Err(InvalidQuery(format!("`#{name}` needs a capture")));
         }
         let capture = self.capture()?;
         let mut arguments = Vec::new();
@@ -113,21 +113,23 @@ impl<'a> Reader<'a> {
         }
         let test = match (name.trim_start_matches("not-"), capture) {
             ("eq" | "any-of", _) => TextTest::AnyOf(arguments),
-            ("match", _) => TextTest::Matches(Regex::new(&arguments.concat()).map_err(|error| error.to_string())?),
+            ("match", _) => {
+                TextTest::Matches(Regex::new(&arguments.concat()).map_err(|error| InvalidQuery(error.to_string()))?)
+            }
             ("set", Capture::Slot(slot)) => {
                 self.settings.push((slot, arguments.concat()));
                 return Ok(());
             }
-            _ => return Err(format!("unknown predicate `#{name}`")),
+            _ => return Err(InvalidQuery(format!("unknown predicate `#{name}`"))),
         };
         self.predicates.push(Predicate { capture, test, negated: name.starts_with("not-") });
         Ok(())
     }
 
-    fn capture(&mut self) -> Result<Capture, String> {
+    fn capture(&mut self) -> Result<Capture, InvalidQuery> {
         let name = self.word()?;
         if !name.starts_with('_') {
-            return Capture::named(name).ok_or_else(|| format!("unknown capture `@{name}`"));
+            return Capture::named(name).ok_or_else(|| InvalidQuery(format!("unknown capture `@{name}`")));
         }
         let known = self.scratch_names.iter().position(|known| *known == name);
         Ok(Capture::Scratch(known.unwrap_or_else(|| {
@@ -136,25 +138,28 @@ impl<'a> Reader<'a> {
         })))
     }
 
-    fn kind(&self, name: &str, named: bool) -> Result<Test, String> {
+    fn kind(&self, name: &str, named: bool) -> Result<Test, InvalidQuery> {
         match self.language.id_for_node_kind(name, named) {
             kind if kind != 0 && self.language.node_kind_is_visible(kind) => Ok(Test::Kind(kind)),
-            _ => Err(format!("the grammar has no node `{name}`")),
+            _ => Err(InvalidQuery(format!("the grammar has no node `{name}`"))),
         }
     }
 
-    fn field(&self, name: &str) -> Result<u16, String> {
-        self.language.field_id_for_name(name).map(u16::from).ok_or_else(|| format!("the grammar has no field `{name}`"))
+    fn field(&self, name: &str) -> Result<u16, InvalidQuery> {
+        self.language
+            .field_id_for_name(name)
+            .map(u16::from)
+            .ok_or_else(|| InvalidQuery(format!("the grammar has no field `{name}`")))
     }
 
-    fn string(&mut self) -> Result<String, String> {
+    fn string(&mut self) -> Result<String, InvalidQuery> {
         if !self.eat("\"") {
-            return Err("expected a string".to_owned());
+            return Err(InvalidQuery("expected a string".to_owned()));
         }
         let mut text = String::new();
         let mut characters = self.rest.chars();
         loop {
-            match characters.next().ok_or("a string is not closed")? {
+            match characters.next().ok_or_else(|| InvalidQuery("a string is not closed".to_owned()))? {
                 '"' => break,
                 '\\' => text.extend(characters.next()),
                 character => text.push(character),
@@ -164,13 +169,13 @@ impl<'a> Reader<'a> {
         Ok(text)
     }
 
-    fn word(&mut self) -> Result<&'a str, String> {
+    fn word(&mut self) -> Result<&'a str, InvalidQuery> {
         let next = self.peek();
         let is_part = |character: char| character.is_alphanumeric() || matches!(character, '_' | '-' | '.');
         let (word, rest) =
             self.rest.split_at(self.rest.find(|character| !is_part(character)).unwrap_or(self.rest.len()));
         self.rest = rest;
-        if word.is_empty() { Err(format!("expected a name, found {next:?}")) } else { Ok(word) }
+        if word.is_empty() { Err(InvalidQuery(format!("expected a name, found {next:?}"))) } else { Ok(word) }
     }
 
     fn eat(&mut self, token: &str) -> bool {

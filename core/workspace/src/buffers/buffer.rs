@@ -1,21 +1,39 @@
 //! One editor's copy of a file, and its baseline. LSP has no dirty flag and no reload event, so both are inferred.
 
+use std::mem::replace;
 use std::path::Path;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use pillion_os::FileStamp;
 use ropey::Rope;
 
 use crate::Text;
-use crate::document::read_text;
+use crate::disk::read_text;
+use crate::files::is_settled;
 use crate::text::{self, Conflict};
+
+/// A typist cannot make more changes than this before the buffer is settled.
+const MAX_UNSETTLED: usize = 256;
 
 #[derive(Clone, Debug)]
 pub struct Buffer {
     text: Rope,
+    /// When it came to hold that text.
+    since: SystemTime,
     /// The disk text that the buffer last equalled. Empty for a file that did not exist.
     baseline: Rope,
-    /// Saves rereading the file at each keystroke.
-    disk: Option<(FileStamp, Rope)>,
+    /// The earlier texts that have not been compared with the disk, each with when it came.
+    unsettled: Vec<(Rope, SystemTime)>,
+    /// Saves reading the file again.
+    disk: Option<DiskText>,
+}
+
+/// A file's text, empty if it has none.
+#[derive(Clone, Debug)]
+pub struct DiskText {
+    text: Rope,
+    stamp: Option<FileStamp>,
+    read: SystemTime,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,35 +51,56 @@ pub enum BufferState {
 impl Buffer {
     /// Text that differs from the disk when it is opened is unsaved.
     pub fn open(file: &Path, text: Rope) -> Buffer {
-        let mut buffer = Buffer { text, baseline: Rope::new(), disk: None };
-        buffer.baseline = buffer.disk_text(file);
-        buffer
+        Buffer::restore(text, DiskText::of(file, None).text)
     }
 
     /// A buffer whose baseline outlived a daemon.
     pub fn restore(text: Rope, baseline: Rope) -> Buffer {
-        Buffer { text, baseline, disk: None }
+        Buffer { text, since: SystemTime::now(), baseline, unsettled: Vec::new(), disk: None }
     }
 
-    /// Takes the editor's new text. It costs one `stat`, and a comparison only when the lengths agree.
-    pub fn change(&mut self, file: &Path, text: Rope) {
-        let disk = self.disk_text(file);
-        // The old text counts too: an editor may save without saying so.
-        if same_text(&text, &disk) || (!disk.is_instance(&self.baseline) && same_text(&self.text, &disk)) {
-            self.baseline = disk;
+    /// Takes the editor's new text, and touches no file. The baseline is right again after [`Buffer::settle`].
+    pub fn change(&mut self, text: Rope) {
+        self.unsettled.truncate(MAX_UNSETTLED);
+        self.unsettled.push((replace(&mut self.text, text), replace(&mut self.since, SystemTime::now())));
+    }
+
+    pub fn is_settled(&self) -> bool {
+        self.unsettled.is_empty()
+    }
+
+    /// It costs one `stat` while the file stays as it is.
+    pub fn read_disk(&self, file: &Path) -> DiskText {
+        DiskText::of(file, self.disk.as_ref())
+    }
+
+    /// Moves the baseline if the buffer has held the disk's text. True if it did so first: the editor saved it.
+    pub fn settle(&mut self, disk: &DiskText) -> bool {
+        let is_same = disk.text.is_instance(&self.baseline) || same_text(&self.baseline, &disk.text);
+        let held = self.unsettled.iter().map(|(text, since)| (text, *since)).chain([(&self.text, self.since)]);
+        let since = { held }.find(|(text, _)| !is_same && same_text(text, &disk.text)).map(|(_, since)| since);
+        if since.is_some() || is_same {
+            self.baseline = disk.text.clone();
         }
-        self.text = text;
+        // A text that came after the file was read may be that of a later write.
+        if self.since <= disk.read {
+            self.unsettled.clear();
+        }
+        self.disk = Some(disk.clone()).filter(|disk| disk.stamp.as_ref().is_some_and(is_settled));
+        let written = disk.stamp.map(|stamp| UNIX_EPOCH + Duration::from_nanos(stamp.changed_nanos.max(0) as u64));
+        since.zip(written).is_some_and(|(since, written)| since < written)
     }
 
     /// Notes that the buffer has taken in this disk text, unless a save has overtaken that.
-    pub fn rebase(&mut self, file: &Path, baseline: Rope) {
-        if same_text(&self.disk_text(file), &baseline) {
+    pub fn rebase(&mut self, disk: &DiskText, baseline: Rope) {
+        if same_text(&disk.text, &baseline) {
             self.baseline = baseline;
         }
     }
 
     pub fn save(&mut self) {
         self.baseline = self.text.clone();
+        self.unsettled.clear();
     }
 
     pub fn text(&self) -> &Rope {
@@ -87,26 +126,24 @@ impl Buffer {
             BufferState::Unsaved
         } else {
             let ours = Text::from(self.text.to_string());
-            let as_the_editor_would = |text: &str| {
-                let text = text::with_line_ending(text, ours.line_ending()).into_owned();
-                let lacks_ending = ours.ends_with('\n') && !text.is_empty() && !text.ends_with('\n');
-                if lacks_ending { text + ours.line_ending() } else { text }
-            };
-            let base = as_the_editor_would(&self.baseline.to_string());
-            BufferState::Diverged(text::merge(&base, &ours, &as_the_editor_would(disk.unwrap_or_default())))
+            let base = ours.ending_alike(&self.baseline.to_string());
+            BufferState::Diverged(text::merge(&base, &ours, &ours.ending_alike(disk.unwrap_or_default())))
         }
     }
+}
 
-    fn disk_text(&mut self, file: &Path) -> Rope {
-        let Ok(stamp) = std::fs::metadata(file).map(|metadata| FileStamp::of(&metadata)) else { return Rope::new() };
-        match &self.disk {
-            Some((known, text)) if *known == stamp => text.clone(),
-            _ => {
-                let text = read_text(file).map(|(text, _)| Rope::from(text.as_str())).unwrap_or_default();
-                self.disk = crate::files::is_settled(&stamp).then(|| (stamp, text.clone()));
-                text
-            }
-        }
+impl DiskText {
+    fn of(file: &Path, earlier: Option<&DiskText>) -> DiskText {
+        let (read, stamp) = (SystemTime::now(), std::fs::metadata(file).ok().as_ref().map(FileStamp::of));
+        let text = match earlier.filter(|earlier| earlier.stamp == stamp) {
+            Some(earlier) => earlier.text.clone(),
+            None => read_text(file).map(|(text, _)| Rope::from(text.as_str())).unwrap_or_default(),
+        };
+        DiskText { text, stamp, read }
+    }
+
+    pub fn text(&self) -> &Rope {
+        &self.text
     }
 }
 
@@ -179,8 +216,9 @@ mod tests {
         std::fs::write(&file, "old\n").unwrap();
         let mut buffer = Buffer::open(&file, "old\n".into());
         std::fs::write(&file, "new\n").unwrap();
-        buffer.change(&file, "new\n".into());
-        buffer.change(&file, "new, typed\n".into());
+        buffer.change("new\n".into());
+        buffer.change("new, typed\n".into());
+        assert!(!buffer.settle(&buffer.read_disk(&file)), "a reload is no save");
         assert_eq!(buffer.state(Some("new\n")), BufferState::Unsaved);
     }
 }

@@ -3,34 +3,44 @@
 mod buffer;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
-pub use buffer::{Buffer, BufferState, same_text};
-use parking_lot::Mutex;
+pub use buffer::{Buffer, BufferState, DiskText, same_text};
+use parking_lot::{Condvar, Mutex};
 use ropey::Rope;
 
 use crate::text::TextEdit;
 use crate::{Root, Text, WorkPath};
 
-/// Part of the error of an edit that its editor has neither made nor declined.
-pub const MAY_STILL_APPLY: &str = "it may still apply the edit";
+/// How long typing goes on before the buffers are compared with the disk.
+pub const SETTLE_TIME: Duration = Duration::from_millis(20);
 
-/// What core needs from editors.
+/// Why an edit is not in a buffer.
+#[derive(Debug, thiserror::Error)]
+pub enum EditorError {
+    #[error("{0}")]
+    NotApplied(String),
+    #[error("{editor} did not answer in {seconds} s; if it is asking the person, it may still apply the edit")]
+    Unanswered { editor: String, seconds: u64 },
+}
+
+/// What the write path needs from editors.
 pub trait Editors: Send + Sync {
-    /// Edits a buffer that holds `before`, and returns once the editor has shown the result. An error says why not.
+    /// Edits a buffer that holds `before`, and returns once the editor has shown the result.
     fn apply(
         &self,
-        holder: &Holder,
+        holder: &BufferOwner,
         path: &WorkPath,
         before: &Text,
         edit: &TextEdit,
         label: &str,
-    ) -> Result<(), String>;
+    ) -> Result<(), EditorError>;
 
     /// Passes on what [`Buffers::rebase`] records, for whatever keeps an editor's baselines past the daemon's life.
-    fn rebase(&self, holder: &Holder, path: &WorkPath, baseline: &Text);
+    fn rebase(&self, holder: &BufferOwner, path: &WorkPath, baseline: &Text);
 
     /// Shows the person a warning.
-    fn warn(&self, holder: &Holder, message: &str);
+    fn warn(&self, holder: &BufferOwner, message: &str);
 
     /// Has the editors save whose people chose that before an agent's builds and tests. False when there is none.
     fn save_before_run(&self) -> bool;
@@ -38,7 +48,7 @@ pub trait Editors: Send + Sync {
 
 /// Whose buffer it is.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Holder {
+pub struct BufferOwner {
     pub connection: u64,
     /// The same for all the connections of one editor.
     pub editor: u64,
@@ -48,13 +58,13 @@ pub struct Holder {
 /// The buffer that counts for a file: the last one typed in.
 #[derive(Clone, Debug)]
 pub struct BufferView {
-    pub holder: Holder,
+    pub holder: BufferOwner,
     /// The buffer's own text, which edits to it are made against.
     pub text: Text,
     pub baseline: Text,
     pub state: BufferState,
     /// Other editors that hold a different unsaved text.
-    pub rivals: Vec<Holder>,
+    pub rivals: Vec<BufferOwner>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,29 +75,49 @@ pub enum BufferEvent {
     Closed,
 }
 
-type Listener = Box<dyn Fn(BufferEvent, &Holder, &WorkPath) + Send + Sync>;
+type Listener = Box<dyn Fn(BufferEvent, &BufferOwner, &WorkPath) + Send + Sync>;
 
-/// The methods that the proxy calls are cheap, and never wait for a tool.
+/// The methods that follow an editor touch no file, and never wait for a tool.
 pub struct Buffers {
     root: Root,
     state: Mutex<State>,
+    typed: Condvar,
     listeners: Mutex<Vec<Listener>>,
 }
 
 #[derive(Default)]
 struct State {
     /// For each file, the most recently changed comes last.
-    open: BTreeMap<WorkPath, Vec<(Holder, Buffer)>>,
-    /// Files whose buffers changed since the revision last moved, with the editor's name.
-    touched: BTreeMap<WorkPath, String>,
+    open: BTreeMap<WorkPath, Vec<(BufferOwner, Buffer)>>,
+    news: News,
+}
+
+/// What editors have done since the revision last moved.
+#[derive(Default)]
+pub(crate) struct News {
+    /// Files whose buffers changed, with the editor's name.
+    pub touched: BTreeMap<WorkPath, Option<String>>,
+    pub saves: BTreeMap<WorkPath, Vec<Save>>,
+}
+
+pub(crate) struct Save {
+    pub editor: String,
+    pub text: Rope,
+}
+
+impl News {
+    pub fn absorb(&mut self, later: News) {
+        self.touched.extend(later.touched);
+        later.saves.into_iter().for_each(|(path, saves)| self.saves.entry(path).or_default().extend(saves));
+    }
 }
 
 impl Buffers {
     pub fn new(root: Root) -> Buffers {
-        Buffers { root, state: Mutex::default(), listeners: Mutex::default() }
+        Buffers { root, state: Mutex::default(), typed: Condvar::new(), listeners: Mutex::default() }
     }
 
-    pub fn opened(&self, holder: Holder, path: &WorkPath, buffer: Buffer) {
+    pub fn opened(&self, holder: BufferOwner, path: &WorkPath, buffer: Buffer) {
         let mut state = self.state.lock();
         let buffers = state.open.entry(path.clone()).or_default();
         buffers.retain(|(other, _)| other.connection != holder.connection);
@@ -97,7 +127,8 @@ impl Buffers {
     }
 
     pub fn changed(&self, connection: u64, path: &WorkPath, text: Rope) {
-        self.update(BufferEvent::Changed, connection, path, |buffer| buffer.change(&self.root.join(path), text));
+        self.update(BufferEvent::Changed, connection, path, |buffer| buffer.change(text));
+        self.typed.notify_one();
     }
 
     pub fn saved(&self, connection: u64, path: &WorkPath) {
@@ -110,11 +141,43 @@ impl Buffers {
 
     /// Records that an editor's buffers of a file have taken in this disk text.
     pub fn rebase(&self, editor: u64, path: &WorkPath, baseline: Rope) {
+        let Some(disk) = self.read_disk(path) else { return };
         let mut state = self.state.lock();
-        for (_, buffer) in state.open.get_mut(path).into_iter().flatten().filter(|(holder, _)| holder.editor == editor)
-        {
-            buffer.rebase(&self.root.join(path), baseline.clone());
+        let own = state.open.get_mut(path).into_iter().flatten().filter(|(holder, _)| holder.editor == editor);
+        own.for_each(|(_, buffer)| buffer.rebase(&disk, baseline.clone()));
+    }
+
+    /// Compares buffers with the disk soon after each change, which tells a reload from typing. It never returns.
+    pub fn keep_settled(&self) -> ! {
+        loop {
+            let is_settled = |state: &mut State| state.open.values().flatten().all(|(_, buffer)| buffer.is_settled());
+            self.typed.wait_while(&mut self.state.lock(), is_settled);
+            std::thread::sleep(SETTLE_TIME);
+            self.paths().iter().for_each(|path| self.settle_if_changed(path));
         }
+    }
+
+    pub(crate) fn settle(&self, path: &WorkPath) {
+        let Some(disk) = self.read_disk(path) else { return };
+        let State { open, news } = &mut *self.state.lock();
+        for (holder, buffer) in open.get_mut(path).into_iter().flatten() {
+            if buffer.settle(&disk) {
+                let save = Save { editor: holder.name.clone(), text: disk.text().clone() };
+                news.saves.entry(path.clone()).or_default().push(save);
+            }
+        }
+    }
+
+    fn settle_if_changed(&self, path: &WorkPath) {
+        let is_settled = self.state.lock().open.get(path).into_iter().flatten().all(|(_, buffer)| buffer.is_settled());
+        if !is_settled {
+            self.settle(path);
+        }
+    }
+
+    fn read_disk(&self, path: &WorkPath) -> Option<DiskText> {
+        let (_, buffer) = self.state.lock().open.get(path)?.last()?.clone();
+        Some(buffer.read_disk(&self.root.join(path)))
     }
 
     /// Closes every buffer of a connection.
@@ -123,7 +186,7 @@ impl Buffers {
     }
 
     /// `listener` runs on the editor's path, so it must only hand the work to another thread.
-    pub fn subscribe(&self, listener: impl Fn(BufferEvent, &Holder, &WorkPath) + Send + Sync + 'static) {
+    pub fn subscribe(&self, listener: impl Fn(BufferEvent, &BufferOwner, &WorkPath) + Send + Sync + 'static) {
         self.listeners.lock().push(Box::new(listener));
     }
 
@@ -133,7 +196,8 @@ impl Buffers {
     }
 
     /// Each editor's buffer of a file, the most recently changed first.
-    pub fn held(&self, path: &WorkPath) -> Vec<(Holder, Buffer)> {
+    pub fn held(&self, path: &WorkPath) -> Vec<(BufferOwner, Buffer)> {
+        self.settle_if_changed(path);
         let mut buffers = self.state.lock().open.get(path).cloned().unwrap_or_default();
         let mut editors = BTreeSet::new();
         buffers.reverse();
@@ -159,27 +223,34 @@ impl Buffers {
         })
     }
 
-    pub fn take_touched(&self) -> BTreeMap<WorkPath, String> {
-        std::mem::take(&mut self.state.lock().touched)
+    pub(crate) fn take_news(&self, wants: impl Fn(&WorkPath) -> bool) -> News {
+        let News { touched, saves } = &mut self.state.lock().news;
+        let touched = touched.extract_if(.., |path, _| wants(path)).collect();
+        News { touched, saves: saves.extract_if(.., |path, _| wants(path)).collect() }
     }
 
     fn update(&self, event: BufferEvent, connection: u64, path: &WorkPath, change: impl FnOnce(&mut Buffer)) {
         let mut state = self.state.lock();
-        let Some(buffers) = state.open.get_mut(path) else { return };
+        let State { open, news } = &mut *state;
+        let Some(buffers) = open.get_mut(path) else { return };
         let Some(index) = buffers.iter().position(|(holder, _)| holder.connection == connection) else { return };
         let (holder, mut buffer) = buffers.remove(index);
         change(&mut buffer);
+        if event == BufferEvent::Saved {
+            let save = Save { editor: holder.name.clone(), text: buffer.text().clone() };
+            news.saves.entry(path.clone()).or_default().push(save);
+        }
         if event != BufferEvent::Closed {
             buffers.push((holder.clone(), buffer));
         } else if buffers.is_empty() {
-            state.open.remove(path);
+            open.remove(path);
         }
         drop(state);
         self.announce(event, &holder, path);
     }
 
-    fn announce(&self, event: BufferEvent, holder: &Holder, path: &WorkPath) {
-        self.state.lock().touched.insert(path.clone(), holder.name.clone());
+    fn announce(&self, event: BufferEvent, holder: &BufferOwner, path: &WorkPath) {
+        self.state.lock().news.touched.insert(path.clone(), Some(holder.name.clone()));
         self.listeners.lock().iter().for_each(|listener| listener(event, holder, path));
     }
 }

@@ -16,14 +16,13 @@ const MAX_HASHED_BYTES: u64 = 4 << 20;
 /// The order of the fields is part of the store's format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Entry {
-    pub(super) stamp: FileStamp,
+    pub stamp: FileStamp,
     /// Known once the file has changed, so that writing the same bytes again is no change.
     digest: Option<Digest>,
     /// Whether any later write is sure to move the stamp.
     settled: bool,
-    /// None in an entry of a release that followed neither modes nor links.
-    mode: Option<u32>,
-    pub(super) is_link: bool,
+    pub mode: Option<u32>,
+    pub is_link: bool,
 }
 
 impl Entry {
@@ -35,9 +34,14 @@ impl Entry {
         (metadata.is_file() || (is_link && os::CAN_RESTORE_LINKS)).then_some(entry)
     }
 
-    pub fn from_bytes(bytes: &[u8]) -> Option<Entry> {
-        // An older entry ends before `mode`. Zeros read as None and false, and postcard ignores what is left over.
-        postcard::from_bytes(&[bytes, &[0, 0]].concat()).ok()
+    /// For a file of which no more than this is known.
+    pub fn of_stamp(stamp: FileStamp, mode: Option<u32>, is_link: bool) -> Entry {
+        Entry { stamp, digest: None, settled: false, mode, is_link }
+    }
+
+    /// Of its bytes, or of a link's target.
+    pub fn digest(&self) -> Option<Digest> {
+        self.digest
     }
 
     /// Adds the digest: the earlier one while that must still hold, or else one of the file as it is now.
@@ -58,12 +62,14 @@ impl Entry {
         let digests = self.digest.zip(earlier.digest);
         digests.map_or(self.stamp != earlier.stamp, |(now, then)| now != then)
             || self.is_link != earlier.is_link
-            || (earlier.mode.is_some() && self.mode != earlier.mode)
+            || self.mode != earlier.mode
     }
+}
 
-    pub(super) fn predates_links(&self) -> bool {
-        self.mode.is_none()
-    }
+/// When a file was made, or else last written, in milliseconds since 1970. A move changes neither.
+pub fn birth_of(file: &Path) -> Option<u64> {
+    let metadata = fs::symlink_metadata(file).ok()?;
+    Some(nanos(metadata.created().or_else(|_| metadata.modified()).ok()?) as u64 / 1_000_000)
 }
 
 /// Whether a file was last written long enough ago for the next write to get another time.

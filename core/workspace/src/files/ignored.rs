@@ -23,7 +23,7 @@ const WATCHED: Allowance = Allowance { folders: 2_000, entries: 20_000 };
 /// With no watcher, each look reads all that is followed.
 const SCANNED: Allowance = Allowance { folders: 500, entries: 5_000 };
 /// Of all ignored folders together.
-const MOST_FOLDERS: usize = 16_000;
+const MAX_FOLDERS: usize = 16_000;
 
 /// Of files that no server reads, and that some program writes all the time.
 const UNREAD_EXTENSIONS: &[&str] = &[
@@ -210,7 +210,7 @@ impl IgnoredFiles {
                 continue;
             };
             let room = (usual.entries * times).saturating_sub(tree.entries.len() + queue.len());
-            let may_enter = room > 0 && tree.folders < usual.folders * times && followed.folders < MOST_FOLDERS;
+            let may_enter = room > 0 && tree.folders < usual.folders * times && followed.folders < MAX_FOLDERS;
             let inside = (metadata.is_dir() && may_enter).then(|| self.enter(&path, room)).flatten();
             let stamp = FileStamp::of(&metadata);
             let seen = match inside {

@@ -8,21 +8,21 @@ mod repository;
 mod rules;
 mod walk;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-pub use entry::Entry;
-pub use entry::is_settled;
+pub use entry::{Entry, birth_of, is_settled};
 pub use ignored::IgnoredFiles;
 use ignored::Outermost;
-use parking_lot::{Mutex, RwLock};
+use parking_lot::{Mutex, RwLock, RwLockWriteGuard};
 use pillion_os::{Drained, FileStamp, Watcher};
 use repository::Repository;
-pub use rules::Rules;
+pub use repository::library_options;
+pub use walk::STAGING_PREFIX;
 use walk::{Repositories, Walk};
 
 use crate::{ChangeKind, Root, WorkPath};
@@ -42,6 +42,10 @@ pub struct Files {
     /// Of the folder that was at the root's path when it was last looked at.
     root_inode: Mutex<Option<u64>>,
     entries: RwLock<BTreeMap<WorkPath, Entry>>,
+    /// The outermost paths whose files are not listed, since they are ignored or unreadable.
+    hidden: Mutex<BTreeSet<WorkPath>>,
+    /// Paths that changed while they were reserved.
+    deferred: Mutex<BTreeSet<WorkPath>>,
     unreadable: Mutex<BTreeSet<WorkPath>>,
     misnamed: Mutex<BTreeSet<WorkPath>>,
 }
@@ -52,6 +56,10 @@ pub struct Refreshed {
     pub changes: Vec<(WorkPath, ChangeKind)>,
     /// Every entry that differs from before, for the store.
     pub entries: Vec<(WorkPath, Option<Entry>)>,
+    /// The ignored or unreadable paths that came, with true, or went.
+    pub hidden: Vec<(WorkPath, bool)>,
+    /// When each file was made that is new at its path and was not listed at another, in milliseconds since 1970.
+    pub born: BTreeMap<WorkPath, u64>,
 }
 
 struct Watching {
@@ -74,6 +82,8 @@ impl Files {
             repositories: Mutex::default(),
             ignored: Arc::default(),
             entries: RwLock::default(),
+            hidden: Mutex::default(),
+            deferred: Mutex::default(),
             unreadable: Mutex::default(),
             misnamed: Mutex::default(),
         }
@@ -101,16 +111,9 @@ impl Files {
         self.entries.read().get(path).filter(|entry| !entry.is_link).map(|entry| entry.stamp)
     }
 
-    pub fn stamp_of_file_or_link(&self, path: &WorkPath) -> Option<FileStamp> {
-        self.entries.read().get(path).map(|entry| entry.stamp)
-    }
-
-    pub fn all_files_and_links(&self) -> Vec<(WorkPath, FileStamp)> {
-        self.entries.read().iter().map(|(path, entry)| (path.clone(), entry.stamp)).collect()
-    }
-
-    pub fn is_link(&self, path: &WorkPath) -> bool {
-        self.entries.read().get(path).is_some_and(|entry| entry.is_link)
+    /// Of a file or a link.
+    pub fn entry(&self, path: &WorkPath) -> Option<Entry> {
+        self.entries.read().get(path).copied()
     }
 
     pub fn count(&self) -> usize {
@@ -140,11 +143,6 @@ impl Files {
         IgnoredFiles::new(self.ignored.clone(), watcher)
     }
 
-    /// The rules that reach the root from outside it.
-    pub fn outer_rules(&self) -> Rules {
-        self.quiet_walk(&self.repositories).rules_at_root()
-    }
-
     /// How many watches are held; None when every call scans instead.
     pub fn watch_count(&self) -> Option<usize> {
         self.watching.watcher().map(Watcher::watch_count)
@@ -159,30 +157,24 @@ impl Files {
     }
 
     /// The first scan, compared with what an earlier daemon knew.
-    pub fn start(&self, known: BTreeMap<WorkPath, Entry>) -> Refreshed {
-        let predates_links = known.values().any(Entry::predates_links);
-        *self.entries.write() = known;
-        let mut refreshed = self.rescan_all(None);
-        for (path, kind) in &mut refreshed.changes {
-            if predates_links && *kind == ChangeKind::Created && self.is_link(path) {
-                *kind = ChangeKind::Unignored;
-            }
-        }
-        refreshed
+    pub(crate) fn start(&self, known: BTreeMap<WorkPath, Entry>, hidden: BTreeSet<WorkPath>) -> Refreshed {
+        (*self.entries.write(), *self.hidden.lock()) = (known, hidden);
+        self.rescan_all(&BTreeSet::new())
     }
 
-    /// Takes in every write that has finished.
-    pub fn refresh(&self) -> Refreshed {
+    /// Takes in every write that has finished, but to `reserved` paths.
+    pub(crate) fn refresh(&self, reserved: &BTreeSet<WorkPath>) -> Refreshed {
         // No event tells of a root that is deleted while a process works in it, or whose parent is moved.
         let inode = inode_of(&self.root);
         if std::mem::replace(&mut *self.root_inode.lock(), inode) != inode {
             self.watching.watcher.iter().for_each(|watcher| watcher.retain(|_| false));
         }
-        let (earlier, mut to_walk) = self.reread_repositories();
+        let mut to_walk = self.reread_repositories();
+        to_walk.extend(self.deferred.lock().extract_if(.., |path| !reserved.contains(path)));
         // With no watch at all, the root was gone or is another folder.
         let drained = self.watching.watcher().map(Watcher::drain).filter(|_| self.watch_count() != Some(0));
         let Some(Drained::Complete(paths)) = drained else {
-            return self.rescan_all(earlier);
+            return self.rescan_all(reserved);
         };
         let mut known = BTreeSet::new();
         for path in BTreeSet::from_iter(paths) {
@@ -193,14 +185,14 @@ impl Files {
             let Some(target) = nameable.and_then(|path| self.root.relative(path)) else { continue };
             if self.stamp(&target).is_some() && !path.is_dir() { &mut known } else { &mut to_walk }.insert(target);
         }
-        self.rescan(to_walk, known, earlier)
+        self.rescan(to_walk, known, reserved)
     }
 
-    /// The repositories as they were, if that matters, and the paths that their changes may show or hide.
-    fn reread_repositories(&self) -> (Option<Repositories>, BTreeSet<WorkPath>) {
+    /// Gives the paths that their changes may show or hide.
+    fn reread_repositories(&self) -> BTreeSet<WorkPath> {
         let mut repositories = self.repositories.lock();
         if repositories.values().all(|repository| repository.is_current()) {
-            return (None, BTreeSet::new());
+            return BTreeSet::new();
         }
         let (earlier, mut affected) = (repositories.clone(), BTreeSet::new());
         for (top, old) in earlier.iter().filter(|(_, old)| !old.is_current()) {
@@ -217,11 +209,11 @@ impl Files {
                 false => repositories.remove(top),
             };
         }
-        (Some(earlier).filter(|_| !affected.is_empty()), affected)
+        affected
     }
 
-    fn rescan_all(&self, earlier: Option<Repositories>) -> Refreshed {
-        self.rescan(BTreeSet::from([WorkPath::default()]), BTreeSet::new(), earlier)
+    fn rescan_all(&self, reserved: &BTreeSet<WorkPath>) -> Refreshed {
+        self.rescan(BTreeSet::from([WorkPath::default()]), BTreeSet::new(), reserved)
     }
 
     /// `known` files need only a `stat`; `to_walk` may be new, ignored or folders.
@@ -229,37 +221,35 @@ impl Files {
         &self,
         to_walk: BTreeSet<WorkPath>,
         known: BTreeSet<WorkPath>,
-        earlier: Option<Repositories>,
+        reserved: &BTreeSet<WorkPath>,
     ) -> Refreshed {
-        let mut found: BTreeMap<WorkPath, Option<Entry>> = BTreeMap::new();
+        let (mut refreshed, mut found) = (Refreshed::default(), BTreeMap::new());
         found.extend(known.into_iter().map(|path| (path.clone(), Entry::of(&self.root.join(&path)))));
         if !to_walk.is_empty() {
-            let listed = self.walk(&to_walk);
+            let listed = self.walk(&to_walk, &mut refreshed.hidden);
             let entries = self.entries.read();
             found.extend(
                 to_walk.iter().flat_map(|target| within(&entries, target)).map(|(path, _)| (path.clone(), None)),
             );
             found.extend(listed.into_iter().map(|(path, entry)| (path, Some(entry))));
         }
+        self.deferred.lock().extend(reserved.iter().filter(|path| found.remove(*path).is_some()).cloned());
 
-        let mut refreshed = Refreshed::default();
         let entries = self.entries.read();
-        let is_first_sight = entries.is_empty();
+        let released: BTreeSet<&WorkPath> = refreshed.hidden.iter().filter(|it| !it.1).map(|it| &it.0).collect();
+        let (is_first_sight, mut vacated) = (entries.is_empty(), HashSet::new());
         for (path, entry) in found {
             let old = entries.get(&path).copied();
             let new = entry.map(|entry| entry.with_digest(&self.root.join(&path), old, is_first_sight));
             if old != new {
-                refreshed.changes.extend(self.kind_of_change(&path, old, new).map(|kind| (path.clone(), kind)));
+                let kind = self.kind_of_change(&path, old, new, &released);
+                refreshed.changes.extend(kind.map(|kind| (path.clone(), kind)));
+                vacated.extend(old.map(|old| old.stamp.inode));
                 refreshed.entries.push((path, new));
             }
         }
-        if !is_first_sight {
-            mark_unignored(&mut refreshed, &entries);
-        }
         drop(entries);
-        if let Some(earlier) = earlier {
-            self.mark_unignored_by_git(&mut refreshed, earlier);
-        }
+
         let mut entries = self.entries.write();
         for (path, entry) in &refreshed.entries {
             match entry {
@@ -267,34 +257,34 @@ impl Files {
                 None => entries.remove(path),
             };
         }
+        let entries = RwLockWriteGuard::downgrade(entries);
+        let created = refreshed.changes.iter().filter(|(_, kind)| *kind == ChangeKind::Created && !is_first_sight);
+        let arrived = created.filter(|(path, _)| !vacated.contains(&entries[path].stamp.inode));
+        refreshed.born =
+            arrived.filter_map(|(path, _)| Some((path.clone(), birth_of(&self.root.join(path))?))).collect();
         refreshed
     }
 
-    /// A file that the repositories as they were would have hidden may have been there all along.
-    fn mark_unignored_by_git(&self, refreshed: &mut Refreshed, earlier: Repositories) {
-        let created = refreshed.changes.iter().filter(|(_, kind)| *kind == ChangeKind::Created);
-        let listing = self.quiet_walk(&earlier.into()).list(&created.map(|(path, _)| path.clone()).collect());
-        let visible: BTreeSet<WorkPath> = listing.entries.into_iter().map(|(path, _)| path).collect();
-        for (path, kind) in &mut refreshed.changes {
-            if *kind == ChangeKind::Created && !visible.contains(path) {
-                *kind = ChangeKind::Unignored;
-            }
-        }
-    }
-
-    fn quiet_walk<'a>(&'a self, repositories: &'a Mutex<Repositories>) -> Walk<'a> {
-        Walk { root: &self.root, repositories, excluded: self.state_folder.as_deref(), on_folder: &|_| {} }
-    }
-
-    fn walk(&self, targets: &BTreeSet<WorkPath>) -> Vec<(WorkPath, Entry)> {
-        let on_folder = &|folder: &Path| self.watching.add(folder);
-        let listing = Walk { on_folder, ..self.quiet_walk(&self.repositories) }.list(targets);
+    /// Adds to `hidden` how the hidden paths have changed.
+    fn walk(&self, targets: &BTreeSet<WorkPath>, hidden: &mut Vec<(WorkPath, bool)>) -> Vec<(WorkPath, Entry)> {
+        let (on_folder, excluded) = (&|folder: &Path| self.watching.add(folder), self.state_folder.as_deref());
+        let listing = Walk { root: &self.root, repositories: &self.repositories, excluded, on_folder }.list(targets);
         let walked: BTreeSet<PathBuf> = targets.iter().map(|target| self.root.join(target)).collect();
         let was_walked = |folder: &Path| folder.ancestors().any(|ancestor| walked.contains(ancestor));
         if let Some(watcher) = &self.watching.watcher {
             let is_in_use = self.watching.watcher().is_some();
             watcher.retain(|folder| is_in_use && (listing.folders.contains(folder) || !was_walked(folder)));
         }
+        let ignored = listing.ignored.iter().filter_map(|path| self.root.relative(path));
+        let now: BTreeSet<WorkPath> = ignored.chain(listing.unreadable.iter().cloned()).collect();
+        let mut known = self.hidden.lock();
+        for target in targets {
+            let from_it = known.range::<str, _>((Bound::Included(target.as_str()), Bound::Unbounded));
+            let inside = from_it.take_while(|path| path.as_str().starts_with(target.as_str()));
+            let gone: Vec<_> = inside.filter(|path| path.is_within(target) && !now.contains(*path)).cloned().collect();
+            hidden.extend(gone.into_iter().filter(|path| known.remove(path)).map(|path| (path, false)));
+        }
+        hidden.extend(now.into_iter().filter(|path| known.insert(path.clone())).map(|path| (path, true)));
         for (known, found) in [(&self.unreadable, listing.unreadable), (&self.misnamed, listing.misnamed)] {
             let mut known = known.lock();
             known.retain(|path| !was_walked(&self.root.join(path)));
@@ -304,13 +294,25 @@ impl Files {
         listing.entries
     }
 
-    fn kind_of_change(&self, path: &WorkPath, old: Option<Entry>, new: Option<Entry>) -> Option<ChangeKind> {
-        match (old, new) {
-            (Some(old), Some(new)) => new.differs_from(&old).then_some(ChangeKind::Modified),
-            (None, _) => Some(ChangeKind::Created),
-            (_, None) if Entry::of(&self.root.join(path)).is_some() => Some(ChangeKind::Ignored),
-            (_, None) => Some(ChangeKind::Deleted),
-        }
+    /// `released` paths were hidden until now, so what appears there may have been there all along.
+    fn kind_of_change(
+        &self,
+        path: &WorkPath,
+        old: Option<Entry>,
+        new: Option<Entry>,
+        released: &BTreeSet<&WorkPath>,
+    ) -> Option<ChangeKind> {
+        let is_unreadable = || path.and_above().any(|folder| self.unreadable.lock().contains(&folder));
+        Some(match (old, new) {
+            (Some(old), Some(new)) => new.differs_from(&old).then_some(ChangeKind::Modified)?,
+            (None, _) if !released.is_empty() && path.and_above().any(|it| released.contains(&it)) => {
+                ChangeKind::Unignored
+            }
+            (None, _) => ChangeKind::Created,
+            _ if self.root.is_behind_link(path) => ChangeKind::Deleted,
+            _ if Entry::of(&self.root.join(path)).is_some() || is_unreadable() => ChangeKind::Ignored,
+            _ => ChangeKind::Deleted,
+        })
     }
 }
 
@@ -339,27 +341,6 @@ pub fn list(root: &Root) -> Vec<WorkPath> {
 
 fn inode_of(root: &Root) -> Option<u64> {
     std::fs::metadata(root.as_path()).ok().map(|metadata| FileStamp::of(&metadata).inode)
-}
-
-/// When an ignore file changed, a file that appears and is older than that change was not created now.
-fn mark_unignored(refreshed: &mut Refreshed, before: &BTreeMap<WorkPath, Entry>) {
-    let changed_rules: Vec<(WorkPath, i64)> = (refreshed.entries.iter())
-        .filter(|(path, _)| walk::is_rule(path.file_name()) && before.contains_key(path))
-        .filter_map(|(path, entry)| Some((path.parent()?, entry.map_or(i64::MAX, |entry| entry.stamp.changed_nanos))))
-        .collect();
-    if changed_rules.is_empty() {
-        return;
-    }
-    let written: BTreeMap<&WorkPath, i64> = refreshed
-        .entries
-        .iter()
-        .filter_map(|(path, entry)| Some((path, entry.as_ref()?.stamp.changed_nanos)))
-        .collect();
-    for (path, kind) in refreshed.changes.iter_mut().filter(|(_, kind)| *kind == ChangeKind::Created) {
-        if changed_rules.iter().any(|(folder, time)| path.is_within(folder) && written[path] <= *time) {
-            *kind = ChangeKind::Unignored;
-        }
-    }
 }
 
 fn within<'a>(

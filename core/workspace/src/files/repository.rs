@@ -12,8 +12,7 @@ use gix::ignore::Search;
 use pillion_os::FileStamp;
 
 use super::entry::was_settled_at;
-use crate::document::MAX_FILE_BYTES;
-use crate::git::library_options;
+use crate::disk::MAX_FILE_BYTES;
 
 /// Paths are as git spells them. A folder with no repository has the user's rules, and tracks nothing.
 pub(super) struct Repository {
@@ -171,4 +170,10 @@ fn expanded(written: gix::config::Path, folder: &Path) -> Option<PathBuf> {
 
 fn stamp_of(file: &Path) -> Option<FileStamp> {
     file.metadata().ok().as_ref().map(FileStamp::of)
+}
+
+/// The system's and the user's configuration count. Variables that name a repository's parts, as in a git hook, do not.
+/// Trust decides only which settings are read, since gix is never asked to run anything.
+pub fn library_options() -> gix::open::Options {
+    gix::open::Options::default().clone_without_trust().with_trust(gix::sec::Trust::Full)
 }

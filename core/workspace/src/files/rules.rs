@@ -14,7 +14,7 @@ pub(super) const OWN_RULES: &str = ".ignore";
 
 /// What holds for the entries of one folder.
 #[derive(Clone)]
-pub struct Rules {
+pub(super) struct Rules {
     pub(super) folder: PathBuf,
     repository: Arc<Repository>,
     /// The folder as git spells it: empty, or ending in a slash.

@@ -15,6 +15,9 @@ use super::repository::{Repository, rules_in};
 use super::rules::{GIT_RULES, OWN_RULES, Rules};
 use crate::{Root, WorkPath};
 
+/// Starts the name of a file that a transaction is about to rename. Such a file is in no listing.
+pub const STAGING_PREFIX: &str = ".pillion-";
+
 const VERSION_CONTROL: &[&str] = &[".git", ".hg", ".jj", ".svn"];
 
 /// Ignored without being named in any file.
@@ -155,7 +158,12 @@ impl Walk<'_> {
         let mut contents = Contents::default();
         for (name, is_folder) in &entries {
             let (path, name) = (folder.join(name), Path::new(name));
-            if !is_folder {
+            if !is_folder
+                && name.as_os_str().as_encoded_bytes().starts_with(STAGING_PREFIX.as_bytes())
+                && name.extension() == Some("tmp".as_ref())
+            {
+                continue;
+            } else if !is_folder {
                 let is_listed = rules.keeps_as_tracked(name, false) || !rules.ignores(name, false);
                 if is_listed { &mut contents.files } else { &mut contents.ignored }.push(path);
             } else if self.excluded != Some(&path) && !is_foreign(&path) {

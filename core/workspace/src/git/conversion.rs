@@ -15,7 +15,7 @@ use sha2::{Digest, Sha256};
 
 use super::{Git, ObjectId};
 use crate::WorkPath;
-use crate::document::MAX_FILE_BYTES;
+use crate::disk::MAX_FILE_BYTES;
 
 const LFS_HEADER: &str = "version https://git-lfs.github.com/spec/v1\n";
 const MAX_LFS_POINTER_BYTES: u64 = 1024;

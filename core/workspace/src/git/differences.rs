@@ -11,10 +11,10 @@ use serde::Serialize;
 
 use super::conversion::{Converter, has_crlf, lfs_digest};
 use super::{Git, Index, Mode, ObjectId, TreeEntry};
-use crate::document::MAX_FILE_BYTES;
+use crate::disk::MAX_FILE_BYTES;
 use crate::files::is_settled;
 use crate::text::with_line_ending;
-use crate::{Error, Result, Text, WorkPath};
+use crate::{Error, Result, Text, WorkPath, Workspace};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Difference {
@@ -58,11 +58,10 @@ struct Suspect<'a> {
 impl Git {
     /// In order of path, with untracked files and unsaved buffers, as of the last sync. With no commit, every file is
     /// added. A move is a deletion and an addition, a change of mode alone is none, and a submodule is one path.
-    pub fn differences(&self, commit: Option<ObjectId>) -> Result<Vec<Difference>> {
+    pub fn differences(&self, workspace: &Workspace, commit: Option<ObjectId>) -> Result<Vec<Difference>> {
         let tree = commit.map(|commit| self.files(commit)).transpose()?.unwrap_or_default();
         let index = self.index()?;
-        let mut uncommitted: FxHashMap<WorkPath, FileStamp> =
-            self.workspace.files.under(&self.base).into_iter().collect();
+        let mut uncommitted: FxHashMap<WorkPath, FileStamp> = workspace.files.under(&self.base).into_iter().collect();
         let mut found = BTreeMap::new();
         let (mut doubtful, mut also_staged) = (Vec::new(), 0);
         for (path, old) in tree.iter() {
@@ -79,7 +78,7 @@ impl Git {
                 Some(_) => Some(modified()),
                 None => match staged.filter(|staged| staged.is_skipped) {
                     Some(staged) => (staged.file.id != old.id).then(modified),
-                    None => self.compare_other_than_file(path, old)?,
+                    None => self.compare_other_than_file(workspace, path, old)?,
                 },
             };
             found.extend(difference.map(|difference| (path.clone(), difference)));
@@ -97,14 +96,14 @@ impl Git {
             .collect();
         let is_own = |path: &WorkPath| !submodules.iter().any(|folder| path != *folder && path.is_within(folder));
         let is_new = |path: &&WorkPath| !tree.contains_key(*path) && is_own(path);
-        let is_there = |path: &&WorkPath| fs::symlink_metadata(self.workspace.root.join(path)).is_ok();
+        let is_there = |path: &&WorkPath| fs::symlink_metadata(self.root.join(path)).is_ok();
         // The index usually has no path that the commit lacks.
         let staged = index.entries.keys().filter(|_| also_staged < index.entries.len());
         for path in uncommitted.keys().filter(is_new).chain(staged.filter(is_new).filter(is_there)) {
             found.insert(path.clone(), Difference::new(path, DifferenceKind::Added, None));
         }
 
-        for document in self.workspace.unsaved() {
+        for document in workspace.unsaved() {
             let (path, old) = (&document.path, tree.get(&document.path).copied());
             let is_ignored = old.is_none() && !found.contains_key(path) && is_there(&path);
             if is_ignored || !is_own(path) || !path.is_within(&self.base) {
@@ -133,21 +132,36 @@ impl Git {
         Ok(self.text(old.id)?.map(checked_out))
     }
 
+    /// Like [`Git::old_text`], for any regular file.
+    pub fn old_bytes(&self, difference: &Difference) -> Result<Option<Vec<u8>>> {
+        if difference.is_converted {
+            return Ok(self.old_text(difference)?.map(|text| text.as_bytes().to_vec()));
+        }
+        let is_plain = |old: &TreeEntry| old.is_regular_file() && self.lfs_pointer(old.id).is_none();
+        let is_small = |old: &TreeEntry| self.blob_size(old.id).is_none_or(|size| size <= MAX_FILE_BYTES);
+        difference.old.filter(is_plain).filter(is_small).map(|old| self.blob(old.id)).transpose()
+    }
+
     /// A tracked file can be one that the inventory leaves out.
     fn unlisted_stamp(&self, path: &WorkPath) -> Option<FileStamp> {
-        let metadata = fs::symlink_metadata(self.workspace.root.join(path)).ok();
+        let metadata = fs::symlink_metadata(self.root.join(path)).ok();
         metadata.filter(fs::Metadata::is_file).as_ref().map(FileStamp::of)
     }
 
-    fn compare_other_than_file(&self, path: &WorkPath, old: &TreeEntry) -> Result<Option<Difference>> {
+    fn compare_other_than_file(
+        &self,
+        workspace: &Workspace,
+        path: &WorkPath,
+        old: &TreeEntry,
+    ) -> Result<Option<Difference>> {
         let mut modified = Difference::new(path, DifferenceKind::Modified, Some(*old));
-        let file = self.workspace.root.join(path);
+        let file = self.root.join(path);
         let is_same = match (old.mode, fs::read_link(&file)) {
             (Mode::Link, Ok(target)) => target.to_string_lossy().replace('\\', "/").as_bytes() == self.blob(old.id)?,
             (_, Ok(_)) => false,
             (Mode::Submodule, _) if file.is_dir() => match self.submodule(path) {
                 Some(inner) if inner.head()? == Some(old.id) => {
-                    let inside = inner.differences(Some(old.id))?;
+                    let inside = inner.differences(workspace, Some(old.id))?;
                     modified.is_undecided = inside.iter().all(|difference| difference.is_undecided);
                     inside.is_empty()
                 }
@@ -159,7 +173,7 @@ impl Git {
     }
 
     fn modified(&self, mut suspects: Vec<Suspect>, index: &Index) -> Result<Vec<Difference>> {
-        let caches = self.caches()?;
+        let caches = &self.caches;
         let settled: Vec<bool> = suspects.iter().map(|suspect| is_settled(&suspect.stamp)).collect();
         for Suspect { path, stamp, hashes, .. } in &mut suspects {
             if let Some((_, known)) = caches.hashes.lock().get(*path).filter(|(known, _)| known == stamp) {
@@ -172,7 +186,7 @@ impl Git {
         let is_unhashed =
             |it: &&mut Suspect| it.hashes.as_it_is.is_none_or(|id| id.kind() != gix::ObjectId::from(it.old.id).kind());
         let unhashed: Vec<&mut Suspect> = suspects.iter_mut().filter(is_unhashed).filter(may_be_same).collect();
-        let (root, cancellation) = (&self.workspace.root, &self.cancellation);
+        let (root, cancellation) = (&self.root, &self.cancellation);
         unhashed.into_par_iter().filter(|_| !cancellation.is_cancelled()).for_each(|suspect| {
             suspect.hashes.as_it_is = blob_id(&root.join(suspect.path), gix::ObjectId::from(suspect.old.id).kind());
         });
@@ -201,7 +215,7 @@ impl Git {
     /// None when that cannot be told.
     fn is_same_once_converted(&self, converter: &mut Converter, suspect: &mut Suspect) -> Option<bool> {
         let Suspect { path, stamp, old, hashes } = suspect;
-        let file = self.workspace.root.join(path);
+        let file = self.root.join(path);
         if converter.is_filtered(path).ok()? {
             let pointer = self.lfs_pointer(old.id)?;
             if pointer.size == stamp.size && hashes.for_lfs.is_none() {

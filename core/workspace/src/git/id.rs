@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::{Error, Result};
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub struct ObjectId {
@@ -22,6 +24,10 @@ impl ObjectId {
             *byte = u8::from_str_radix(&hex[index * 2..][..2], 16).ok()?;
         }
         Some(id)
+    }
+
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.bytes[..self.length.into()]
     }
 
     /// The seven digits that replies show.
@@ -57,10 +63,10 @@ impl From<ObjectId> for String {
 }
 
 impl TryFrom<String> for ObjectId {
-    type Error = String;
+    type Error = Error;
 
-    fn try_from(hex: String) -> Result<ObjectId, String> {
-        ObjectId::parse(&hex).ok_or_else(|| format!("{hex} is not a git object id"))
+    fn try_from(hex: String) -> Result<ObjectId> {
+        ObjectId::parse(&hex).ok_or_else(|| Error::usage(format!("{hex} is not a git object id")))
     }
 }
 

@@ -31,7 +31,7 @@ impl Git {
     pub fn index(&self) -> Result<Arc<Index>> {
         let metadata = self.library.as_ref().and_then(|library| std::fs::metadata(library.index_path()).ok());
         let stamp = metadata.as_ref().map(FileStamp::of);
-        let caches = self.caches()?;
+        let caches = &self.caches;
         if let Some((_, index)) = caches.index.lock().as_ref().filter(|(known, _)| Some(*known) == stamp) {
             return Ok(index.clone());
         }

@@ -20,16 +20,17 @@ pub use differences::{Difference, DifferenceKind};
 pub use id::ObjectId;
 pub use index::Index;
 pub use log::{Commit, FileChange};
-pub use objects::{Mode, Tree, TreeEntry};
+pub use objects::{Mode, Tree, TreeEntry, blob_id};
 use parking_lot::Mutex;
 use pillion_os::Environment;
 
-use crate::call::Cancellation;
-use crate::{Call, Error, Part, Result, WorkPath, Workspace};
+use crate::files::library_options;
+use crate::{Cancellation, Error, Result, Root, WorkPath};
 
 /// Cheap to open. It belongs to one thread; open one for each.
 pub struct Git {
-    workspace: Arc<Workspace>,
+    root: Root,
+    caches: Arc<Caches>,
     environment: Environment,
     cancellation: Cancellation,
     worktree: PathBuf,
@@ -42,7 +43,7 @@ pub struct Git {
 
 /// What is worth keeping between calls.
 #[derive(Default)]
-struct Caches {
+pub struct Caches {
     trees: Mutex<objects::TreeCache>,
     index: Mutex<index::IndexCache>,
     hashes: Mutex<differences::HashCache>,
@@ -50,24 +51,18 @@ struct Caches {
 
 impl Git {
     /// None for a folder without git.
-    pub fn of(call: &Call) -> Option<Git> {
-        Git::open(&call.workspace, &call.caller.environment, &call.cancellation)
-    }
-
-    /// For a tool that cannot work without git. `purpose` completes "… needs a git repository".
-    pub fn required(call: &Call, purpose: &str) -> Result<Git> {
-        let root = call.workspace.root.as_path().display();
-        Git::of(call).ok_or_else(|| {
-            Error::unavailable(format!("{purpose} needs a git repository, and {root} is in none. Run `git init`."))
-        })
-    }
-
-    pub fn open(workspace: &Arc<Workspace>, environment: &Environment, cancellation: &Cancellation) -> Option<Git> {
-        let root = workspace.root.as_path();
+    pub fn open(
+        workspace: &Root,
+        caches: &Arc<Caches>,
+        environment: &Environment,
+        cancellation: &Cancellation,
+    ) -> Option<Git> {
+        let root = workspace.as_path();
         let worktree = pillion_protocol::root::worktree_around(root)?.to_owned();
         let prefix = root.strip_prefix(&worktree).ok()?.iter().map(|name| format!("{}/", name.display())).collect();
         Some(Git {
-            workspace: workspace.clone(),
+            root: workspace.clone(),
+            caches: caches.clone(),
             environment: environment.clone(),
             cancellation: cancellation.clone(),
             library: gix::open_opts(&worktree, library_options()).ok(),
@@ -168,9 +163,10 @@ impl Git {
     }
 
     fn submodule(&self, folder: &WorkPath) -> Option<Git> {
-        let worktree = self.workspace.root.join(folder);
+        let worktree = self.root.join(folder);
         worktree.join(".git").exists().then(|| Git {
-            workspace: self.workspace.clone(),
+            root: self.root.clone(),
+            caches: self.caches.clone(),
             environment: self.environment.clone(),
             cancellation: self.cancellation.clone(),
             library: gix::open_opts(&worktree, library_options()).ok(),
@@ -188,21 +184,5 @@ impl Git {
     /// The path as git spells it, from the top of the worktree.
     pub fn repository_path(&self, path: &WorkPath) -> String {
         format!("{}{}", self.prefix, path.strip_folder(&self.base).unwrap_or_default())
-    }
-
-    fn caches(&self) -> Result<Arc<Caches>> {
-        self.workspace.part()
-    }
-}
-
-/// The system's and the user's configuration count. Variables that name a repository's parts, as in a git hook, do not.
-/// Trust decides only which settings are read, since gix is never asked to run anything.
-pub fn library_options() -> gix::open::Options {
-    gix::open::Options::default().clone_without_trust().with_trust(gix::sec::Trust::Full)
-}
-
-impl Part for Caches {
-    fn open(_: &Arc<Workspace>) -> Result<Caches> {
-        Ok(Caches::default())
     }
 }

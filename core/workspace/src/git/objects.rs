@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use super::{Git, ObjectId};
-use crate::document::MAX_FILE_BYTES;
+use crate::disk::MAX_FILE_BYTES;
 use crate::text::Encoding;
 use crate::{Result, Text, WorkPath};
 
@@ -29,9 +29,15 @@ pub enum Mode {
 
 pub(super) type TreeCache = VecDeque<(ObjectId, Arc<Tree>)>;
 
+/// The id that git gives these bytes, in this repository or else in one of SHA-1.
+pub fn blob_id(git: Option<&Git>, bytes: &[u8]) -> Option<ObjectId> {
+    let hash = git.and_then(|git| git.library.as_ref()).map_or(gix::hash::Kind::Sha1, gix::Repository::object_hash);
+    gix::objs::compute_hash(hash, gix::objs::Kind::Blob, bytes).ok().map(ObjectId::from)
+}
+
 impl Git {
     pub fn files(&self, commit: ObjectId) -> Result<Arc<Tree>> {
-        let caches = self.caches()?;
+        let caches = &self.caches;
         if let Some((_, tree)) = caches.trees.lock().iter().find(|(id, _)| *id == commit && self.base.is_root()) {
             return Ok(tree.clone());
         }

@@ -6,6 +6,7 @@ use std::path::Path;
 use pillion_protocol::places::Places;
 
 use super::*;
+use crate::Workspace;
 
 struct Repository {
     folder: tempfile::TempDir,
@@ -44,18 +45,31 @@ impl Repository {
         lines.iter().for_each(|line| assert!(self.try_git(line), "git {line}"));
     }
 
-    fn open(&self, root: impl AsRef<Path>) -> Git {
+    fn open(&self, root: impl AsRef<Path>) -> Opened {
         let state = tempfile::tempdir_in(self.folder.path()).unwrap().keep();
         let places = Places { root: self.top().join(root), shared_state: state.clone(), state };
-        let workspace = Workspace::open(places).unwrap();
+        let workspace = Workspace::open(places, Arc::new(crate::ledger::NoLedger)).unwrap();
         workspace.sync();
-        Git::open(&workspace, &self.environment, &Cancellation::default()).unwrap()
+        Opened(
+            Git::open(&workspace.root, &Arc::default(), &self.environment, &Cancellation::default()).unwrap(),
+            workspace,
+        )
     }
 }
 
-fn differences(git: &Git) -> String {
-    git.workspace.sync();
-    let found = git.differences(git.head().unwrap()).unwrap();
+struct Opened(Git, Arc<Workspace>);
+
+impl std::ops::Deref for Opened {
+    type Target = Git;
+
+    fn deref(&self) -> &Git {
+        &self.0
+    }
+}
+
+fn differences(git: &Opened) -> String {
+    git.1.sync();
+    let found = git.differences(&git.1, git.head().unwrap()).unwrap();
     found.iter().map(|found| format!("{:?} {}", found.kind, found.path)).collect::<Vec<_>>().join(", ")
 }
 
@@ -104,7 +118,7 @@ fn line_endings_differ_only_where_git_keeps_them() {
     repository.git(&["config core.autocrlf true"]);
     let git = repository.open("");
     assert_eq!(differences(&git), "Modified sub/b.txt");
-    let found = git.differences(git.head().unwrap()).unwrap();
+    let found = git.differences(&git.1, git.head().unwrap()).unwrap();
     assert_eq!(git.old_text(&found[0]).unwrap().unwrap().as_str(), "two\r\n");
 }
 
@@ -119,8 +133,8 @@ fn only_a_file_that_git_stores_unconverted_has_an_identical_blob() {
     repository.git(&["config core.autocrlf true", "add ."]);
     let git = repository.open("");
     let identical = |name: &str| {
-        git.workspace.sync();
-        git.identical_blob(&git.index().unwrap(), &path(name), &git.workspace.files.stamp(&path(name)).unwrap())
+        git.1.sync();
+        git.identical_blob(&git.index().unwrap(), &path(name), &git.1.files.stamp(&path(name)).unwrap())
     };
     assert_eq!(identical("a.txt"), None);
     assert_eq!(git.blob(identical("sub/b.txt").unwrap()).unwrap(), b"two\n");

@@ -4,7 +4,7 @@ use jsonc_parser::tokens::Token;
 use jsonc_parser::{CollectOptions, ParseOptions};
 use serde::de::DeserializeOwned;
 
-use crate::document::{Unreadable, read_text};
+use crate::disk::{Unreadable, read_text};
 use crate::{Error, Result, Root, Text};
 
 /// The first of several candidate files that exists.

@@ -12,7 +12,7 @@ use pillion_os as os;
 use pillion_os::Environment;
 
 use crate::manifest::{entries_of, text_of};
-use crate::{Call, Error, Result, process};
+use crate::{Error, Result, Task, process};
 
 const ANSWER_TIME: Duration = Duration::from_secs(10);
 
@@ -95,14 +95,14 @@ impl PythonEnvironment {
 }
 
 /// Where the packages of the projects in `folders` are: in their own environments, or else with their interpreter.
-pub fn sites(call: &Call, folders: &[&Path]) -> Result<Vec<PathBuf>> {
-    let (root, variables) = (&call.workspace.root, &call.caller.environment);
-    let configured = call.workspace.project()?.python.as_ref().map(|python| root.join(python));
+pub fn sites(task: &Task, folders: &[&Path]) -> Result<Vec<PathBuf>> {
+    let (root, variables) = (&task.workspace.root, &task.caller.environment);
+    let configured = task.workspace.project()?.python.as_ref().map(|python| root.join(python));
     let of = |folder| PythonEnvironment::candidates(root.as_path(), folder, configured.as_deref(), variables);
     let (shared, mut own): (Vec<_>, Vec<_>) = folders.iter().copied().flat_map(of).partition(|it| it.is_shared);
     own.sort_by_key(|it| !it.is_within(root.as_path()));
     let (user, environments) = match (own.is_empty(), shared.is_empty()) {
-        (true, true) => return sites_on_path(call),
+        (true, true) => return sites_on_path(task),
         (true, false) => (variables.home().map(|home| sites_of(&home.join(".local"))), shared),
         (false, _) => (None, own),
     };
@@ -113,8 +113,8 @@ pub fn sites(call: &Call, folders: &[&Path]) -> Result<Vec<PathBuf>> {
 
 /// The sites of the interpreter on the caller's PATH. Only running it shows what a shim or a wrapper leads to. It runs
 /// outside the workspace, and loads no `.pth` file or `PYTHONPATH`, so nothing in the repository has a say.
-fn sites_on_path(call: &Call) -> Result<Vec<PathBuf>> {
-    let (variables, workspace) = (&call.caller.environment, &call.workspace);
+fn sites_on_path(task: &Task) -> Result<Vec<PathBuf>> {
+    let (variables, workspace) = (&task.caller.environment, &task.workspace);
     let find = |name| process::find_outside(name, variables, workspace.root.as_path());
     let python = find("python3").or_else(|| find("python"));
     let Some(mut command) = python.and_then(|python| process::command(python, variables, workspace.state_folder()))
@@ -123,7 +123,7 @@ fn sites_on_path(call: &Call) -> Result<Vec<PathBuf>> {
     };
     let name = command.get_program().display().to_string();
     command.args(["-E", "-S", "-c", PRINT_PLACES]).env("MISE_NOT_FOUND_AUTO_INSTALL", "false");
-    let output = process::run(command, &[], ANSWER_TIME, &call.cancellation)?;
+    let output = process::run(command, &[], ANSWER_TIME, &task.cancellation)?;
     if !output.status.success() {
         let said = String::from_utf8_lossy(&output.stderr);
         let said = said.lines().next().unwrap_or_default();

@@ -1,8 +1,7 @@
-//! What core needs from language servers, in core's own types.
+//! What analysis needs from language servers, in the workspace's own types.
 //!
 //! Every method blocks, reports progress through the call, and gives up in time for the caller's host.
 //! Servers answer about the call's view, and no editor sees what they say of its overlay.
-//! None of them syncs the workspace, so the holder of the right to write may use them.
 
 mod check;
 
@@ -12,56 +11,53 @@ use std::ops::Range;
 pub use check::{Check, Dependents, Diagnostic, Freshness, Scope, Severity};
 
 use crate::text::TextEdit;
-use crate::{Call, Error, Text, WorkPath};
+use crate::{Error, Task, Text, WorkPath};
 
 pub trait LanguageServers: Send + Sync {
-    fn locations(&self, call: &Call, spot: &Spot, lookup: Lookup) -> Asked<Vec<Location>>;
+    fn locations(&self, task: &Task, spot: &FilePosition, lookup: Lookup) -> ServerResult<Vec<Location>>;
 
     /// What the names at these spots stand for, according to the server for `beside`.
     /// It asks in order, and gives one answer for each.
-    fn definitions(&self, call: &Call, beside: &WorkPath, spots: &[Spot], how: Thoroughness) -> Asked<Vec<Definition>>;
+    fn definitions(
+        &self,
+        task: &Task,
+        beside: &WorkPath,
+        spots: &[FilePosition],
+        how: Thoroughness,
+    ) -> ServerResult<Vec<Definition>>;
 
     /// The resolved type and documentation, as Markdown. Empty when the server has none.
-    fn hover(&self, call: &Call, spot: &Spot) -> Asked<String>;
+    fn hover(&self, task: &Task, spot: &FilePosition) -> ServerResult<String>;
 
     /// One check from each server of each file, or the reason why a file has none.
-    fn diagnostics(&self, call: &Call, scope: &Scope<'_>) -> Vec<Check>;
+    fn diagnostics(&self, task: &Task, scope: &Scope<'_>) -> Vec<Check>;
 
     /// Waits until the server is ready, and tries the language's other servers when it declines.
-    fn rename(&self, call: &Call, spot: &Spot, new_name: &str) -> Asked<Vec<FileOperation>>;
+    fn rename(&self, task: &Task, spot: &FilePosition, new_name: &str) -> ServerResult<Vec<FileOperation>>;
 
     /// The edits, such as to imports, that go with a move which has not happened yet.
-    fn will_move(&self, call: &Call, from: &WorkPath, to: &WorkPath) -> Asked<Vec<FileOperation>>;
+    fn will_move(&self, task: &Task, from: &WorkPath, to: &WorkPath) -> ServerResult<Vec<FileOperation>>;
 
     /// What the file's servers offer for a range of its bytes, fixes first.
-    fn code_actions(&self, call: &Call, path: &WorkPath, text: &Text, range: Range<usize>) -> Asked<Vec<CodeAction>>;
+    fn code_actions(
+        &self,
+        task: &Task,
+        path: &WorkPath,
+        text: &Text,
+        range: Range<usize>,
+    ) -> ServerResult<Vec<CodeAction>>;
 
     /// What an action would change. Nothing is written.
-    fn action_edits(&self, call: &Call, action: &CodeAction) -> Asked<Vec<FileOperation>>;
+    fn action_edits(&self, task: &Task, action: &CodeAction) -> ServerResult<Vec<FileOperation>>;
 
     /// The servers for a file, running or installed, or why it has none. Starts nothing.
-    fn available(&self, call: &Call, path: &WorkPath) -> Result<Vec<Availability>, Unanswered>;
+    fn available(&self, task: &Task, path: &WorkPath) -> Result<Vec<Availability>, ServerError>;
 }
 
-/// The workspace's servers.
-pub fn of(call: &Call) -> Result<&dyn LanguageServers, Unanswered> {
-    call.workspace.servers().ok_or_else(|| Unanswered::Absent("no language server is running".into()))
-}
-
-/// [`LanguageServers::definitions`], for a caller that has another way to judge what no server answers for.
-pub fn definitions(call: &Call, beside: &WorkPath, spots: &[Spot], how: Thoroughness) -> Vec<Definition> {
-    let asked = (!spots.is_empty()).then(|| of(call).and_then(|servers| servers.definitions(call, beside, spots, how)));
-    match asked {
-        Some(Ok(answer)) => answer.value,
-        Some(Err(Unanswered::Absent(_))) | None => vec![Definition::Unserved; spots.len()],
-        Some(Err(_)) => vec![Definition::OutOfTime; spots.len()],
-    }
-}
-
-pub type Asked<T> = Result<Answered<T>, Unanswered>;
+pub type ServerResult<T> = Result<ServerReply<T>, ServerError>;
 
 #[derive(Clone, Debug)]
-pub struct Answered<T> {
+pub struct ServerReply<T> {
     pub server: String,
     pub value: T,
     /// Why the answer may be partial.
@@ -70,7 +66,7 @@ pub struct Answered<T> {
 
 /// Why there is no answer, as a clause that names the server.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Unanswered {
+pub enum ServerError {
     /// No server is installed for the file, or none offers this.
     #[error("{0}")]
     Absent(String),
@@ -83,13 +79,16 @@ pub enum Unanswered {
     /// The server answered that it will not, as for a name that is taken.
     #[error("{0}")]
     Declined(String),
+    /// It answered with an edit that cannot be made.
+    #[error("{0}")]
+    Unusable(String),
     #[error("{0}")]
     Failed(String),
 }
 
 /// A byte of a file's text, as the agent sees that text.
 #[derive(Clone)]
-pub struct Spot {
+pub struct FilePosition {
     pub path: WorkPath,
     pub text: Text,
     pub offset: usize,
@@ -184,7 +183,7 @@ impl FileOperation {
     }
 }
 
-impl Spot {
+impl FilePosition {
     /// The name that starts here.
     pub fn word(&self) -> &str {
         let is_word_character = |character: char| character.is_alphanumeric() || matches!(character, '_' | '$');
@@ -192,14 +191,14 @@ impl Spot {
     }
 }
 
-impl From<Unanswered> for Error {
-    fn from(reason: Unanswered) -> Error {
+impl From<ServerError> for Error {
+    fn from(reason: ServerError) -> Error {
         match reason {
-            Unanswered::Absent(why) | Unanswered::Failed(why) => Error::unavailable(format!("{why}.")),
-            Unanswered::NotReady(_) | Unanswered::Preempted(_) => {
+            ServerError::Absent(why) | ServerError::Failed(why) => Error::unavailable(format!("{why}.")),
+            ServerError::NotReady(_) | ServerError::Preempted(_) => {
                 Error::unavailable(format!("{reason}. Call again shortly."))
             }
-            Unanswered::Declined(why) => Error::refused(format!("{why}.")),
+            ServerError::Declined(why) | ServerError::Unusable(why) => Error::refused(format!("{why}.")),
         }
     }
 }

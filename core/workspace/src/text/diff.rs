@@ -5,8 +5,8 @@ use std::ops::Range;
 use similar::DiffTag;
 
 use super::{Conflict, differ};
-use crate::WorkPath;
 use crate::words::clip;
+use crate::{Text, WorkPath};
 
 const LISTED_CONFLICTS: usize = 3;
 const LINES_OF_A_SIDE: usize = 8;
@@ -23,6 +23,13 @@ pub fn hunks(old: &str, new: &str) -> Vec<Hunk> {
     let diff = differ().diff_slices(&old, &new);
     let changes = diff.ops().iter().filter(|operation| operation.tag() != DiffTag::Equal);
     changes.map(|change| Hunk { old: change.old_range(), new: change.new_range() }).collect()
+}
+
+/// `old` with only these of the hunks that make it `new`, which are in order.
+pub fn with_hunks(old: &str, new: &str, hunks: &[Hunk]) -> Text {
+    let [mut old, new] = [old, new].map(lines);
+    hunks.iter().rev().for_each(|hunk| drop(old.splice(hunk.old.clone(), new[hunk.new.clone()].iter().copied())));
+    old.concat().into()
 }
 
 /// The hunks of a unified diff, each with its `@@` line and a final newline.

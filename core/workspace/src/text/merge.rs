@@ -39,6 +39,14 @@ pub fn merge(base: &str, ours: &str, theirs: &str) -> Result<Text, Vec<Conflict>
     if conflicts.is_empty() { Ok(merged.into()) } else { Err(conflicts) }
 }
 
+/// Whether `text` has all of the change from `before` to `after`, whatever else it has. Line endings do not count.
+pub fn holds_change(text: &str, before: &str, after: &str) -> bool {
+    let [text, before, after] =
+        [text, before, after].map(|text| text.lines().flat_map(|line| [line, "\n"]).collect::<String>());
+    let would_change = |from: &str, to: &str| merge(from, &text, to).is_ok_and(|merged| *merged != text);
+    text == after || (would_change(&after, &before) && !would_change(&before, &after))
+}
+
 /// None when the sides change one line differently, or the order of their new lines is a guess.
 fn merge_neighbours(base: &str, ours: &str, theirs: &str) -> Option<Text> {
     let (ours, theirs) = (line_splices(base, ours), line_splices(base, theirs));
@@ -95,5 +103,12 @@ mod tests {
         assert!(merge("a\nb\n", "a\nx\nb\n", "").is_err());
         assert!(merge("a\n", "a\nx\n", "A\nx\n").is_err());
         assert!(merge("a\n", "a\nb\n", "a").is_err());
+    }
+
+    #[test]
+    fn a_change_is_held_only_when_all_of_it_is_there() {
+        let holds = |text| holds_change(text, "a\nb\nc\nd\n", "A\nb\nC\nd\n");
+        assert!(["A\r\nb\r\nC\r\nd", "A\ntyped\nC\nd\n", "A\nb\nC\ntyped\nd\n"].into_iter().all(holds));
+        assert!(!["a\nb\nc\ntyped\n", "A\nb\nc\nd\n", "A\nb\ntyped\nd\n"].into_iter().any(holds));
     }
 }

@@ -15,7 +15,7 @@ use std::sync::{Arc, OnceLock};
 pub use digest::Digest;
 pub use edit::{Splice, TextEdit, differ};
 pub use encoding::Encoding;
-pub use merge::{Conflict, merge};
+pub use merge::{Conflict, holds_change, merge};
 
 /// A file's or buffer's text with its own line endings and no byte order mark. Cloning is cheap.
 #[derive(Clone, Default)]
@@ -79,6 +79,16 @@ impl Text {
     pub fn line_ending(&self) -> &'static str {
         let crlf_count = memchr::memmem::find_iter(self.as_bytes(), "\r\n").count();
         if crlf_count * 2 > self.line_starts().len() - 1 { "\r\n" } else { "\n" }
+    }
+
+    /// `other` as the editor of this text would hold it: with the same line endings, and a final one if this has one.
+    pub fn ending_alike(&self, other: &str) -> String {
+        let other = with_line_ending(other, self.line_ending()).into_owned();
+        if self.ends_with('\n') && !other.is_empty() && !other.ends_with('\n') {
+            other + self.line_ending()
+        } else {
+            other
+        }
     }
 
     pub fn position_of(&self, offset: usize) -> Position {

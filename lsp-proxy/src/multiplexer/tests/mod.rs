@@ -17,7 +17,7 @@ struct Quirks {
     needs_change_ranges: bool,
 }
 
-impl Hooks for Quirks {
+impl Observer for Quirks {
     fn needs_change_ranges(&self) -> bool {
         self.needs_change_ranges
     }
@@ -209,7 +209,7 @@ fn an_agent_is_served_on_the_unsaved_text_whoever_asked_last() {
 #[test]
 fn a_whole_text_names_the_range_that_it_replaces_for_a_server_that_needs_one() {
     let mut bench = Bench::with_editors(&[A, B]);
-    bench.multiplexer.hooks = Arc::new(Quirks { needs_change_ranges: true });
+    bench.multiplexer.observer = Arc::new(Quirks { needs_change_ranges: true });
     bench.open(A, FILE, "a\r\n😀", None);
     bench.open(B, FILE, "b", None);
     let range = json!({ "start": { "line": 0, "character": 0 }, "end": { "line": 1, "character": 2 } });

@@ -10,7 +10,7 @@ use crate::graph::{Graph, folder_of};
 use crate::index::FileId;
 
 /// When more packages than this are built on one, its calls lead nearly everywhere.
-const MOST_PACKAGES_ABOVE_A_CALLER: usize = 40;
+const MAX_PACKAGES_ABOVE_A_CALLER: usize = 40;
 
 /// A folder of Go files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -141,7 +141,7 @@ impl Linking {
             Standing::Near
         } else if is_test || !is_together() {
             Standing::Apart
-        } else if self.weight(caller) > MOST_PACKAGES_ABOVE_A_CALLER {
+        } else if self.weight(caller) > MAX_PACKAGES_ABOVE_A_CALLER {
             Standing::FarBelow
         } else {
             Standing::Near

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use pillion_syntax::{Declaration, Kind};
-use pillion_workspace::{Digest, Part, Result, WorkPath, Workspace};
+use pillion_workspace::{Digest, Result, WorkPath};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -14,14 +14,14 @@ use crate::affected::{SelectedTest, Side};
 use crate::index::IndexedFile;
 
 #[derive(Default)]
-struct Listings(Mutex<FxHashMap<WorkPath, (Digest, Names)>>);
+pub(crate) struct Listings(Mutex<FxHashMap<WorkPath, (Digest, Names)>>);
 
 type Names = Arc<[String]>;
 
 impl Side<'_> {
     /// For each package, all its tests.
     pub(in crate::affected) fn tests_of_packages(&self, packages: &[Package]) -> Result<Vec<Vec<SelectedTest>>> {
-        let (listings, snapshot) = (self.call.workspace.part::<Listings>()?, self.graph.snapshot());
+        let (listings, snapshot) = (&self.analysis.host.listings, self.graph.snapshot());
         let test_files = |package: &Package| -> Vec<&IndexedFile> {
             let files = self.linking().files(*package).iter().filter(|file| self.linking().role(**file) == Role::Test);
             files.map(|file| &snapshot[*file]).collect()
@@ -54,11 +54,5 @@ impl Listings {
         let names: Names = declarations.into_iter().filter(is_test_function).map(|test| test.name).collect();
         self.0.lock().insert(file.path.clone(), (file.digest, names.clone()));
         names
-    }
-}
-
-impl Part for Listings {
-    fn open(_: &Arc<Workspace>) -> Result<Listings> {
-        Ok(Listings::default())
     }
 }

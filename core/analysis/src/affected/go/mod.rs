@@ -2,7 +2,7 @@
 
 mod constraint;
 mod linking;
-mod listing;
+pub(super) mod listing;
 
 pub(super) use constraint::Platform;
 pub(super) use linking::{Cover, Linking, Package, Role, Standing};
@@ -20,7 +20,7 @@ impl Side<'_> {
     }
 
     pub(super) fn platform(&self) -> Platform<'_> {
-        Platform::of(&self.call.caller.environment)
+        Platform::of(&self.analysis.caller.environment)
     }
 
     pub(super) fn is_built(&self, file: FileId) -> bool {

@@ -1,7 +1,7 @@
 //! Rust's paths: the tree that `mod` declarations make, and the crates that manifests name.
 
 use pillion_syntax::Kind;
-use toml::{Table, Value};
+use pillion_workspace::manifest::CargoManifest;
 
 use super::{Module, folders_around, join};
 use crate::graph::{Graph, MAX_DEPTH, Meaning, Sort, Symbol, folder_of, push_new};
@@ -10,7 +10,7 @@ use crate::index::FileId;
 /// A `Cargo.toml`.
 pub struct Manifest {
     pub folder: String,
-    pub table: Table,
+    pub parsed: CargoManifest,
     /// Its library's name in code, and root file.
     library: Option<(String, String)>,
     /// Each name in code, with the package's own name.
@@ -142,12 +142,12 @@ impl Graph {
     /// The package of the workspace that another knows by this name.
     fn crate_named(&self, user: usize, name: &str) -> Option<usize> {
         let manifests = self.cargo_manifests();
-        let workspaces = manifests.iter().filter(|manifest| manifest.table.contains_key("workspace"));
+        let workspaces = manifests.iter().filter(|manifest| manifest.parsed.is_workspace());
         let entries = workspaces.chain([&manifests[user]]).flat_map(|manifest| &manifest.dependencies);
         let packages: Vec<&str> =
             entries.filter(|(known_as, _)| known_as == name).map(|(_, real)| real.as_str()).collect();
         manifests.iter().position(|manifest| {
-            let package = manifest.table.get("package").and_then(|package| package.get("name")?.as_str());
+            let package = manifest.parsed.field("package", "name");
             manifest.library.as_ref().is_some_and(|(library, _)| library == name)
                 || package.is_some_and(|package| packages.contains(&package))
         })
@@ -156,28 +156,19 @@ impl Graph {
     fn cargo_manifests(&self) -> &[Manifest] {
         self.modules.cargo.get_or_init(|| {
             let manifests = self.manifests(|path| path.file_name() == "Cargo.toml").into_iter();
-            manifests.filter_map(|(folder, text)| Some(Manifest::new(folder, text.parse().ok()?))).collect()
+            manifests.map(|(folder, text)| Manifest::new(folder, CargoManifest::parse(&text))).collect()
         })
     }
 }
 
 impl Manifest {
-    fn new(folder: String, table: Table) -> Manifest {
-        let text = |section: &str, key: &str| table.get(section)?.get(key)?.as_str();
+    fn new(folder: String, parsed: CargoManifest) -> Manifest {
+        let text = |section: &str, key: &str| parsed.field(section, key);
         let library = text("package", "name").map(|package| {
             let name = text("lib", "name").unwrap_or(package).replace('-', "_");
             (name, join(&folder, text("lib", "path").unwrap_or("src/lib.rs")))
         });
-        let targets = table.get("target").and_then(Value::as_table).into_iter().flat_map(Table::values);
-        let sections =
-            std::iter::once(&table).chain(targets.chain(table.get("workspace")).filter_map(Value::as_table)).flatten();
-        let sections =
-            sections.filter(|(key, _)| key.ends_with("dependencies")).filter_map(|(_, section)| section.as_table());
-        let dependencies = sections.flatten().map(|(name, entry)| {
-            (name.replace('-', "_"), entry.get("package").and_then(Value::as_str).unwrap_or(name).to_owned())
-        });
-        let dependencies = dependencies.collect();
-        Manifest { folder, table, library, dependencies }
+        Manifest { dependencies: parsed.dependencies().collect(), folder, parsed, library }
     }
 
     pub fn library_root(&self) -> Option<&str> {

@@ -1,5 +1,6 @@
 //! JavaScript's imports: relative paths, `paths` of a tsconfig, and packages of the workspace.
 
+use pillion_workspace::manifest::PackageJson;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
@@ -159,19 +160,21 @@ impl Graph {
             }
             add_aliases(&folder, &join(&folder, base.unwrap_or("")), &options["paths"]);
         }
-        let manifests: Vec<_> = parsed(|name| name == "package.json").collect();
-        manifests.iter().for_each(|(folder, manifest)| add_aliases(folder, folder, &manifest["imports"]));
+        let manifests: Vec<_> = self
+            .manifests(|path| path.file_name() == "package.json")
+            .into_iter()
+            .map(|(folder, text)| (folder, PackageJson::parse(&text)))
+            .collect();
+        manifests.iter().for_each(|(folder, manifest)| add_aliases(folder, folder, &manifest.0["imports"]));
         for (folder, _) in self.manifests(|path| path.file_name().starts_with("svelte.config.")) {
             // SvelteKit writes its aliases to a tsconfig that git ignores.
             add_aliases(&folder, &folder, &serde_json::json!({ "$lib": "src/lib", "$lib/*": "src/lib/*" }));
         }
         layout.aliases.sort_by_key(|alias| std::cmp::Reverse((alias.folder.len(), alias.pattern.len())));
         for (folder, manifest) in manifests {
-            let tables =
-                ["dependencies", "devDependencies", "peerDependencies"].map(|table| manifest[table].as_object());
-            layout.dependencies.extend(tables.into_iter().flatten().flat_map(|table| table.keys().cloned()));
-            let name = manifest["name"].as_str().map_or_else(|| format!("./{folder}"), str::to_owned);
-            layout.packages.entry(name).or_insert((folder, manifest));
+            layout.dependencies.extend(manifest.dependencies().map(str::to_owned));
+            let name = manifest.0["name"].as_str().map_or_else(|| format!("./{folder}"), str::to_owned);
+            layout.packages.entry(name).or_insert((folder, manifest.0));
         }
         layout
     }

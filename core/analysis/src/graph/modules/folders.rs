@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use pillion_syntax::Family;
+use pillion_workspace::manifest::GoMod;
 
 use super::{Module, Target, join};
 use crate::graph::{Graph, folder_of, is_directly_in};
@@ -45,11 +46,10 @@ impl Graph {
 
     fn find_folder(&self, import: &str, is_package: impl Fn(&str) -> bool) -> Target {
         let modules = self.modules.go.get_or_init(|| {
-            let modules =
-                self.manifests(|path| path.file_name() == "go.mod").into_iter().filter_map(|(folder, text)| {
-                    let line = text.lines().find_map(|line| line.trim().strip_prefix("module"))?;
-                    Some(GoModule { path: line.split_whitespace().next()?.trim_matches('"').to_owned(), folder })
-                });
+            let modules = self
+                .manifests(|path| path.file_name() == "go.mod")
+                .into_iter()
+                .filter_map(|(folder, text)| Some(GoModule { path: GoMod(&text).module()?.to_owned(), folder }));
             modules.collect()
         });
         let inside = |module: &GoModule| {

@@ -5,16 +5,15 @@ mod dotted;
 mod files;
 mod folders;
 
-pub use files::Route;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
 use crates::Manifest;
-use pillion_syntax::{Import, Kind};
+pub use files::Route;
+use pillion_syntax::{Import, Kind, ModuleStyle};
 use pillion_workspace::{Text, WorkPath};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::rules::ModuleStyle;
 use super::types::Type;
 use super::{Graph, Meaning, Memo, Sort, Symbol, folder_of, is_directly_in};
 use crate::index::FileId;
