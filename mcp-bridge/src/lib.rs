@@ -65,7 +65,11 @@ impl Bridge {
         let open = || {
             // Over HTTP, the process that started the bridge is not the agent's host.
             let session = self.stateless.is_none().then(|| identity::lasting_id(&name, root, environment)).flatten();
-            let identity = Identity { session, ..Identity::new(&name, Role::Agent) };
+            let listed = pillion_protocol::tools::all()
+                .iter()
+                .filter(|tool| profile.lists(tool))
+                .map(|tool| tool.name.to_owned());
+            let identity = Identity { session, listed: Some(listed.collect()), ..Identity::new(&name, Role::Agent) };
             Arc::new(Session::new(root.clone(), identity, environment.clone(), profile.clone()))
         };
         Ok(match &self.stateless {

@@ -379,7 +379,7 @@ export interface ToolArguments {
       expectedDigest?: string | undefined;
     }>;
     /** Then run the build, the type check or all tests; `impact` runs the tests that the edits can reach. */
-    check?: "build" | "typecheck" | "tests" | "impact" | undefined;
+    check?: "build" | "typecheck" | "tests" | "impact" | "lint" | undefined;
     /** Refuse if a file that the edit touches has changed since this revision, such as `r7`. */
     expectedRevision?: string | undefined;
     /** Refuse unless the first file named still has this digest, which reads show. */
@@ -389,7 +389,7 @@ export interface ToolArguments {
     /** Format the touched lines with the project's formatter. On by default for `apply` alone. */
     format?: boolean | undefined;
   };
-  /** Run the project's own build, typecheck, tests, lint or codegen. If the reply is "running", call again to join. It runs in every area that has the kind. The exit status decides the verdict, which is the reply's first word: passed, failed, unavailable, running or timed out. */
+  /** Run the project's own build, typecheck, tests, lint or codegen. It runs in every area that has the kind. The exit status decides the verdict, which is the reply's first word: passed, failed, unavailable, running or timed out. */
   check: CommonArguments & {
     /** By default build, or typecheck in a project with nothing to build. */
     kind?: "build" | "typecheck" | "tests" | "lint" | "codegen" | undefined;
@@ -399,12 +399,12 @@ export interface ToolArguments {
     path?: string | undefined;
     /** Show the commands and where they come from, and run nothing. */
     dryRun?: boolean | undefined;
-    /** Seconds to wait before returning a job; 25 by default. `false` is 0. */
+    /** Seconds to wait before returning a job; by default as long as the host allows. `false` is 0. */
     wait?: number | undefined;
     /** Seconds after which the job's processes are ended; 1,800 by default. */
     timeoutSeconds?: number | undefined;
   };
-  /** Run tests: by default those that uncommitted changes can reach. Gives counts and failures as path:line. `affected` follows the call graph, nearest tests first. `changed` runs all the tests beside the changed files. A run of zero tests is not a pass. */
+  /** Run tests: by default those that uncommitted changes can reach. Says which failures are new. `affected` follows the call graph, nearest tests first. `changed` runs changed tests, and the files named after changed ones. With nothing changed since a failure, the default runs what failed. A run of zero tests is not a pass. */
   run_tests: CommonArguments & {
     /** By default `test` or `file` when one is given, else `affected`; without a commit to compare with, `all`. */
     scope?: "affected" | "changed" | "file" | "test" | "all" | undefined;
@@ -416,13 +416,21 @@ export interface ToolArguments {
     test?: string | undefined;
     /** The same as `test`. */
     name?: string | undefined;
+    /** Several files or folders, or ids such as `path::name`. */
+    files?: ReadonlyArray<string> | undefined;
+    /** Several names. */
+    tests?: ReadonlyArray<string> | undefined;
+    /** Names or files to leave out. */
+    skip?: ReadonlyArray<string> | undefined;
+    /** Run the added and changed tests on a copy without the rest of the change. It passes when they fail there. */
+    withoutChange?: boolean | undefined;
     /** For `affected` and `changed`: count every change since the merge base with this ref. */
     base?: string | undefined;
     /** The same as `base`. */
     baseBranch?: string | undefined;
     /** Show the commands and where they come from, and run nothing. */
     dryRun?: boolean | undefined;
-    /** Seconds to wait before returning a job; 25 by default. `false` is 0. */
+    /** Seconds to wait before returning a job; by default as long as the host allows. `false` is 0. */
     wait?: number | undefined;
     /** Seconds after which the job's processes are ended; 1,800 by default. */
     timeoutSeconds?: number | undefined;
@@ -433,7 +441,7 @@ export interface ToolArguments {
     name?: string | undefined;
     /** Show the command, and run nothing. */
     dryRun?: boolean | undefined;
-    /** Seconds to wait before returning a job; 25 by default. `false` is 0. */
+    /** Seconds to wait before returning a job; by default as long as the host allows. `false` is 0. */
     wait?: number | undefined;
     /** Seconds after which the job's processes are ended; 1,800 by default. */
     timeoutSeconds?: number | undefined;
@@ -455,7 +463,7 @@ export interface ToolArguments {
   job_status: CommonArguments & {
     /** The job, such as `j3`. */
     id: string;
-    /** Seconds to wait for it to end; 0 by default. `true` is 25. */
+    /** Seconds to wait for it to end; 0 by default. `true` is as long as the host allows. */
     wait?: number | undefined;
     /** End its processes. */
     cancel?: boolean | undefined;

@@ -4,7 +4,7 @@ use clap::{Args, ValueEnum};
 use serde_json::{Value, json};
 
 /// A person at a terminal or a CI job waits for the end, and reads the whole list.
-const WAIT_SECONDS: u64 = 24 * 60 * 60;
+pub const WAIT_SECONDS: u64 = 24 * 60 * 60;
 const BUDGET_TOKENS: usize = 200_000;
 
 #[derive(Args)]

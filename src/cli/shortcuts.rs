@@ -5,6 +5,8 @@ use std::path::Path;
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
+use super::affected::WAIT_SECONDS;
+
 #[derive(Subcommand)]
 pub enum Shortcut {
     /// Print declarations by name, with their bodies
@@ -116,6 +118,40 @@ pub enum Shortcut {
     Show {
         #[arg(value_name = "REVISION[:PATH]")]
         revision: String,
+    },
+    /// Run tests, by default those that uncommitted changes can reach, and say which failures are new
+    Test {
+        /// Files, folders, or ids such as path::name
+        files: Vec<String>,
+        /// Only the tests of this name
+        #[arg(short = 't', long = "name", value_name = "NAME")]
+        tests: Vec<String>,
+        /// A name or a file to leave out
+        #[arg(long)]
+        skip: Vec<String>,
+        /// The whole suite
+        #[arg(long, conflicts_with_all = ["files", "tests"])]
+        all: bool,
+        /// Count every change since the merge base with this ref
+        #[arg(long, value_name = "REF")]
+        base: Option<String>,
+        /// Ask whether the changed tests fail without the rest of the change
+        #[arg(long)]
+        without_change: bool,
+        /// Show the commands, and run nothing
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// Run the project's build, typecheck, tests, lint or codegen
+    Check {
+        /// By default build, or typecheck where nothing is built
+        #[arg(value_parser = ["build", "typecheck", "tests", "lint", "codegen"])]
+        kind: Option<String>,
+        /// Only this area, folder or file
+        target: Option<String>,
+        /// Show the commands, and run nothing
+        #[arg(long)]
+        dry_run: bool,
     },
     /// Record a point to come back to
     Checkpoint { note: Vec<String> },
@@ -234,6 +270,16 @@ impl Shortcut {
                     _ => revision,
                 };
                 ("show", json!({ "revision": revision, "format": "git" }))
+            }
+            Shortcut::Test { files, tests, skip, all, base, without_change, dry_run } => {
+                let arguments = json!({
+                    "files": Vec::from_iter(files.into_iter().map(here)), "tests": tests, "skip": skip, "base": base,
+                    "scope": all.then_some("all"), "withoutChange": without_change, "dryRun": dry_run, "wait": WAIT_SECONDS,
+                });
+                ("run_tests", arguments)
+            }
+            Shortcut::Check { kind, target, dry_run } => {
+                ("check", json!({ "kind": kind, "target": target.map(here), "dryRun": dry_run, "wait": WAIT_SECONDS }))
             }
             Shortcut::Checkpoint { note } => {
                 ("checkpoint", json!({ "note": (!note.is_empty()).then(|| note.join(" ")) }))

@@ -12,6 +12,8 @@ export class Copy {
     const isBuilt = (path) => basename(path) === "target" && ["Cargo.toml", "pom.xml"].some((it) => existsSync(join(path, "..", it)));
     cpSync(checkout, copy.root, { recursive: true, verbatimSymlinks: true, filter: (path) => basename(path) !== ".git" && !isBuilt(path) });
     await copy.git(["init", "--quiet"]);
+    const excludes = join(".git", "info", "exclude");
+    if (existsSync(join(checkout, excludes))) cpSync(join(checkout, excludes), join(copy.root, excludes));
     await copy.git(["add", "--all"]);
     // Tracked files that match an ignore rule stay tracked. A folder outside any repository has none.
     const hidden = await run("git", ["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"], { cwd: checkout });

@@ -245,6 +245,8 @@ check("affected tests are run into the Testing view", async () => {
   await editor.row("nothing is free").locator(".codicon-testing-passed-icon").waitFor();
   await editor.screenshot("tests");
   editor.write({ "shop/lib/tax.js": SHOP["lib/tax.js"] });
+  await editor.command("Pillion: Run Affected Tests");
+  await editor.row("a tenth is due").locator(".codicon-testing-passed-icon").waitFor();
 });
 
 check("VS Code's chat starts the MCP server", async () => {

@@ -59,6 +59,9 @@ pub struct Identity {
     pub session: Option<String>,
     pub name: String,
     pub role: Role,
+    /// The tools that its host shows an agent. None for all.
+    #[serde(default)]
+    pub listed: Option<Vec<String>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -219,7 +222,13 @@ impl Identity {
     pub fn new(name: impl Into<String>, role: Role) -> Identity {
         use std::hash::{BuildHasher, RandomState};
         let id = format!("{:016x}", RandomState::new().hash_one((std::process::id(), std::time::SystemTime::now())));
-        Identity { id, session: None, name: name.into(), role }
+        Identity { id, session: None, name: name.into(), role, listed: None }
+    }
+
+    /// How a reply names a tool to this client. None when it cannot call it.
+    pub fn way_to(&self, tool: &str) -> Option<String> {
+        let lists = |name: &str| self.listed.as_ref().is_none_or(|listed| listed.iter().any(|other| other == name));
+        if lists(tool) { Some(tool.to_owned()) } else { lists("more").then(|| format!("more → {tool}")) }
     }
 }
 

@@ -1,5 +1,7 @@
 //! Turns chosen tests into commands, with each runner's own filter.
 
+use std::collections::HashMap;
+
 use pillion_analysis::Analysis;
 use pillion_analysis::affected::SelectedTest;
 use pillion_protocol::tools::validate::CheckKind;
@@ -19,6 +21,8 @@ const MAX_RUN_BY_NAME: usize = 8;
 pub enum ChosenBy<'a> {
     Name(&'a str),
     File,
+    /// Each by its own file and name.
+    Id,
     /// Those that no runner can single out are run with all the others of their project.
     Changes,
 }
@@ -28,6 +32,8 @@ pub struct Filtered {
     pub steps: Vec<Step>,
     /// Test files that no known command runs.
     pub without_runner: Vec<WorkPath>,
+    /// Tests that the project's own command does not run.
+    pub left_out: Vec<SelectedTest>,
 }
 
 /// Keeps the order of `tests` as far as the runners allow.
@@ -50,7 +56,17 @@ pub fn steps_for_tests(analysis: &Analysis, tests: Vec<SelectedTest>, chosen: Ch
             let site = group[0].0.clone();
             let mut tests: Vec<SelectedTest> = group.into_iter().flat_map(|(_, tests)| tests).collect();
             tests.sort_by_key(|test| test.distance);
-            if let Some(steps) = site.and_then(|site| within_limits(&site, &tests)) {
+            if let Some(site) = site.as_ref().filter(|_| chosen == ChosenBy::Changes) {
+                let mut included = HashMap::new();
+                let mut is_included = |test: &SelectedTest| {
+                    *included
+                        .entry((test.path.clone(), test.scopes.first().cloned()))
+                        .or_insert_with(|| site.toolchain.includes(site, test))
+                };
+                filtered.left_out.extend(tests.extract_if(.., |test| !is_included(test)));
+            }
+            if let Some(mut steps) = site.filter(|_| !tests.is_empty()).and_then(|site| within_limits(&site, &tests)) {
+                steps.iter_mut().for_each(|step| step.is_forced = chosen != ChosenBy::Changes);
                 batches.push((tests[0].distance, steps));
                 continue;
             }
@@ -95,9 +111,9 @@ pub fn steps_for_name(analysis: &Analysis, name: &str, within: &WorkPath) -> Res
     let mut chosen: Vec<&Site> = Vec::new();
     for site in sites.iter().filter(|site| !is_declared(site)) {
         if !chosen.iter().any(|outer| outer.covers(site))
-            && let Some(found) = site.filtered(Filter::Name(name))
+            && let Some(found) = site.filtered(Filter::Name(name, within))
         {
-            steps.extend(found);
+            steps.extend(found.into_iter().map(|step| Step { is_forced: true, ..step }));
             chosen.push(site);
         }
     }

@@ -1,8 +1,12 @@
 //! Decides what a check runs: what the project declares, else what its manifests say.
 
+use std::ops::Range;
+
 use pillion_analysis::Analysis;
+use pillion_analysis::affected::SelectedTest;
 use pillion_protocol::tools::validate::CheckKind;
 use pillion_syntax::Language;
+use pillion_workspace::git::ObjectId;
 use pillion_workspace::project::{Area, Project};
 use pillion_workspace::{Result, WorkPath};
 
@@ -24,8 +28,16 @@ pub struct Plan {
     pub is_selection: bool,
     /// Whether each step looks for one name, which only some will find.
     pub is_search: bool,
-    /// How many tests were chosen by name, so the fewest that the runners should report.
-    pub named_tests: usize,
+    /// Those that should run, where they are known.
+    pub tests: Vec<SelectedTest>,
+    /// The caller named them, so an old failure is told in full.
+    pub is_named: bool,
+    /// The commit that tells a new failure from an old one. By default HEAD.
+    pub base: Option<ObjectId>,
+    /// It runs on a copy of that commit in which only these files are as they are now.
+    pub only_changes: Option<Vec<WorkPath>>,
+    /// Only findings on these lines count.
+    pub lines: Option<Vec<(WorkPath, Range<usize>)>>,
     /// What it leaves out, for the first line of the reply.
     pub gaps: Vec<String>,
 }
@@ -74,7 +86,9 @@ pub fn declared_step(project: &Project, area: &Area, line: &str) -> Option<Step>
 pub fn without_repeats(steps: Vec<Step>) -> Vec<Step> {
     let mut kept: Vec<Step> = Vec::new();
     for step in steps {
-        if !kept.iter().any(|earlier| earlier.folder == step.folder && earlier.line == step.line) {
+        if !kept.iter().any(|earlier| {
+            earlier.folder == step.folder && earlier.line == step.line && earlier.selection == step.selection
+        }) {
             kept.push(step);
         }
     }

@@ -1,12 +1,15 @@
 //! What a job found, and how a reply says it.
 
+use pillion_protocol::wire::Identity;
 use pillion_workspace::WorkPath;
 use pillion_workspace::provenance::{Certainty, Completeness, Provenance};
 use pillion_workspace::words::{clip, count};
 use serde::{Deserialize, Serialize};
 
+use crate::discovery::group_by;
 use crate::output::Counts;
 use crate::plan::Plan;
+use crate::results::{TestId, TestResult};
 use crate::step::Step;
 
 /// How many failures a reply spells out.
@@ -40,6 +43,17 @@ pub struct Report {
     pub is_earlier_result: bool,
     /// Nothing ran because nothing needed to, which is neither a pass nor a failure.
     pub is_needless: bool,
+    /// Every test that a runner named.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tests: Vec<TestResult>,
+    /// Why it is unknown whether some failures are new.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub undated: Option<String>,
+    /// Whether a failure that is older than the change is told in full.
+    pub shows_old: bool,
+    /// Whom the text is for.
+    #[serde(skip)]
+    pub reader: Option<Identity>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,6 +82,7 @@ pub struct Run {
     pub source: String,
     pub state: RunState,
     pub exit_code: Option<i32>,
+    pub seconds: f64,
     pub counts: Option<Counts>,
     /// The first few of `failure_count`.
     pub failures: Vec<Failure>,
@@ -89,31 +104,44 @@ pub enum RunState {
     Cancelled,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Failure {
     /// None for a compiler's or linter's error.
     pub test: Option<String>,
     pub path: Option<String>,
     pub line: Option<u32>,
     pub message: String,
+    pub id: Option<TestId>,
+    /// The line that failed.
+    pub source: Option<String>,
+    /// The project's own frames around it, as `path:line`.
+    pub frames: Vec<String>,
+    pub age: Option<Age>,
+}
+
+/// How a failure compares with the commit that the change is on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Age {
+    New,
+    /// The test failed there too, in another way.
+    Different,
+    Unknown,
+    Old,
 }
 
 impl Report {
     /// Before anything has run.
     pub fn of(plan: &Plan, verdict: Verdict) -> Report {
-        let run = |step: &Step| Run {
-            command: step.to_string(),
-            folder: step.folder.clone(),
-            source: step.source.clone(),
-            ..Run::default()
-        };
         Report {
             verdict,
             title: plan.title.clone(),
-            runs: plan.steps.iter().map(run).collect(),
+            runs: plan.steps.iter().map(Run::of).collect(),
             gaps: plan.gaps.clone(),
             is_selection: plan.is_selection,
             has_effects: plan.has_effects,
+            shows_old: plan.is_named,
             ..Report::default()
         }
     }
@@ -159,11 +187,53 @@ impl Report {
         caveats
     }
 
+    fn way_to(&self, tool: &str) -> Option<String> {
+        self.reader.as_ref().map_or(Some(tool.to_owned()), |reader| reader.way_to(tool))
+    }
+
+    fn failures(&self) -> impl Iterator<Item = &Failure> {
+        self.runs.iter().flat_map(|run| &run.failures)
+    }
+
+    /// `2 new, 1 old`.
+    fn ages(&self) -> Option<String> {
+        let number =
+            |ages: &[Age]| self.failures().filter(|failure| failure.age.is_some_and(|age| ages.contains(&age))).count();
+        let [new, old, unknown] = [&[Age::New][..], &[Age::Old, Age::Different], &[Age::Unknown]].map(number);
+        let why = self.undated.as_ref().map(|why| format!(" ({why})")).unwrap_or_default();
+        let parts = [
+            (new > 0 || old > 0 && unknown == 0).then(|| format!("{new} new")),
+            (old > 0).then(|| format!("{old} failed before too")),
+            (unknown > 0).then(|| format!("{unknown} new or old, unknown{why}")),
+        ];
+        Some(Vec::from_iter(parts.into_iter().flatten()).join(", ")).filter(|text| !text.is_empty())
+    }
+
+    /// The failures that are told in full, with equal ones together and new ones first.
+    fn groups(&self) -> Vec<Vec<&Failure>> {
+        let told = self.failures().enumerate().filter(|(_, failure)| self.shows_old || failure.age != Some(Age::Old));
+        let key = |(index, failure): &(usize, &Failure)| {
+            let is_telling = failure.test.is_some() && (failure.message.len() > 40 || failure.source.is_some());
+            let place = (failure.message.len() <= 40).then(|| (failure.path.clone(), failure.line));
+            (failure.age, failure.message.clone(), place, (!is_telling).then_some(*index))
+        };
+        let groups = group_by(told, key)
+            .into_iter()
+            .map(|(_, group)| Vec::from_iter(group.into_iter().map(|(_, failure)| failure)));
+        let mut groups: Vec<Vec<&Failure>> = groups.collect();
+        groups.sort_by_key(|group| group[0].age);
+        groups
+    }
+
     fn first_line(&self) -> String {
         let mut parts = vec![self.headline()];
         if let Some(job) = self.job.as_ref().filter(|_| self.verdict == Verdict::Running) {
-            parts.push(format!("job {job}; call again to join it"));
+            parts.push(match self.way_to("job_status") {
+                Some(tool) => format!(r#"job {job}; join it with {tool} {{"id":"{job}","wait":true}}"#),
+                None => format!("job {job}; run the same tests or check to join it"),
+            });
         }
+        parts.extend(self.ages());
         if let Some(job) = self.job.as_ref().filter(|_| self.is_earlier_result) {
             parts.push(format!("the result of {job}, started earlier"));
         }
@@ -186,7 +256,8 @@ impl Report {
             parts.push(commands.join("; "));
         }
         parts.push(format!("{:.1} s", self.seconds));
-        parts.extend(self.log.as_ref().map(|log| format!("log: inspect_swap {log}")));
+        parts
+            .extend(self.log.as_ref().zip(self.way_to("inspect_swap")).map(|(log, tool)| format!("log: {tool} {log}")));
         let mut sources: Vec<&str> = self.runs.iter().map(|run| run.source.as_str()).collect();
         sources.sort_unstable();
         sources.dedup();
@@ -194,7 +265,7 @@ impl Report {
         let is_partial = !caveats.is_empty()
             || self.runs.iter().any(|run| !matches!(run.state, RunState::Passed | RunState::Failed));
         let provenance = Provenance::new(certainty, list(&sources))
-            .limited(self.runs.iter().map(|run| run.failure_count).sum::<usize>() > SHOWN_FAILURES, Completeness::Cut)
+            .limited(self.groups().len() > SHOWN_FAILURES, Completeness::Cut)
             .limited(is_partial, Completeness::MayBeIncomplete);
         format!("{} {provenance}", parts.join(" · "))
     }
@@ -211,24 +282,27 @@ impl Report {
         }
         let is_listed = self.runs.len() > 1 && self.verdict != Verdict::Passed;
         let is_quiet = |run: &&Run| matches!(run.state, RunState::Passed | RunState::NotStarted);
-        let mut room = SHOWN_FAILURES;
-        let mut unshown = 0;
+        let mut groups = self.groups();
+        let unread: usize = self.runs.iter().map(|run| run.failure_count - run.failures.len()).sum();
+        let unshown = unread + groups.split_off(groups.len().min(SHOWN_FAILURES)).iter().map(Vec::len).sum::<usize>();
+        let is_mixed = self.failures().any(|failure| failure.age != self.failures().next().and_then(|first| first.age));
         for (index, run) in
             self.runs.iter().filter(|run| !is_listed || self.runs.len() <= 5 || !is_quiet(run)).enumerate()
         {
             if is_listed && index < SHOWN_FAILURES {
                 lines.push(format!("{}: {}", run.outcome(), run.brief()));
             }
-            let shown = &run.failures[..run.failures.len().min(room)];
-            room -= shown.len();
-            unshown += run.failure_count - shown.len();
-            let previous = [None].into_iter().chain(shown.iter().map(Some));
-            lines.extend(shown.iter().zip(previous).map(|(failure, previous)| failure.text(previous)));
+            let own = groups.iter().filter(|group| run.failures.iter().any(|failure| std::ptr::eq(failure, group[0])));
+            lines.extend(own.map(|group| group[0].text(&group[1..], is_mixed)));
             if !run.excerpt.is_empty() && index < SHOWN_COMMANDS && Some(&run.excerpt) != self.reason.as_ref() {
                 lines.push(run.excerpt.clone());
             }
         }
         lines.extend((unshown > 0).then(|| format!("… {unshown} more in the log")));
+        let old = Vec::from_iter(
+            self.failures().filter(|failure| !self.shows_old && failure.age == Some(Age::Old)).map(Failure::name),
+        );
+        lines.extend((!old.is_empty()).then(|| format!("failed before too: {}", list(&old))));
         lines.join("\n")
     }
 
@@ -238,6 +312,10 @@ impl Report {
 }
 
 impl Run {
+    pub fn of(step: &Step) -> Run {
+        Run { command: step.to_string(), folder: step.folder.clone(), source: step.source.clone(), ..Run::default() }
+    }
+
     fn brief(&self) -> String {
         format!("{}{}", clip(&self.command.replace('\n', " "), COMMAND_BYTES), self.place())
     }
@@ -258,14 +336,35 @@ impl Run {
 }
 
 impl Failure {
-    /// A message of several lines is printed once for a row of failures that share it.
-    fn text(&self, previous: Option<&Failure>) -> String {
+    fn name(&self) -> String {
+        clip(self.test.as_deref().unwrap_or_default(), 160).into_owned()
+    }
+
+    fn text(&self, equals: &[&Failure], shows_age: bool) -> String {
         let place = self.path.as_ref().map(|path| format!("{path}:{}", self.line.unwrap_or(1)));
-        let label: Vec<String> =
-            place.into_iter().chain(self.test.as_ref().map(|test| clip(test, 160).into_owned())).collect();
-        let is_repeat = self.message.len() > 40 && previous.is_some_and(|previous| previous.message == self.message);
-        let message = if is_repeat { "the same".to_owned() } else { self.message.replace('\n', "\n  ") };
-        if message.is_empty() { label.join(" ") } else { format!("{}: {message}", label.join(" ")) }
+        let age = match self.age {
+            Some(Age::Different) => Some("(failed before, in another way)"),
+            Some(Age::New) if shows_age => Some("(new)"),
+            Some(Age::Old) if shows_age => Some("(failed before too)"),
+            _ => None,
+        };
+        let label = Vec::from_iter(
+            place.into_iter().chain(self.test.as_ref().map(|_| self.name())).chain(age.map(String::from)),
+        )
+        .join(" ");
+        let mut lines = vec![if self.message.is_empty() { label } else { format!("{label}: {}", self.message) }];
+        lines.extend(
+            self.source
+                .iter()
+                .filter(|source| !self.message.contains(source.as_str()))
+                .map(|source| format!("> {source}")),
+        );
+        lines.extend((!self.frames.is_empty()).then(|| format!("from {}", self.frames.join(", "))));
+        lines.extend(
+            (!equals.is_empty())
+                .then(|| format!("likewise {}", list(&Vec::from_iter(equals.iter().map(|it| it.name()))))),
+        );
+        lines.join("\n").replace('\n', "\n  ")
     }
 }
 

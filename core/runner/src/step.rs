@@ -16,6 +16,22 @@ pub struct Step {
     pub source: String,
     /// Set on top of the project's.
     pub variables: Vec<(String, String)>,
+    pub reporter: Option<Reporter>,
+    /// Ids or files that are shown as arguments. The reporter picks them from what the runner collects.
+    pub selection: Vec<String>,
+    /// The caller named those files, so they run although the project may leave them out.
+    pub is_forced: bool,
+    /// It is not the whole suite, so no coverage threshold applies.
+    pub is_partial: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reporter {
+    Pytest,
+    Jest,
+    Vitest,
+    Mocha,
+    Node,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,8 +44,26 @@ pub enum Line {
 
 impl Step {
     pub fn shell(folder: &WorkPath, line: impl Into<String>, source: &str) -> Step {
-        let (folder, source) = (folder.clone(), source.to_owned());
-        Step { folder, line: Line::Shell(line.into()), source, variables: Vec::new() }
+        Step::new(folder, Line::Shell(line.into()), source)
+    }
+
+    pub fn new(folder: &WorkPath, line: Line, source: &str) -> Step {
+        let (variables, reporter, selection, is_forced, is_partial) = Default::default();
+        Step {
+            folder: folder.clone(),
+            line,
+            source: source.to_owned(),
+            variables,
+            reporter,
+            selection,
+            is_forced,
+            is_partial,
+        }
+    }
+
+    /// Empty for a shell line.
+    pub fn words(&self) -> &[String] {
+        if let Line::Words(words) = &self.line { words } else { &[] }
     }
 
     /// Adds arguments to a discovered command.
@@ -49,7 +83,7 @@ impl Step {
     }
 
     pub fn is_too_long(&self) -> bool {
-        self.to_string().len() > os::MAX_COMMAND_LINE
+        self.selection.is_empty() && self.to_string().len() > os::MAX_COMMAND_LINE
     }
 
     /// An error is why it cannot run here.
@@ -86,9 +120,8 @@ impl fmt::Display for Step {
         self.variables.iter().try_for_each(|(name, value)| write!(formatter, "{name}={} ", quoted(value)))?;
         match &self.line {
             Line::Shell(line) => formatter.write_str(line),
-            Line::Words(words) => {
-                formatter.write_str(&words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" "))
-            }
+            Line::Words(words) => formatter
+                .write_str(&words.iter().chain(&self.selection).map(|word| quoted(word)).collect::<Vec<_>>().join(" ")),
         }
     }
 }

@@ -1,34 +1,41 @@
 //! `check`, and the checks that `apply` runs after an edit.
 
 use pillion_analysis::affected::Scope;
+use pillion_protocol::tools::edit::AfterCheck;
 use pillion_protocol::tools::validate::{Check, CheckKind, Running};
 use pillion_runner::plan::{Plan, steps_for};
 use pillion_runner::report::{Report, Verdict, list};
+use pillion_workspace::text::diff::hunks;
 use pillion_workspace::{Result, Text, WorkPath};
 
 use super::run_tests;
 use crate::Call;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum AfterEdit {
-    Build,
-    Typecheck,
-    Tests,
-    /// The tests that the edit can reach.
-    Impact,
-}
-
 const ALL_KINDS: [CheckKind; 5] =
     [CheckKind::Build, CheckKind::Typecheck, CheckKind::Tests, CheckKind::Lint, CheckKind::Codegen];
 
 /// `before` holds the old text of each file that the edit touched. The caller must not hold the right to write.
-pub fn check_after_edit(call: &Call, check: AfterEdit, before: Vec<(WorkPath, Option<Text>)>) -> Result<Report> {
+pub fn check_after_edit(call: &Call, check: AfterCheck, before: Vec<(WorkPath, Option<Text>)>) -> Result<Report> {
     let running = Running { wait: None, timeout_seconds: None };
     let kind = match check {
-        AfterEdit::Build => CheckKind::Build,
-        AfterEdit::Typecheck => CheckKind::Typecheck,
-        AfterEdit::Tests => CheckKind::Tests,
-        AfterEdit::Impact => return run_tests::run_affected(call, &Scope::Texts(before), &running, false),
+        AfterCheck::Build => CheckKind::Build,
+        AfterCheck::Typecheck => CheckKind::Typecheck,
+        AfterCheck::Tests => CheckKind::Tests,
+        AfterCheck::Impact => return run_tests::run_affected(call, &Scope::Texts(before), &running),
+        AfterCheck::Lint => {
+            let lines = before.iter().flat_map(|(path, old)| {
+                let new = call.workspace.try_read(path).map(|document| document.text).unwrap_or_default();
+                hunks(&old.clone().unwrap_or_default(), &new)
+                    .into_iter()
+                    .map(|hunk| (path.clone(), hunk.new.start + 1..hunk.new.end + 1))
+            });
+            let plan = Plan::check(CheckKind::Lint, steps_for(call, CheckKind::Lint, &WorkPath::default())?);
+            if !plan.steps.is_empty() {
+                let title = "lint of the edited lines".to_owned();
+                return carry_out(call, Plan { title, lines: Some(lines.collect()), ..plan }, &running, false);
+            }
+            CheckKind::Lint
+        }
     };
     run_check(call, Some(kind), &WorkPath::default(), &running, false)
 }

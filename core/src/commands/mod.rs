@@ -2,9 +2,10 @@
 
 pub mod catalog;
 pub mod check;
+mod choosing;
 pub mod declare;
 pub mod run_tests;
 pub mod status;
 
 pub use catalog::{Catalog, catalog};
-pub use check::{AfterEdit, check_after_edit};
+pub use check::check_after_edit;

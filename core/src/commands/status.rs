@@ -27,7 +27,7 @@ pub struct Output {
 }
 
 pub fn job_status(call: &Call, request: JobStatus) -> Result<Report> {
-    call.services.jobs.status(call, &request.id, job::duration_of(request.wait).unwrap_or_default(), request.cancel)
+    call.services.jobs.status(call, &request.id, job::duration_of(call, request.wait), request.cancel)
 }
 
 pub fn job_output(call: &Call, request: JobOutput) -> Result<Output> {

@@ -123,7 +123,9 @@ impl Edited {
             (_, true) => format!("dry run at {revision}, nothing written: {files}"),
             (_, false) => format!("edited {previous_revision} → {revision}: {files}"),
         };
-        let parts = [done].into_iter().chain(self.diagnostics.as_ref().map(Delta::verdict));
+        // Beside a failed check, "no new errors" would read as a contradiction.
+        let is_worth_saying = |delta: &&Delta| !self.is_failure() || !delta.introduced.is_empty();
+        let parts = [done].into_iter().chain(self.diagnostics.as_ref().filter(is_worth_saying).map(Delta::verdict));
         let check = self.check.as_ref().and_then(|report| Some(report.text().lines().next()?.to_owned()));
         parts.chain(self.cautions.iter().cloned()).chain(check).collect::<Vec<_>>().join("; ")
     }

@@ -11,7 +11,7 @@ use super::operation::Operation;
 use super::report::Edited;
 use super::{expectation, format, leftovers};
 use crate::Call;
-use crate::commands::{AfterEdit, check_after_edit};
+use crate::commands::check_after_edit;
 
 /// How often a draft is made afresh because a file changed under it.
 const ATTEMPTS: usize = 5;
@@ -105,16 +105,10 @@ fn write(draft: &mut Draft, request: &Request, writer: Option<&WriteGuard>) -> R
 
 /// The edit stands whatever becomes of the check, so a failure to run it is no error of the call.
 fn run_check(draft: &Draft, check: AfterCheck, edited: &mut Edited) {
-    let kind = match check {
-        AfterCheck::Build => AfterEdit::Build,
-        AfterCheck::Typecheck => AfterEdit::Typecheck,
-        AfterCheck::Tests => AfterEdit::Tests,
-        AfterCheck::Impact => AfterEdit::Impact,
-    };
     let before = draft.steps().into_iter().map(|step| (step.path, step.seen.text())).collect();
     let report = match edited.dry_run {
         true => Err("it needs the edits on disk".to_owned()),
-        false => check_after_edit(draft.call, kind, before).map_err(|error| error.message),
+        false => check_after_edit(draft.call, check, before).map_err(|error| error.message),
     };
     match report {
         Ok(report) => edited.check = Some(report),

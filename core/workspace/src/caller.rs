@@ -13,7 +13,7 @@ pub struct Caller {
 
 impl Caller {
     pub fn author(&self) -> Author {
-        let Identity { id, session, name, role } = self.identity.clone();
+        let Identity { id, session, name, role, .. } = self.identity.clone();
         match role {
             Role::Agent => Author::Agent { id: session.unwrap_or(id), name },
             Role::Person => Author::Person { name },

@@ -47,6 +47,27 @@ impl CargoManifest {
         })
     }
 
+    /// Whether plain `cargo test` runs the tests of a target, such as the `test` named `live`.
+    pub fn tests_by_default(&self, kind: &str, name: &str) -> bool {
+        fn strings(list: Option<&toml::Value>) -> impl Iterator<Item = &str> {
+            list.and_then(toml::Value::as_array).into_iter().flatten().filter_map(toml::Value::as_str)
+        }
+        let mut targets = self.0.get(kind).and_then(toml::Value::as_array).into_iter().flatten();
+        let target = targets.find(|target| target.get("name").and_then(toml::Value::as_str) == Some(name));
+        let (mut enabled, mut next) = (vec!["default"], 0);
+        while let Some(feature) = enabled.get(next) {
+            let implied = strings(self.0.get("features").and_then(|features| features.get(feature)))
+                .filter(|it| !enabled.contains(it));
+            enabled.extend(implied.collect::<Vec<_>>());
+            next += 1;
+        }
+        let is_tested =
+            target.and_then(|target| target.get("test")?.as_bool()).unwrap_or(matches!(kind, "test" | "bin"));
+        is_tested
+            && strings(target.and_then(|target| target.get("required-features")))
+                .all(|feature| enabled.contains(&feature))
+    }
+
     /// As Cargo finds it: in the package's manifest, or in the workspace's when the package inherits it.
     pub fn edition_of(file: &Path) -> Option<String> {
         let manifests: Vec<CargoManifest> = file.ancestors().skip(1).map(CargoManifest::of).collect();

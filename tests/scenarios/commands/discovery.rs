@@ -173,17 +173,18 @@ fn a_filtered_run_keeps_what_the_script_needs_to_load_tests() {
 
 #[test]
 fn a_large_selection_is_split_to_fit_the_command_line() {
-    let project = Project::new("//- pytest.ini\n//- cart.py\ndef total(): return 1");
-    let name = "long".repeat(40);
-    let tests: String = (0..900).map(|number| format!("def test_{name}_{number}(): total()\n")).collect();
-    project.write("test_cart.py", format!("from cart import total\n{tests}def test_other(): pass\n"));
+    let project = Project::new("//- go.mod\nmodule m\n//- cart.go\npackage m\nfunc Total() int { return 1 }");
+    let name = "Long".repeat(40);
+    let tests: String =
+        (0..900).map(|number| format!("func Test{name}{number}(t *testing.T) {{ Total() }}\n")).collect();
+    project.write("cart_test.go", format!("package m\n{tests}func TestOther(t *testing.T) {{}}\n"));
     project.commit("first");
-    project.write("cart.py", "def total(): return 2\n");
+    project.write("cart.go", "package m\nfunc Total() int { return 2 }\n");
     let reply = project.call("run_tests", json!({ "dryRun": true }));
     let lines: Vec<&str> =
         reply.data["runs"].as_array().unwrap().iter().map(|run| run["command"].as_str().unwrap()).collect();
     assert!(lines.len() > 1 && lines.iter().all(|line| line.len() <= pillion_os::MAX_COMMAND_LINE));
-    assert_eq!(lines.concat().matches("test_cart.py::test_long").count(), 900);
+    assert_eq!(lines.concat().matches("TestLong").count(), 900);
     assert!(reply.text.len() < 10_000);
 }
 
@@ -200,7 +201,7 @@ fn an_option_is_kept_as_its_own_runner_reads_it() {
         "#,
     );
     assert_snapshot!(commands(&project, "run_tests", json!({ "test": "adds" })), @"
-    mocha -u tdd '--grep=(^| )(adds)$' in a (from a/package.json)
+    mocha -u tdd -c '--grep=(^| )(adds)$' test in a (from a/package.json)
     node --test --experimental-loader ts '--test-name-pattern=(^| )(adds)$' in b (from b/package.json)
     vitest run -c unit.ts '--testNamePattern=(^| )(adds)$' in c (from c/package.json)
     ");

@@ -49,10 +49,10 @@ fn a_long_suite_returns_a_job_that_a_retry_joins() {
     let so_far = eventually("the output", || {
         Some(project.ok("run_tests", impatient.clone())).filter(|text| text.contains("PASS"))
     });
-    assert_snapshot!(without_time(&so_far), @"
-    running: 1 test passed · job j1; call again to join it · sh slow.sh [exact · .pillion/commands.json · may be incomplete]
+    assert_snapshot!(without_time(&so_far), @r#"
+    running: 1 test passed · job j1; join it with job_status {"id":"j1","wait":true} · sh slow.sh [exact · .pillion/commands.json · may be incomplete]
     --- PASS: TestFirst (0.00s)
-    ");
+    "#);
     assert_snapshot!(project.ok("job_output", json!({ "id": "j1" })), @"
     running: tests · j1 · 2 lines
     $ sh slow.sh  # in .
@@ -120,16 +120,15 @@ fn a_time_out_and_job_status_end_the_process_group() {
 }
 
 #[test]
-fn a_check_starts_afresh_after_the_callers_own_edit() {
+fn a_check_starts_afresh_once_a_source_has_changed() {
     let project = slow_project();
     let arguments = json!({ "kind": "tests", "wait": 0 });
     project.ok("check", arguments.clone());
     let outdated = children(&project, 1)[0];
+    project.write("output.txt", "of the run itself\n");
+    assert!(project.ok("check", arguments.clone()).contains("job j1"));
     project.write("a.go", "package outside\n");
-    assert!(
-        project.ok("check", arguments.clone()).contains("job j1; call again to join it · changed since it began: a.go")
-    );
-    project.ok("replace_text", json!({ "path": "a.go", "oldText": "outside", "newText": "mine" }));
+    assert!(project.ok("job_status", json!({ "id": "j1" })).contains("changed since it began: a.go"));
     assert!(project.ok("check", arguments).contains("job j2"));
     await_death(outdated);
     assert!(is_alive(children(&project, 2)[1]));

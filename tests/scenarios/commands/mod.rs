@@ -1,9 +1,11 @@
 //! Discovery, declared commands, jobs, and real test runners.
 
+mod collection;
 mod declared;
 mod discovery;
 mod jobs;
 mod runners;
+mod verdicts;
 
 use serde_json::{Value, json};
 

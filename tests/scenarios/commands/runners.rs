@@ -58,18 +58,20 @@ fn go() {
     require!("go");
     let project = go_project();
     break_total(&project, "total/total.go");
-    assert_snapshot!(run(&project, "run_tests", json!({})).err(), @"
-    failed: 1 test failed, 1 passed · log: inspect_swap s1 [structural · go.mod · complete]
+    assert_snapshot!(run(&project, "run_tests", json!({})).err(), @r#"
+    failed: 1 test failed, 1 passed · 1 new · log: inspect_swap s1 [structural · go.mod · complete]
     exit 1: go test ./total -v -run '^(TestTotal)$'
     total/total_test.go:5 TestTotal/two_items: got 3
+      > if Total() != 2 { t.Errorf("got %d", Total()) }
     passed: go test ./cart -v -run '^(TestIsEmpty)$'
-    ");
+    "#);
     assert_snapshot!(commands(&project, "run_tests", json!({ "scope": "changed" })), @"go test ./total -v -run '^(TestTotal|TestTotalOfNothing)$' (from go.mod)");
     assert_snapshot!(run(&project, "run_tests", json!({ "file": "cart/cart_test.go" })).ok(), @"passed: 1 test · go test ./cart -v -run '^(TestIsEmpty)$' · log: inspect_swap s2 [exact · go.mod · complete]");
-    assert_snapshot!(run(&project, "run_tests", json!({ "test": "TestTotal/two items" })).err(), @"
-    failed: 1 test failed · log: inspect_swap s3 [exact · go.mod · complete]
+    assert_snapshot!(run(&project, "run_tests", json!({ "test": "TestTotal/two items" })).err(), @r#"
+    failed: 1 test failed · 1 new · log: inspect_swap s3 [exact · go.mod · complete]
     total/total_test.go:5 TestTotal/two_items: got 3
-    ");
+      > if Total() != 2 { t.Errorf("got %d", Total()) }
+    "#);
     assert_misspelt_name_runs_nothing(&project, "TestTota");
     project.write("total/total.go", "package total\nfunc Total() int { return \"2\" }\n");
     assert_snapshot!(run(&project, "check", json!({})).err(), @r#"
@@ -92,7 +94,7 @@ fn tests_that_go_does_not_find_are_not_passed() {
     project.commit("first");
     project.write("cart/cart.go", project.read("cart/cart.go").replace("== 0", "< 1"));
     let reply = run(&project, "run_tests", json!({})).ok();
-    assert!(reply.starts_with("passed: 1 test · the runner found only 1 of the 2 chosen tests"), "{reply}");
+    assert!(reply.starts_with("passed: 1 test · 1 chosen test never ran: TestStored"), "{reply}");
 }
 
 /// Replays what the real runners printed.
@@ -111,7 +113,7 @@ fn a_runner_that_crashed_is_not_one_that_found_no_tests() {
     ava-slow-start failed: tests, exit 1
     ava-crash failed: tests, exit 1
     cargo-crash failed: tests, exit 1
-    go-exit failed: tests, exit 1
+    go-exit failed: 1 test failed
     pytest-exit failed: tests, exit 1
     ");
     for sample in ["ava-none", "minitest-none", "pytest-none"] {
@@ -150,7 +152,7 @@ fn an_edit_and_the_command_line_run_the_selection_too() {
     let edit = json!({ "op": "replace_text", "path": "total/total.go", "oldText": "1 + 1", "newText": "1 + 2" });
     let mut applied = project.call("apply", json!({ "edits": [edit], "check": "impact" })).text;
     // On a slow machine the call returns a job.
-    if applied.contains("call again to join it") {
+    if applied.contains("join it with") {
         applied = project.call("job_status", json!({ "id": "j1", "wait": 180 })).text;
     }
     assert!(applied.contains("1 test failed, 1 passed"), "{applied}");
@@ -192,11 +194,12 @@ fn cargo() {
     );
     break_total(&project, "shop/src/cart.rs");
     assert_snapshot!(run(&project, "run_tests", json!({})).err(), @"
-    failed: 1 test failed, 1 passed · log: inspect_swap s1 [structural · shop/Cargo.toml · complete]
+    failed: 1 test failed, 1 passed · 1 new · log: inspect_swap s1 [structural · shop/Cargo.toml · complete]
     exit 101: cargo test --lib -- --exact cart::tests::total in shop
     shop/src/cart.rs:5 cart::tests::total: assertion `left == right` failed
       left: 3
       right: 2
+      > fn total() { assert_eq!(super::total(), 2); }
     passed: cargo test --test outside -- --exact is_positive in shop
     ");
     assert_snapshot!(commands(&project, "run_tests", json!({ "file": "shop/src/cart.rs" })), @"cargo test --lib -- --exact cart::tests::total cart::tests::total_of_nothing in shop (from shop/Cargo.toml)");
@@ -237,9 +240,10 @@ fn pytest() {
     // How pytest is started depends on how it was installed.
     let run = |arguments| run(&project, "run_tests", arguments).text.replace("python3 -m pytest", "pytest");
     assert_snapshot!(run(json!({})), @"
-    failed: 1 test failed, 2 passed · log: inspect_swap s1 [structural · pyproject.toml · complete]
+    failed: 1 test failed, 2 passed · 1 new · log: inspect_swap s1 [structural · pyproject.toml · complete]
     tests/test_cart.py:8 test_total: assert 3 == 2
       +  where 3 = total()
+      > assert total() == 2
     ");
     assert_snapshot!(run(json!({ "test": "tests/test_cart.py::TestCart" })), @"passed: 2 tests · pytest tests/test_cart.py::TestCart::test_is_above · log: inspect_swap s2 [exact · pyproject.toml · complete]");
     assert_snapshot!(run(json!({ "test": "test_is_above[1]" })), @"passed: 1 test · pytest -k 'test_is_above[1]' · log: inspect_swap s3 [exact · pyproject.toml · complete]");
@@ -266,13 +270,14 @@ fn vitest() {
         "#,
     );
     break_total(&project, "src/cart.ts");
-    assert_snapshot!(run(&project, "run_tests", json!({})).err(), @r"
-    failed: 1 test failed, 1 passed, 1 skipped · log: inspect_swap s1 [structural · package.json · complete]
+    assert_snapshot!(run(&project, "run_tests", json!({})).err(), @r#"
+    failed: 1 test failed, 1 passed · 1 new · log: inspect_swap s1 [structural · package.json · complete]
     src/cart.test.ts:3 cart > total (of 'two') $(x): AssertionError: expected 3 to be 2 // Object.is equality
       - 2
       + 3
-    ");
-    assert_snapshot!(run(&project, "run_tests", json!({ "test": "cart > is positive" })).ok(), @"passed: 1 test, 2 skipped · vitest run --globals '--testNamePattern=(^| )(is positive)$' src/cart.test.ts · log: inspect_swap s2 [exact · package.json · complete]");
+      > test("total (of 'two') $(x)", () => { expect(total()).toBe(2); });
+    "#);
+    assert_snapshot!(run(&project, "run_tests", json!({ "test": "cart > is positive" })).ok(), @"passed: 1 test · vitest run --globals '--testNamePattern=(^| )(is positive)$' src/cart.test.ts · log: inspect_swap s2 [exact · package.json · complete]");
     assert_misspelt_name_runs_nothing(&project, "is positiv");
 }
 
@@ -345,8 +350,9 @@ fn maven() {
     project.set_env("MAVEN_OPTS", format!("-XX:TieredStopAtLevel=1 -Dmaven.repo.local={}", repository.display()));
     break_total(&project, "src/main/java/shop/Cart.java");
     assert_snapshot!(run(&project, "run_tests", json!({})).err(), @"
-    failed: 1 test failed, 2 passed · log: inspect_swap s1 [structural · pom.xml · complete]
+    failed: 1 test failed, 2 passed · 1 new · log: inspect_swap s1 [structural · pom.xml · complete]
     src/test/java/shop/CartTest.java:4 CartTest.total: expected:<2> but was:<3>
+      > @Test public void total() { Assert.assertEquals(2, Cart.total()); }
     ");
     // The reports of the first run are still there, and must not count.
     assert_misspelt_name_runs_nothing(&project, "CartTest.totl");

@@ -10,7 +10,13 @@ interface Selected {
   name: string | null;
 }
 
+interface TestId {
+  path: string | null;
+  name: string;
+}
+
 interface Failure {
+  id: TestId | null;
   test: string | null;
   path: string | null;
   line: number | null;
@@ -21,8 +27,8 @@ interface Report {
   verdict: "passed" | "failed" | "unavailable" | "running" | "timed out";
   job: string | null;
   seconds: number;
-  counts: { passed: number; skipped: number } | null;
-  runs: { failures: Failure[]; failureCount: number; state: string }[];
+  runs: { failures: Failure[] }[];
+  tests?: (TestId & { outcome: "passed" | "failed" | "skipped" | "notRun" })[];
   isNeedless: boolean;
 }
 
@@ -50,6 +56,8 @@ export function registerTests(worktrees: Worktrees): vscode.Disposable[] {
   return [command("runAffectedTests", runAffected), new vscode.Disposable(() => made?.controller.dispose())];
 }
 
+const failedLast = new WeakMap<vscode.TestItem, Selected[]>();
+
 async function run(
   controller: vscode.TestController,
   profile: vscode.TestRunProfile,
@@ -58,7 +66,9 @@ async function run(
   // As VS Code does before any other test run.
   if (vscode.workspace.getConfiguration("testing").get("saveBeforeTest") === true) await worktree.buffers?.saveAll();
   const selection = await worktree.call<{ tests?: Selected[] }>("get_affected_tests", { scope: "shallow" });
-  const top = controller.createTestItem(worktree.root, `Affected tests in ${worktree.name}`);
+  const top =
+    controller.items.get(worktree.root) ??
+    controller.createTestItem(worktree.root, `Affected tests in ${worktree.name}`);
   controller.items.add(top);
   const child = (parent: vscode.TestItem, id: string, uri: vscode.Uri) => {
     const item = parent.children.get(id) ?? controller.createTestItem(id, id, uri);
@@ -71,58 +81,74 @@ async function run(
   };
   const tests = (selection.data.tests ?? []).map((test) => ({ ...test, item: itemOf(test) }));
 
+  // A mended test may be out of any change's reach, and is run again all the same.
+  const earlier = failedLast.get(top) ?? [];
+  const isSelected = ({ path, name }: Selected) =>
+    tests.some((test) => test.path === path && (test.name === null || test.name === name));
+  const mended = earlier.filter((test) => !isSelected(test)).map((test) => ({ ...test, item: itemOf(test) }));
+
   const results = controller.createTestRun(new vscode.TestRunRequest([top], undefined, profile), "Affected tests");
   const print = (text: string) => results.appendOutput(`${text}\n\n`.replace(/\r?\n/g, "\r\n"));
   try {
     print(selection.text);
-    [top, ...tests.map(({ item }) => item)].forEach((item) => results.started(item));
-    let reply = await worktree.ask<Report>("run_tests", { wait: 1 });
-    while (reply.data.verdict === "running") {
-      reply = await worktree.ask<Report>("job_status", {
-        id: reply.data.job,
-        wait: 1,
-        cancel: results.token.isCancellationRequested,
-      });
+    [top, ...[...tests, ...mended].map(({ item }) => item)].forEach((item) => results.started(item));
+    const failed = new Map<vscode.TestItem, { test: Selected; messages: vscode.TestMessage[] }>();
+    const passed = new Set<vscode.TestItem>();
+    const find = (name: string | null, path: string | null): Selected | undefined => {
+      const known = testOf(name, path, [...tests, ...mended]);
+      return known?.name ? known : path ? { path, name: name || null } : known;
+    };
+    const runOnce = async (request: Record<string, unknown>) => {
+      let reply = await worktree.ask<Report>("run_tests", { ...request, wait: 1 });
+      while (reply.data.verdict === "running") {
+        const cancel = results.token.isCancellationRequested;
+        reply = await worktree.ask<Report>("job_status", { id: reply.data.job, wait: 1, cancel });
+      }
+      const { data: report, text } = reply;
+      if (report.job) print((await worktree.call("job_output", { id: report.job, tail: 200 })).text);
+      print(text);
+      for (const { id, test: name, path, line, message } of report.runs.flatMap(({ failures }) => failures)) {
+        const test = find(name, id?.path ?? path);
+        const shown = new vscode.TestMessage(message || "failed");
+        if (path) shown.location = new vscode.Location(worktree.uri(path), new vscode.Position((line || 1) - 1, 0));
+        if (test) failed.set(itemOf(test), { test, messages: [...(failed.get(itemOf(test))?.messages ?? []), shown] });
+      }
+      for (const { name, path, outcome } of report.tests ?? []) {
+        const test = find(name, path);
+        if (test && outcome === "passed") passed.add(itemOf(test));
+      }
+      // A declared command may name no test.
+      if (!report.tests && report.verdict === "passed") tests.forEach(({ item }) => passed.add(item));
+      return reply;
+    };
+    let { data: report, text } = await runOnce({ scope: "affected" });
+    if (mended.length > 0) {
+      const again = await runOnce({ files: mended.map(({ path, name }) => (name ? `${path}::${name}` : path)) });
+      if (report.isNeedless || again.data.verdict === "failed") ({ data: report, text } = again);
     }
-    const { data: report, text } = reply;
-    if (report.job) print((await worktree.call("job_output", { id: report.job, tail: 200 })).text);
-    print(text);
     top.description = text.split(/ · |\n/)[0];
-
-    const failures = report.runs.flatMap(({ failures }) => failures);
-    const failed = new Map<vscode.TestItem, vscode.TestMessage[]>();
-    for (const failure of failures) {
-      const { test, path, line, message } = failure;
-      const item = testOf(failure, tests)?.item ?? (path ? itemOf({ path, name: test }) : top);
-      const shown = new vscode.TestMessage(message || "failed");
-      if (path)
-        shown.location = new vscode.Location(worktree.uri(path), new vscode.Position(Math.max((line ?? 1) - 1, 0), 0));
-      failed.set(item, [...(failed.get(item) ?? []), shown]);
-    }
-    failed.forEach((messages, item) => results.failed(item, messages));
-
-    // Runners name only their failures, so the others count as passed only when the counts leave no doubt.
-    const others = tests.map(({ item }) => item).filter((item) => !failed.has(item) && item.children.size === 0);
-    const isAllListed = report.runs.every(
-      (run) => run.failures.length === run.failureCount && /^(passed|failed)$/.test(run.state),
+    failedLast.set(
+      top,
+      [...failed.values()].map(({ test }) => test),
     );
-    const isAllPlaced = failures.every((failure) => failure.test && testOf(failure, tests));
-    const isAllRun = report.counts
-      ? report.counts.skipped === 0 && report.counts.passed >= others.length
-      : report.verdict === "passed";
-    others.forEach((item) => (isAllListed && isAllPlaced && isAllRun ? results.passed(item) : results.skipped(item)));
+    for (const item of new Set([...passed, ...[...tests, ...mended].map(({ item }) => item)])) {
+      if (failed.has(item) || item.children.size > 0) continue;
+      if (passed.has(item)) results.passed(item);
+      else results.skipped(item);
+    }
+    failed.forEach(({ messages }, item) => results.failed(item, messages));
 
     if (report.verdict === "passed") results.passed(top, report.seconds * 1000);
     else if (report.isNeedless) results.skipped(top);
-    else if (report.verdict === "failed") results.failed(top, failures.length > 0 ? [] : new vscode.TestMessage(text));
+    else if (report.verdict === "failed") results.failed(top, failed.size > 0 ? [] : new vscode.TestMessage(text));
     else results.errored(top, new vscode.TestMessage(text));
   } finally {
     results.end();
   }
 }
 
-/** The selected test that a failure belongs to. Runners put suites before a name, and cases after it. */
-function testOf<Test extends Selected>({ test, path }: Failure, tests: Test[]): Test | undefined {
+/** The selected test that a result belongs to. Runners put suites before a name, and cases after it. */
+function testOf(test: string | null, path: string | null, tests: Selected[]): Selected | undefined {
   const words = (text: string) =>
     ` ${text
       .split(/[^\p{L}\p{N}_]+/u)

@@ -100,6 +100,12 @@ impl Side<'_> {
         };
         uses.retain(|used| used.within.is_none_or(|within| graph.lineage(within).all(|outer| outer != symbol)));
         let mut nodes: Vec<Node> = self.tests_depending_on(symbol, &uses).into_iter().map(Node::Test).collect();
+        nodes.extend(self.tests_collecting(symbol).into_iter().map(Node::Test));
+        for importer in self.importers_by_pattern(symbol.file) {
+            nodes.extend(graph.symbols_of(importer).map(Node::Symbol).chain([Node::Loaded(importer)]));
+        }
+        // The runner calls what a global set-up exports.
+        nodes.extend(self.is_configured_setup(symbol.file).then_some(Node::Loaded(symbol.file)));
         nodes.extend(self.implicit_dependents(symbol, &uses, is_changed));
         // A framework runs a component's script as a whole, and calls its members.
         nodes.extend(self.is_component(symbol.file).then_some(Node::Loaded(symbol.file)));
@@ -242,6 +248,7 @@ impl Side<'_> {
             return graph.importers(file).iter().map(|importer| Node::Loaded(*importer)).collect();
         }
         let mut nodes: Vec<Node> = self.tests_loading(file).into_iter().map(Node::Test).collect();
+        nodes.extend(self.importers_by_pattern(file).into_iter().map(Node::Loaded));
         if self.is_component(file) {
             nodes.extend(graph.importers(file).iter().copied().map(Node::Loaded).chain(self.components_naming(file)));
         } else if Language::of_path(path).is_some_and(Language::embeds_code) {
@@ -273,7 +280,9 @@ impl Side<'_> {
         let is_test_package = stem == "__init__" && self.is_test_code(file);
         let is_named_so = conventions.setup_files.has(stem) || path.as_str().contains("__mocks__/");
         let is_imported_by_code = || self.graph.importers(file).iter().any(|other| !self.is_test_code(*other));
-        is_test_package || is_named_so && !is_imported_by_code() && !conventions.test_files.has(stem)
+        is_test_package
+            || self.is_configured_setup(file)
+            || is_named_so && !is_imported_by_code() && !conventions.test_files.has(stem)
     }
 
     /// The places in test code that start a process, which may be one of the workspace's own programs.

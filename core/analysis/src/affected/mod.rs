@@ -9,6 +9,7 @@ mod go;
 mod gradle;
 mod implicit;
 mod reach;
+mod settings;
 mod suite;
 
 use std::cell::{OnceCell, RefCell};
@@ -129,6 +130,7 @@ struct Side<'a> {
     made_unseen: RefCell<FxHashMap<Symbol, bool>>,
     is_source: RefCell<FxHashMap<FileId, bool>>,
     linking: OnceCell<go::Linking>,
+    settings: OnceCell<settings::Settings>,
 }
 
 impl<'a> Side<'a> {
@@ -143,6 +145,7 @@ impl<'a> Side<'a> {
             made_unseen: RefCell::default(),
             is_source: RefCell::default(),
             linking: OnceCell::new(),
+            settings: OnceCell::new(),
         }
     }
 

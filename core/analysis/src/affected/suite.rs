@@ -361,6 +361,7 @@ fn has_computed_title(declaration: &Declaration) -> bool {
     matches!(declaration.kind, Kind::Test | Kind::Suite)
         && (name.contains("${")
             || name.contains('\\')
+            || pillion_workspace::pattern!(r#"['"`]\s*\+|\+\s*['"`]"#).is_match(name)
             || runner.ends_with(".each")
             || runner.ends_with(".for")
             || signature[runner.len()..].trim_start_matches(['(', ' ']).starts_with(name.as_str()))

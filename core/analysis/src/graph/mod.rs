@@ -8,6 +8,7 @@ pub mod modules;
 pub mod references;
 mod scope;
 mod types;
+pub(crate) use modules::is_runner_settings;
 mod unit;
 
 use std::cell::{Cell, OnceCell, RefCell};

@@ -41,7 +41,7 @@ choices! {
 
 choices! {
     /// What `apply` runs after it has written.
-    AfterCheck { Build = "build", Typecheck = "typecheck", Tests = "tests", Impact = "impact" }
+    AfterCheck { Build = "build", Typecheck = "typecheck", Tests = "tests", Impact = "impact", Lint = "lint" }
 }
 
 arguments! {

@@ -25,7 +25,7 @@ pub enum Wait {
 arguments! {
     /// How a command is run.
     Running {
-        /// Seconds to wait before returning a job; 25 by default. `false` is 0.
+        /// Seconds to wait before returning a job; by default as long as the host allows. `false` is 0.
         wait: Option<Wait> = [rare(), takes_blank()],
         /// Seconds after which the job's processes are ended; 1,800 by default.
         timeout_seconds: Option<u64> = [rare()],
@@ -33,7 +33,7 @@ arguments! {
 }
 
 tools! {
-    /// Run the project's own build, typecheck, tests, lint or codegen. If the reply is "running", call again to join.
+    /// Run the project's own build, typecheck, tests, lint or codegen.
     ///
     /// It runs in every area that has the kind. The exit status decides the verdict, which is the reply's first word:
     /// passed, failed, unavailable, running or timed out.
@@ -47,9 +47,10 @@ tools! {
         running: Running,
     }
 
-    /// Run tests: by default those that uncommitted changes can reach. Gives counts and failures as path:line.
+    /// Run tests: by default those that uncommitted changes can reach. Says which failures are new.
     ///
-    /// `affected` follows the call graph, nearest tests first. `changed` runs all the tests beside the changed files.
+    /// `affected` follows the call graph, nearest tests first. `changed` runs changed tests, and the files named after changed ones.
+    /// With nothing changed since a failure, the default runs what failed.
     /// A run of zero tests is not a pass.
     RunTests = "run_tests", Runs {
         /// By default `test` or `file` when one is given, else `affected`; without a commit to compare with, `all`.
@@ -58,6 +59,14 @@ tools! {
         file: Option<String> = [alias("path")],
         /// A test's name or title.
         test: Option<String> = [alias("name")],
+        /// Several files or folders, or ids such as `path::name`.
+        files: Vec<String>,
+        /// Several names.
+        tests: Vec<String> = [rare()],
+        /// Names or files to leave out.
+        skip: Vec<String> = [rare()],
+        /// Run the added and changed tests on a copy without the rest of the change. It passes when they fail there.
+        without_change: bool = [rare()],
         /// For `affected` and `changed`: count every change since the merge base with this ref.
         base: Option<String> = [rare(), alias("baseBranch")],
         /// Show the commands and where they come from, and run nothing.
@@ -94,7 +103,7 @@ tools! {
     JobStatus = "job_status", Runs {
         /// The job, such as `j3`.
         id: String,
-        /// Seconds to wait for it to end; 0 by default. `true` is 25.
+        /// Seconds to wait for it to end; 0 by default. `true` is as long as the host allows.
         wait: Option<Wait>,
         /// End its processes.
         cancel: bool,

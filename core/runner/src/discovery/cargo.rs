@@ -32,10 +32,17 @@ impl Toolchain for Cargo {
         Some(site.step(command).with(is_workspace.then_some("--workspace")).with(options))
     }
 
+    /// `cargo test` passes over a target that needs features beyond the default ones, or has `test = false`.
+    fn includes(&self, site: &Site, test: &SelectedTest) -> bool {
+        let Some(TestUnit::Cargo { manifest, target }) = &test.unit else { return true };
+        let [kind, name] = &target[..] else { return true };
+        CargoManifest::parse(&site.read_path(manifest)).tests_by_default(kind.trim_start_matches('-'), name)
+    }
+
     fn filtered(&self, site: &Site, filter: Filter) -> Option<Vec<Step>> {
         let tests = match filter {
             // With a second `--`, libtest takes what follows for a name even if it starts with a dash.
-            Filter::Name(name) => {
+            Filter::Name(name, _) => {
                 return Some(vec![self.command(site, CheckKind::Tests, &site.folder)?.with(["--", "--", name])]);
             }
             Filter::Tests(tests) => tests,

@@ -52,10 +52,11 @@ impl Toolchain for Go {
 
     fn filtered(&self, site: &Site, filter: Filter) -> Option<Vec<Step>> {
         let tests = match filter {
-            Filter::Name(name) => {
+            Filter::Name(name, within) => {
                 let levels: Vec<String> =
                     name.split('/').map(|level| format!("^{}$", escaped(&level.replace(' ', "_")))).collect();
-                return Some(vec![site.step("go test ./... -v -run").with([levels.join("/")])]);
+                let part = if site.folder.is_within(within) { &site.folder } else { within };
+                return Some(vec![self.command(site, CheckKind::Tests, part)?.with(["-run", &levels.join("/")])]);
             }
             Filter::Tests(tests) => tests,
         };

@@ -39,7 +39,7 @@ impl Toolchain for Gradle {
 
     fn filtered(&self, site: &Site, filter: Filter) -> Option<Vec<Step>> {
         let tests = match filter {
-            Filter::Name(name) => {
+            Filter::Name(name, _) => {
                 // Each module that lacks the name fails, and the first would end the search.
                 return Some(vec![gradle(site).with([
                     "test",

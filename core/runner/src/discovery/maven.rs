@@ -1,10 +1,11 @@
 //! Maven and its wrapper.
 
+use pillion_analysis::affected::SelectedTest;
 use pillion_protocol::tools::validate::CheckKind;
 use pillion_syntax::Family;
-use pillion_workspace::{WorkPath, pattern};
+use pillion_workspace::{Text, WorkPath, pattern};
 
-use super::{Filter, Site, Step, Toolchain, class_and_method, distinct, group_by};
+use super::{Filter, Site, Step, Toolchain, class_and_method, distinct, fits_glob, group_by};
 
 /// A filter matches nothing in the other modules of a build, which is no failure. The first is for Surefire 2.
 const ALLOW_UNMATCHED: [&str; 2] = ["-DfailIfNoTests=false", "-Dsurefire.failIfNoSpecifiedTests=false"];
@@ -38,10 +39,42 @@ impl Toolchain for Maven {
         Some(maven(site, goal, [part]))
     }
 
+    /// `-Dtest` overrides Surefire's patterns, by which a class such as `CartIT` is left to another phase.
+    fn includes(&self, site: &Site, test: &SelectedTest) -> bool {
+        let poms = test.path.and_above().filter_map(|folder| folder.join("pom.xml")).map(|pom| site.read_path(&pom));
+        let poms: Vec<Text> = poms.collect();
+        let listed = |tag: &str| {
+            let mut found = poms.iter().filter_map(|pom| {
+                let pom = roxmltree::Document::parse(pom).ok()?;
+                let plugins = pom
+                    .descendants()
+                    .filter(|node| node.text() == Some("maven-surefire-plugin") && node.has_tag_name("artifactId"));
+                let plugins = plugins
+                    .filter(|node| !node.ancestors().any(|outer| outer.has_tag_name("profile")))
+                    .filter_map(|node| node.parent());
+                let patterns = plugins.flat_map(|plugin| plugin.descendants()).filter(|node| node.has_tag_name(tag));
+                Some(Vec::from_iter(
+                    patterns.filter_map(|node| node.text()).flat_map(|text| text.split(',')).map(str::to_owned),
+                ))
+            });
+            found.find(|patterns| !patterns.is_empty())
+        };
+        let class = class_and_method(test).0.split('$').next().unwrap_or_default().replace('.', "/");
+        let fits = |pattern: &String| {
+            let pattern = pattern.trim().trim_end_matches(".java").trim_end_matches(".class").trim_end_matches(".*");
+            fits_glob(&format!("**/{}", pattern.trim_start_matches("**/").replace('.', "/")), &class)
+        };
+        let included =
+            listed("include").unwrap_or_else(|| ["Test*", "*Test", "*Tests", "*TestCase"].map(String::from).into());
+        let is_opaque = |pattern: &String| pattern.contains(['%', '!', '#', '{']);
+        included.iter().any(|pattern| is_opaque(pattern) || fits(pattern))
+            && !listed("exclude").unwrap_or_default().iter().any(fits)
+    }
+
     fn filtered(&self, site: &Site, filter: Filter) -> Option<Vec<Step>> {
         let (step, patterns) = match filter {
             Filter::Tests([]) => return Some(Vec::new()),
-            Filter::Name(name) => (maven(site, "test", []), vec![pattern_for(name)?]),
+            Filter::Name(name, _) => (maven(site, "test", []), vec![pattern_for(name)?]),
             Filter::Tests(tests) => {
                 let classes = group_by(tests.iter().map(class_and_method), |(class, _)| class.clone());
                 let pattern = |(class, tests): (String, Vec<(String, Option<&str>)>)| {

@@ -69,6 +69,11 @@ pub trait Toolchain: Sync {
         None
     }
 
+    /// Whether the project's own command runs this test, where a filter could force it in.
+    fn includes(&self, _site: &Site, _test: &SelectedTest) -> bool {
+        true
+    }
+
     /// The names that the manifest gives to commands of its own.
     fn scripts(&self, _site: &Site) -> Vec<(String, Step)> {
         Vec::new()
@@ -89,8 +94,8 @@ pub trait Toolchain: Sync {
 pub enum Filter<'a> {
     /// Nearest first.
     Tests(&'a [SelectedTest]),
-    /// A name that only the runner can find, such as a subtest's.
-    Name(&'a str),
+    /// A name that only the runner can find, such as a subtest's, and the file or folder that has it.
+    Name(&'a str, &'a WorkPath),
 }
 
 /// A folder that holds a toolchain's manifest.
@@ -152,7 +157,7 @@ impl Site<'_> {
     }
 
     pub fn filtered(&self, filter: Filter) -> Option<Vec<Step>> {
-        self.toolchain.filtered(self, filter)
+        Some(self.toolchain.filtered(self, filter)?.into_iter().map(|step| Step { is_partial: true, ..step }).collect())
     }
 
     /// Whether running this site's command makes `inner`'s needless.
@@ -171,7 +176,7 @@ impl Site<'_> {
     fn step(&self, words: &str) -> Step {
         let source = self.folder.join(self.manifest).unwrap_or_default().to_string();
         let line = Line::Words(words.split_whitespace().map(str::to_owned).collect());
-        Step { folder: self.folder.clone(), line, source, variables: Vec::new() }
+        Step::new(&self.folder, line, &source)
     }
 
     fn has(&self, name: &str) -> bool {
@@ -208,6 +213,11 @@ impl Site<'_> {
 
     fn argument(&self, path: &WorkPath) -> String {
         path_argument(path, &self.folder)
+    }
+
+    /// None for the site's folder, or one around it.
+    fn part(&self, path: &WorkPath) -> Option<String> {
+        (!self.folder.is_within(path)).then(|| self.argument(path))
     }
 
     /// The innermost folder that holds both `path` and a manifest of this toolchain.
@@ -275,4 +285,9 @@ fn class_and_method(test: &SelectedTest) -> (String, Option<&str>) {
     let method =
         test.name.as_deref().and_then(|name| name.strip_prefix(&class.replace('$', ".")).or(name.strip_prefix(&class)));
     (class, method.and_then(|method| method.strip_prefix('.')))
+}
+
+fn fits_glob(pattern: &str, path: &str) -> bool {
+    let glob = globset::GlobBuilder::new(pattern.trim().trim_start_matches("./")).literal_separator(true).build();
+    glob.is_ok_and(|glob| glob.compile_matcher().is_match(path))
 }

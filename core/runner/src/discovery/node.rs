@@ -1,14 +1,16 @@
 //! package.json: its scripts under npm, pnpm, yarn or bun, and the test runner behind them.
 
+use pillion_analysis::affected::SelectedTest;
 use pillion_protocol::tools::validate::CheckKind;
 use pillion_syntax::Family;
 use pillion_workspace::manifest::PackageJson;
 use pillion_workspace::{WorkPath, pattern};
 use serde_json::Value;
 
-use super::{Filter, Site, Step, Toolchain, distinct, escaped, group_by, names_of, script_for, usual_names};
+use super::{Filter, Site, Step, Toolchain, distinct, escaped, fits_glob, group_by, names_of, script_for, usual_names};
 use crate::environment::and_above;
 use crate::output::NODE_TITLE_OPTION;
+use crate::step::Reporter;
 
 const LOCK_FILES: &[(&str, &str)] = &[
     ("pnpm-lock.yaml", "pnpm"),
@@ -26,8 +28,9 @@ struct Runner {
     command: &'static str,
     /// Stands before the paths, where they would otherwise be patterns.
     paths_option: Option<&'static str>,
-    /// Kept like [`KEPT_OPTIONS`]. Another runner reads the same word as a switch.
+    /// Options that take a value. Another runner reads the same word as a switch.
     own_options: &'static [&'static str],
+    reporter: Option<Reporter>,
     title_option: &'static str,
     /// Whether a title is a regular expression; else it is a glob, one to an option.
     takes_expression: bool,
@@ -39,6 +42,7 @@ const PLAIN: Runner = Runner {
     command: "",
     paths_option: None,
     own_options: &[],
+    reporter: None,
     title_option: "--testNamePattern",
     takes_expression: true,
 };
@@ -48,13 +52,27 @@ const NODE: Runner = Runner {
     marker: Some("--test"),
     command: "node --test",
     own_options: &["-r"],
+    reporter: Some(Reporter::Node),
     title_option: NODE_TITLE_OPTION,
     ..PLAIN
 };
 
 const RUNNERS: &[Runner] = &[
-    Runner { name: "vitest", command: "vitest run", own_options: &["-c", "-r"], ..PLAIN },
-    Runner { name: "jest", command: "jest", paths_option: Some("--runTestsByPath"), own_options: &["-c"], ..PLAIN },
+    Runner {
+        name: "vitest",
+        command: "vitest run",
+        own_options: &["-c", "-r"],
+        reporter: Some(Reporter::Vitest),
+        ..PLAIN
+    },
+    Runner {
+        name: "jest",
+        command: "jest",
+        paths_option: Some("--runTestsByPath"),
+        own_options: &["-c"],
+        reporter: Some(Reporter::Jest),
+        ..PLAIN
+    },
     Runner {
         name: "ava",
         command: "ava",
@@ -66,19 +84,32 @@ const RUNNERS: &[Runner] = &[
     Runner {
         name: "mocha",
         command: "mocha",
-        own_options: &["-r", "-t", "-u", "--ui"],
+        own_options: &["-r", "-t", "-u", "--ui", "-R", "-s", "-O"],
+        reporter: Some(Reporter::Mocha),
         title_option: "--grep",
         ..PLAIN
     },
     NODE,
     Runner { name: "tsx", command: "tsx --test", ..NODE },
-    Runner { name: "bun", marker: Some("test"), command: "bun test", ..NODE },
+    Runner { name: "bun", marker: Some("test"), command: "bun test", reporter: None, ..NODE },
 ];
 
-/// The options of a script that a filtered run keeps, because tests do not load without them.
-const KEPT_OPTIONS: &str = r"^--(?:config|import|(?:experimental-)?loader|require|root|rootDir|dir|project|env|environment|env-file|timeout|testTimeout|conditions|file|preload)$";
-const KEPT_SWITCHES: &str =
-    r"^--(?:experimental-.*|no-experimental-.*|globals|exit|runInBand|serial|forceExit|expose-gc|dom)$";
+/// The options of a script that a filtered run leaves out: they watch, report, or choose tests.
+const DROPPED: &str = r"(?i)^(?:--(?:watch.*|.*coverage.*|(?:test-)?reporters?(?:-.*)?|json|outputFile.*|tap|onlyChanged|changed.*|shard|run|test|ui|open|inspect.*)|-R|-O|-w)$";
+/// The long options that take no value.
+const SWITCHES: &str = r"(?x)^--(?:no-.*|experimental-(?:[^l]|l[^o]).*|watch(?:All)?|coverage(?:\.enabled)?|collectCoverage|json|tap|run|test|onlyChanged
+    |globals|exit|runInBand|serial|forceExit|expose-gc|dom|ci|verbose|silent|colors?|recursive|bail|parallel|check-leaks|full-trace
+    |passWithNoTests|detectOpenHandles|logHeapUsage|noStackTrace|fail-fast|sort|async-only|forbid-only|forbid-pending|inline-diffs
+    |allow-uncaught|enable-source-maps|trace-.*|throw-deprecation|test-force-exit|test-only|isolate|typecheck|update|ui|open|inspect.*)$";
+const LINTERS: [&str; 6] = ["xo", "eslint", "standard", "biome", "oxlint", "ts-standard"];
+
+/// A runner as the project starts it.
+struct Invocation {
+    runner: &'static Runner,
+    step: Step,
+    /// The files, folders or patterns that the script gives it.
+    paths: Vec<String>,
+}
 
 /// A file, and the titles to run in it; None for all.
 type Titled<'a> = (&'a WorkPath, Option<Vec<&'a str>>);
@@ -101,7 +132,8 @@ impl Toolchain for Node {
                 let refers = site.read("tsconfig.json").contains("\"references\"");
                 Some(installed(site, if refers { "tsc --build --noEmit" } else { "tsc --noEmit" }))
             }
-            CheckKind::Tests => runner(site).map(|(_, step)| step),
+            CheckKind::Tests => invocation(site).map(|found| found.step.with(found.paths)),
+            CheckKind::Lint => linter_in_scripts(site),
             _ => None,
         })
     }
@@ -121,10 +153,37 @@ impl Toolchain for Node {
             .collect()
     }
 
+    fn includes(&self, site: &Site, test: &SelectedTest) -> bool {
+        let (Some(Invocation { runner, paths, .. }), file) = (invocation(site), site.argument(&test.path)) else {
+            return true;
+        };
+        let fits = |path: &String| {
+            let is_expression =
+                runner.reporter == Some(Reporter::Jest) && regex::Regex::new(path).is_ok_and(|it| it.is_match(&file));
+            let is_opaque = path.contains(['$', '(', '`', '!']);
+            is_opaque
+                || is_expression
+                || file.contains(path.trim_start_matches("./"))
+                || fits_glob(path, &file)
+                || path == "."
+        };
+        paths.is_empty() || runner.reporter == Some(Reporter::Mocha) || paths.iter().any(fits)
+    }
+
     fn filtered(&self, site: &Site, filter: Filter) -> Option<Vec<Step>> {
-        let (runner, step) = runner(site)?;
+        let Invocation { runner, step, paths: own_paths } = invocation(site)?;
+        // Mocha adds the files that it is given to those of its configuration, so its reporter does the choosing.
+        let is_mocha = runner.reporter == Some(Reporter::Mocha);
+        let in_files = |step: Step, files: Vec<String>| match is_mocha {
+            true => Step { selection: files, ..step.with(&own_paths) },
+            false if files.is_empty() => step.with(&own_paths),
+            false => step.with(runner.paths_option).with(files),
+        };
         let tests = match filter {
-            Filter::Name(name) => return Some(vec![step.with(runner.titles(&[name]))]),
+            Filter::Name(name, within) => {
+                let file = site.part(within).filter(|_| site.analysis.workspace.root.join(within).is_file());
+                return Some(vec![in_files(step.with(runner.titles(&[name])), Vec::from_iter(file))]);
+            }
             Filter::Tests(tests) => tests,
         };
         // A title filter applies to every file of a run, so whole files need a run of their own.
@@ -140,13 +199,17 @@ impl Toolchain for Node {
             let step = if glob.is_some() { step.clone().without("--test") } else { step.clone() };
             let titles: Vec<&str> = files.iter().flat_map(|(_, titles)| titles).flatten().copied().collect();
             let paths = files.iter().map(|(file, _)| site.argument(file));
-            step.with(runner.titles(&titles)).with(runner.paths_option).with(paths)
+            in_files(step.with(runner.titles(&titles)), paths.collect())
         };
         Some(group_by(files, |(file, titles)| (titles.is_some(), as_glob(file))).into_iter().map(run).collect())
     }
 }
 
 impl Runner {
+    fn step(&self, site: &Site) -> Step {
+        Step { reporter: self.reporter, ..installed(site, self.command) }
+    }
+
     fn can_spell(&self, titles: &[&str]) -> bool {
         // The outline has a title as the source spells it, escapes and all.
         let is_literal = |title: &&str| !title.contains('\\') && (self.takes_expression || !title.starts_with('!'));
@@ -164,34 +227,58 @@ impl Runner {
     }
 
     /// The runner's command with the variables and options that a script gives it; None if the script does not run it.
-    fn in_script(&self, site: &Site, script: &str) -> Option<Step> {
-        let words = pattern!(r#"(?:"[^"]*"|'[^']*'|[^\s"'&|;])+|[&|;]+"#).find_iter(script);
-        let words: Vec<String> = words.map(|word| word.as_str().replace(['"', '\''], "")).collect();
-        words.split(|word| word.starts_with(['&', '|', ';'])).find_map(|command| {
+    fn in_script(&'static self, site: &Site, script: &str) -> Option<Invocation> {
+        commands_of(script).iter().find_map(|command| {
             let is_program = |word: &String| word.trim_end_matches(".js").rsplit('/').next() == Some(self.name);
             let (before, after) = command.split_at(command.iter().position(is_program)?);
             if self.marker.is_some_and(|marker| !after.iter().any(|word| word == marker)) {
                 return None;
             }
-            let mut step = installed(site, self.command);
+            let (mut step, mut paths) = (self.step(site), Vec::new());
             let assignments = before.iter().filter_map(|word| pattern!(r"^([A-Z_][A-Z0-9_]*)=([^$]*)$").captures(word));
             step.variables.extend(assignments.map(|found| (found[1].to_owned(), found[2].to_owned())));
             // As in `node --experimental-vm-modules node_modules/jest/bin/jest.js`.
             let for_node: Vec<&str> =
                 before.iter().map(String::as_str).filter(|word| word.starts_with("--experimental-")).collect();
             step.variables.extend((!for_node.is_empty()).then(|| ("NODE_OPTIONS".to_owned(), for_node.join(" "))));
-            let mut rest = after.iter();
+            let mut rest = after[1..].iter().peekable();
             while let Some(word) = rest.next() {
                 let option = word.split('=').next().unwrap_or(word);
-                if pattern!(KEPT_OPTIONS).is_match(option) || self.own_options.contains(&option) {
-                    step = step.with([word]).with(if option == word { rest.next() } else { None });
-                } else if pattern!(KEPT_SWITCHES).is_match(word) {
-                    step = step.with([word]);
+                let takes_value = option.starts_with("--") && !pattern!(SWITCHES).is_match(option)
+                    || self.own_options.contains(&option);
+                let value = rest.next_if(|next| takes_value && option == word && !next.starts_with('-'));
+                if !word.starts_with('-') {
+                    paths.extend(
+                        (!["run", "watch"].contains(&word.as_str()) && Some(word.as_str()) != self.marker)
+                            .then(|| word.clone()),
+                    );
+                } else if (!pattern!(DROPPED).is_match(option) || option == "--ui" && takes_value) && word != "--" {
+                    step = step.with([word]).with(value);
                 }
             }
-            Some(step)
+            Some(Invocation { runner: self, step, paths })
         })
     }
+}
+
+/// The words of each command of a script.
+fn commands_of(script: &str) -> Vec<Vec<String>> {
+    let words = pattern!(r#"(?:"[^"]*"|'[^']*'|[^\s"'&|;])+|[&|;]+"#).find_iter(script);
+    let words: Vec<String> = words.map(|word| word.as_str().replace(['"', '\''], "")).collect();
+    words.split(|word| word.starts_with(['&', '|', ';'])).map(<[String]>::to_vec).collect()
+}
+
+/// As in `xo && ava`. One that would change files is left alone.
+fn linter_in_scripts(site: &Site) -> Option<Step> {
+    let package = package(site, &site.folder);
+    let mut commands = ["test", "pretest", "posttest", "check"]
+        .iter()
+        .filter_map(|name| package["scripts"][name].as_str())
+        .flat_map(commands_of);
+    let only_checks = |words: &Vec<String>| !words.iter().any(|word| word.starts_with("--fix") || word == "--write");
+    let words = commands
+        .find(|words| words.first().is_some_and(|program| LINTERS.contains(&program.as_str())) && only_checks(words))?;
+    Some(installed(site, &words[0]).with(&words[1..]))
 }
 
 /// Passing over a package.json that is not JSON would leave its package unchecked. Its manager says what is wrong.
@@ -202,7 +289,7 @@ fn script_of_malformed(site: &Site, kind: CheckKind) -> Option<Step> {
 }
 
 /// The runner that a test script calls, else one that the package depends on or configures.
-fn runner(site: &Site) -> Option<(&'static Runner, Step)> {
+fn invocation(site: &Site) -> Option<Invocation> {
     let package = package(site, &site.folder);
     let mut scripts: Vec<(&String, &Value)> = package["scripts"].as_object().into_iter().flatten().collect();
     scripts.retain(|(name, _)| name.contains("test") || *name == "unit");
@@ -210,14 +297,14 @@ fn runner(site: &Site) -> Option<(&'static Runner, Step)> {
     let called = scripts
         .iter()
         .filter_map(|(_, script)| script.as_str())
-        .find_map(|script| RUNNERS.iter().find_map(|runner| Some((runner, runner.in_script(site, script)?))));
+        .find_map(|script| RUNNERS.iter().find_map(|runner| runner.in_script(site, script)));
     let is_used = |runner: &&Runner| {
         let is_listed = ["devDependencies", "dependencies"].iter().any(|list| !package[list][runner.name].is_null());
         let formats = ["js", "ts", "mjs", "mts", "cjs", "json"];
         is_listed || formats.iter().any(|format| site.has(&format!("{}.config.{format}", runner.name)))
     };
     let used = || RUNNERS.iter().filter(|runner| runner.marker.is_none()).find(is_used);
-    called.or_else(|| used().map(|runner| (runner, installed(site, runner.command))))
+    called.or_else(|| used().map(|runner| Invocation { runner, step: runner.step(site), paths: Vec::new() }))
 }
 
 /// A program of a dependency. `node_modules/.bin` leads PATH, so no `npx` is needed, and nothing is downloaded.

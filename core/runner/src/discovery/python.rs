@@ -7,6 +7,7 @@ use pillion_workspace::{WorkPath, pattern};
 
 use super::{Filter, Site, Step, Toolchain, distinct};
 use crate::environment::virtualenv;
+use crate::step::Reporter;
 
 pub struct Python;
 
@@ -39,7 +40,11 @@ impl Toolchain for Python {
             sections.into_iter().any(|section| &section[1] == tool)
         };
         match kind {
-            CheckKind::Tests => Some(pytest(site)?.with(narrowed)),
+            CheckKind::Tests => Some(match runner(site)? {
+                step if step.reporter.is_some() => Step { is_partial: narrowed.is_some(), ..step.with(narrowed) },
+                step => step
+                    .with(narrowed.into_iter().flat_map(|part| ["-k".to_owned(), format!("{}.*", module_of(&part))])),
+            }),
             CheckKind::Typecheck if configures("mypy") || site.has("mypy.ini") => {
                 let lists_files =
                     pattern!(r"(?m)^[ \t]*\[ *(?:tool\.)?mypy *\].*\n(?:[ \t]*(?:[^\[\s].*|\r)?\n)*[ \t]*(?:files|packages|modules)\s*=").is_match(&settings);
@@ -57,13 +62,17 @@ impl Toolchain for Python {
     }
 
     fn filtered(&self, site: &Site, filter: Filter) -> Option<Vec<Step>> {
-        let pytest = pytest(site)?;
+        let pytest = runner(site)?;
+        if pytest.reporter.is_none() {
+            return Some(unittest(site, pytest, filter));
+        }
         let tests = match filter {
             // `-k` takes an expression, so a name is reduced to words that must all be there.
-            Filter::Name(name) => {
+            Filter::Name(name, within) => {
                 let words = pattern!(r"\w+(?:\[[\w.:+/-]*\])?").find_iter(name).map(|word| word.as_str());
                 let words: Vec<&str> = words.filter(|word| !["and", "or", "not"].contains(word)).collect();
-                return (!words.is_empty()).then(|| vec![pytest.with(["-k", &words.join(" and ")])]);
+                return (!words.is_empty())
+                    .then(|| vec![pytest.with(["-k", &words.join(" and ")]).with(site.part(within))]);
             }
             Filter::Tests([]) => return Some(Vec::new()),
             Filter::Tests(tests) => tests,
@@ -73,15 +82,64 @@ impl Toolchain for Python {
             Some(name) => format!("{}::{name}", site.argument(&test.path)),
             None => site.argument(&test.path),
         });
-        Some(vec![pytest.with(distinct(ids))])
+        Some(vec![Step { selection: distinct(ids), ..pytest }])
     }
 }
 
-/// pytest also runs unittest's tests, so any project with test files of its naming has it as a runner.
-fn pytest(site: &Site) -> Option<Step> {
+/// pytest also runs unittest's tests, so it is the runner unless the project neither names nor has it.
+fn runner(site: &Site) -> Option<Step> {
     let is_named = || Python.manifests().iter().any(|manifest| site.read(manifest).contains("pytest"));
     let is_test = |file: WorkPath| pattern!(r"^(?:test_.*|.*_test|conftest)\.py$").is_match(file.file_name());
-    (site.has("pytest.ini") || site.files().any(is_test) || is_named()).then(|| tool(site, "pytest"))
+    let pytest = Step { reporter: Some(Reporter::Pytest), ..tool(site, "pytest") };
+    if site.has("pytest.ini") || is_named() {
+        return Some(pytest);
+    }
+    let tests: Vec<WorkPath> = site.files().filter(|file| is_test(file.clone())).collect();
+    let python =
+        site.find_program(&pytest.words()[0]).filter(|_| pytest.words().get(1).is_some_and(|word| word == "-m"));
+    let is_installed = python.as_ref().map_or_else(
+        || site.find_program(&pytest.words()[0]).is_some(),
+        |python| site.find_program("pytest").is_some_and(|program| program.parent() == python.parent()),
+    );
+    if is_installed || !tests.iter().any(|file| site.read_path(file).contains("unittest")) {
+        return (!tests.is_empty()).then_some(pytest);
+    }
+    let program = if python.is_some() {
+        &pytest.words()[0]
+    } else if site.find_program("python3").is_some() {
+        "python3"
+    } else {
+        "python"
+    };
+    // Discovery enters only packages.
+    let start =
+        ["tests", "test"].into_iter().find(|folder| site.has(folder) && !site.has(&format!("{folder}/__init__.py")));
+    Some(
+        site.step("")
+            .with([program, "-m", "unittest", "discover", "-v"])
+            .with(start.into_iter().flat_map(|start| ["-s", start])),
+    )
+}
+
+/// `-k` picks among what discovery finds, by `module.Class.test`.
+fn unittest(site: &Site, step: Step, filter: Filter) -> Vec<Step> {
+    let in_file = |path: &WorkPath, name: &str| format!("*{}.{}", module_of(path.file_name()), name.replace("::", "."));
+    let patterns = match filter {
+        Filter::Name(name, within) if site.analysis.workspace.root.join(within).is_file() => {
+            vec![in_file(within, &format!("*{name}"))]
+        }
+        Filter::Name(name, _) => vec![format!("*.{}", name.replace("::", "."))],
+        Filter::Tests(tests) => {
+            distinct(tests.iter().map(|test| in_file(&test.path, test.name.as_deref().unwrap_or("*"))))
+        }
+    };
+    Vec::from_iter(
+        (!patterns.is_empty()).then(|| step.with(patterns.into_iter().flat_map(|pattern| ["-k".to_owned(), pattern]))),
+    )
+}
+
+fn module_of(path: &str) -> String {
+    path.trim_end_matches(".py").replace('/', ".")
 }
 
 fn tool(site: &Site, name: &str) -> Step {

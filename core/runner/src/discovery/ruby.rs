@@ -32,14 +32,14 @@ impl Toolchain for Bundler {
     fn filtered(&self, site: &Site, filter: Filter) -> Option<Vec<Step>> {
         let rspec = site.step("bundle exec rspec");
         let tests = match filter {
-            Filter::Name(name) if name.starts_with("test_") => {
+            Filter::Name(name, _) if name.starts_with("test_") => {
                 let files = site.files().filter(|file| file.as_str().ends_with(".rb") && is_test_path(file.as_str()));
                 let declaring = files.filter(|file| site.read_path(file).contains(&format!("def {name}")));
                 let steps: Vec<Step> =
                     declaring.map(|file| minitest(site, &file).with([format!("--name={name}")])).collect();
                 return (!steps.is_empty()).then_some(steps);
             }
-            Filter::Name(name) => return uses_rspec(site).then(|| vec![rspec.with([format!("--example={name}")])]),
+            Filter::Name(name, _) => return uses_rspec(site).then(|| vec![rspec.with([format!("--example={name}")])]),
             Filter::Tests(tests) => tests,
         };
         let files = group_by(tests, |test| &test.path);

@@ -34,7 +34,7 @@ impl Toolchain for Sbt {
 
     fn filtered(&self, site: &Site, filter: Filter) -> Option<Vec<Step>> {
         let classes = match filter {
-            Filter::Name(name) => vec![name.to_owned()],
+            Filter::Name(name, _) => vec![name.to_owned()],
             Filter::Tests([]) => return Some(Vec::new()),
             Filter::Tests(tests) => distinct(tests.iter().map(|test| class_and_method(test).0)),
         };

@@ -1,6 +1,10 @@
 //! Jobs: commands that outlive the call that started them, and that a repeated call joins.
 
+mod baseline;
+mod execution;
+mod failures;
 mod record;
+mod verdict;
 mod work;
 
 use std::path::Path;
@@ -8,9 +12,11 @@ use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
+use pillion_analysis::Analysis;
+use pillion_analysis::affected::SelectedTest;
 use pillion_os::Environment;
 use pillion_protocol::tools::validate::{Running, Wait};
-use pillion_syntax::Family;
+use pillion_syntax::{Family, is_test_path};
 use pillion_workspace::events::EventKind;
 use pillion_workspace::words::clip;
 use pillion_workspace::{
@@ -20,11 +26,24 @@ use record::{Record, Records};
 
 use crate::discovery::family_of;
 use crate::environment::environment_for;
+use crate::export::Export;
 use crate::log::Log;
 use crate::plan::Plan;
 use crate::report::{Report, RunState, Verdict};
 
-/// Some hosts give up on a call after 30 s.
+/// How long a call may take, by the start of its client's name, with a margin. Some other hosts give up after 30 s.
+const WAIT_SECONDS: &[(&str, u64)] = &[
+    ("claude-code", 290),
+    ("gemini", 290),
+    ("goose", 290),
+    ("visual studio code", 290),
+    // An agent's shell tool usually allows two minutes.
+    ("command line", 110),
+    ("codex", 55),
+    ("cursor", 55),
+    ("opencode", 55),
+    ("zed", 55),
+];
 const DEFAULT_WAIT: Duration = Duration::from_secs(25);
 const DEFAULT_TIMEOUT_SECONDS: u64 = 1800;
 const MAX_SECONDS: u64 = 7 * 86_400;
@@ -42,6 +61,9 @@ pub struct Jobs {
     records: Records,
     /// Those that run, and those whose result nobody has seen.
     live: Mutex<Vec<Arc<Job>>>,
+    export: Mutex<Export>,
+    /// Of the latest run of tests, with the revision that it ran on.
+    last_failures: Mutex<(Revision, Vec<SelectedTest>)>,
 }
 
 struct Job {
@@ -49,8 +71,8 @@ struct Job {
     /// Of the commands and their variables.
     key: Digest,
     plan: Plan,
-    /// One for each step.
-    environments: Vec<Environment>,
+    /// Of the step that runs.
+    current: Mutex<Log>,
     timeout: Duration,
     started: Instant,
     revision: Revision,
@@ -64,29 +86,34 @@ struct State {
     report: Report,
     /// Of the steps that have ended.
     earlier: Log,
-    current: Log,
     /// One for each call that waits, or that left with the job's id.
     followers: Vec<Weak<Caller>>,
     end: Option<(Instant, Revision)>,
     is_claimed: bool,
 }
 
-pub fn duration_of(wait: Option<Wait>) -> Option<Duration> {
-    Some(match wait? {
-        Wait::Seconds(seconds) => Duration::from_secs(seconds.min(MAX_SECONDS)),
-        Wait::Switch(true) => DEFAULT_WAIT,
-        Wait::Switch(false) => Duration::ZERO,
-    })
+pub fn duration_of(task: &Task, wait: Option<Wait>) -> Duration {
+    let name = task.caller.identity.name.to_lowercase();
+    match (wait, WAIT_SECONDS.iter().find(|(host, _)| name.starts_with(host))) {
+        (Some(Wait::Seconds(seconds)), _) => Duration::from_secs(seconds.min(MAX_SECONDS)),
+        (Some(Wait::Switch(true)), known) => known.map_or(DEFAULT_WAIT, |(_, seconds)| Duration::from_secs(*seconds)),
+        _ => Duration::ZERO,
+    }
 }
 
 impl Jobs {
     pub fn new(state: &Path) -> Arc<Jobs> {
-        Arc::new(Jobs { records: Records::new(state), live: Mutex::default() })
+        Arc::new(Jobs {
+            records: Records::new(state),
+            live: Mutex::default(),
+            export: Export::new(state).into(),
+            last_failures: Mutex::default(),
+        })
     }
 
     /// Starts the plan's job or joins it, and waits.
-    pub fn run(self: &Arc<Self>, task: &Task, plan: Plan, running: &Running) -> Result<Report> {
-        let wait = duration_of(running.wait).unwrap_or(DEFAULT_WAIT);
+    pub fn run(self: &Arc<Self>, task: &Analysis, plan: Plan, running: &Running) -> Result<Report> {
+        let wait = duration_of(task, running.wait.or(Some(Wait::Switch(true))));
         // A client repeats a call whose daemon died. That is harmless for a check, but a deployment must not run twice.
         if let Some(number) = self.records.job_of_call(&task.id)?.filter(|_| plan.has_effects) {
             return self.status(task, &format!("j{number}"), wait, false);
@@ -117,6 +144,7 @@ impl Jobs {
             return job.wait(task, if cancel { DEFAULT_WAIT } else { wait });
         }
         let Record { mut report, revision } = self.records.get(number)?;
+        (report.tests, report.reader) = (self.records.results_of(number)?, Some(task.caller.identity.clone()));
         if report.verdict == Verdict::Running {
             let reason =
                 format!("{} was interrupted when the daemon ended, and may have done part of its work", report.title);
@@ -133,7 +161,8 @@ impl Jobs {
         if let Some(job) = self.find(number_of(id)?) {
             let state = job.state.lock();
             if state.end.is_none() {
-                let (report, earlier, current) = (state.report.clone(), state.earlier.clone(), state.current.clone());
+                let (report, earlier, current) =
+                    (state.report.clone(), state.earlier.clone(), job.current.lock().clone());
                 drop(state);
                 return Ok((report, Some(earlier.text() + &current.text())));
             }
@@ -148,13 +177,21 @@ impl Jobs {
         self.live.lock().iter().filter(|job| job.is_running()).count()
     }
 
+    /// The tests that failed in the latest run, and whether the sources are still as they were then.
+    pub fn last_failures(&self, workspace: &Workspace) -> (Vec<SelectedTest>, bool) {
+        let (revision, tests) = self.last_failures.lock().clone();
+        let is_current =
+            !tests.is_empty() && changed_sources(workspace, revision).is_some_and(|files| files.is_empty());
+        (tests, is_current)
+    }
+
     fn find(&self, number: i64) -> Option<Arc<Job>> {
         self.live.lock().iter().find(|job| job.number == number).cloned()
     }
 
     fn join_or_start(
         self: &Arc<Self>,
-        task: &Task,
+        task: &Analysis,
         plan: Plan,
         environments: Vec<Environment>,
         timeout: Duration,
@@ -163,7 +200,9 @@ impl Jobs {
             environment.iter().filter(|(name, _)| !FLEETING_VARIABLES.contains(name)).collect()
         };
         let variables: Vec<Environment> = environments.iter().map(lasting).collect();
-        let key = Digest::of(format!("{:?} {:?} {variables:?}", plan.kind, plan.steps).as_bytes());
+        let key = Digest::of(
+            format!("{:?} {variables:?}", (plan.kind, &plan.steps, &plan.only_changes, &plan.lines)).as_bytes(),
+        );
         let mut live = self.live.lock();
         live.retain(|job| {
             let state = job.state.lock();
@@ -188,19 +227,32 @@ impl Jobs {
         task.workspace.emit(EventKind::Job, format!("j{number} started by {}: {}", task.caller.author(), plan.title));
         let state = Mutex::new(State { report, followers: vec![Arc::downgrade(&task.caller)], ..State::default() });
         let (started, cancellation, ended) = (Instant::now(), Cancellation::default(), Condvar::new());
-        let job =
-            Arc::new(Job { number, key, plan, environments, timeout, started, revision, cancellation, state, ended });
+        let job = Arc::new(Job {
+            number,
+            key,
+            plan,
+            current: Mutex::default(),
+            timeout,
+            started,
+            revision,
+            cancellation,
+            state,
+            ended,
+        });
         live.push(job.clone());
-        let (workspace, jobs, worker) = (task.workspace.clone(), self.clone(), job.clone());
+        let (analysis, caller, jobs, worker) = (task.detached(), task.caller.clone(), self.clone(), job.clone());
         std::thread::spawn(move || {
             // Two runs of one command would fight over its files.
             if let Some(outdated) = same {
-                outdated.cancellation.cancel();
+                outdated.abandon(&caller);
+                drop(caller);
                 let mut state = outdated.state.lock();
                 outdated.ended.wait_while(&mut state, |state| state.end.is_none());
                 state.is_claimed = true;
+            } else {
+                drop(caller);
             }
-            worker.work(&workspace, &jobs.records);
+            worker.work(&analysis, &jobs);
         });
         Ok(job)
     }
@@ -211,7 +263,7 @@ impl Job {
         self.state.lock().end.is_none()
     }
 
-    /// Whether this job is what a call for the same commands wants. A check is not, once the caller has edited since.
+    /// Whether this job is what a call for the same commands wants. A check is not, once the sources have changed.
     fn answers(&self, task: &Task) -> bool {
         let state = self.state.lock();
         if self.cancellation.is_cancelled() || self.plan.has_effects {
@@ -227,9 +279,10 @@ impl Job {
                 let is_on_disk = |change: &Change| change.files.iter().any(|(_, kind)| *kind != ChangeKind::Buffer);
                 let has_edited =
                     changes.iter().any(|change| change.author == task.caller.author() && is_on_disk(change));
-                let is_shared =
-                    state.followers.iter().filter_map(Weak::upgrade).any(|other| !Arc::ptr_eq(&other, &task.caller));
-                !has_edited || is_shared
+                let sources = changed_files(&task.workspace, self.revision, |_, path, kind| {
+                    is_source(path) && kind != ChangeKind::Buffer
+                });
+                !has_edited && sources.is_some_and(|files| files.is_empty())
             }
         }
     }
@@ -247,18 +300,18 @@ impl Job {
                     self.number,
                     self.plan.title,
                     self.started.elapsed().as_secs(),
-                    clip(&state.current.last_line(), 120)
+                    clip(&self.current.lock().last_line(), 120)
                 );
                 parking_lot::MutexGuard::unlocked(&mut state, || task.progress(message, None));
             }
         }
-        let mut report = state.report.clone();
+        let mut report = Report { reader: Some(task.caller.identity.clone()), ..state.report.clone() };
         state.is_claimed |= state.end.is_some();
-        let unfinished = state.end.is_none().then(|| state.current.clone());
+        let unfinished = state.end.is_none().then(|| self.current.lock().clone());
         drop(state);
         if let Some(log) = unfinished {
             if let Some(run) = report.runs.iter_mut().find(|run| run.state == RunState::Running) {
-                work::explain_so_far(&task.workspace, run, &log);
+                failures::explain_so_far(&task.workspace, run, &log);
             }
             (report.counts, report.seconds) = (report.total_counts(), self.started.elapsed().as_secs_f64());
         }
@@ -278,24 +331,36 @@ impl Job {
     }
 }
 
-/// What could make a verdict stale. A run writes files of its own, so from outside only edits to sources count.
+/// What could make a verdict stale. A run writes files of its own, so from outside only edits to sources and new tests count.
 fn changed_sources(workspace: &Workspace, since: Revision) -> Option<Vec<WorkPath>> {
     changed_files(workspace, since, |cause, path, kind| {
-        let is_source = family_of(path).is_some_and(|family| family != Family::Prose);
-        !cause.is_from_program() || (is_source && matches!(kind, ChangeKind::Modified | ChangeKind::Deleted))
+        let is_new_test = kind == ChangeKind::Created && is_test_path(path.as_str());
+        !cause.is_from_program()
+            || is_source(path) && (matches!(kind, ChangeKind::Modified | ChangeKind::Deleted) || is_new_test)
     })
 }
 
+fn is_source(path: &WorkPath) -> bool {
+    family_of(path).is_some_and(|family| family != Family::Prose)
+}
+
+/// A file that came and went, as a test's own does, is no change.
 fn changed_files(
     workspace: &Workspace,
     since: Revision,
     counts: impl Fn(&Cause, &WorkPath, ChangeKind) -> bool,
 ) -> Option<Vec<WorkPath>> {
-    let mut files = std::collections::BTreeSet::new();
+    let mut files = std::collections::BTreeMap::new();
     for Change { cause, files: changed, .. } in workspace.changes_since(since)? {
-        files.extend(changed.into_iter().filter(|(path, kind)| counts(&cause, path, *kind)).map(|(path, _)| path));
+        for (path, kind) in changed {
+            let does_count = counts(&cause, &path, kind);
+            files.entry(path).or_insert((kind, false)).1 |= does_count;
+        }
     }
-    Some(files.into_iter().collect())
+    files.retain(|path, (first, counts)| {
+        *counts && (*first != ChangeKind::Created || workspace.files.entry(path).is_some())
+    });
+    Some(files.into_keys().collect())
 }
 
 impl Report {

@@ -2,18 +2,27 @@
 
 use std::path::Path;
 
+use pillion_workspace::git::ObjectId;
 use pillion_workspace::store::{Durability, LazyStore};
 use pillion_workspace::{Error, Result, Revision};
 use rusqlite::{OptionalExtension, params};
 
 use crate::report::Report;
+use crate::results::TestResult;
 
 const KEPT_JOBS: i64 = 200;
+const KEPT_RESULTS: i64 = 40;
 
-const MIGRATIONS: &[&str] = &["
+const MIGRATIONS: &[&str] = &[
+    "
     CREATE TABLE jobs (number INTEGER PRIMARY KEY AUTOINCREMENT, revision INTEGER NOT NULL, report TEXT NOT NULL);
     CREATE TABLE calls (id TEXT PRIMARY KEY, job INTEGER NOT NULL) WITHOUT ROWID;
-"];
+",
+    "
+    -- The commit is set where the tests ran on exactly its files.
+    CREATE TABLE results (job INTEGER, revision INTEGER NOT NULL, tested_commit TEXT, tests TEXT NOT NULL);
+",
+];
 
 pub struct Records(LazyStore);
 
@@ -57,6 +66,40 @@ impl Records {
         let latest: Option<i64> = connection.query_row("SELECT max(number) FROM jobs", [], |row| row.get(0))?;
         let advice = latest.map_or("None has run here.".to_owned(), |latest| format!("The latest is j{latest}."));
         Err(Error::not_found(format!("there is no job j{number}. {advice}")))
+    }
+
+    /// `job` is None for a run on a copy.
+    pub fn add_results(
+        &self,
+        job: Option<i64>,
+        revision: Revision,
+        commit: Option<ObjectId>,
+        tests: &[TestResult],
+    ) -> Result<()> {
+        let (connection, tests) = (self.0.lock()?, serde_json::json!(tests).to_string());
+        connection.execute(
+            "INSERT INTO results VALUES (?, ?, ?, ?)",
+            params![job, revision, commit.map(String::from), tests],
+        )?;
+        Ok(connection
+            .execute("DELETE FROM results WHERE rowid <= last_insert_rowid() - ?", [KEPT_RESULTS])
+            .map(drop)?)
+    }
+
+    pub fn results_of(&self, job: i64) -> Result<Vec<TestResult>> {
+        self.results("job = ?", job)
+    }
+
+    /// The latest first.
+    pub fn results_at(&self, commit: ObjectId) -> Result<Vec<TestResult>> {
+        self.results("tested_commit = ?", commit.to_string())
+    }
+
+    fn results(&self, filter: &str, value: impl rusqlite::ToSql) -> Result<Vec<TestResult>> {
+        let connection = self.0.lock()?;
+        let mut query = connection.prepare(&format!("SELECT tests FROM results WHERE {filter} ORDER BY rowid DESC"))?;
+        let runs = query.query_map([value], |row| row.get(0))?.collect::<rusqlite::Result<Vec<String>>>()?;
+        Ok(runs.iter().flat_map(|run| serde_json::from_str::<Vec<TestResult>>(run).unwrap_or_default()).collect())
     }
 
     pub fn add_call(&self, id: &str, job: i64) -> Result<()> {

@@ -3,11 +3,23 @@
 use pillion_workspace::pattern;
 
 use super::{Findings, captured, count_summaries, place, sections};
+use crate::results::Outcome;
 
 pub(super) fn read(lines: &[&str], findings: &mut Findings) {
     read_crashes(lines, findings);
     if !count_summaries(lines, pattern!(r"^test result: (?:ok|FAILED)\. (.*)"), findings) {
         return;
+    }
+    let result = pattern!(r"^test (.+?)(?: - should panic)? \.\.\. (ok|FAILED|ignored)\b");
+    for (_, [name, word]) in lines.iter().filter_map(|line| Some(result.captures(line)?.extract())) {
+        findings.note(
+            name,
+            match word {
+                "ok" => Outcome::Passed,
+                "FAILED" => Outcome::Failed,
+                _ => Outcome::Skipped,
+            },
+        );
     }
     let heading = |line| captured(pattern!(r"^---- (.+) stdout ----$"), line);
     // With `--show-output`, tests that passed have such sections too.

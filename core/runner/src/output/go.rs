@@ -5,11 +5,16 @@ use std::collections::HashMap;
 use pillion_workspace::pattern;
 
 use super::{Counts, Findings, MESSAGE_LINES, Place, place, places_in};
+use crate::results::Outcome;
+
+const UNFINISHED: &str = "(unfinished)";
 
 /// What one package has printed so far.
 #[derive(Default)]
 struct Package<'a> {
-    counts: Counts,
+    results: Vec<(&'a str, Outcome)>,
+    /// It passed without naming a test.
+    is_silent: bool,
     current: &'a str,
     /// Whether `current` has begun and has no result yet.
     is_running: bool,
@@ -32,8 +37,8 @@ pub(super) fn read(lines: &[&str], findings: &mut Findings) {
             let mut ended = std::mem::take(&mut package);
             match &found[1] {
                 // A filter that matches no subtest still runs their parents, which pass.
-                "ok  " if line.ends_with("[no tests to run]") => ended.counts.passed = 0,
-                "ok  " => ended.counts.packages += usize::from(ended.counts == Counts::default()),
+                "ok  " if line.ends_with("[no tests to run]") => ended.results.clear(),
+                "ok  " => ended.is_silent = ended.results.is_empty(),
                 // Else it is `[build failed]` or `[setup failed]`.
                 "FAIL" if !line.ends_with(']') => ended.report_exit(&found[2], findings),
                 _ => {}
@@ -44,8 +49,8 @@ pub(super) fn read(lines: &[&str], findings: &mut Findings) {
         }
     }
     // A run that was stopped, or is still going, has no closing line.
-    if package.counts != Counts::default() {
-        package.report("", findings);
+    if !package.results.is_empty() {
+        package.report(UNFINISHED, findings);
     }
 }
 
@@ -53,12 +58,14 @@ impl<'a> Package<'a> {
     fn take(&mut self, line: &'a str) {
         if let Some(found) = pattern!(r"--- (PASS|FAIL|SKIP): (\S+) \(").captures(line) {
             let (_, [result, name]) = found.extract();
-            let count = match result {
-                "PASS" => &mut self.counts.passed,
-                "FAIL" => &mut self.counts.failed,
-                _ => &mut self.counts.skipped,
-            };
-            *count += usize::from(!name.contains('/'));
+            self.results.push((
+                name,
+                match result {
+                    "PASS" => Outcome::Passed,
+                    "FAIL" => Outcome::Failed,
+                    _ => Outcome::Skipped,
+                },
+            ));
             self.failed.extend((result == "FAIL").then_some(name));
             (self.current, self.is_running) = (name, false);
         } else if let Some(name) = super::captured(pattern!(r"^=== (?:RUN|CONT|NAME|PAUSE) +(\S+)"), line) {
@@ -73,16 +80,39 @@ impl<'a> Package<'a> {
     }
 
     /// A package fails with no test's result after `log.Fatal` or `os.Exit`, in a test or in `TestMain`.
-    fn report_exit(&self, import_path: &str, findings: &mut Findings) {
+    fn report_exit(&mut self, import_path: &str, findings: &mut Findings) {
         if self.failed.is_empty() && self.panic.is_none() {
             let log = self.logs.get(self.current).map_or(&[][..], Vec::as_slice);
             let last_words = log[log.len().saturating_sub(MESSAGE_LINES)..].iter().copied();
             findings.fail(if self.is_running { self.current } else { import_path }, Vec::new(), last_words);
+            if self.is_running {
+                self.results.push((self.current, Outcome::Failed));
+                findings.crashed.push(import_path.to_owned());
+            }
         }
     }
 
-    fn report(self, import_path: &str, findings: &mut Findings) {
-        findings.count(self.counts);
+    fn report(mut self, import_path: &str, findings: &mut Findings) {
+        let (first_failure, first_result) = (findings.failures.len(), findings.results.len());
+        if let Some((test, _)) = self.panic.as_ref().filter(|(test, _)| !test.is_empty()) {
+            findings.crashed.push(import_path.to_owned());
+            for name in [*test, test.split('/').next().unwrap_or(test)] {
+                if self.results.iter().all(|(other, _)| *other != name) {
+                    self.results.push((name, Outcome::Failed));
+                }
+            }
+        }
+        // A test passes although all its subtests were skipped.
+        let mut only_skips = HashMap::new();
+        for (parent, outcome) in
+            self.results.iter().filter_map(|(name, outcome)| Some((name.rsplit_once('/')?.0, *outcome)))
+        {
+            *only_skips.entry(parent).or_insert(true) &= outcome == Outcome::Skipped;
+        }
+        for (name, outcome) in &self.results {
+            let is_skipped = *outcome == Outcome::Passed && only_skips.get(name) == Some(&true);
+            findings.note(name, if is_skipped { Outcome::Skipped } else { *outcome });
+        }
         let parents: Vec<&str> = self.failed.iter().filter_map(|name| Some(name.rsplit_once('/')?.0)).collect();
         for name in self.failed.iter().filter(|name| self.panic.as_ref().is_none_or(|(test, _)| test != *name)) {
             let (places, lines) = explain(self.logs.get(name).map_or(&[], Vec::as_slice), import_path);
@@ -90,11 +120,16 @@ impl<'a> Package<'a> {
                 findings.fail(name, places, lines);
             }
         }
-        if let Some((test, trace)) = self.panic.filter(|(test, _)| !test.is_empty() || !import_path.is_empty()) {
+        if let Some((test, trace)) = self.panic.filter(|(test, _)| !test.is_empty() || import_path != UNFINISHED) {
             let name = if test.is_empty() { import_path } else { test };
             let frames = trace.iter().copied().filter(|line| line.starts_with('\t'));
             findings.fail(name, places_in(frames), trace.iter().copied().take_while(|line| !line.is_empty()));
         }
+        let failed = findings.failures[first_failure..].iter_mut().flat_map(|failure| &mut failure.test);
+        for id in failed.chain(findings.results[first_result..].iter_mut().map(|result| &mut result.id)) {
+            import_path.clone_into(&mut id.unit);
+        }
+        findings.count(Counts { packages: self.is_silent.into(), ..Counts::of(&findings.results[first_result..]) });
     }
 }
 

@@ -2,7 +2,8 @@
 
 use pillion_workspace::pattern;
 
-use super::{Counts, Findings, captured, count_summaries, number, places_in, sections};
+use super::{Counts, Findings, Place, captured, count_summaries, number, places_in, sections};
+use crate::results::Outcome;
 
 pub const NODE_TITLE_OPTION: &str = "--test-name-pattern";
 
@@ -120,7 +121,12 @@ pub(super) fn read_ava(lines: &[&str], findings: &mut Findings) {
     let details = &lines[lines.iter().position(|line| *line == "  ─").map_or(lines.len(), |rule| rule + 1)..];
     let heading = |line| captured(pattern!(r"^  (\S.*)"), line).filter(is_title);
     for (name, body) in sections(details, heading, |line| line == "  ─") {
+        findings.note(name, Outcome::Failed);
         fail_as_ava(name, body, findings);
+    }
+    let others = pattern!(r"^  (✔ \[expected fail\]|✔|- \[(?:skip|todo)\]) (.*?)(?: \((?:[0-9.]+m?s? ?)+\))?$");
+    for (_, [mark, name]) in lines.iter().filter_map(|line| Some(others.captures(line)?.extract())) {
+        findings.note(name, if mark == "✔" { Outcome::Passed } else { Outcome::Skipped });
     }
 }
 
@@ -182,6 +188,12 @@ pub(super) fn read_mocha(lines: &[&str], findings: &mut Findings) {
             body[rest..].iter().copied().take_while(|line| !is_frame(line)),
         );
     }
+}
+
+/// The places and the message in an error's stack.
+pub(super) fn explain<'a>(stack: &[&'a str]) -> (Vec<Place>, Vec<&'a str>) {
+    let text = stack.iter().copied().take_while(|line| !is_frame(line) && !is_source(line));
+    (places_in(stack.iter().copied().filter(|line| is_frame(line))), text.collect())
 }
 
 fn is_frame(line: &str) -> bool {

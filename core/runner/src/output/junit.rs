@@ -9,6 +9,7 @@ use pillion_workspace::disk::read_text;
 use pillion_workspace::{WorkPath, Workspace, pattern};
 
 use super::{Counts, Findings, Place, place, places_in};
+use crate::results::Outcome;
 
 const MODULE_FILES: &[&str] = &["pom.xml", "build.gradle", "build.gradle.kts", "build.sbt"];
 
@@ -29,7 +30,7 @@ pub struct Reports {
 }
 
 impl Reports {
-    pub fn before_run(workspace: &Workspace, folder: &WorkPath) -> Reports {
+    pub fn before_run(workspace: &Workspace, root: &Path, folder: &WorkPath) -> Reports {
         let module_of = |file: &WorkPath| match file.as_str().split_once("/src/test/") {
             Some((module, _)) => WorkPath::new(module),
             None => file.parent().filter(|_| MODULE_FILES.contains(&file.file_name())),
@@ -37,7 +38,7 @@ impl Reports {
         let files = workspace.files.under(folder);
         let modules = files.iter().filter_map(|(file, _)| module_of(file)).chain([folder.clone()]);
         let modules: BTreeSet<WorkPath> = modules.collect();
-        let modules = modules.iter().map(|module| workspace.root.join(module)).collect();
+        let modules = modules.iter().map(|module| root.join(module.as_str())).collect();
         Reports { before: list(&modules), modules }
     }
 
@@ -50,6 +51,9 @@ impl Reports {
             }
         }
         findings.counts = findings.counts.filter(|counts| !counts.is_zero()).or(reported.counts).or(findings.counts);
+        if findings.results.is_empty() {
+            findings.results = reported.results;
+        }
         if findings.failures.iter().all(|failure| failure.test.is_none()) {
             findings.failures.extend(reported.failures);
         }
@@ -62,9 +66,11 @@ pub fn read(report: &str, findings: &mut Findings) {
         let child = |name: &str| case.children().find(|child| child.has_tag_name(name));
         let fault = child("failure").or_else(|| child("error"));
         findings.count(Counts::of_total(1, fault.is_some().into(), child("skipped").is_some().into()));
-        let Some(fault) = fault else { continue };
         let class = case.attribute("classname").unwrap_or_default().rsplit('.').next().unwrap_or_default();
         let name = format!("{class}.{}", case.attribute("name").unwrap_or_default());
+        let unfailing = if child("skipped").is_some() { Outcome::Skipped } else { Outcome::Passed };
+        findings.note(name.trim_start_matches('.'), if fault.is_some() { Outcome::Failed } else { unfailing });
+        let Some(fault) = fault else { continue };
         let trace = fault.text().unwrap_or_default();
         let mut places: Vec<Place> = trace.lines().filter_map(frame).collect();
         if places.is_empty() {

@@ -20,12 +20,12 @@ impl<'a> Locator<'a> {
         Locator { workspace, folder, by_name: OnceCell::new() }
     }
 
-    /// The first place that is in the project's own code, which leaves out the frames of libraries.
-    pub fn first(&self, places: &[Place]) -> Option<(WorkPath, u32)> {
-        places.iter().find_map(|place| Some((self.file(&place.path.replace('\\', "/"))?, place.line)))
+    /// The places that are in the project's own code, which leaves out the frames of libraries.
+    pub fn own(&self, places: &[Place]) -> impl Iterator<Item = (WorkPath, u32)> {
+        places.iter().filter_map(|place| Some((self.file(&place.path.replace('\\', "/"))?, place.line)))
     }
 
-    fn file(&self, printed: &str) -> Option<WorkPath> {
+    pub fn file(&self, printed: &str) -> Option<WorkPath> {
         let root = &self.workspace.root;
         // Cargo, for one, prints paths from the top of its workspace wherever it runs.
         let folders = std::iter::successors(Some(self.folder.clone()), WorkPath::parent);

@@ -18,9 +18,13 @@ mod tests;
 use std::path::Path;
 
 pub(super) use javascript::NODE_TITLE_OPTION;
-use pillion_workspace::pattern;
 use pillion_workspace::words::clip;
+use pillion_workspace::{WorkPath, pattern};
 use serde::{Deserialize, Serialize};
+
+use crate::log::plain;
+use crate::reporter::Record;
+use crate::results::{Outcome, TestId, TestResult};
 
 const MESSAGE_LINES: usize = 6;
 const MESSAGE_LINE_BYTES: usize = 220;
@@ -48,6 +52,10 @@ pub struct Findings {
     /// None unless a test runner was recognised.
     pub counts: Option<Counts>,
     pub failures: Vec<Finding>,
+    /// Empty unless the runner names every test.
+    pub results: Vec<TestResult>,
+    /// The Go packages that a panic or an exit cut short.
+    pub crashed: Vec<String>,
     /// A runner said that it found no test to run, which some take for an error.
     found_none: bool,
     /// Passes of node:test that may stand for a whole file, which is how it counts one where no test ran.
@@ -67,7 +75,7 @@ pub struct Counts {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
     /// None for a compiler's or linter's error.
-    pub test: Option<String>,
+    pub test: Option<TestId>,
     /// Where it may be, best first, as the program spelled the paths.
     pub places: Vec<Place>,
     pub message: String,
@@ -89,7 +97,7 @@ pub fn read(output: &str) -> Findings {
 
 impl Findings {
     /// Corrects the counts by what the output alone does not tell.
-    pub fn settle(&mut self, command: &str, folder: &Path, has_failed: bool) {
+    pub fn correct_counts(&mut self, command: &str, folder: &Path, has_failed: bool) {
         let Some(counts) = &mut self.counts else { return };
         if command.contains(NODE_TITLE_OPTION) {
             let files = self.passed_files.iter().filter(|title| folder.join(title).is_file());
@@ -99,6 +107,41 @@ impl Findings {
         if has_failed && counts.is_zero() && !self.found_none {
             self.counts = None;
         }
+    }
+
+    /// Puts a reporter's word in place of what was read from the text, which may still explain a failure better.
+    pub fn take_records(&mut self, records: Vec<Record>, file: impl Fn(&str) -> Option<WorkPath>) {
+        if records.is_empty() {
+            return;
+        }
+        let printed = std::mem::take(&mut self.failures);
+        self.results.clear();
+        for Record { file: path, name, outcome, text } in records {
+            let id = TestId { path: file(&path), name, ..TestId::default() };
+            if outcome == Outcome::Failed {
+                let (text, is_python) = (plain(text.as_bytes()), path.ends_with(".py"));
+                let lines: Vec<&str> = text.lines().map(str::trim_end).collect();
+                let (places, text) = if is_python { python::explain(&lines) } else { javascript::explain(&lines) };
+                let mut alike =
+                    printed.iter().filter(|it| !is_python && it.test.as_ref().is_some_and(|test| test.is_like(&id)));
+                let only = alike.next().filter(|it| alike.next().is_none() && !it.message.is_empty());
+                let places =
+                    [places, only.map(|it| it.places.clone()).unwrap_or_default(), vec![Place { path, line: 1 }]]
+                        .concat();
+                let message = only.map_or_else(|| message(text), |it| it.message.clone());
+                self.failures.push(Finding { test: Some(id.clone()), places, message });
+            }
+            self.results.push(TestResult { id, outcome, message: String::new() });
+        }
+        // Such as an error that nothing caught, after its test has passed.
+        if self.failures.is_empty() {
+            self.failures = printed;
+        }
+        self.counts = Some(Counts::of(&self.results));
+    }
+
+    fn note(&mut self, name: &str, outcome: Outcome) {
+        self.results.push(TestResult { id: TestId::named(name.trim()), outcome, message: String::new() });
     }
 
     fn none_found(&mut self) {
@@ -118,7 +161,7 @@ impl Findings {
     }
 
     fn fail<'a>(&mut self, test: &str, places: Vec<Place>, lines: impl IntoIterator<Item = &'a str>) {
-        self.failures.push(Finding { test: Some(test.trim().to_owned()), places, message: message(lines) });
+        self.failures.push(Finding { test: Some(TestId::named(test.trim())), places, message: message(lines) });
     }
 }
 
@@ -127,16 +170,30 @@ impl Counts {
         self.passed + self.failed + self.packages == 0
     }
 
+    /// A Go subtest is part of its parent.
+    pub fn of(results: &[TestResult]) -> Counts {
+        let tests = results.iter().filter(|result| result.id.unit.is_empty() || !result.id.name.contains('/'));
+        let count = |outcome| tests.clone().filter(|result| result.outcome == outcome).count();
+        Counts {
+            passed: count(Outcome::Passed),
+            failed: count(Outcome::Failed),
+            skipped: count(Outcome::Skipped),
+            packages: 0,
+        }
+    }
+
     /// Reads a summary such as `2 failed, 7 passed`.
     fn of_summary(summary: &str) -> Counts {
         let mut counts = Counts::default();
         for found in pattern!(r"([0-9]+) (?:tests? )?([a-z]+)").captures_iter(summary) {
             let number: usize = number(&found[1]);
             match &found[2] {
-                "pass" | "passed" | "passing" | "xfailed" | "xpassed" | "known" | "expected" => counts.passed += number,
+                "pass" | "passed" | "passing" | "xpassed" => counts.passed += number,
                 // The last two are ava's and nextest's time-outs.
                 "fail" | "failed" | "failing" | "error" | "errors" | "remained" | "timed" => counts.failed += number,
-                "skip" | "skipped" | "ignored" | "pending" | "todo" => counts.skipped += number,
+                "skip" | "skipped" | "ignored" | "pending" | "todo" | "xfailed" | "known" | "expected" => {
+                    counts.skipped += number
+                }
                 _ => {}
             }
         }

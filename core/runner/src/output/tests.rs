@@ -21,8 +21,13 @@ fn samples_give_their_counts_and_failures() {
             places.dedup();
             let places: Vec<String> =
                 places.iter().take(5).map(|place| format!("{}:{}", place.path, place.line)).collect();
-            writeln!(rendered, "  {} at {}\n    {message:?}", test.as_deref().unwrap_or("error"), places.join(" "))
-                .unwrap();
+            writeln!(
+                rendered,
+                "  {} at {}\n    {message:?}",
+                test.as_ref().map_or("error", |test| &test.name),
+                places.join(" ")
+            )
+            .unwrap();
         }
         let with_crlf = crate::log::plain(text.replace('\n', "\x1b[0m\r\n").as_bytes());
         assert_eq!(read(&with_crlf).failures, read(&text).failures, "{}", sample.display());
@@ -53,7 +58,7 @@ fn a_file_in_which_no_title_matched_is_no_test_of_nodes() {
     for sample in [include_str!("samples/node-files-tap.txt"), include_str!("samples/node-files-spec.txt")] {
         for (command, passed) in [("node --test", 2), ("node --test --test-name-pattern=adds", 1)] {
             let mut findings = read(sample);
-            findings.settle(command, folder.path(), false);
+            findings.correct_counts(command, folder.path(), false);
             assert_eq!(findings.counts.unwrap().passed, passed, "{command}");
         }
     }

@@ -303,6 +303,10 @@ impl Files {
         released: &BTreeSet<&WorkPath>,
     ) -> Option<ChangeKind> {
         let is_unreadable = || path.and_above().any(|folder| self.unreadable.lock().contains(&folder));
+        let is_hidden = |there: Entry| {
+            old.is_some_and(|old| old.stamp == there.stamp)
+                || path.and_above().any(|it| self.hidden.lock().contains(&it))
+        };
         Some(match (old, new) {
             (Some(old), Some(new)) => new.differs_from(&old).then_some(ChangeKind::Modified)?,
             (None, _) if !released.is_empty() && path.and_above().any(|it| released.contains(&it)) => {
@@ -310,7 +314,8 @@ impl Files {
             }
             (None, _) => ChangeKind::Created,
             _ if self.root.is_behind_link(path) => ChangeKind::Deleted,
-            _ if Entry::of(&self.root.join(path)).is_some() || is_unreadable() => ChangeKind::Ignored,
+            // Another file there, which no rule hides, was made after the walk and is yet to be reported.
+            _ if Entry::of(&self.root.join(path)).is_some_and(is_hidden) || is_unreadable() => ChangeKind::Ignored,
             _ => ChangeKind::Deleted,
         })
     }

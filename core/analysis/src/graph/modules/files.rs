@@ -1,6 +1,7 @@
 //! JavaScript's imports: relative paths, `paths` of a tsconfig, and packages of the workspace.
 
 use pillion_workspace::manifest::PackageJson;
+use pillion_workspace::{WorkPath, pattern};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
@@ -170,6 +171,9 @@ impl Graph {
             // SvelteKit writes its aliases to a tsconfig that git ignores.
             add_aliases(&folder, &folder, &serde_json::json!({ "$lib": "src/lib", "$lib/*": "src/lib/*" }));
         }
+        for (folder, text) in self.manifests(is_runner_settings) {
+            aliases_in(&text).into_iter().for_each(|table| add_aliases(&folder, &folder, &table));
+        }
         layout.aliases.sort_by_key(|alias| std::cmp::Reverse((alias.folder.len(), alias.pattern.len())));
         for (folder, manifest) in manifests {
             layout.dependencies.extend(manifest.dependencies().map(str::to_owned));
@@ -193,4 +197,32 @@ fn strings_in(value: &Value) -> Vec<&str> {
         Value::Object(fields) => fields.values().flat_map(strings_in).collect(),
         _ => Vec::new(),
     }
+}
+
+/// The settings of jest, vitest, vite or mocha.
+pub fn is_runner_settings(path: &WorkPath) -> bool {
+    pattern!(r"^(?:(?:jest|vitest|vite)\.config\.\w+|\.mocharc\.\w+|package\.json)$").is_match(path.file_name())
+}
+
+/// The entries of jest's `moduleNameMapper` and vite's `alias`, as tsconfig.json would write them. The code is not run.
+fn aliases_in(settings: &str) -> Vec<Value> {
+    let tables = pattern!(r#"\b(moduleNameMapper|alias)["']?\s*:\s*\{([^}]*)\}"#).captures_iter(settings);
+    let entry = pattern!(r#"(?:["']([^"'\n]+)["']|([\w$]+))\s*:[^"'\n]*["']([^"'\n]+)["']"#);
+    let aliases = tables.flat_map(|table| {
+        let (_, [kind, entries]) = table.extract();
+        entry.captures_iter(entries).filter_map(move |found| {
+            let (from, to) = (found.get(1).or(found.get(2))?.as_str(), found[3].trim_start_matches("<rootDir>"));
+            if kind == "alias" {
+                return Some(serde_json::json!({ from: to, format!("{from}/*"): format!("{to}/*") }));
+            }
+            let from = from
+                .trim_start_matches('^')
+                .trim_end_matches('$')
+                .replace("(.*)", "*")
+                .replace("(.+)", "*")
+                .replace('\\', "");
+            Some(serde_json::json!({ from: to.replace("$1", "*") }))
+        })
+    });
+    aliases.collect()
 }

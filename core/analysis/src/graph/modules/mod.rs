@@ -5,6 +5,8 @@ mod dotted;
 mod files;
 mod folders;
 
+pub(crate) use files::is_runner_settings;
+
 use std::cell::OnceCell;
 use std::rc::Rc;
 
