@@ -3,6 +3,7 @@
 mod cli;
 mod context;
 mod daemon;
+mod hook;
 mod setup;
 
 fn main() -> std::process::ExitCode {

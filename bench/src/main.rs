@@ -97,6 +97,8 @@ fn main() -> ExitCode {
 
 /// A missed target is a finding and no failure.
 fn run(root: &Path, options: &Options) -> std::result::Result<Reply, Reply> {
+    // Programs run in the copy.
+    let root = &std::path::absolute(root).map_err(Reply::wrong_usage)?;
     if let Some(file) = &options.tasks {
         return tasks::run_file(root, file, options.transcript).map_err(Reply::failure);
     }

@@ -1,6 +1,6 @@
 //! What each caller has been shown: the text of files, and diagnostics. It outlasts a reconnect, but not the daemon.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::time::Instant;
@@ -23,6 +23,8 @@ pub struct Awareness(Mutex<VecDeque<(Author, Arc<Knowledge>)>>);
 pub struct Knowledge {
     pub diagnostics: Told,
     files: Mutex<Files>,
+    /// The formatters that it knows to be missing.
+    pub missing_formatters: Mutex<HashSet<&'static str>>,
 }
 
 #[derive(Default)]

@@ -8,7 +8,7 @@ pub mod commands;
 pub mod diagnostics;
 pub mod edit;
 pub mod history;
-pub mod host_edits;
+pub mod hooks;
 pub mod memory;
 pub mod read;
 pub mod references;
@@ -32,7 +32,7 @@ use serde_json::Value;
 
 use crate::activity::telemetry;
 use crate::awareness::Awareness;
-use crate::host_edits::HostEdits;
+use crate::hooks::Conversations;
 use crate::memory::Memory;
 use crate::reply::page::Handles;
 
@@ -46,7 +46,7 @@ pub struct Services {
     pub(crate) telemetry: LazyStore,
     pub(crate) handles: Handles,
     pub(crate) awareness: Awareness,
-    pub(crate) host_edits: HostEdits,
+    pub(crate) conversations: Conversations,
     git_caches: Arc<git::Caches>,
     /// The daemon's own.
     environment: Environment,
@@ -75,7 +75,7 @@ impl Services {
             telemetry: telemetry::store(workspace.state_folder()),
             handles: Handles::default(),
             awareness: Awareness::default(),
-            host_edits: HostEdits::default(),
+            conversations: Conversations::default(),
             git_caches: Arc::default(),
             workspace,
             journal,

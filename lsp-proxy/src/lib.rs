@@ -98,6 +98,11 @@ impl Proxy {
         self.changes.subscribe()
     }
 
+    /// For a change to the history that moves no revision.
+    pub fn tick(&self) {
+        self.changes.send_replace(());
+    }
+
     /// [`Proxy::status`], with the names of each server's editors.
     pub fn overview(&self) -> Vec<Value> {
         let server = |instance: &Arc<Instance>| {

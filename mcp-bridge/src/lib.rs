@@ -1,7 +1,7 @@
 //! The MCP server. It answers the handshake and `tools/list` alone, and forwards calls to the daemon.
 
 mod http;
-mod identity;
+pub mod identity;
 mod listing;
 mod stateless;
 mod stdio;

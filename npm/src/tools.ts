@@ -32,7 +32,7 @@ export interface ToolArguments {
     limit?: number | undefined;
     /** Search this dependency's source, at its locked version, instead of the workspace. */
     dependency?: string | undefined;
-    /** The most tokens that the reply may take. By default it stays within 10 KiB and 256 lines. */
+    /** The most tokens that the reply may take. By default it stays within what the host shows whole. */
     budget?: number | undefined;
     /** The handle from a reply that was cut. No other argument needs repeating. */
     continue?: string | undefined;
@@ -49,7 +49,7 @@ export interface ToolArguments {
     endLine?: number | undefined;
     /** Several reads: each `path:10-40`, or an object with the arguments above. */
     ranges?: ReadonlyArray<string | Record<string, unknown>> | undefined;
-    /** The most tokens that the reply may take. By default it stays within 10 KiB and 256 lines. */
+    /** The most tokens that the reply may take. By default it stays within what the host shows whole. */
     budget?: number | undefined;
     /** The handle from a reply that was cut. No other argument needs repeating. */
     continue?: string | undefined;
@@ -76,7 +76,7 @@ export interface ToolArguments {
     docs?: boolean | undefined;
     /** Look in this dependency's source instead of the workspace. */
     dependency?: string | undefined;
-    /** The most tokens that the reply may take. By default it stays within 10 KiB and 256 lines. */
+    /** The most tokens that the reply may take. By default it stays within what the host shows whole. */
     budget?: number | undefined;
     /** The handle from a reply that was cut. No other argument needs repeating. */
     continue?: string | undefined;
@@ -87,7 +87,7 @@ export interface ToolArguments {
     path: string;
     /** Everything, with whole signatures. By default a file with more than 12 declarations gets names and parameter names only, and a count for a module of tests. */
     types?: boolean | undefined;
-    /** The most tokens that the reply may take. By default it stays within 10 KiB and 256 lines. */
+    /** The most tokens that the reply may take. By default it stays within what the host shows whole. */
     budget?: number | undefined;
     /** The handle from a reply that was cut. No other argument needs repeating. */
     continue?: string | undefined;
@@ -102,7 +102,7 @@ export interface ToolArguments {
     symbolId?: string | undefined;
     /** The file or folder that declares it. */
     path?: string | undefined;
-    /** The most tokens that the reply may take. By default it stays within 10 KiB and 256 lines. */
+    /** The most tokens that the reply may take. By default it stays within what the host shows whole. */
     budget?: number | undefined;
     /** The handle from a reply that was cut. No other argument needs repeating. */
     continue?: string | undefined;
@@ -122,7 +122,7 @@ export interface ToolArguments {
     path?: string | undefined;
     /** The most entries to show, 200 by default. Deeper folders are given as a count of their files. */
     maxEntries?: number | undefined;
-    /** The most tokens that the reply may take. By default it stays within 10 KiB and 256 lines. */
+    /** The most tokens that the reply may take. By default it stays within what the host shows whole. */
     budget?: number | undefined;
     /** The handle from a reply that was cut. No other argument needs repeating. */
     continue?: string | undefined;
@@ -141,7 +141,7 @@ export interface ToolArguments {
     path?: string | undefined;
     /** What to list; all uses by default. */
     kind?: "all" | "callers" | "callees" | "implementations" | "definition" | undefined;
-    /** The most tokens that the reply may take. By default it stays within 10 KiB and 256 lines. */
+    /** The most tokens that the reply may take. By default it stays within what the host shows whole. */
     budget?: number | undefined;
     /** The handle from a reply that was cut. No other argument needs repeating. */
     continue?: string | undefined;
@@ -152,7 +152,7 @@ export interface ToolArguments {
     path?: string | undefined;
     /** Only what appeared since this connection last asked. */
     new?: boolean | undefined;
-    /** The most tokens that the reply may take. By default it stays within 10 KiB and 256 lines. */
+    /** The most tokens that the reply may take. By default it stays within what the host shows whole. */
     budget?: number | undefined;
     /** The handle from a reply that was cut. No other argument needs repeating. */
     continue?: string | undefined;
@@ -176,7 +176,7 @@ export interface ToolArguments {
     /** Format the touched lines with the project's formatter. On by default for `apply` alone. */
     format?: boolean | undefined;
   };
-  /** Insert text before or after an anchor, or append it. It becomes whole lines, unless the anchor stops inside a line and the text has no final newline. */
+  /** Insert text before or after a declaration or an anchor, or append it. It becomes whole lines, unless the anchor stops inside a line and the text has no final newline. */
   insert: CommonArguments & {
     /** The file. */
     path: string;
@@ -184,7 +184,9 @@ export interface ToolArguments {
     text: string;
     /** Text that occurs once in the file. */
     anchor?: string | undefined;
-    /** `after` by default. With no anchor, `before` means the start of the file. */
+    /** A declaration, in place of an anchor. The text is indented like it, and set off by a blank line. */
+    symbol?: string | undefined;
+    /** `after` by default. With neither, `before` means the start of the file. */
     position?: "before" | "after" | undefined;
     /** Refuse if a file that the edit touches has changed since this revision, such as `r7`. */
     expectedRevision?: string | undefined;
@@ -359,7 +361,7 @@ export interface ToolArguments {
       anchor?: string | undefined;
       /** For `insert`. */
       position?: "before" | "after" | undefined;
-      /** For `replace_symbol`, `delete_symbol`, `rename` and `add_parameter`. */
+      /** For `insert`, `replace_symbol`, `delete_symbol`, `rename` and `add_parameter`. */
       symbol?: string | undefined;
       /** The same as `symbol`. */
       symbolName?: string | undefined;
@@ -446,6 +448,15 @@ export interface ToolArguments {
     /** Seconds after which the job's processes are ended; 1,800 by default. */
     timeoutSeconds?: number | undefined;
   };
+  /** Run a shell line at the root. Its output is condensed, and its writes are yours to revert. The reply also has the errors that those writes caused. */
+  shell: CommonArguments & {
+    /** The line. */
+    command: string;
+    /** Seconds to wait before returning a job; by default as long as the host allows. `false` is 0. */
+    wait?: number | undefined;
+    /** Seconds after which the job's processes are ended; 1,800 by default. */
+    timeoutSeconds?: number | undefined;
+  };
   /** Add, change or remove a command in .pillion/commands.json. The file keeps its comments, and `revert` undoes the change. A name alone adopts the script or target of that name. */
   declare_command: CommonArguments & {
     /** Letters, digits and `_-.:`. */
@@ -474,7 +485,7 @@ export interface ToolArguments {
     id: string;
     /** Only this many lines from the end. */
     tail?: number | undefined;
-    /** The most tokens that the reply may take. By default it stays within 10 KiB and 256 lines. */
+    /** The most tokens that the reply may take. By default it stays within what the host shows whole. */
     budget?: number | undefined;
     /** The handle from a reply that was cut. No other argument needs repeating. */
     continue?: string | undefined;
@@ -491,7 +502,7 @@ export interface ToolArguments {
     project_path?: string | undefined;
     /** Show how each test reaches a change. */
     chain?: boolean | undefined;
-    /** The most tokens that the reply may take. By default it stays within 10 KiB and 256 lines. */
+    /** The most tokens that the reply may take. By default it stays within what the host shows whole. */
     budget?: number | undefined;
     /** The handle from a reply that was cut. No other argument needs repeating. */
     continue?: string | undefined;
@@ -506,7 +517,7 @@ export interface ToolArguments {
     path?: string | undefined;
     /** Only the changes of `me`, `agents`, `editor`, `outside`, or a name as `log` shows it. */
     by?: string | undefined;
-    /** The most tokens that the reply may take. By default it stays within 10 KiB and 256 lines. */
+    /** The most tokens that the reply may take. By default it stays within what the host shows whole. */
     budget?: number | undefined;
     /** The handle from a reply that was cut. No other argument needs repeating. */
     continue?: string | undefined;
@@ -523,7 +534,7 @@ export interface ToolArguments {
     by?: string | undefined;
     /** `git` gives a whole patch, with modes and binary files, for `git apply`. */
     format?: "text" | "git" | undefined;
-    /** The most tokens that the reply may take. By default it stays within 10 KiB and 256 lines. */
+    /** The most tokens that the reply may take. By default it stays within what the host shows whole. */
     budget?: number | undefined;
     /** The handle from a reply that was cut. No other argument needs repeating. */
     continue?: string | undefined;
@@ -538,7 +549,7 @@ export interface ToolArguments {
     by?: string | undefined;
     /** The most revisions; 20 by default. */
     limit?: number | undefined;
-    /** The most tokens that the reply may take. By default it stays within 10 KiB and 256 lines. */
+    /** The most tokens that the reply may take. By default it stays within what the host shows whole. */
     budget?: number | undefined;
     /** The handle from a reply that was cut. No other argument needs repeating. */
     continue?: string | undefined;
@@ -550,7 +561,7 @@ export interface ToolArguments {
     path?: string | undefined;
     /** `git` gives a file's exact bytes as `base64`, or a whole patch. */
     format?: "text" | "git" | undefined;
-    /** The most tokens that the reply may take. By default it stays within 10 KiB and 256 lines. */
+    /** The most tokens that the reply may take. By default it stays within what the host shows whole. */
     budget?: number | undefined;
     /** The handle from a reply that was cut. No other argument needs repeating. */
     continue?: string | undefined;
@@ -585,6 +596,20 @@ export interface ToolArguments {
     /** `git` makes a dry run's diff a whole patch. */
     format?: "text" | "git" | undefined;
   };
+  /** Take back the agent's latest turn, shell edits included, keeping others' changes. Each further call takes back the turn before. Where no hook reports prompts, each revision is a turn. */
+  undo: CommonArguments & {
+    /** Go ahead although HEAD has moved. */
+    force?: boolean | undefined;
+    /** Show the diff that it would make, and write nothing. */
+    dryRun?: boolean | undefined;
+  };
+  /** Bring back the turn that `undo` took last. */
+  redo: CommonArguments & {
+    /** Go ahead although HEAD has moved. */
+    force?: boolean | undefined;
+    /** Show the diff that it would make, and write nothing. */
+    dryRun?: boolean | undefined;
+  };
   /** The commits that changed a symbol, newest first, through renames and moves. Uncommitted changes come first. Merge commits are left out. */
   history: CommonArguments & {
     /** `path::Name`, `path::Type.method`, `path::Name@line`, a bare name, or the language's own spelling. */
@@ -599,7 +624,7 @@ export interface ToolArguments {
     limit?: number | undefined;
     /** Show each commit's change to the symbol. */
     includePatch?: boolean | undefined;
-    /** The most tokens that the reply may take. By default it stays within 10 KiB and 256 lines. */
+    /** The most tokens that the reply may take. By default it stays within what the host shows whole. */
     budget?: number | undefined;
     /** The handle from a reply that was cut. No other argument needs repeating. */
     continue?: string | undefined;
@@ -610,7 +635,7 @@ export interface ToolArguments {
     after?: number | undefined;
     /** The most events to show; 20 by default. */
     limit?: number | undefined;
-    /** The most tokens that the reply may take. By default it stays within 10 KiB and 256 lines. */
+    /** The most tokens that the reply may take. By default it stays within what the host shows whole. */
     budget?: number | undefined;
     /** The handle from a reply that was cut. No other argument needs repeating. */
     continue?: string | undefined;
@@ -628,7 +653,7 @@ export interface ToolArguments {
     query?: string | undefined;
     /** Show types too, not only the names of parameters. */
     types?: boolean | undefined;
-    /** The most tokens that the reply may take. By default it stays within 10 KiB and 256 lines. */
+    /** The most tokens that the reply may take. By default it stays within what the host shows whole. */
     budget?: number | undefined;
     /** The handle from a reply that was cut. No other argument needs repeating. */
     continue?: string | undefined;
@@ -645,7 +670,7 @@ export interface ToolArguments {
     path?: string | undefined;
     /** Several symbols, up to 32. */
     symbols?: ReadonlyArray<string> | undefined;
-    /** The most tokens that the reply may take. By default it stays within 10 KiB and 256 lines. */
+    /** The most tokens that the reply may take. By default it stays within what the host shows whole. */
     budget?: number | undefined;
     /** The handle from a reply that was cut. No other argument needs repeating. */
     continue?: string | undefined;
@@ -672,7 +697,7 @@ export interface ToolArguments {
     lines?: string | undefined;
     /** Only the lines that hold this text, in any case. With no id, every entry is searched. */
     query?: string | undefined;
-    /** The most tokens that the reply may take. By default it stays within 10 KiB and 256 lines. */
+    /** The most tokens that the reply may take. By default it stays within what the host shows whole. */
     budget?: number | undefined;
     /** The handle from a reply that was cut. No other argument needs repeating. */
     continue?: string | undefined;

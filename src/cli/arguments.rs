@@ -8,7 +8,7 @@ use pillion_protocol::tools::Profile;
 use super::affected::Affected;
 use super::resident::Resident;
 use super::shortcuts::Shortcut;
-use crate::setup::hook::Hook;
+use crate::hook::Hook;
 use crate::setup::init::Init;
 use crate::setup::remove::Remove;
 use crate::setup::servers::Install;

@@ -16,7 +16,7 @@ const OVERVIEW: &[(&str, &str)] = &[
 /// Each belongs to the command that is its first word.
 const EXAMPLES: &[(&str, &str)] = &[
     ("init", "for the agents that are found"),
-    ("init --client claude --hooks", "Claude Code, with a checkpoint at each prompt"),
+    ("init --client claude --no-hooks", "Claude Code, with the tools alone"),
     ("init --client codex,cursor --yes", "without questions"),
     ("init --editor nvim", "also print Neovim's settings"),
     ("init --tools core", "in place of the host's own tools"),
@@ -32,7 +32,7 @@ const EXAMPLES: &[(&str, &str)] = &[
     ("completions bash > ~/.local/share/bash-completion/completions/pillion", ""),
     ("completions zsh > ~/.zfunc/_pillion", ""),
     ("completions fish > ~/.config/fish/completions/pillion.fish", ""),
-    ("hook claude < event.json", "`pillion init --hooks` sets this up"),
+    ("hook claude < event.json", "`pillion init` sets this up"),
     ("mcp", "as a host's command"),
     ("mcp --tools beside", "next to the host's own tools"),
     ("mcp --http 7345", "for a host that cannot start a program"),
@@ -69,6 +69,9 @@ const EXAMPLES: &[(&str, &str)] = &[
     ("revert c2", "undo what agents have changed since"),
     ("revert r5 r8", "undo just these"),
     ("revert c2 --scope all --dry-run", "show what undoing everything would change"),
+    ("undo", "again for the turn before"),
+    ("undo --dry-run", "show what it would change"),
+    ("redo", ""),
     ("affected --scope shallow", "the tests that uncommitted changes reach"),
     ("affected --base main --run", "run those that the branch reaches"),
     ("index", ""),

@@ -56,7 +56,7 @@ pub fn run() -> ExitCode {
             let script = help::completions(*shell);
             return output::print(&Reply::success(script.trim_end(), json!({ "script": script })), format);
         }
-        (_, Command::Hook(hook)) => return block_on(setup::hook::run(hook, flag.as_deref(), environment)),
+        (_, Command::Hook(hook)) => return block_on(crate::hook::run(hook, flag.as_deref(), environment)),
         (_, Command::Resident(resident)) => return output::print(&resident.measure(), format),
         (root, Command::Doctor) => return output::print(&block_on(setup::doctor::run(root, environment)), format),
         (Ok(root), _) => Context { root, environment, prints_json },

@@ -174,6 +174,20 @@ pub enum Shortcut {
         #[arg(long)]
         dry_run: bool,
     },
+    /// Take back the agent's latest turn, and keep what others did meanwhile
+    Undo(Reversal),
+    /// Bring back the turn that was undone last
+    Redo(Reversal),
+}
+
+#[derive(Args)]
+pub struct Reversal {
+    /// Go ahead although HEAD has moved
+    #[arg(long)]
+    force: bool,
+    /// Print the diff that it would make
+    #[arg(long)]
+    dry_run: bool,
 }
 
 #[derive(Args)]
@@ -201,8 +215,9 @@ pub struct Paging {
 impl Shortcut {
     /// Whether it is shown as git shows history.
     pub fn is_history(&self) -> bool {
-        use Shortcut::{Diff, Log, Revert, Show};
+        use Shortcut::{Diff, Log, Redo, Revert, Show, Undo};
         matches!(self, Diff { .. } | Log { .. } | Show { .. } | Revert { dry_run: true, .. })
+            || matches!(self, Undo(reversal) | Redo(reversal) if reversal.dry_run)
     }
 
     /// The tool and its arguments. `folder` is where the user stands, relative to the root.
@@ -292,6 +307,8 @@ impl Shortcut {
                 });
                 ("revert", arguments)
             }
+            Shortcut::Undo(Reversal { force, dry_run }) => ("undo", json!({ "force": force, "dryRun": dry_run })),
+            Shortcut::Redo(Reversal { force, dry_run }) => ("redo", json!({ "force": force, "dryRun": dry_run })),
         }
     }
 }

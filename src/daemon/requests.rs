@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use pillion_analysis::index;
 use pillion_core::reply::Answer;
 use pillion_core::tools::{self, Invocation};
-use pillion_core::{host_edits, memory};
+use pillion_core::{hooks, memory};
 use pillion_os as os;
 use pillion_protocol::VERSION;
 use pillion_protocol::wire::{self, Action, Hello, Reply, Request, Response};
@@ -93,12 +93,14 @@ impl Requests {
                     Ok(Reply::success(format!("index: {status}"), json!(status)))
                 })
             }),
-            Action::BeforeHostEdit { session, path, expected } => self.on_a_thread(id, move |invocation| {
-                tools::run(&services, invocation, |call| host_edits::before(call, session, &path, expected))
-            }),
-            Action::AfterHostEdit { session, path } => self.on_a_thread(id, move |invocation| {
-                tools::run(&services, invocation, |call| host_edits::after(call, &session, &path))
-            }),
+            Action::Hook(event) => {
+                let proxy = self.daemon.proxy.clone();
+                self.on_a_thread(id, move |invocation| {
+                    let reply = tools::run(&services, invocation, |call| hooks::handle(call, event));
+                    proxy.tick();
+                    reply
+                });
+            }
             Action::Reset { all } => self.on_a_thread(id, move |invocation| {
                 tools::run(&services, invocation, |call| Ok(memory::reset(call, all)?.to_reply()))
             }),

@@ -15,12 +15,13 @@ use pillion_workspace::process;
 use pillion_workspace::words::count;
 use serde_json::{Value, json};
 
+use super::draft;
+use super::hooks::Hooks;
 use super::hosts::{self, Facts, Host, Place, Scope};
 use super::languages::{self, Need};
 use super::launcher::{self, Launcher};
 use super::report::{Report, Status, reason};
 use super::settings::Settings;
-use super::{draft, hook};
 use crate::context::Context;
 
 const VERSION_PATIENCE: Duration = Duration::from_secs(20);
@@ -186,15 +187,21 @@ fn check_hosts(context: &Context, report: &mut Report) {
 
 fn check_hooks(context: &Context, report: &mut Report) {
     let Context { root, environment, .. } = context;
-    for (scope, again) in [(Scope::Project, "pillion init --hooks"), (Scope::User, "pillion init --hooks --user")] {
-        let Some(file) = hook::settings_file(scope, root, environment) else { continue };
-        match Settings::read(&file).map(|settings| hook::commands_in(&settings.value, root)) {
-            Err(problem) => report.add("hooks", Status::Failed, problem).at(&file).remedy("mend it"),
+    for (host, scope) in Host::all().flat_map(|host| [(host, Scope::Project), (host, Scope::User)]) {
+        let Some(hooks) = Hooks::of(host, scope, root, environment) else { continue };
+        let again =
+            format!("pillion init --client {}{}", host.facts().name, if scope == Scope::User { " --user" } else { "" });
+        // The host's entry may be in the same file, and is reported with it.
+        let is_reported =
+            report.steps.iter().any(|it| it.status == Status::Failed && it.path.as_ref() == Some(&hooks.file));
+        match Settings::read(&hooks.file).map(|settings| hooks.commands_in(&settings)) {
+            Err(_) if is_reported => continue,
+            Err(problem) => report.add("hooks", Status::Failed, problem).at(&hooks.file).remedy("mend it"),
             Ok(commands) if commands.is_empty() => {}
-            Ok(commands) if commands.iter().all(|command| hook::can_start(command, root, environment)) => {
-                report.add("hooks", Status::Ok, "").at(&file);
+            Ok(commands) if commands.iter().all(|command| hooks.can_start(command, environment)) => {
+                report.add("hooks", Status::Ok, "").at(&hooks.file);
             }
-            Ok(_) => report.add("hooks", Status::Failed, "their program is not found").at(&file).remedy(again),
+            Ok(_) => report.add("hooks", Status::Failed, "their program is not found").at(&hooks.file).remedy(again),
         }
     }
 }

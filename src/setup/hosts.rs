@@ -18,6 +18,10 @@ const SERVER: &str = "pillion";
 /// What Cursor and VS Code replace with the open folder.
 pub const WORKSPACE_FOLDER: &str = "${workspaceFolder}";
 
+/// Codex gives a server only the variables that its entry names. These choose the daemon and the toolchains.
+const PASSED_ON: &str = "PILLION_STATE_DIR XDG_STATE_HOME XDG_CONFIG_HOME XDG_RUNTIME_DIR JAVA_HOME VIRTUAL_ENV CONDA_PREFIX \
+    PYTHONPATH GOFLAGS GOPATH GOROOT CARGO_HOME CARGO_TARGET_DIR RUSTUP_HOME RUSTFLAGS NODE_OPTIONS";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Host {
     #[value(alias = "claude-code")]
@@ -86,7 +90,7 @@ impl Host {
                 project_files: &[".codex/config.toml"],
                 user_files: &["config.toml"],
                 section: "mcp_servers",
-                next: "start it here and trust the project; /mcp lists the server",
+                next: "start it here, trust the project, and approve the hooks in /hooks",
             },
             Host::Cursor => Facts {
                 name: "cursor",
@@ -242,7 +246,10 @@ impl Host {
         match self {
             // Without `alwaysLoad` it hides the tools behind a search.
             Host::Claude => json!({ "type": "stdio", "command": command, "args": args, "alwaysLoad": true }),
-            Host::Codex | Host::Gemini => json!({ "command": command, "args": args }),
+            Host::Codex => {
+                json!({ "command": command, "args": args, "env_vars": Vec::from_iter(PASSED_ON.split(' ')) })
+            }
+            Host::Gemini => json!({ "command": command, "args": args }),
             Host::Cursor => json!({ "type": "stdio", "command": command, "args": args }),
             Host::Vscode => json!({ "type": "stdio", "command": command, "args": args, "cwd": WORKSPACE_FOLDER }),
             Host::Opencode => json!({ "type": "local", "command": words, "enabled": true }),

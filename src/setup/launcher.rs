@@ -69,10 +69,10 @@ impl Launcher {
         }
     }
 
-    /// The same for a hook of Claude Code, which is a line for a POSIX shell on every system.
-    pub fn hook_word(&self, scope: Scope) -> String {
+    /// The same for a hook, which is a line for a shell. `folder` is the project's, as a word of it.
+    pub fn hook_word(&self, scope: Scope, folder: &str) -> String {
         match (self, scope) {
-            (Launcher::Packaged(_), Scope::Project) => format!("\"$CLAUDE_PROJECT_DIR\"/{IN_PACKAGES}"),
+            (Launcher::Packaged(_), Scope::Project) => format!("{folder}/{IN_PACKAGES}"),
             _ => shell_word(&self.program(scope)),
         }
     }

@@ -1,10 +1,11 @@
 //! The commands that set a project up, check the set-up and undo it.
 
+pub mod dialect;
 pub mod doctor;
 mod draft;
 mod editors;
-pub mod hook;
-mod hosts;
+mod hooks;
+pub mod hosts;
 pub mod init;
 mod languages;
 mod launcher;
@@ -13,4 +14,4 @@ mod record;
 pub mod remove;
 mod report;
 pub mod servers;
-mod settings;
+pub mod settings;

@@ -53,6 +53,7 @@ pub enum Content {
     Hooks {
         command: String,
     },
+    /// A whole file.
     Draft,
 }
 

@@ -10,12 +10,14 @@ use pillion_workspace::disk::{Unreadable, read_text};
 use pillion_workspace::words::count;
 use serde_json::{Value, json};
 
+use super::dialect::Layout;
+use super::hooks::Hooks;
 use super::hosts::{Host, Place, Scope};
 use super::prompt::Prompt;
 use super::record::{Change, Content, Record};
 use super::report::{Report, Status, reason};
 use super::settings::{self, Object, Settings};
-use super::{draft, hook};
+use super::{draft, hooks};
 use crate::context::{Context, control};
 
 #[derive(Args)]
@@ -109,9 +111,9 @@ impl Run<'_> {
         // A checkout may have given it other line endings.
         let is_as_drafted =
             read.is_ok_and(|(text, _)| change.text_before(&text.replace("\r\n", "\n").into()).is_some());
-        if !is_as_drafted && !self.prompt.confirm(&format!("{} has been changed. Delete it?", draft::FILE)) {
+        if !is_as_drafted && !self.prompt.confirm(&format!("{} has been changed. Delete it?", self.report.show(file))) {
             self.report
-                .add("project", Status::Kept, "it was changed after `init`")
+                .add(&change.subject, Status::Kept, "it was changed after `init`")
                 .at(file)
                 .remedy("delete it, or run this with --yes");
             return Ok(false);
@@ -134,11 +136,16 @@ impl Run<'_> {
             Some((host.facts().name, file, Content::Entry { key, depth: 0, previous: None }))
         });
         let mut found: Vec<_> = entries.collect();
-        if let Some(settings) =
-            hook::settings_file(Scope::Project, root, environment).and_then(|file| Settings::read(&file).ok())
-        {
-            let commands = hook::commands_in(&settings.value, root).into_iter();
-            found.extend(commands.map(|command| ("hooks", settings.path.clone(), Content::Hooks { command })));
+        for hooks in Host::all().filter_map(|host| Hooks::of(host, Scope::Project, root, environment)) {
+            for command in Settings::read(&hooks.file).iter().flat_map(|settings| hooks.commands_in(settings)) {
+                let is_plugin = hooks.dialect.layout == Layout::Plugin;
+                found.push((
+                    "hooks",
+                    hooks.file.clone(),
+                    if is_plugin { Content::Draft } else { Content::Hooks { command } },
+                ));
+                found.extend(hooks.manifest().filter(|file| file.exists()).map(|file| ("hooks", file, Content::Draft)));
+            }
         }
         found.retain(|(_, file, _)| remaining.iter().all(|change| change.file != *file));
         for (subject, file, content) in found {
@@ -238,7 +245,8 @@ fn take_out(settings: &Settings, content: &Content, may_delete: bool) -> Result<
             };
             settings::prune(&mut wanted, outer, *depth);
         }
-        Content::Hooks { command } => hook::unregister(&mut wanted, command),
+        Content::Hooks { command } => hooks::unregister(&mut wanted, command),
+        Content::Draft => return delete(&settings.path),
         _ => {}
     }
     if wanted == settings.value {

@@ -15,6 +15,7 @@ mod endurance;
 mod environments;
 mod faults;
 mod history;
+mod hooks;
 mod index;
 mod memory;
 mod reading;

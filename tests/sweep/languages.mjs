@@ -34,7 +34,7 @@ export const LANGUAGES = [
     sources: /\.java$/,
     comment: "//",
     parameter: "Thread swept",
-    retype: { pattern: /(?<!\b(?:void|class|interface|enum|record|new|public|protected|private))(?<=[\w>\]])(?= NAME\b)/, text: "[]" },
+    retype: { pattern: /(?<!\b(?:void|class|interface|enum|record|new|public|protected|private|static|final|abstract|return))(?<=[\w>\]])(?= NAME\b)/, text: "[]" },
     fixedFiles: /-info\.java$/,
     isBound: (it, all) => it.kind === "constructor" || (overrides(it) && !all.some((other) => other.name === it.name && other.kind === "method" && !overrides(other))),
   },

@@ -191,6 +191,18 @@ check("one file of an edit is reverted, and then a checkpoint", async () => {
   await eventually(() => assert.equal(editor.read("shop/src/price.ts"), SHOP["src/price.ts"]));
 });
 
+check("an agent's turn is undone and redone by commands", async () => {
+  await call("replace_text", { path: "lib/tax.js", oldText: "/ 10", newText: "/ 4" });
+  for (const [command, text] of [
+    ["Undo", "/ 10"],
+    ["Redo", "/ 4"],
+    ["Undo", "/ 10"],
+  ]) {
+    await editor.command(`Pillion: ${command} the Agent's Turn`);
+    await eventually(() => assert.ok(editor.read("shop/lib/tax.js").includes(text), command));
+  }
+});
+
 check("another extension serves its language once it has loaded", async () => {
   assert.match(await call("references", { symbol: "count_stock" }), /^2 uses.*\[exact · vscode · complete\]/);
   assert.match(

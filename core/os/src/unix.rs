@@ -22,6 +22,9 @@ pub const NULL_DEVICE: &str = "/dev/null";
 /// The longest command line that is safe to hand to the shell, in bytes. Linux allows 128 KiB for one argument.
 pub const MAX_COMMAND_LINE: usize = 100_000;
 
+/// Ends a line for a host's shell that must succeed, even where its program is missing.
+pub const IGNORING_FAILURE: &str = " 2>/dev/null || true";
+
 /// `sun_path` holds 104 bytes on macOS and 108 on Linux.
 const MAX_SOCKET_PATH: usize = 100;
 

@@ -40,7 +40,8 @@ pub fn processes() -> Vec<Process> {
 /// The parent first.
 pub fn ancestors() -> Vec<crate::Ancestor> {
     use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
-    let (mut system, wanted) = (System::new(), ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always));
+    let Ok(mut system) = System::new() else { return Vec::new() };
+    let wanted = ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always);
     let (mut found, mut next) = (Vec::new(), sysinfo::get_current_pid().ok());
     // On Windows a parent's id can have gone to a descendant.
     while let Some(pid) = next.filter(|_| found.len() < 16) {

@@ -26,6 +26,9 @@ pub const NULL_DEVICE: &str = "NUL";
 /// The longest command line that is safe to hand to the shell, in bytes. cmd.exe allows 8,191.
 pub const MAX_COMMAND_LINE: usize = 8_000;
 
+/// A host's shell is PowerShell or Git Bash, and both read this.
+pub const IGNORING_FAILURE: &str = "; exit 0";
+
 pub trait Duplex: AsyncRead + AsyncWrite + Send + Sync + Unpin {}
 impl<T: AsyncRead + AsyncWrite + Send + Sync + Unpin> Duplex for T {}
 

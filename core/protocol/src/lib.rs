@@ -2,6 +2,7 @@
 
 pub mod client;
 pub mod connection;
+pub mod hook;
 pub mod places;
 pub mod root;
 pub mod session;

@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
+use crate::hook::HookEvent;
+
 /// Moves when a client and a daemon of different releases can no longer understand each other.
 /// [`Greeting`], [`Welcome`] and [`Purpose::Retire`] never change, so any two releases can settle who stays.
 pub const WIRE_VERSION: u32 = 1;
@@ -109,17 +111,8 @@ pub enum Action {
         verbose: bool,
     },
     Index,
-    /// A host's own tool is about to give a file the expected text.
-    BeforeHostEdit {
-        session: String,
-        path: String,
-        expected: String,
-    },
-    /// Asks what that edit introduced or fixed.
-    AfterHostEdit {
-        session: String,
-        path: String,
-    },
+    /// The reply's text is what to tell the model, and empty when there is no news.
+    Hook(HookEvent),
     Reset {
         all: bool,
     },
@@ -142,13 +135,6 @@ pub enum Response {
     },
     /// `pillion stop` ended the daemon: what is pending must not be retried.
     Stopped,
-}
-
-/// The data of the reply to [`Action::AfterHostEdit`].
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct EditNews {
-    pub has_news: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

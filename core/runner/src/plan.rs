@@ -24,6 +24,8 @@ pub struct Plan {
     pub steps: Vec<Step>,
     /// Whether running it twice could do harm.
     pub has_effects: bool,
+    /// What it prints is the point of it.
+    pub shows_output: bool,
     /// Whether analysis chose the tests.
     pub is_selection: bool,
     /// Whether each step looks for one name, which only some will find.

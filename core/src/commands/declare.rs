@@ -70,7 +70,12 @@ pub fn declare_command(call: &Call, mut request: DeclareCommand) -> Result<Outco
         })?;
         let summary = format!("{} the command {name}", if request.remove { "remove" } else { "declare" });
         let cause = Cause::Edit { tool: call.tool.to_owned(), summary };
-        revision = writer.commit(call, cause, &[FileWrite { path, seen, after: Some(after), emptied_folder: None }])?;
+        // An empty file still hides an older product's.
+        let is_needless = text.split_whitespace().eq(["{", "}"]) || text.trim() == "{}";
+        let hides = COMMAND_FILES[1..].iter().any(|older| workspace.root.as_path().join(older).exists());
+        let after = Some(after).filter(|_| !is_needless || hides || is_unsaved);
+        let emptied_folder = path.parent().filter(|_| after.is_none());
+        revision = writer.commit(call, cause, &[FileWrite { path, seen, after, emptied_folder }])?;
     }
     Ok(Outcome { name, run: request.run.or(existing).filter(|_| !request.remove), revision, is_unsaved })
 }

@@ -5,6 +5,7 @@ pub mod check;
 mod choosing;
 pub mod declare;
 pub mod run_tests;
+pub mod shell;
 pub mod status;
 
 pub use catalog::{Catalog, catalog};

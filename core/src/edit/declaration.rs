@@ -1,17 +1,19 @@
-//! Replaces or deletes a whole declaration, or refuses where that would harm the rest of its file.
+//! Replaces or deletes a whole declaration, or inserts beside one, or refuses where that would harm the rest of its file.
 
 use std::ops::Range;
 
 use pillion_analysis::symbol::Symbol;
+use pillion_protocol::tools::edit::Side;
 use pillion_syntax::{Declaration, Obstacle, Removal, Tier};
-use pillion_workspace::text::TextEdit;
-use pillion_workspace::text::endings::Plain;
+use pillion_workspace::text::endings::{Plain, ending_at};
+use pillion_workspace::text::{Splice, TextEdit};
 use pillion_workspace::words::some_of;
 use pillion_workspace::{Error, Result};
 
 use super::damage::{Damage, changed_values};
 use super::draft::Draft;
-use super::layout::whole_lines;
+use super::indentation::fit;
+use super::layout::{NewCode, indentation, whole_lines};
 use super::replacement::{self, deletion};
 use super::site::Site;
 
@@ -40,6 +42,30 @@ pub fn replace(draft: &mut Draft, symbol: &Symbol, code: &str) -> Result<()> {
     draft.notes.extend(chosen.kept.map(|kept| format!("kept on {}: {kept}", old.qualified)));
     write(draft, &site, &chosen.edit)?;
     note_losses(draft, symbol)
+}
+
+/// On lines of its own, clear of the declaration's comment and decorators.
+pub fn insert_beside(draft: &mut Draft, symbol: &Symbol, code: &str, side: Side) -> Result<()> {
+    let code = Plain::of(code).text;
+    if code.trim().is_empty() {
+        return Err(Error::usage("`text` is empty. Give the text to insert."));
+    }
+    check_extent(symbol)?;
+    let site = Site::of(symbol)?;
+    let (text, span) = (&site.text, site.declaration().full_span.range());
+    let (first, last) = (text.line_of(span.start), text.line_of(span.end.saturating_sub(1)));
+    let start = whole_lines(text, span.clone()).start;
+    if !text[start..span.start].trim().is_empty() || site.seat.share.is_some() {
+        return Err(Error::refused(format!("{} shares its line with other code. Use an `anchor`.", symbol.id())));
+    }
+    let margin = indentation(text.line(first));
+    let new = fit(&site, &NewCode::new(&site, replacement::trimmed(&code)), margin);
+    let (offset, new) = match side {
+        Side::Before => (start, format!("{margin}{new}\n\n")),
+        Side::After => (text.line_range(last, last).start + text.line(last).len(), format!("\n\n{margin}{new}")),
+    };
+    let splice = Splice { range: offset..offset, text: new.replace('\n', ending_at(text, offset)) };
+    draft.splice(symbol.path(), site.in_file(&TextEdit::new(text, vec![splice])?)?.splices().to_vec())
 }
 
 pub fn delete(draft: &mut Draft, symbol: &Symbol) -> Result<()> {

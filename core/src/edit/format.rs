@@ -23,6 +23,10 @@ pub fn touched_lines(draft: &mut Draft) -> Result<()> {
         let Some((text, formatter)) = text.and_then(|text| Some((text, Formatter::of(draft.call, &path)?))) else {
             continue;
         };
+        let knowledge = draft.call.services.awareness.of(draft.call);
+        if !formatter.is_installed() && !knowledge.missing_formatters.lock().insert(formatter.name) {
+            continue;
+        }
         if began.elapsed() > TIME_FOR_ALL_FILES {
             notes.insert(format!("not formatted, for lack of time: {path} and the files after it"));
             break;

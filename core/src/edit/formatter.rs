@@ -48,6 +48,10 @@ impl<'a> Formatter<'a> {
         Some(Formatter { name, call, arguments, folder: root.join(&folder), environment })
     }
 
+    pub fn is_installed(&self) -> bool {
+        process::command(self.name, &self.environment, &self.folder).is_some()
+    }
+
     /// An error says why not, in a few words.
     pub fn format(&self, text: &str) -> Result<String> {
         let name = self.name;

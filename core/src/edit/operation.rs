@@ -37,6 +37,7 @@ pub enum FileAction {
 }
 
 pub enum SymbolAction {
+    Insert { text: String, side: Side },
     Replace(String),
     Delete,
     Rename(String),
@@ -73,6 +74,7 @@ impl Operation {
                     matches!(action, SymbolAction::Replace(_) | SymbolAction::Delete),
                 )?;
                 match action {
+                    SymbolAction::Insert { text, side } => declaration::insert_beside(draft, &symbol, text, *side),
                     SymbolAction::Replace(code) => declaration::replace(draft, &symbol, code),
                     SymbolAction::Delete => {
                         declaration::delete(draft, &symbol)?;
@@ -102,6 +104,7 @@ impl Operation {
 impl SymbolAction {
     fn describe(&self, symbol: &str) -> String {
         match self {
+            SymbolAction::Insert { side, .. } => format!("insert {} {symbol}", side.as_str()),
             SymbolAction::Replace(_) => format!("replace {symbol}"),
             SymbolAction::Delete => format!("delete {symbol}"),
             SymbolAction::Rename(name) => format!("rename {symbol} to {name}"),

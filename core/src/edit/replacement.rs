@@ -90,7 +90,7 @@ fn unquoted(site: &Site, code: &str) -> String {
 }
 
 /// Without blank lines at its ends, but with its first line's indentation.
-fn trimmed(code: &str) -> &str {
+pub fn trimmed(code: &str) -> &str {
     code[..code.len() - code.trim_start().len()].rfind('\n').map_or(code, |at| &code[at + 1..]).trim_end()
 }
 

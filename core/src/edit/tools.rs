@@ -31,9 +31,22 @@ pub fn replace_text(
     single(call, Action::OnFile(path, FileAction::ReplaceText { old: old_text, new: new_text, all }), options)
 }
 
-pub fn insert(call: &Call, Insert { path, text, anchor, position, options }: Insert) -> Result<Edited> {
-    let insert = FileAction::Insert { text, anchor, side: position.unwrap_or(Side::After) };
-    single(call, Action::OnFile(path, insert), options)
+pub fn insert(call: &Call, Insert { path, text, anchor, symbol, position, options }: Insert) -> Result<Edited> {
+    single(
+        call,
+        insertion(SymbolArguments { symbol, symbol_id: None, path: Some(path) }, anchor, text, position)?,
+        options,
+    )
+}
+
+fn insertion(place: SymbolArguments, anchor: Option<String>, text: String, side: Option<Side>) -> Result<Action> {
+    let side = side.unwrap_or(Side::After);
+    match (&place.symbol, &place.path) {
+        (Some(_), _) if anchor.is_some() => Err(Error::usage("`insert` takes `symbol` or `anchor`. Leave one out.")),
+        (Some(_), _) => Ok(Action::OnSymbol(place, SymbolAction::Insert { text, side })),
+        (None, Some(path)) => Ok(Action::OnFile(path.clone(), FileAction::Insert { text, anchor, side })),
+        (None, None) => Err(Error::usage("`insert` needs `path`.")),
+    }
 }
 
 pub fn create_file(call: &Call, CreateFile { path, content, options }: CreateFile) -> Result<Edited> {
@@ -101,7 +114,7 @@ fn request(mut operations: Vec<Operation>, options: EditOptions, formats_by_defa
 
 fn operation(edit: Edit) -> Result<Operation> {
     let op = edit.op.unwrap_or(if edit.start_line.is_some() { Op::ReplaceRange } else { Op::ReplaceText });
-    let is_on_symbol = matches!(op, Op::ReplaceSymbol | Op::DeleteSymbol | Op::Rename | Op::AddParameter);
+    let is_on_symbol = matches!(op, Op::Insert | Op::ReplaceSymbol | Op::DeleteSymbol | Op::Rename | Op::AddParameter);
     let takes_text = !matches!(op, Op::DeleteSymbol | Op::DeleteFile | Op::MoveFile | Op::Rename | Op::CodeAction);
     // An argument that would be ignored means that the caller expects something else to happen.
     let strays = [
@@ -135,10 +148,7 @@ fn operation(edit: Edit) -> Result<Operation> {
                 .ok_or_else(|| Error::usage("`replace_range` needs `startLine`, which counts from 1."))?;
             on_file(FileAction::ReplaceRange { first, last: edit.end_line.unwrap_or(first), new: new? })
         }
-        Op::Insert => {
-            let side = edit.position.unwrap_or(Side::After);
-            on_file(FileAction::Insert { text: new?, anchor: edit.anchor, side })
-        }
+        Op::Insert => insertion(symbol, edit.anchor, new?, edit.position),
         Op::CreateFile => on_file(FileAction::Create(new?)),
         Op::ReplaceFile => on_file(FileAction::Replace(new?)),
         Op::DeleteFile => on_file(FileAction::Delete),

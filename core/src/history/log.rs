@@ -30,6 +30,9 @@ pub struct Entry {
     entry: LogEntry,
     /// Those that name the state which it left.
     checkpoints: Vec<String>,
+    /// The checkpoint at which its author's turn began, with the prompt.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    turn: Option<String>,
     files: Vec<File>,
 }
 
@@ -50,7 +53,14 @@ pub fn log(call: &Call, request: Log) -> Result<Listing> {
     }
     let entries = found.iter().take(limit).map(|changes| Entry::new(changes, &checkpoints)).collect();
     // An age in the text would outdate a handle by the minute.
-    let page = call.page(&request.paging, entries, |_, entry| entry.text(&clock(entry.entry.time)))?;
+    let render = |previous: Option<&Entry>, entry: &Entry| {
+        let text = entry.text(&clock(entry.entry.time));
+        let Some(turn) = &entry.turn else { return text };
+        let heading =
+            if previous.is_some_and(|it| it.turn == entry.turn) { String::new() } else { format!("turn {turn}\n") };
+        format!("{heading}  {}", text.replace('\n', "\n  "))
+    };
+    let page = call.page(&request.paging, entries, render)?;
     Ok(Listing { revision: past.now, has_older: found.len() > limit, page })
 }
 
@@ -61,7 +71,13 @@ impl Entry {
         let named = checkpoints.iter().filter(|checkpoint| checkpoint.revision == entry.revision);
         let file =
             |it: &FileChange| File { path: it.path.clone(), status: it.status(), unsaved: it.layer == Layer::Buffer };
-        Entry { checkpoints: named.map(|it| it.id.clone()).collect(), files: changes.iter().map(file).collect(), entry }
+        let turn = Checkpoint::turn_of(checkpoints, &entry).map(super::revert::turns::title);
+        Entry {
+            checkpoints: named.map(|it| it.id.clone()).collect(),
+            turn,
+            files: changes.iter().map(file).collect(),
+            entry,
+        }
     }
 
     pub fn text(&self, time: &str) -> String {

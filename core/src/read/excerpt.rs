@@ -3,13 +3,12 @@
 use std::ops::RangeInclusive;
 
 use pillion_protocol::tools::common::Paging;
-use pillion_workspace::words::{clip, line_span, marks};
+use pillion_workspace::words::{clip, count, line_span, marks};
 use pillion_workspace::{Document, Result, Text, WorkPath};
 use serde::Serialize;
 
 use super::source::DEPENDENCY_PREFIX;
 use crate::Call;
-use crate::reply::page;
 
 /// Longer lines are cut, unless the budget allows more.
 const LINE_BYTES: usize = 2_000;
@@ -99,7 +98,7 @@ impl Excerpt {
     }
 
     /// The lines that are printed, or that a notice is printed for.
-    fn numbers(&self, first: usize, last: usize) -> impl Iterator<Item = usize> {
+    pub fn numbers(&self, first: usize, last: usize) -> impl Iterator<Item = usize> {
         (first..=last).filter(|line| !self.docs_left_out.iter().any(|docs| docs.start() < line && line <= docs.end()))
     }
 
@@ -130,7 +129,7 @@ pub fn show<T>(call: &Call, paging: &Paging, sections: Vec<Section<T>>, noun: &s
     let mut pieces = Vec::new();
     for (section, Section { excerpt, keep_whole, .. }) in sections.iter().enumerate() {
         let (first, last) = excerpt.as_ref().map_or((1, 0), |excerpt| (excerpt.start_line, excerpt.end_line));
-        let fits = |excerpt: &Excerpt| page::fits(paging, &excerpt.source[excerpt.source.line_range(first, last)]);
+        let fits = |excerpt: &Excerpt| call.fits(paging, &excerpt.source[excerpt.source.line_range(first, last)]);
         if first > last || (*keep_whole && excerpt.as_ref().is_some_and(fits)) {
             pieces.push(Piece { section, first, last });
         } else {
@@ -149,8 +148,15 @@ pub fn show<T>(call: &Call, paging: &Paging, sections: Vec<Section<T>>, noun: &s
         lines.join("\n")
     })?;
 
-    let mut shown =
-        Shown { sections: Vec::new(), text: page.text(noun), handle: page.handle.clone(), is_cut: page.is_cut() };
+    // Whole things are counted, and one that is cut says where.
+    let rest = page.items.last().filter(|_| sections.iter().all(|section| section.keep_whole)).map(|piece| {
+        let cut = sections[piece.section].excerpt.as_ref().filter(|excerpt| piece.last < excerpt.end_line);
+        let lines = cut.map(|excerpt| format!("its lines {}-{}", piece.last + 1, excerpt.end_line));
+        let others = Some(sections.len() - piece.section - 1).filter(|others| *others > 0);
+        Vec::from_iter(lines.into_iter().chain(others.map(|it| count(it, &format!("more {noun}"))))).join(" and ")
+    });
+    let text = rest.map_or_else(|| page.text(noun), |rest| page.text_leaving(&rest));
+    let mut shown = Shown { sections: Vec::new(), text, handle: page.handle.clone(), is_cut: page.is_cut() };
     let mut runs = page.items.chunk_by(|a, b| a.section == b.section).peekable();
     for (index, Section { item, mut excerpt, .. }) in sections.into_iter().enumerate() {
         let Some(run) = runs.next_if(|run| run[0].section == index) else { continue };

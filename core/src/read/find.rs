@@ -106,7 +106,7 @@ pub fn find(call: &Call, mut request: Find) -> Result<Declarations> {
     let sections: Vec<Section<Found>> =
         symbols.iter().map(|(symbol, max_lines)| section(symbol, label(symbol), showing(*max_lines))).collect();
     let is_abridged = sections.iter().any(|section| section.trailer.is_some());
-    let shown = excerpt::show(call, &request.paging, sections, "item")?;
+    let shown = excerpt::show(call, &request.paging, sections, "declaration")?;
     let provenance = symbol::provenance(symbols.iter().map(|(symbol, _)| symbol.outline.as_ref()))
         .doubted(outside.as_ref().and_then(Corpus::caveat))
         .limited(shown.is_cut || is_abridged || over_limit > 0, Completeness::Cut)
@@ -147,26 +147,27 @@ pub fn section(symbol: &Symbol, label: String, Showing { max_lines, docs, name }
         let heading = format!("{place}{mark}{} {}", owner.unwrap_or_default(), clip(&item.signature, 200));
         return Section::line(item, heading);
     }
-    let last_shown = end_line.min(start_line.saturating_add(max_lines - 1));
-    let mut excerpt = Excerpt::new(label, &symbol.document, start_line, last_shown);
+    let mut excerpt = Excerpt::new(label, &symbol.document, start_line, end_line);
     if !docs {
-        excerpt.docs_left_out = inner_docs(symbol, last_shown);
+        excerpt.docs_left_out = inner_docs(symbol);
     }
+    let last_shown = excerpt.numbers(start_line, end_line).nth(max_lines).map_or(end_line, |next| next - 1);
+    excerpt.end_line = excerpt.end_line.min(last_shown);
     let name = if name { format!(" {}", item.name) } else { String::new() };
     let heading = format!("== {place}{name}{}{}", marks(is_test, None), excerpt.version());
     let trailer = (last_shown < end_line).then(|| format!("… cut; the rest is lines {}-{end_line}", last_shown + 1));
     Section { item, heading: Some(heading), excerpt: Some(excerpt), trailer, keep_whole: true }
 }
 
-/// Its docstring and its members' documentation, where that fills several whole lines before line `limit`.
-fn inner_docs(symbol: &Symbol, limit: usize) -> Vec<RangeInclusive<usize>> {
+/// Its docstring and its members' documentation, where that fills several whole lines before its last.
+fn inner_docs(symbol: &Symbol) -> Vec<RangeInclusive<usize>> {
     let (span, text) = (symbol.declaration().span, &symbol.document.text);
     let docs = symbol.outline.declarations.iter().filter_map(|it| it.doc).filter(|doc| span.contains(*doc));
     let lines = docs.filter_map(|doc| {
         let doc = &doc.range();
         let (first, last) = (text.line_of(doc.start), text.line_of(doc.end.saturating_sub(1)));
         let is_alone = text[text.line_range(first, last)].trim() == text[doc.clone()].trim();
-        (is_alone && first < last && last < limit).then_some(first..=last)
+        (is_alone && first < last && last < symbol.lines().1).then_some(first..=last)
     });
     lines.collect()
 }

@@ -14,6 +14,9 @@ use crate::Call;
 /// Some hosts cut a reply at 10 KiB or 256 lines. The difference is left for a reply's first and last lines.
 const DEFAULT_BYTES: usize = 9_400;
 const DEFAULT_LINES: usize = 244;
+/// The hosts whose own limit is 40,000 characters or more, by the start of their clients' names.
+const ROOMY_HOSTS: [&str; 3] = ["claude-code", "gemini-cli", "opencode"];
+const ROOMY_FACTOR: usize = 3;
 const FRAME_TOKENS: usize = 50;
 const MAX_BUDGET: usize = 200_000;
 const KEPT_HANDLES: usize = 512;
@@ -91,7 +94,7 @@ impl Call {
             let text = render((end > offset).then(|| &items[end - 1]), &items[end]) + "\n";
             lines += text.matches('\n').count();
             tokens += estimate_tokens(&text);
-            if end > offset && !within(paging, body.len() + text.len(), lines, tokens) {
+            if end > offset && !self.is_within(paging, body.len() + text.len(), lines, tokens) {
                 break;
             }
             let rest_of_line = text.strip_prefix(SAME_LINE).filter(|_| body.pop().is_some());
@@ -105,6 +108,20 @@ impl Call {
         items.truncate(end);
         Ok(Page { items: items.split_off(offset.min(end)), offset, total, handle, body })
     }
+
+    /// Whether `text` alone would fit on a page.
+    pub fn fits(&self, paging: &Paging, text: &str) -> bool {
+        self.is_within(paging, text.len(), text.lines().count() + 1, FRAME_TOKENS + estimate_tokens(text))
+    }
+
+    fn is_within(&self, paging: &Paging, bytes: usize, lines: usize, tokens: usize) -> bool {
+        let is_roomy = ROOMY_HOSTS.iter().any(|host| self.caller.identity.name.starts_with(host));
+        let factor = if is_roomy { ROOMY_FACTOR } else { 1 };
+        match paging.budget {
+            Some(budget) => tokens <= budget.min(MAX_BUDGET),
+            None => bytes <= factor * DEFAULT_BYTES && lines <= factor * DEFAULT_LINES,
+        }
+    }
 }
 
 impl<T> Page<T> {
@@ -116,28 +133,13 @@ impl<T> Page<T> {
     /// The items' lines, then how many are left and the handle. Each line ends with a newline.
     pub fn text(&self, noun: &str) -> String {
         let left = self.total - self.offset - self.items.len();
-        match &self.handle {
-            Some(handle) => {
-                format!(
-                    "{}… {}: continue={handle}\n",
-                    self.body,
-                    pillion_workspace::words::count(left, &format!("more {noun}"))
-                )
-            }
-            None => self.body.clone(),
-        }
+        self.text_leaving(&pillion_workspace::words::count(left, &format!("more {noun}")))
     }
-}
 
-/// Whether `text` alone would fit on a page.
-pub fn fits(paging: &Paging, text: &str) -> bool {
-    within(paging, text.len(), text.lines().count() + 1, FRAME_TOKENS + estimate_tokens(text))
-}
-
-fn within(paging: &Paging, bytes: usize, lines: usize, tokens: usize) -> bool {
-    match paging.budget {
-        Some(budget) => tokens <= budget.min(MAX_BUDGET),
-        None => bytes <= DEFAULT_BYTES && lines <= DEFAULT_LINES,
+    pub fn text_leaving(&self, rest: &str) -> String {
+        self.handle
+            .as_ref()
+            .map_or_else(|| self.body.clone(), |handle| format!("{}… {rest}: continue={handle}\n", self.body))
     }
 }
 

@@ -37,15 +37,29 @@ pub enum Cause {
     },
     Revert {
         summary: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        turn: Option<TurnStep>,
     },
     /// It was made while this ran.
     Command {
+        summary: String,
+    },
+    /// It was made while commands of several authors ran.
+    Overlap {
         summary: String,
     },
     Save,
     Typing,
     #[default]
     Unknown,
+}
+
+/// What `undo` or `redo` inverted.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum TurnStep {
+    Undo(Vec<Revision>),
+    Redo(Revision),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -87,14 +101,15 @@ impl Cause {
 
     /// Whether a program other than Pillion or an attached editor wrote it.
     pub fn is_from_program(&self) -> bool {
-        matches!(self, Cause::Command { .. } | Cause::Unknown)
+        matches!(self, Cause::Command { .. } | Cause::Overlap { .. } | Cause::Unknown)
     }
 }
 
 impl fmt::Display for Cause {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
-            Cause::Edit { summary, .. } | Cause::Revert { summary } | Cause::Command { summary } => summary,
+            Cause::Edit { summary, .. } | Cause::Revert { summary, .. } | Cause::Command { summary } => summary,
+            Cause::Overlap { summary } => return write!(formatter, "author unknown, during {summary}"),
             Cause::Save => "save",
             Cause::Typing => "typing",
             Cause::Unknown => "write",

@@ -37,8 +37,12 @@ struct OwnServer {
 }
 
 /// Each command, the tool behind it, and the argument that a bare string stands for.
-const COMMANDS: [(&str, &str, &str); 2] =
-    [("pillion.checkpoint", "checkpoint", "note"), ("pillion.revert", "revert", "checkpointId")];
+const COMMANDS: [(&str, &str, &str); 4] = [
+    ("pillion.checkpoint", "checkpoint", "note"),
+    ("pillion.revert", "revert", "checkpointId"),
+    ("pillion.undo", "undo", "force"),
+    ("pillion.redo", "redo", "force"),
+];
 
 /// Takes a tool's name and arguments, and gives its whole reply, for an editor that shows that itself. As a command, it is
 /// not repeated when the daemon is lost.
@@ -149,7 +153,7 @@ impl LanguageServer for OwnServer {
             return Ok(Some(json!(reply.await?)));
         }
         let Some((_, tool, argument)) = COMMANDS.into_iter().find(|(command, ..)| *command == params.command) else {
-            let known = COMMANDS.map(|(command, ..)| command).join(" and ");
+            let known = COMMANDS.map(|(command, ..)| command).join(", ");
             return Err(Error::invalid_params(format!("there is no command `{}`; there are {known}", params.command)));
         };
         let arguments = match params.arguments.into_iter().next() {

@@ -2,15 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
-use pillion_workspace::WorkPath;
-use pillion_workspace::servers::{Diagnostic, Freshness, ServerError, Severity};
+use pillion_os::FileStamp;
+use pillion_workspace::servers::{Diagnostic, FilePosition, Freshness, ServerError, Severity};
+use pillion_workspace::{Text, WorkPath};
 use serde_json::{Value, json};
 
 use super::discovery::fill;
 use super::guard::{MAX_OPENED, ServerGuard};
 use super::handle::{ProjectCheck, ServerHandle};
+use super::lookup::{DEFINITION, position_params};
 use super::query::Query;
 use super::table::{Command, Proof, Table};
 use super::{published, tsserver};
@@ -143,7 +145,9 @@ fn prove_project(guard: &mut ServerGuard<'_>, command: &Command, paths: &[WorkPa
     let (query, handle) = (guard.query, guard.handle);
     // It loads a module only once one of its files is open.
     let (mut folders, mut modules) = (BTreeSet::new(), BTreeSet::new());
-    let mut is_needed = |path: &WorkPath| folders.insert(path.parent()) && modules.insert(module_of(guard, path));
+    let may_be_new = |path: &WorkPath| !command.after_save && is_in_changed_folder(query, handle, path);
+    let mut is_needed =
+        |path: &WorkPath| folders.insert(path.parent()) && (modules.insert(module_of(guard, path)) || may_be_new(path));
     let needed = paths.iter().filter(|path| is_needed(path) || paths.len() <= MAX_OPENED_FOR_A_PROJECT);
     let mut files: Vec<WorkPath> = needed.take(MAX_OPENED).cloned().collect();
     files.retain(|path| guard.open(path));
@@ -157,12 +161,24 @@ fn prove_project(guard: &mut ServerGuard<'_>, command: &Command, paths: &[WorkPa
         last.clock >= last_told && last.revision == revision && files.iter().all(|path| last.files.contains(path))
     };
     if !guard.last_check().as_ref().is_some_and(stands) {
+        // gopls passes over a new package until a question, or a second's wait, has loaded it.
+        for path in files.iter().filter(|path| may_be_new(path)) {
+            let start = FilePosition { path: path.clone(), text: Text::default(), offset: 0 };
+            let _ = guard.request(DEFINITION, position_params(query, &start));
+        }
         execute(guard, command, &files)?;
         *guard.last_check() = guard.loading().is_none().then_some(ProjectCheck { clock, revision, files });
     }
     let mut reports: Reports = paths.iter().map(|path| (path.clone(), Vec::new())).collect();
     reports.extend(all_published(query, handle));
     Ok(Proven { reports, freshness: Freshness::Confirmed })
+}
+
+/// Whether files came into its folder, or left it, since the server started.
+fn is_in_changed_folder(query: &Query<'_>, handle: &ServerHandle, path: &WorkPath) -> bool {
+    let stamp = query.file(path).parent().and_then(|folder| folder.metadata().ok()).as_ref().map(FileStamp::of);
+    let age = stamp.and_then(|it| (UNIX_EPOCH + Duration::from_nanos(it.changed_nanos.max(0) as u64)).elapsed().ok());
+    age.is_none_or(|age| age < handle.monitor.created.elapsed() + Duration::from_secs(1))
 }
 
 /// A file that the server fails on is left out; only a failure on every one is an error.

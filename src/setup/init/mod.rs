@@ -2,6 +2,7 @@
 
 mod closing;
 mod entries;
+mod hooks;
 mod writing;
 
 use std::path::PathBuf;
@@ -13,13 +14,13 @@ use pillion_protocol::wire::{Action, Reply};
 use pillion_workspace::words::count;
 use serde_json::Value;
 
+use super::draft;
 use super::editors::Editor;
 use super::hosts::{Host, Scope};
 use super::launcher::Launcher;
 use super::prompt::{Choice, Prompt};
-use super::record::{Content, Record};
+use super::record::Record;
 use super::report::{Report, Status, reason};
-use super::{draft, hook};
 use crate::context::Context;
 
 #[derive(Args)]
@@ -30,9 +31,12 @@ pub struct Init {
     /// Print the settings that share this editor's language servers
     #[arg(long = "editor", value_name = "NAME", value_delimiter = ',', ignore_case = true)]
     editors: Vec<Editor>,
-    /// In Claude Code, take a checkpoint at each prompt and report new errors after its own edits
+    /// Also register with Claude Code
     #[arg(long)]
     hooks: bool,
+    /// Add no hooks, which record and check what a host's own tools change
+    #[arg(long, conflicts_with = "hooks")]
+    no_hooks: bool,
     /// Which tools the host is shown: beside, core, all, or names separated by commas [default: beside]
     #[arg(long, value_name = "PROFILE", value_parser = |text: &str| text.parse::<Profile>().map(|_| text.to_owned()))]
     tools: Option<String>,
@@ -79,8 +83,8 @@ pub async fn run(context: &Context, options: Init) -> Result<Reply, Reply> {
         run.offer_this_copy();
     }
     let registered: Vec<Host> = hosts.into_iter().filter(|host| run.register(*host)).collect();
-    if run.options.hooks {
-        run.add_hooks();
+    if !run.options.no_hooks {
+        registered.iter().for_each(|host| run.add_hooks(*host));
     }
     run.draft().await;
     if !run.options.no_index && !run.options.dry_run {
@@ -120,27 +124,6 @@ impl Run<'_> {
 
     fn scope(&self) -> Scope {
         if self.options.user || matches!(self.launcher, Launcher::At(_)) { Scope::User } else { Scope::Project }
-    }
-
-    fn add_hooks(&mut self) {
-        let (Context { root, environment, .. }, scope) = (self.context, self.scope());
-        let Some(file) = hook::settings_file(scope, root, environment) else { return };
-        let Some(settings) = self.read("hooks", &file) else { return };
-        let command = hook::command(&self.launcher, scope, root, self.is_implicit_root());
-        let old = hook::commands_in(&settings.value, root);
-        let can_start = |command: &String| hook::can_start(command, root, environment);
-        // As with an entry, hooks that are there stay unless they are broken and these would not be.
-        let are_best = !old.is_empty() && (old.iter().all(can_start) || !can_start(&command));
-        if old == [command.as_str()] || are_best && self.options.command.is_none() {
-            self.report.add("hooks", Status::Unchanged, "").at(&file);
-            return;
-        }
-        let mut wanted = settings.value.clone();
-        old.iter().for_each(|command| hook::unregister(&mut wanted, command));
-        let wanted = hook::register(&mut wanted, &command).map(|()| wanted);
-        let description = "a checkpoint at each prompt, and new errors after each edit";
-        let status = if old.is_empty() { Status::Added } else { Status::Updated };
-        self.change("hooks", status, description, Content::Hooks { command }, &settings, wanted);
     }
 
     async fn draft(&mut self) {

@@ -38,9 +38,22 @@ impl Run<'_> {
                 return false;
             }
         };
+        self.change_text(subject, status, description, content, settings, &text)
+    }
+
+    pub(super) fn change_text(
+        &mut self,
+        subject: &str,
+        status: Status,
+        description: &str,
+        content: Content,
+        settings: &Settings,
+        text: &str,
+    ) -> bool {
+        let file = &settings.path;
         let is_done = self.options.dry_run
             || self.is_allowed(subject, file)
-                && self.write(Change::new(subject, content, settings, &text), settings, &text);
+                && self.write(Change::new(subject, content, settings, text), settings, text);
         if is_done {
             self.report.add(subject, if self.options.dry_run { Status::Planned } else { status }, description).at(file);
         }
@@ -72,7 +85,8 @@ impl Run<'_> {
         if destination.starts_with(&self.context.root) || self.prompt.confirm(&question) {
             return true;
         }
-        let is_asked_for = subject == "hooks" || self.options.clients.iter().any(|host| host.facts().name == subject);
+        let is_asked_for = subject == "hooks" && self.options.hooks
+            || self.options.clients.iter().any(|host| host.facts().name == subject);
         let status = if is_asked_for && self.prompt == Prompt::Unattended { Status::Failed } else { Status::Skipped };
         self.report.add(subject, status, "it is outside the project").at(&destination).remedy("add --yes to change it");
         false

@@ -152,6 +152,8 @@ impl Format {
         match path.extension().and_then(|extension| extension.to_str()) {
             Some("toml") => Format { parse: toml::parse, patch: toml::patch },
             Some("yaml") => Format { parse: yaml::parse, patch: yaml::patch },
+            // A plugin is written whole.
+            Some("js") => Format { parse: |_| Ok(Value::Null), patch: |_, _, _| None },
             _ => Format { parse: json::parse, patch: json::patch },
         }
     }

@@ -223,3 +223,28 @@ fn of_two_entries_with_one_name_the_one_that_runs_is_changed() {
     project.ok("declare_command", json!({ "name": "go", "run": "third" }));
     assert!(project.ok("run_command", json!({})).contains("\ngo: third"));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_shell_line_gives_its_output_and_its_errors_and_is_undone() {
+    let project = Project::new("//- a.py\nx = 1");
+    let mut agent = crate::harness::agent::Agent::connect(&project);
+    let mut reply = agent.ok("shell", json!({ "command": "KEY=hunter2 seq 100 && echo 'x = (' > a.py" }));
+    assert!(reply.contains("55 earlier lines\n56\n"), "{reply}");
+    crate::harness::eventually("the error", || {
+        reply += &agent.ok("log", json!({ "by": "me" }));
+        reply.contains("a.py:1").then_some(())
+    });
+    assert!(reply.contains("run seq, echo\n  M a.py"), "{reply}");
+    agent.ok("undo", json!({}));
+    assert_eq!(project.read("a.py"), "x = 1\n");
+    assert!(agent.err("shell", json!({ "command": "exit 3" })).starts_with("failed"));
+}
+
+#[test]
+fn removing_the_last_command_leaves_no_file() {
+    let project = Project::new("");
+    project.ok("declare_command", json!({ "name": "hello", "run": "echo hello" }));
+    project.ok("declare_command", json!({ "name": "hello", "remove": true }));
+    assert!(!project.path(".pillion").exists());
+}

@@ -20,7 +20,8 @@ fn names(tools: &[Value]) -> String {
 fn each_profile_lists_its_tools_within_its_tokens() {
     require!("node");
     let project = Project::new(ONE_FILE);
-    let core = "apply changes check find grep more read_range references replace_text revert run_command run_tests";
+    let core =
+        "apply changes check find grep more read_range references replace_text revert run_command run_tests shell";
     let beside = "apply diagnostics find more references revert run_tests";
     for (profile, expected, limit) in
         [("core", Some(core), 1_800), ("beside", Some(beside), 1_100), ("all", None, 6_000)]

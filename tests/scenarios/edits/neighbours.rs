@@ -111,3 +111,19 @@ fn an_edit_that_would_harm_another_declaration_is_refused() {
     assert_has(&project.err("delete_symbol", json!({ "symbol": "a.c::point" })), &["replace_text"]);
     assert_has(&project.err("delete_symbol", json!({ "symbol": "a.js::id" })), &["would go to one of them"]);
 }
+
+#[test]
+fn text_goes_beside_a_declaration_clear_of_its_decorators() {
+    for ending in ["\n", "\r\n"] {
+        let project = Project::new("");
+        project.write("a.py", "class A:\n    @property\n    def one(self):\n        return 1".replace('\n', ending));
+        let edit = |position: &str, text: &str| json!({ "op": "insert", "symbol": "A.one", "position": position, "newText": text });
+        let edits = [
+            edit("before", "def zero(self):\n    return 0\n"),
+            edit("after", "\n    def two(self):\n        return 2"),
+        ];
+        project.ok("apply", json!({ "edits": edits }));
+        let expected = "class A:\n    def zero(self):\n        return 0\n\n    @property\n    def one(self):\n        return 1\n\n    def two(self):\n        return 2";
+        assert_eq!(project.read("a.py"), expected.replace('\n', ending));
+    }
+}

@@ -213,3 +213,17 @@ fn a_long_outline_has_types_and_tests_only_when_asked() {
     let whole = project.ok("outline", json!({ "path": "cart.rs", "types": true }));
     assert!(whole.contains("fn add(&self, price: u8)") && whole.contains("fn case_8()"), "{whole}");
 }
+
+#[test]
+fn a_cut_says_where_and_left_out_docs_take_one_line() {
+    let project = Project::new("");
+    let (docs, body) = ("    Prose.\n".repeat(30), "    step()\n".repeat(300));
+    project.write("a.py", format!("def long():\n    \"\"\"\n{docs}    \"\"\"\n{body}\ndef short():\n    pass\n"));
+    let cut = project.ok("find", json!({ "queries": ["long", "short"] }));
+    assert!(cut.contains("… its lines 244-333 and 1 more declaration: continue="), "{cut}");
+    let start = project.ok("find", json!({ "query": "long", "docs": false, "maxLines": 3 }));
+    assert!(
+        start.contains("def long():\n… docs at lines 2-33\n    step()\n… cut; the rest is lines 35-333"),
+        "{start}"
+    );
+}

@@ -237,3 +237,18 @@ fn a_test_that_go_would_not_build_is_an_error() {
     assert_has(&reply, "wrong signature for TestA\n m_test.go:5 ");
     assert_has(first_line(&project.ok("replace_text", replace("m_test.go", "TestA", "Testify"))), "fixed 1 error");
 }
+
+#[test]
+fn a_new_go_package_is_checked_at_once() {
+    require!("gopls");
+    let project = project("//- go.mod\nmodule m\n\ngo 1.21\n//- m.go\npackage m", "");
+    let create = |path: String| json!({ "op": "create_file", "path": path, "newText": "package p\n\nvar A = b\n" });
+    for (paths, verdict) in [
+        (vec!["one/a.go".to_owned()], "1 new error"),
+        (vec!["two/a_test.go".to_owned()], "1 new error"),
+        ((0..10).map(|number| format!("many/p{number}/a.go")).collect(), "10 new errors"),
+    ] {
+        let reply = project.ok("apply", json!({ "edits": Vec::from_iter(paths.into_iter().map(create)) }));
+        assert!(reply.lines().next().unwrap().contains(verdict), "{reply}");
+    }
+}

@@ -76,7 +76,7 @@ fn the_remedy_for_hooks_whose_program_is_gone_works() {
     let project = machine("");
     let hooks = r#"{ "hooks": { "UserPromptSubmit": [{ "hooks": [{ "command": "/gone/pillion hook claude" }] }] } }"#;
     let own = in_home(&project, ".claude/settings.json");
-    for (file, remedy) in [(".claude/settings.json", "init --hooks"), (&own, "init --hooks --user")] {
+    for (file, remedy) in [(".claude/settings.json", "init --client claude"), (&own, "init --client claude --user")] {
         project.write(file, hooks);
         assert_has(&run(&project, "doctor", 1), &format!("→ pillion {remedy}\n"));
         run(&project, &format!("{remedy} --yes"), 0);

@@ -1,69 +1,76 @@
-//! Claude Code's hooks, run from its settings with the events that it sends.
+//! The hooks that `init` writes, run from each host's settings.
 
 use serde_json::json;
 
 use super::*;
-use crate::harness::PATIENCE;
 
-/// What the hook adds to the model's context.
 #[track_caller]
-fn fire(project: &Project, settings: &str, folder: &Path, name: &str, mut event: Value) -> String {
-    let line = parsed(project, settings)["hooks"][name][0]["hooks"][0]["command"].take();
-    (event["hook_event_name"], event["session_id"], event["cwd"]) = (name.into(), "s1".into(), json!(folder));
+fn fire(project: &Project, line: &Value, folder: &Path, event: Value) -> Run {
     let mut shell = project.program("/bin/sh");
-    let ran = Run::of(shell.args(["-c", line.as_str().unwrap()]).env("CLAUDE_PROJECT_DIR", folder), &event.to_string());
-    assert_eq!(ran.code, 0, "{ran:?}");
-    let output: Value = serde_json::from_str(&ran.stdout).unwrap_or_default();
-    output["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or(&ran.stdout).to_owned()
+    shell.args(["-c", line.as_str().unwrap()]).env("CLAUDE_PROJECT_DIR", folder);
+    let ran = Run::of(&mut shell, &event.to_string());
+    assert_eq!((ran.code, ran.stderr.as_str()), (0, ""));
+    ran
 }
 
 #[test]
-fn each_prompt_gets_a_checkpoint_that_undoes_the_hosts_own_edits() {
-    let project = machine(SHOP);
-    run(&project, "init --hooks", 0);
-    let prompt = json!({ "prompt": format!("drop `$(it)`\n{}", "é".repeat(2000)) });
-    assert_has(&fire(&project, ".claude/settings.json", &project.root, "UserPromptSubmit", prompt), "checkpoint c1");
-    let before = project.read("cart.go");
-    project.write("cart.go", "");
-    assert_has(&run(&project, "revert", 0), "before: drop `$(it)` éé");
-    run(&project, "revert c1 --scope all", 0);
-    assert_eq!(project.read("cart.go"), before);
-    // Claude Code takes 2 as an order to block the prompt.
-    assert_has(&run(&project, "hook claude", 1), "stdin holds no hook event");
+fn every_hosts_hooks_are_added_unless_declined_and_tell_it_in_its_own_way() {
+    let project = machine("//- a.py\nx = 1");
+    run(&project, "init --client claude --no-hooks", 0);
+    assert!(!project.path(".claude").exists());
+    run(&project, &format!("init --client {HOSTS} --yes"), 0);
+    let context = "/hookSpecificOutput/additionalContext";
+    for (file, [before, after], tool, field) in [
+        (".claude/settings.json", ["PreToolUse", "PostToolUseFailure"], "Bash", context),
+        (".codex/hooks.json", ["PreToolUse", "PostToolUse"], "Bash", context),
+        (".gemini/settings.json", ["BeforeTool", "AfterTool"], "run_shell_command", context),
+        (".cursor/hooks.json", ["preToolUse", "postToolUse"], "Shell", "/additional_context"),
+        (".github/hooks/pillion.json", ["PreToolUse", "PostToolUse"], "run_in_terminal", context),
+    ] {
+        let send = |name: &str| {
+            let entry = &parsed(&project, file)["hooks"][name][0];
+            let event = json!({ "hook_event_name": name, "session_id": file, "tool_name": tool, "tool_input": { "command": "sed" } });
+            fire(&project, entry.get("command").unwrap_or(&entry["hooks"][0]["command"]), &project.root, event).stdout
+        };
+        project.write("a.py", "x = 1\n");
+        send(before);
+        project.write("a.py", "x = (\n");
+        let output: Value = crate::harness::eventually(file, || serde_json::from_str(&send(after)).ok());
+        assert_has(output.pointer(field).unwrap().as_str().unwrap(), "a.py:1");
+    }
+    assert!(project.path(".agents/plugins/pillion/plugin.json").exists());
+    assert_has(&project.read(".opencode/plugins/pillion.js"), r#"["pillion","hook","opencode"]"#);
+}
+
+#[test]
+fn hooks_are_silent_for_a_teammate_without_pillion() {
+    let project = machine("");
+    run(&project, "init --client claude", 0);
+    fs::remove_file(project.home.join("bin/pillion")).unwrap();
+    let line = &parsed(&project, ".claude/settings.json")["hooks"]["Stop"][0]["hooks"][0]["command"];
+    assert_eq!(fire(&project, line, &project.root, json!({})).stdout, "");
+}
+
+#[test]
+fn the_hooks_of_an_earlier_release_are_completed() {
+    let project = machine(
+        r#"//- .claude/settings.json
+{ "hooks": { "UserPromptSubmit": [{ "hooks": [{ "command": "pillion hook claude" }] }] } }"#,
+    );
+    assert_has(&run(&project, "init --hooks", 0), "updated   hooks");
+    let hooks = &parsed(&project, ".claude/settings.json")["hooks"];
+    assert_eq!((hooks["UserPromptSubmit"].as_array().unwrap().len(), hooks["Stop"].is_array()), (1, true));
 }
 
 #[test]
 fn the_users_own_hooks_act_only_in_their_project() {
     let project = machine("");
-    run(&project, "init --hooks --user --yes", 0);
-    let (settings, other) = (in_home(&project, ".claude/settings.json"), project.home.join("bin"));
-    assert_eq!(fire(&project, &settings, &other, "UserPromptSubmit", json!({})), "");
-    assert_has(&fire(&project, &settings, &project.root, "UserPromptSubmit", json!({})), "checkpoint c1");
-}
-
-#[test]
-fn an_edit_reports_what_it_broke_in_other_files_and_no_older_error() {
-    require!("gopls", "go");
-    let mut project = machine(SHOP);
-    let path = std::env::var("PATH").unwrap();
-    project.set_env("PATH", format!("{}:{path}", in_home(&project, "bin")));
-    let configuration = pillion_protocol::places::user_configuration(
-        &[(os::HOME_VARIABLE, in_home(&project, ""))].into_iter().collect(),
-    );
-    project.write(configuration.unwrap().to_str().unwrap(), format!("wait_seconds = {}", PATIENCE.as_secs()));
-    project.write("old.go", "package shop\n\nvar Old int = missing\n");
-    run(&project, "init --client claude --hooks", 0);
-    let edit = |old: &str, new: &str| {
-        let input = json!({ "file_path": project.path("price.go"), "old_string": old, "new_string": new });
-        let event = json!({ "tool_name": "Edit", "tool_input": input });
-        assert_eq!(fire(&project, ".claude/settings.json", &project.root, "PreToolUse", event.clone()), "");
-        project.write("price.go", project.read("price.go").replace(old, new));
-        fire(&project, ".claude/settings.json", &project.root, "PostToolUse", event)
-    };
-    assert_eq!(edit("return n", "return n + 1"), "");
-    let report = edit("n int", "n, tax int");
-    assert_has(&report, "1 new error");
-    assert_has(&report, "cart.go:3");
-    assert!(!report.contains("missing"), "{report}");
-    assert_has(&edit("n, tax int", "n int"), "fixed: cart.go:3");
+    run(&project, "init --client claude --user --yes", 0);
+    let settings = parsed(&project, &in_home(&project, ".claude/settings.json"));
+    for (folder, prompt) in [(project.home.join("bin"), "elsewhere"), (project.root.clone(), "here")] {
+        let event = json!({ "hook_event_name": "UserPromptSubmit", "prompt": prompt });
+        fire(&project, &settings["hooks"]["UserPromptSubmit"][0]["hooks"][0]["command"], &folder, event);
+    }
+    let points = run(&project, "revert", 0);
+    assert!(points.contains("before: here") && !points.contains("elsewhere"), "{points}");
 }

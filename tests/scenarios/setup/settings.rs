@@ -34,12 +34,14 @@ fn each_host_gets_its_own_form_of_entry_and_a_repeat_changes_nothing() {
         ),
     ];
     for (file, section, entry) in entries {
-        assert_eq!(parsed(&project, file), json!({ section: { "pillion": entry } }), "{file}");
+        assert_eq!(parsed(&project, file)[section], json!({ "pillion": entry }), "{file}");
     }
-    assert_eq!(
-        project.read(".codex/config.toml"),
-        "[mcp_servers.pillion]\ncommand = \"pillion\"\nargs = [\"mcp\", \"--tools\", \"beside\"]\n"
+    let codex = project.read(".codex/config.toml");
+    assert_has(
+        &codex,
+        "[mcp_servers.pillion]\ncommand = \"pillion\"\nargs = [\"mcp\", \"--tools\", \"beside\"]\nenv_vars = [",
     );
+    assert_has(&codex, "\"VIRTUAL_ENV\"");
     assert_has(
         &project.read(&in_home(&project, GOOSE)),
         "    cmd: \"pillion\"\n    args: [\"mcp\",\"--tools\",\"beside\"]\n",
@@ -95,7 +97,8 @@ fn comments_order_and_indentation_stay() {
     OWN_FILES.iter().for_each(|(name, text)| project.write(&own_file(&project, name), text));
     run(&project, "init --client vscode,codex,goose --yes", 0);
     let texts = OWN_FILES.map(|(name, _)| project.read(&own_file(&project, name)));
-    assert_snapshot!(texts.join("----\n").replace('\t', "→   "), @r#"
+    let texts = regex::Regex::new("env_vars = .*\n").unwrap().replace(&texts.join("----\n"), "").into_owned();
+    assert_snapshot!(texts.replace('\t', "→   "), @r#"
     // Ours.
     {
     →   "servers": {

@@ -53,7 +53,21 @@ export function registerRevert(worktrees: Worktrees): vscode.Disposable[] {
     if (picked) await revertItem({ worktree, entry: picked.entry });
   }
 
+  async function step(tool: "undo" | "redo", force = false): Promise<void> {
+    const worktree = await worktrees.choose();
+    if (!worktree) return;
+    const { text, data } = await worktree.call<Reverted>(tool, { force });
+    if (!data.error) {
+      const [summary = ""] = text.split(/: r\d+ → |\n/);
+      const left = data.left.length > 0 ? ` Could not revert ${named(data.left)}.` : "";
+      return inform(`Pillion ${summary}.${left}`, tool === "undo" ? { Redo: ["pillion.redo"] } : {});
+    }
+    if (await insists(data.error.message)) await step(tool, true);
+  }
+
   return [
+    command("undo", () => step("undo")),
+    command("redo", () => step("redo")),
     command("checkpoint", checkpoint),
     command("revert", pickAndRevert),
     command("revertItem", revertItem),
@@ -67,25 +81,8 @@ function revertItem({ worktree, entry, file }: Item): Promise<void> {
 
 async function revert(worktree: Worktree, request: Request): Promise<void> {
   const { data } = await worktree.call<Reverted>("revert", request);
-  if (data.error) {
-    const [, reason] = /^nothing reverted: (.*) To go ahead, pass `force`\.$/s.exec(data.error.message) ?? [];
-    const detail =
-      reason ??
-      data.error.message
-        .replace(/^nothing reverted: /, "")
-        .replace("name the rest in `paths`", "revert the other files one by one");
-    const choice = await vscode.window.showWarningMessage(
-      "Nothing was reverted.",
-      { modal: true, detail },
-      ...(reason ? ["Revert Anyway"] : []),
-    );
-    return choice ? revert(worktree, { ...request, force: true }) : undefined;
-  }
-  const named = (remarks: Remark[]) =>
-    remarks
-      .slice(0, 3)
-      .map(({ path, reason }) => `${path} (${reason})`)
-      .join(", ") + (remarks.length > 3 ? " and more" : "");
+  if (data.error)
+    return (await insists(data.error.message)) ? revert(worktree, { ...request, force: true }) : undefined;
   const what = request.only ? request.checkpointId : `to ${request.checkpointId}`;
   const sentences = [
     data.files.length > 0 ? `Reverted ${what} in ${count(data.files.length, "file")}.` : `Nothing to revert ${what}.`,
@@ -98,4 +95,21 @@ async function revert(worktree: Worktree, request: Request): Promise<void> {
     ...(data.files.length > 0 && { Undo: again({ checkpointId: `r${data.revision}`, only: true }) }),
     ...(mayWiden && { "Revert Shell Changes and Saves Too": again({ ...request, scope: "all" }) }),
   });
+}
+
+/** Shows a refusal, and asks where `force` would overrule it. */
+async function insists(message: string): Promise<boolean> {
+  const [, reason] = /^nothing reverted: (.*) To go ahead, pass `force`\.$/s.exec(message) ?? [];
+  const detail =
+    reason ??
+    message.replace(/^nothing reverted: /, "").replace("name the rest in `paths`", "revert the other files one by one");
+  const choices = reason ? ["Revert Anyway"] : [];
+  return (
+    (await vscode.window.showWarningMessage("Nothing was reverted.", { modal: true, detail }, ...choices)) !== undefined
+  );
+}
+
+function named(remarks: Remark[]): string {
+  const first = remarks.slice(0, 3).map(({ path, reason }) => `${path} (${reason})`);
+  return first.join(", ") + (remarks.length > 3 ? " and more" : "");
 }

@@ -158,12 +158,13 @@ pub fn of_syntax(changes: &[FileChange]) -> Delta {
 }
 
 /// The errors that changes which are long written have caused in `files`. The old texts are laid over the new.
+/// Also gives the checks of the present.
 pub(super) fn in_retrospect(
     analysis: &Analysis,
     changes: &[FileChange],
     renamed: &[Renaming],
     files: &[WorkPath],
-) -> Delta {
+) -> (Delta, Vec<Check>) {
     let ask = |analysis: &Analysis, files: &[WorkPath], is_dry_run: bool| {
         let (none, began) = (Dependents::default(), Instant::now());
         let dependents = || &none;
@@ -185,10 +186,10 @@ pub(super) fn in_retrospect(
     let changes = own.map(|change| FileChange { after: text(&change.path), ..change.clone() }).collect();
     let subject =
         Subject { changes, dependents: OnceLock::new(), is_saved: true, is_dry_run: false, began: Instant::now() };
-    let mut delta = Baseline { subject, checks, renamed: renamed.to_vec() }.compare(analysis, now);
+    let mut delta = Baseline { subject, checks, renamed: renamed.to_vec() }.compare(analysis, now.clone());
     delta.introduced.retain(|finding| finding.is_error() && files.contains(&finding.path));
     delta.present.retain(|finding| files.contains(&finding.path));
-    delta
+    (delta, now)
 }
 
 /// Adds the changes' syntax errors to `delta`, and gives a check for each parser that looked.

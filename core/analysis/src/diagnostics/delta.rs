@@ -149,7 +149,7 @@ pub fn list(findings: &[Finding]) -> String {
 }
 
 /// `a.go:4,9 b.go:2`.
-fn places(findings: &[Finding]) -> String {
+pub(super) fn places(findings: &[Finding]) -> String {
     let listed = &findings[..findings.len().min(MAX_FIXED_LISTED)];
     let by_file = listed.chunk_by(|one, next| one.path == next.path).map(|group| {
         let lines: BTreeSet<usize> = group.iter().map(|finding| finding.diagnostic.line).collect();

@@ -1,12 +1,15 @@
-//! Goes on with the files that an edit's check had no time for, and tells its author in a later reply.
+//! Checks changes that are already written, and tells their author later: what an edit's check had no time for, and what
+//! a host's own tools changed.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
+use pillion_workspace::servers::Check;
 use pillion_workspace::words::count;
 use pillion_workspace::{Author, Error, Result, Revision, WorkPath};
 
+use super::heard::Heard;
 use super::{Delta, FileChange, Renaming, baseline, dependents};
 use crate::{Analysis, AnalysisHost, index};
 
@@ -17,6 +20,8 @@ const ATTEMPTS: usize = 3;
 const GRACE: Duration = Duration::from_secs(3);
 /// An author may never call again.
 const MAX_UNTOLD: usize = 16;
+/// A check that gave up after this long was waiting for a server, which may be ready by the next attempt.
+const WAITED: Duration = Duration::from_secs(1);
 
 /// What is left of a check.
 pub struct Remainder {
@@ -31,6 +36,7 @@ pub struct Remainder {
 pub(crate) struct LaterChecks {
     jobs: Mutex<Vec<Job>>,
     ended: Condvar,
+    heard: Heard,
 }
 
 struct Job {
@@ -44,27 +50,73 @@ struct Job {
     found: Delta,
     is_running: bool,
     was_awaited: bool,
+    /// No reply has promised its result, so only errors and their end are news.
+    is_unasked: bool,
 }
 
-/// An author has one job, which a further edit adds to.
 pub fn check_later(analysis: &Analysis, remainder: Remainder) -> Result<()> {
+    start(analysis, remainder, false)
+}
+
+/// For changes that were not made through Pillion.
+pub fn check_unasked(analysis: &Analysis, changes: Vec<FileChange>) -> Result<()> {
+    let (own, besides) = (Vec::from_iter(changes.iter().map(|change| change.path.clone())), Some(BTreeSet::new()));
+    let mut remainder = Remainder { changes, renamed: Vec::new(), files: VecDeque::new(), besides };
+    remainder.enqueue(own.into_iter().chain(analysis.host.later_checks.heard.paths(&analysis.caller.author())));
+    start(analysis, remainder, true)
+}
+
+/// An author has one job, which a further change adds to.
+fn start(analysis: &Analysis, remainder: Remainder, is_unasked: bool) -> Result<()> {
     let (mut jobs, author) = (analysis.host.later_checks.jobs.lock(), analysis.caller.author());
-    if let Some(job) = jobs.iter_mut().find(|job| job.author == author && job.is_running) {
-        (job.call, job.was_awaited) = (analysis.id.clone(), false);
+    let earlier = jobs.iter().position(|job| job.author == author && (job.is_running || job.is_unasked));
+    if earlier.is_none_or(|index| !jobs[index].is_running) {
+        spawn(analysis)?;
+    }
+    if let Some(job) = earlier.map(|index| &mut jobs[index]) {
+        (job.call, job.was_awaited, job.is_running) = (analysis.id.clone(), is_unasked, true);
+        job.is_unasked &= is_unasked;
         job.remainder.absorb(remainder);
+        // This change may have mended what is still untold.
+        job.remainder
+            .enqueue(job.found.introduced.drain(..).chain(job.found.present.drain(..)).map(|error| error.path));
         return Ok(());
     }
-    let (detached, owner) = (analysis.detached(), author.clone());
-    let thread = std::thread::Builder::new().name("check".to_owned());
-    thread
-        .spawn(move || detached.host.later_checks.work(&detached, &owner))
-        .map_err(|cause| Error::io("go on checking", cause))?;
     if let Some(oldest) = jobs.iter().position(|job| !job.is_running).filter(|_| jobs.len() >= MAX_UNTOLD) {
         jobs.remove(oldest);
     }
     let (since, call, found) = (analysis.workspace.revision(), analysis.id.clone(), Delta::default());
-    jobs.push(Job { author, call, since, remainder, checked: 0, found, is_running: true, was_awaited: false });
+    jobs.push(Job {
+        author,
+        call,
+        since,
+        remainder,
+        checked: 0,
+        found,
+        is_running: true,
+        was_awaited: is_unasked,
+        is_unasked,
+    });
     Ok(())
+}
+
+fn spawn(analysis: &Analysis) -> Result<()> {
+    let (detached, thread) = (analysis.detached(), std::thread::Builder::new().name("check".to_owned()));
+    let spawned = thread.spawn(move || detached.host.later_checks.work(&detached, &detached.caller.author()));
+    spawned.map(drop).map_err(|cause| Error::io("go on checking", cause))
+}
+
+/// What a hook should say, after waiting for the author's checks until the deadline at most.
+pub fn unheard(host: &AnalysisHost, author: &Author, deadline: Instant, only_errors: bool) -> Vec<String> {
+    let LaterChecks { jobs, ended, heard } = &host.later_checks;
+    let mut jobs = jobs.lock();
+    ended.wait_while_until(&mut jobs, |jobs| jobs.iter().any(|job| job.author == *author && job.is_running), deadline);
+    let is_due = |job: &Job| job.author == *author && (job.has_errors() || !only_errors && !job.is_running);
+    let due = Vec::from_iter(jobs.iter().map(is_due));
+    let news = jobs.iter_mut().filter(|job| is_due(job)).filter_map(|job| job.tell(heard)).collect();
+    let mut due = due.into_iter();
+    jobs.retain(|job| due.next() == Some(false) || job.is_running);
+    news
 }
 
 /// What the reply to this call should say of the checks that earlier ones left.
@@ -73,7 +125,7 @@ pub fn news(host: &AnalysisHost, author: &Author, call: &str) -> Vec<String> {
     let is_due = |job: &Job| job.author == *author && job.call != call;
     let is_awaited = |jobs: &mut Vec<Job>| jobs.iter().any(|job| is_due(job) && job.is_running && !job.was_awaited);
     host.later_checks.ended.wait_while_until(&mut jobs, is_awaited, deadline);
-    let news = jobs.iter_mut().filter(|job| is_due(job)).filter_map(Job::tell).collect();
+    let news = jobs.iter_mut().filter(|job| is_due(job)).filter_map(|job| job.tell(&host.later_checks.heard)).collect();
     jobs.retain(|job| job.is_running || !is_due(job));
     news
 }
@@ -86,6 +138,7 @@ impl LaterChecks {
             let (changes, renamed) = (job.remainder.changes.clone(), job.remainder.renamed.clone());
             let (besides, files) = (job.remainder.besides.take(), &mut job.remainder.files);
             let batch: Vec<WorkPath> = files.drain(..files.len().min(BATCH)).collect();
+            let is_unasked = job.is_unasked;
             if batch.is_empty() && besides.is_none() {
                 job.is_running = false;
                 self.ended.notify_all();
@@ -95,12 +148,19 @@ impl LaterChecks {
 
             let further = besides
                 .map(|besides| (dependents::of(analysis, &changes, || index::wait(analysis).ok(), None), besides));
-            let delta = check(analysis, changes, &renamed, &batch);
+            let (mut delta, checks) = check(analysis, changes, &renamed, &batch, is_unasked);
+            let fixed = self.heard.review(analysis, &batch, &checks);
+            self.heard.subtract(author, &mut delta);
 
             let mut jobs = self.jobs.lock();
             let Some(job) = jobs.iter_mut().find(|job| job.author == *author && job.is_running) else { return };
             job.checked += batch.len();
+            // A change that came meanwhile has these files checked again.
+            for errors in [&mut delta.introduced, &mut delta.present] {
+                errors.retain(|error| !job.remainder.files.contains(&error.path));
+            }
             job.found.absorb(delta);
+            job.found.fixed.extend(fixed);
             if let Some((dependents, besides)) = further {
                 let is_due = |path: &&WorkPath| !besides.contains(*path) && !batch.contains(path);
                 job.remainder.enqueue(dependents.files().filter(is_due).cloned());
@@ -112,24 +172,38 @@ impl LaterChecks {
     }
 }
 
-/// Again when a write came between the two sides of the comparison.
-fn check(analysis: &Analysis, changes: Vec<FileChange>, renamed: &[Renaming], files: &[WorkPath]) -> Delta {
+/// Again when a write came between the two sides of the comparison, or with `outwaits` when a server was not ready.
+fn check(
+    analysis: &Analysis,
+    changes: Vec<FileChange>,
+    renamed: &[Renaming],
+    files: &[WorkPath],
+    outwaits: bool,
+) -> (Delta, Vec<Check>) {
     let mut attempts = 0;
     loop {
-        let revision = analysis.workspace.sync();
-        let delta = baseline::in_retrospect(analysis, &changes, renamed, files);
+        let (revision, began) = (analysis.workspace.sync(), Instant::now());
+        let (delta, checks) = baseline::in_retrospect(analysis, &changes, renamed, files);
         attempts += 1;
-        if attempts == ATTEMPTS || analysis.workspace.sync() == revision {
-            return delta;
+        let gave_up =
+            began.elapsed() > WAITED && checks.iter().any(|check| !check.ran() || !check.unreached.is_empty());
+        if attempts == ATTEMPTS || analysis.workspace.sync() == revision && !(outwaits && gave_up) {
+            return (delta, checks);
         }
     }
 }
 
 impl Job {
-    fn tell(&mut self) -> Option<String> {
+    fn has_errors(&self) -> bool {
+        !self.found.introduced.is_empty() || !self.found.present.is_empty()
+    }
+
+    fn tell(&mut self, heard: &Heard) -> Option<String> {
+        if self.is_unasked {
+            return heard.tell(&self.author, std::mem::take(&mut self.found));
+        }
         let was_awaited = std::mem::replace(&mut self.was_awaited, true);
-        let has_errors = !self.found.introduced.is_empty() || !self.found.present.is_empty();
-        if self.is_running && was_awaited && !has_errors {
+        if self.is_running && was_awaited && !self.has_errors() {
             return None;
         }
         let mut found = std::mem::take(&mut self.found);
@@ -146,15 +220,19 @@ impl Job {
 impl Remainder {
     /// A file's earliest text stays the one to compare with.
     fn absorb(&mut self, later: Remainder) {
-        let known: BTreeSet<WorkPath> = self.changes.iter().map(|change| change.path.clone()).collect();
-        self.changes.extend(later.changes.into_iter().filter(|change| !known.contains(&change.path)));
+        for change in later.changes {
+            match self.changes.iter_mut().find(|known| known.path == change.path) {
+                Some(known) => known.after = change.after,
+                None => self.changes.push(change),
+            }
+        }
         self.renamed.extend(later.renamed);
         self.besides = later.besides.map(|_| BTreeSet::new()).or(self.besides.take());
         self.enqueue(later.files);
     }
 
     fn enqueue(&mut self, files: impl IntoIterator<Item = WorkPath>) {
-        let known: BTreeSet<WorkPath> = self.files.iter().cloned().collect();
-        self.files.extend(files.into_iter().filter(|path| !known.contains(path)));
+        let mut known: BTreeSet<WorkPath> = self.files.iter().cloned().collect();
+        self.files.extend(files.into_iter().filter(|path| known.insert(path.clone())));
     }
 }

@@ -84,7 +84,8 @@ fn convert(store: &Connection, root: &Root, Revisions { changes, mut entries }: 
     type Done = (Revision, i64, String, String, Option<String>, String, Packed<Vec<Record<Content>>>);
     for (revision, time, author, tool, head, call, Packed(records)) in rows::<Done>(store, done)? {
         let summary = tool.clone();
-        let cause = if tool == "revert" { Cause::Revert { summary } } else { Cause::Edit { tool, summary } };
+        let cause =
+            if tool == "revert" { Cause::Revert { summary, turn: None } } else { Cause::Edit { tool, summary } };
         put.execute(params![revision, time, author, Json(cause), head, call])?;
         transactions.insert(revision);
         records

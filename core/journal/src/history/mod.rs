@@ -28,10 +28,12 @@ use pillion_os::Environment;
 use pillion_protocol::places::Places;
 use pillion_workspace::git::{self, Git};
 use pillion_workspace::ledger::{Batch, LastSeen};
-use pillion_workspace::{Cancellation, Error, Result, Root};
+use pillion_workspace::store::Durability;
+use pillion_workspace::{Author, Cancellation, Error, Result, Revision, Root};
 pub use retention::KEPT_DAYS;
+use rusqlite::params;
 use serde::Serialize;
-use store::Store;
+use store::{Json, Store};
 
 const DEFAULT_QUOTA_MIB: u64 = 1024;
 
@@ -43,6 +45,8 @@ pub struct History {
     last_seen: Mutex<LastSeen>,
     /// In bytes.
     quota: AtomicU64,
+    /// How often revisions were given an author afterwards.
+    attributions: AtomicU64,
     keeper: Arc<Keeper>,
     environment: Environment,
     git_caches: Arc<git::Caches>,
@@ -77,6 +81,7 @@ impl History {
             writer,
             last_seen: last_seen.into(),
             quota: (DEFAULT_QUOTA_MIB << 20).into(),
+            attributions: 0.into(),
             keeper: Arc::default(),
             environment: environment.clone(),
             git_caches: Arc::default(),
@@ -99,6 +104,21 @@ impl History {
     /// The commit that is checked out, if any is.
     pub fn head(&self) -> Option<String> {
         self.git()?.head().ok()?.map(|commit| commit.to_string())
+    }
+
+    /// Names the author of revisions that were recorded without one.
+    pub fn attribute(&self, revisions: &[Revision], author: &Author) -> Result<()> {
+        let store = &self.writer()?.store;
+        let update =
+            |revision| store.run("UPDATE revisions SET author = ? WHERE revision = ?", params![Json(author), revision]);
+        store.write(Durability::Process, || revisions.iter().try_for_each(|revision| update(revision).map(drop)))?;
+        self.attributions.fetch_add(1, Ordering::Relaxed);
+        Ok(())
+    }
+
+    /// Whether a file would lose its content if it were overwritten now. [`History::settle`] mends that.
+    pub fn lacks_copies(&self) -> Result<bool> {
+        Ok(self.writer()?.store.value::<bool>("SELECT 1 FROM files WHERE content IS NULL LIMIT 1", [])?.is_some())
     }
 
     fn git(&self) -> Option<Git> {

@@ -46,10 +46,12 @@ pub struct Mark {
 }
 
 /// Differs whenever [`entries`] does, and costs far less.
-pub fn stamp(history: &History) -> Result<[i64; 3]> {
+pub fn stamp(history: &History) -> Result<[i64; 4]> {
     let query = "SELECT coalesce((SELECT revision FROM revisions WHERE cause ->> 'kind' != 'typing' ORDER BY 1 DESC LIMIT 1), 0),
         count(*), coalesce(max(number), 0) FROM checkpoints";
-    let rows = history.writer()?.store.rows(query, [], |row| Ok([row.get(0)?, row.get(1)?, row.get(2)?]))?;
+    let attributions = history.attributions.load(std::sync::atomic::Ordering::Relaxed) as i64;
+    let rows =
+        history.writer()?.store.rows(query, [], |row| Ok([row.get(0)?, row.get(1)?, row.get(2)?, attributions]))?;
     Ok(rows.into_iter().next().unwrap_or_default())
 }
 

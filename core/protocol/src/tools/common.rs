@@ -3,7 +3,7 @@
 arguments! {
     /// Bounds a list or a body.
     Paging {
-        /// The most tokens that the reply may take. By default it stays within 10 KiB and 256 lines.
+        /// The most tokens that the reply may take. By default it stays within what the host shows whole.
         budget: Option<usize> = [rare()],
         /// The handle from a reply that was cut. No other argument needs repeating.
         resume: Option<String> = [named("continue")],

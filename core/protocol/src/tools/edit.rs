@@ -48,7 +48,7 @@ arguments! {
     /// One edit of `apply`, with the arguments of the tool that `op` names.
     Edit {
         /// `replace_text` when left out.
-        op: Option<Op>,
+        op: Option<Op> = [hint("insert: beside symbol or anchor, else appends. *_symbol, rename: symbol. replace_range: lines")],
         /// The file.
         path: Option<String>,
         /// For `replace_text`.
@@ -65,7 +65,7 @@ arguments! {
         anchor: Option<String>,
         /// For `insert`.
         position: Option<Side>,
-        /// For `replace_symbol`, `delete_symbol`, `rename` and `add_parameter`.
+        /// For `insert`, `replace_symbol`, `delete_symbol`, `rename` and `add_parameter`.
         symbol: Option<String> = [alias("symbolName"), alias("symbolId")],
         /// For `rename`.
         new_name: Option<String>,
@@ -98,7 +98,7 @@ tools! {
         options: EditOptions,
     }
 
-    /// Insert text before or after an anchor, or append it.
+    /// Insert text before or after a declaration or an anchor, or append it.
     ///
     /// It becomes whole lines, unless the anchor stops inside a line and the text has no final newline.
     Insert = "insert", Writes {
@@ -108,7 +108,9 @@ tools! {
         text: String,
         /// Text that occurs once in the file.
         anchor: Option<String>,
-        /// `after` by default. With no anchor, `before` means the start of the file.
+        /// A declaration, in place of an anchor. The text is indented like it, and set off by a blank line.
+        symbol: Option<String>,
+        /// `after` by default. With neither, `before` means the start of the file.
         position: Option<Side>,
         options: EditOptions,
     }

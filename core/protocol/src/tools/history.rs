@@ -24,6 +24,16 @@ arguments! {
     }
 }
 
+arguments! {
+    /// How to undo or redo a turn.
+    Reversal {
+        /// Go ahead although HEAD has moved.
+        force: bool = [rare()],
+        /// Show the diff that it would make, and write nothing.
+        dry_run: bool,
+    }
+}
+
 tools! {
     /// List changed files and symbols, and who changed them, since a revision, checkpoint or git ref.
     ///
@@ -91,5 +101,17 @@ tools! {
         dry_run: bool,
         /// `git` makes a dry run's diff a whole patch.
         format: Option<Format> = [rare()],
+    }
+
+    /// Take back the agent's latest turn, shell edits included, keeping others' changes.
+    ///
+    /// Each further call takes back the turn before. Where no hook reports prompts, each revision is a turn.
+    Undo = "undo", Writes {
+        reversal: Reversal,
+    }
+
+    /// Bring back the turn that `undo` took last.
+    Redo = "redo", Writes {
+        reversal: Reversal,
     }
 }

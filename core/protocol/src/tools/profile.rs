@@ -25,6 +25,7 @@ const CORE: &[&str] = &[
     "check",
     "run_tests",
     "run_command",
+    "shell",
     "changes",
     "revert",
     "more",

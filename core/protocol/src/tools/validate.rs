@@ -83,6 +83,15 @@ tools! {
         running: Running,
     }
 
+    /// Run a shell line at the root. Its output is condensed, and its writes are yours to revert.
+    ///
+    /// The reply also has the errors that those writes caused.
+    Shell = "shell", Runs {
+        /// The line.
+        command: String,
+        running: Running,
+    }
+
     /// Add, change or remove a command in .pillion/commands.json.
     ///
     /// The file keeps its comments, and `revert` undoes the change. A name alone adopts the script or target of that name.

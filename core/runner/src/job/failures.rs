@@ -16,7 +16,7 @@ const MAX_FRAMES: usize = 3;
 /// Fills in a run that has not ended.
 pub fn explain_so_far(workspace: &Workspace, run: &mut Run, log: &Log) {
     explain(workspace, run, output::read(&log.text()));
-    run.excerpt = excerpt(&log.last_line());
+    run.excerpt = excerpt(&log.last_line(), false);
 }
 
 pub fn explain(workspace: &Workspace, run: &mut Run, findings: Findings) {
@@ -59,9 +59,9 @@ pub fn explain(workspace: &Workspace, run: &mut Run, findings: Findings) {
     run.failures = failures;
 }
 
-pub fn excerpt(output: &str) -> String {
+pub fn excerpt(output: &str, is_wanted: bool) -> String {
     let lines: Vec<&str> = output.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
-    let skipped = lines.len().saturating_sub(EXCERPT_LINES);
+    let skipped = lines.len().saturating_sub(if is_wanted { 3 * EXCERPT_LINES } else { EXCERPT_LINES });
     let shown = lines[skipped..].iter().map(|line| clip(line, EXCERPT_LINE_BYTES).into_owned());
     (skipped > 0)
         .then(|| format!("… {}", count(skipped, "earlier line")))

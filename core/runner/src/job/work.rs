@@ -195,9 +195,10 @@ impl Job {
             RunState::Failed => run.failures.is_empty(),
             _ => true,
         };
-        run.excerpt = ending
-            .err()
-            .map_or_else(|| if is_unexplained { excerpt(&text) } else { String::new() }, |error| error.message);
+        run.excerpt = ending.err().map_or_else(
+            || if is_unexplained { excerpt(&text, self.plan.shows_output) } else { String::new() },
+            |error| error.message,
+        );
 
         let goes_on = !matches!(run.state, RunState::TimedOut | RunState::Cancelled);
         let mut state = self.state.lock();

@@ -1,18 +1,20 @@
 //! `revert`: undoes a selection of changes as one more transaction, and loses nobody's work on the way.
 
 mod selection;
+pub mod turns;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::patch;
 use pillion_analysis::diagnostics::{self, Baseline, Delta};
 use pillion_journal::history::comparison::{ChangedFile, authors_of};
-use pillion_journal::history::{FileChange, Layer, Status};
-use pillion_journal::undo::{Overlap, Plan, Remark};
+use pillion_journal::history::{FileChange, Layer, Past, Status};
+use pillion_journal::undo::{Overlap, Plan, Remark, Selection};
 use pillion_journal::{FileWrite, WriteGuard};
 use pillion_protocol::tools::history::{Format, Revert, RevertScope};
 use pillion_workspace::content::FileContent;
 use pillion_workspace::outputs::SwapKind;
+use pillion_workspace::revision::TurnStep;
 use pillion_workspace::words::{clip, count, first_of, some_of};
 use pillion_workspace::{Author, Cause, Error, ErrorKind, Result, Revision, WorkPath};
 use serde::Serialize;
@@ -39,6 +41,9 @@ pub enum Outcome {
 pub struct Reverted {
     target: String,
     only: bool,
+    /// Set for `undo` and `redo`.
+    #[serde(skip)]
+    turn: Option<TurnStep>,
     dry_run: bool,
     previous_revision: Revision,
     revision: Revision,
@@ -74,31 +79,36 @@ pub fn revert(call: &Call, request: Revert) -> Result<Outcome> {
         return checkpoint::revert_points(call).map(Outcome::Listed);
     }
     let only = request.only || !request.revisions.is_empty() || names.len() > 1 || names[0].contains("..");
-    let (target, journal) = (clip(&names.join(", "), 200).into_owned(), &call.services.journal);
-    let writer = (!request.dry_run).then(|| journal.write(call)).transpose()?;
-    let mut reverted = Reverted { target, only, dry_run: request.dry_run, ..Reverted::default() };
-    let earlier = journal.earlier_attempt(call)?;
-    if earlier.is_empty() {
-        for attempt in 1.. {
-            match reverted.attempt(call, writer.as_ref(), &names, &request) {
-                Err(error) if error.kind == ErrorKind::Stale && attempt < ATTEMPTS => {}
-                outcome => {
-                    outcome?;
-                    break;
-                }
-            }
-        }
-    } else {
-        reverted.repeat(&earlier);
-    }
+    let reverted = Reverted { target: clip(&names.join(", "), 200).into_owned(), only, ..Reverted::default() };
+    let reverted = reverted.run(call, &request, &|past| selection::select(call, past, &request, &names, only))?;
     Ok(Outcome::Reverted(reverted.into()))
 }
 
+type Select<'a> = &'a dyn Fn(&Past) -> Result<Selection>;
+
 impl Reverted {
+    fn run(mut self, call: &Call, request: &Revert, select: Select) -> Result<Reverted> {
+        let journal = &call.services.journal;
+        let (writer, earlier) =
+            ((!request.dry_run).then(|| journal.write(call)).transpose()?, journal.earlier_attempt(call)?);
+        self.dry_run = request.dry_run;
+        if !earlier.is_empty() {
+            self.repeat(&earlier);
+            return Ok(self);
+        }
+        let mut attempts = 1;
+        loop {
+            match self.attempt(call, writer.as_ref(), select, request) {
+                Err(error) if error.kind == ErrorKind::Stale && attempts < ATTEMPTS => attempts += 1,
+                outcome => return outcome.map(|()| self),
+            }
+        }
+    }
+
     /// `writer` is None for a dry run.
-    fn attempt(&mut self, call: &Call, writer: Option<&WriteGuard>, names: &[&str], request: &Revert) -> Result<()> {
+    fn attempt(&mut self, call: &Call, writer: Option<&WriteGuard>, select: Select, request: &Revert) -> Result<()> {
         let (now, past) = (call.workspace.sync(), call.past()?);
-        let selection = selection::select(call, &past, request, names, self.only)?;
+        let selection = select(&past)?;
         let plan = Plan::make(call, &past, &selection)?;
         if !plan.overlaps.is_empty() {
             return Err(Error::conflict(format!(
@@ -130,8 +140,8 @@ impl Reverted {
             _ if steps.is_empty() => return Ok(()),
             Some(writer) => {
                 let baseline = Baseline::take(call, changes.clone(), &[]);
-                self.revision =
-                    writer.commit(call, Cause::Revert { summary: format!("revert {}", self.subject()) }, &steps)?;
+                let cause = Cause::Revert { summary: format!("revert {}", self.subject()), turn: self.turn.clone() };
+                self.revision = writer.commit(call, cause, &steps)?;
                 self.previous_revision = Revision(self.revision.0 - 1);
                 let note = format!("before reverting {}", self.target);
                 let checkpoint = call.services.journal.history.checkpoint(call, self.previous_revision, &note);
@@ -232,6 +242,15 @@ impl Reverted {
                 format!("nothing to revert: {target} is the current revision. To undo it, pass `only`")
             }
             _ if self.files.is_empty() => format!("nothing to revert {what}, at {revision}"),
+            Some(_) if self.turn.is_some() => {
+                let is_undo = matches!(self.turn, Some(TurnStep::Undo(_)));
+                let (done, back) =
+                    if is_undo { ("undid", "`redo` brings it back") } else { ("redid", "`undo` takes it back") };
+                format!(
+                    "{done} {}: {previous_revision} → {revision}, {files}; {back}",
+                    target.trim_start_matches(turns::UNDOING)
+                )
+            }
             Some(undo) => format!("reverted {what}: {previous_revision} → {revision}, {files}; to undo, revert {undo}"),
             None => format!("dry run at {revision}, nothing written: reverting {what} would change {files}"),
         };

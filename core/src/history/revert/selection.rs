@@ -83,7 +83,7 @@ fn place(call: &Call, text: &str) -> Result<(WorkPath, Option<RangeInclusive<usi
 /// Refuses what only `force` allows.
 pub fn check_consent(call: &Call, selection: &Selection, plan: &Plan) -> Result<()> {
     let (now, own) = (call.services.journal.history.head(), call.caller.author());
-    let is_by_moment = selection.revisions.is_none() && (selection.base.is_checkpoint || selection.is_whole());
+    let is_by_moment = selection.base.is_checkpoint || selection.is_whole();
     let written = plan.undone.iter().filter(|change| change.row.is_written).map(|change| &change.entry.head);
     let mut reasons = Vec::new();
     if let Some(then) = written.chain(is_by_moment.then_some(&selection.base.head)).find(|then| **then != now) {

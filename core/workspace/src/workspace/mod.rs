@@ -1,5 +1,6 @@
 //! One worktree as the agent sees it: the disk, overlaid with unsaved buffers, at a revision.
 
+mod span;
 mod sync;
 
 use std::collections::HashMap;
@@ -13,8 +14,9 @@ use pillion_os::Environment;
 use pillion_protocol::places::Places;
 use pillion_protocol::wire::Identity;
 use rusqlite::Transaction;
+pub use span::Span;
 use sync::SyncState;
-pub use sync::{Reservation, Span, Written};
+pub use sync::{Reservation, Written};
 
 use crate::buffers::{BufferView, Buffers};
 use crate::disk::{Unreadable, read_text};

@@ -1,12 +1,12 @@
 //! Turns what has happened on the disk and in buffers into revisions, each with its author and cause.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use ropey::Rope;
 
 use super::Workspace;
+use super::span::Spans;
 use crate::buffers::{News, Save, same_text};
 use crate::disk::read_text;
 use crate::files::Refreshed;
@@ -23,7 +23,7 @@ pub(super) struct SyncState {
     /// The digest of the text that an editor last saved in each open file.
     saved: BTreeMap<WorkPath, Digest>,
     reserved: BTreeSet<WorkPath>,
-    spans: Vec<Arc<(Author, Cause)>>,
+    pub(super) spans: Spans,
 }
 
 /// What a transaction has written.
@@ -37,12 +37,6 @@ pub struct Written {
 
 /// Paths that a sync leaves alone, since they are being written.
 pub struct Reservation<'a>(&'a Workspace);
-
-/// While it lasts, a write that nobody else accounts for has its author and cause.
-pub struct Span {
-    workspace: Arc<Workspace>,
-    origin: Arc<(Author, Cause)>,
-}
 
 /// The revisions of one sync, which come in the order of their phases.
 #[derive(Default)]
@@ -61,20 +55,6 @@ enum Phase {
 impl SyncState {
     pub fn after(last_seen: LastSeen) -> SyncState {
         SyncState { last_seen: Some(last_seen), ..SyncState::default() }
-    }
-
-    /// Where spans of several authors overlap, no write can be told from the others'.
-    fn origin_of_writes(&self) -> (Author, Cause) {
-        match &self.spans[..] {
-            [] => (Author::Outside, Cause::Unknown),
-            [only] => (**only).clone(),
-            [first, ..] => {
-                let causes: Vec<String> = self.spans.iter().map(|span| span.1.to_string()).collect();
-                let is_one_author = self.spans.iter().all(|span| span.0 == first.0);
-                let author = if is_one_author { first.0.clone() } else { Author::Outside };
-                (author, Cause::Command { summary: causes.join(" or ") })
-            }
-        }
     }
 }
 
@@ -99,15 +79,8 @@ impl Workspace {
         self.advance(&mut state, Some(written))
     }
 
-    pub fn observe(self: &Arc<Self>, author: Author, cause: Cause) -> Span {
-        let (mut state, origin) = (self.sync_state.lock(), Arc::new((author, cause)));
-        self.advance(&mut state, None);
-        state.spans.push(origin.clone());
-        Span { workspace: self.clone(), origin }
-    }
-
     /// Gives the transaction's revision, or else the latest.
-    fn advance(&self, state: &mut SyncState, written: Option<Written>) -> Revision {
+    pub(super) fn advance(&self, state: &mut SyncState, written: Option<Written>) -> Revision {
         let (refreshed, News { mut touched, mut saves }) = self.look(state);
         let (previous, mut found) = (self.revision(), Found::default());
         let mut on_disk: BTreeMap<WorkPath, ChangeKind> = refreshed.changes.into_iter().collect();
@@ -133,12 +106,13 @@ impl Workspace {
         for (path, saves) in saves {
             savers.extend(self.take_saves(state, &path, saves, &mut on_disk, &mut found).map(|name| (path, name)));
         }
-        let (outside, open) = (state.origin_of_writes(), BTreeSet::from_iter(self.buffers.paths()));
+        let open = BTreeSet::from_iter(self.buffers.paths());
         state.saved.retain(|path, _| open.contains(path));
         let mut writers = BTreeMap::new();
         for (path, kind) in on_disk {
-            let origin =
-                savers.remove(&path).map_or_else(|| outside.clone(), |name| (Author::Editor { name }, Cause::Save));
+            let origin = savers
+                .remove(&path)
+                .map_or_else(|| state.spans.origin_of(&path), |name| (Author::Editor { name }, Cause::Save));
             let sighting =
                 Sighting::Disk { kind, entry: self.files.entry(&path), born: refreshed.born.get(&path).copied() };
             found.add(phase_of(&path), &origin, &path, Some(kind), sighting);
@@ -182,6 +156,7 @@ impl Workspace {
             self.ledger.record(batch);
         }
         for change in &changes {
+            state.spans.note(change);
             self.subscribers.read().iter().for_each(|subscriber| subscriber(change));
         }
         let latest = changes.last().map_or(previous, |change| change.revision);
@@ -289,13 +264,5 @@ impl Drop for Reservation<'_> {
         if !std::mem::take(&mut state.reserved).is_empty() {
             self.0.advance(&mut state, None);
         }
-    }
-}
-
-impl Drop for Span {
-    fn drop(&mut self) {
-        let mut state = self.workspace.sync_state.lock();
-        self.workspace.advance(&mut state, None);
-        state.spans.retain(|origin| !Arc::ptr_eq(origin, &self.origin));
     }
 }
