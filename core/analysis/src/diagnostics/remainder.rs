@@ -69,6 +69,8 @@ pub fn check_unasked(analysis: &Analysis, changes: Vec<FileChange>) -> Result<()
 /// An author has one job, which a further change adds to.
 fn start(analysis: &Analysis, remainder: Remainder, is_unasked: bool) -> Result<()> {
     let (mut jobs, author) = (analysis.host.later_checks.jobs.lock(), analysis.caller.author());
+    // Its old texts would put what others have changed since on this author.
+    jobs.retain(|job| job.author != author || job.is_running || !job.is_unasked || job.has_errors());
     let earlier = jobs.iter().position(|job| job.author == author && (job.is_running || job.is_unasked));
     if earlier.is_none_or(|index| !jobs[index].is_running) {
         spawn(analysis)?;
