@@ -89,7 +89,7 @@ fn main() -> ExitCode {
     let options = Options::parse();
     let (Ok(reply) | Err(reply)) = run(&options.root, &options);
     match options.json {
-        true => println!("{}", json!({ "text": reply.text, "data": reply.data, "isError": reply.is_error() })),
+        true => println!("{}", reply.data),
         false => println!("{}", reply.text),
     }
     ExitCode::from(u8::from(reply.is_error()))

@@ -91,8 +91,7 @@ fn tasks_run_on_a_copy_and_both_sides_are_counted_alike() {
     assert_eq!(run.code, 0, "{run:?}");
     assert_eq!(project.read("shop.py"), before);
 
-    let reply: Value = serde_json::from_str(&run.stdout).unwrap();
-    let data = reply.get("data").unwrap_or(&reply);
+    let data: Value = serde_json::from_str(&run.stdout).unwrap();
     let shell = &data["tasks"][0]["shell"];
     assert_eq!(shell["calls"][0]["request"], r#"bash{"command":"git grep -A1 'def total_price'"}"#);
     let count = |text: &Value| tiktoken_rs::o200k_base_singleton().encode_ordinary(text.as_str().unwrap()).len();
