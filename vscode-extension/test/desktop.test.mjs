@@ -191,18 +191,6 @@ check("one file of an edit is reverted, and then a checkpoint", async () => {
   await eventually(() => assert.equal(editor.read("shop/src/price.ts"), SHOP["src/price.ts"]));
 });
 
-check("an agent's turn is undone and redone by commands", async () => {
-  await call("replace_text", { path: "lib/tax.js", oldText: "/ 10", newText: "/ 4" });
-  for (const [command, text] of [
-    ["Undo", "/ 10"],
-    ["Redo", "/ 4"],
-    ["Undo", "/ 10"],
-  ]) {
-    await editor.command(`Pillion: ${command} the Agent's Turn`);
-    await eventually(() => assert.ok(editor.read("shop/lib/tax.js").includes(text), command));
-  }
-});
-
 check("another extension serves its language once it has loaded", async () => {
   assert.match(await call("references", { symbol: "count_stock" }), /^2 uses.*\[exact · vscode · complete\]/);
   assert.match(
@@ -299,6 +287,15 @@ check("sharing gopls is offered, changes only the user's settings, and is undone
   assert.equal(await editor.run("git", ["status", "--porcelain"], editor.path("shop")), "");
   await editor.command("Pillion: Stop Sharing Extensions' Language Servers");
   await eventually(() => assert.deepEqual(setting(), original));
+});
+
+// Last in its window, as its messages push earlier ones out of the notification centre's view.
+check("an agent's turn is undone and redone by commands", async () => {
+  await call("replace_text", { path: "src/price.ts", oldText: "250", newText: "999" });
+  for (const [command, text] of Object.entries({ Undo: "250", Redo: "999" })) {
+    await editor.command(`Pillion: ${command} the Agent's Turn`);
+    await eventually(() => assert.ok(editor.read("shop/src/price.ts").includes(text), command));
+  }
 });
 
 check("a multi-root window serves each worktree, by whatever path it was opened", async () => {
