@@ -60,13 +60,17 @@ pub fn diagnostics(call: &Call, request: Diagnostics) -> Result<DiagnosticsReply
 
     let told = &call.services.awareness.of(call).diagnostics;
     let is_continued = request.paging.resume.as_deref().is_some_and(|handle| !handle.is_empty());
+    let is_first = !std::mem::replace(&mut told.0.lock().has_asked, true);
     let (all, new) = told.take_in(call, &checks, &within, is_continued);
     let mut found = if request.new { new } else { all };
     findings::put_in_order(&mut found, &checks);
 
     let coverage = Coverage::of(&checks);
-    let adjective = if request.new { "new " } else { "" };
+    let adjective = if request.new && !is_first { "new " } else { "" };
     let verdict = match findings::tally(&found, adjective) {
+        tally if !tally.is_empty() && request.new && is_first => {
+            format!("{tally}, old ones too, as this is the first call")
+        }
         tally if !tally.is_empty() => tally,
         _ if coverage.is_confirmed() => format!("no {adjective}errors or warnings"),
         _ if coverage.has_server() => format!("no {adjective}errors seen"),
@@ -146,6 +150,7 @@ pub(crate) struct Told(Mutex<Memory>);
 
 #[derive(Default)]
 struct Memory {
+    has_asked: bool,
     /// By checker and file.
     files: HashMap<(String, WorkPath), (Text, Vec<Diagnostic>)>,
     /// The last reply's new diagnostics, for its further pages.

@@ -15,9 +15,10 @@ pub mod references;
 mod registry;
 pub mod reply;
 pub mod tools;
+mod warm_up;
 
 use std::ops::Deref;
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 
 use pillion_analysis::{Analysis, AnalysisHost};
 use pillion_journal::Journal;
@@ -47,6 +48,7 @@ pub struct Services {
     pub(crate) handles: Handles,
     pub(crate) awareness: Awareness,
     pub(crate) conversations: Conversations,
+    warm_up: Once,
     git_caches: Arc<git::Caches>,
     /// The daemon's own.
     environment: Environment,
@@ -76,6 +78,7 @@ impl Services {
             handles: Handles::default(),
             awareness: Awareness::default(),
             conversations: Conversations::default(),
+            warm_up: Once::new(),
             git_caches: Arc::default(),
             workspace,
             journal,

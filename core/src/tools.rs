@@ -51,7 +51,10 @@ pub fn run(services: &Arc<Services>, invocation: Invocation, work: impl FnOnce(&
         let (revision, task) =
             (services.workspace.sync(), Task { id, cancellation, on_progress, ..services.task(caller) });
         let analysis = Analysis { task, host: services.analysis.clone() };
-        work(&mut Call { analysis, services: services.clone(), revision, tool: "", arguments: Value::Null })
+        let mut call = Call { analysis, services: services.clone(), revision, tool: "", arguments: Value::Null };
+        let reply = work(&mut call);
+        crate::warm_up::begin(&call);
+        reply
     }));
     let panicked =
         |_| Err(Error::internal("Pillion hit a bug in this call. `pillion status` names the log to report."));

@@ -74,6 +74,8 @@ export interface ToolArguments {
     maxLines?: number | undefined;
     /** False leaves out doc comments and docstrings. */
     docs?: boolean | undefined;
+    /** Also name the callers, and show the nearest test. */
+    related?: boolean | undefined;
     /** Look in this dependency's source instead of the workspace. */
     dependency?: string | undefined;
     /** The most tokens that the reply may take. By default it stays within what the host shows whole. */

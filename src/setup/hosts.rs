@@ -201,7 +201,7 @@ impl Host {
             Host::Gemini => variable("GEMINI_CLI_HOME").unwrap_or(home).join(".gemini"),
             Host::Opencode => variable("XDG_CONFIG_HOME").unwrap_or(home.join(".config")).join("opencode"),
             Host::Goose => os::program_settings(environment, "goose", r"Block\goose\config")?,
-            Host::Zed => os::program_settings(environment, "zed", "Zed")?,
+            Host::Zed => os::zed_settings(environment)?,
         })
     }
 
@@ -241,7 +241,7 @@ impl Host {
     }
 
     /// The entry that runs `words`, of which the first is the program.
-    pub fn entry(self, words: &[String]) -> Value {
+    pub fn entry(self, scope: Scope, words: &[String]) -> Value {
         let (command, args) = (&words[0], &words[1..]);
         match self {
             // Without `alwaysLoad` it hides the tools behind a search.
@@ -251,6 +251,8 @@ impl Host {
             }
             Host::Gemini => json!({ "command": command, "args": args }),
             Host::Cursor => json!({ "type": "stdio", "command": command, "args": args }),
+            // An empty or multi-root window cannot expand the variable in a user's entry. It starts in the open folder anyway.
+            Host::Vscode if scope == Scope::User => json!({ "type": "stdio", "command": command, "args": args }),
             Host::Vscode => json!({ "type": "stdio", "command": command, "args": args, "cwd": WORKSPACE_FOLDER }),
             Host::Opencode => json!({ "type": "local", "command": words, "enabled": true }),
             Host::Goose => json!({

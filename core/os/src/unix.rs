@@ -244,6 +244,14 @@ pub fn program_settings(environment: &Environment, name: &str, _on_windows: &str
     Some(folder.or_else(|| Some(environment.home()?.join(".config")))?.join(name))
 }
 
+/// Zed follows XDG only on Linux.
+pub fn zed_settings(environment: &Environment) -> Option<PathBuf> {
+    match cfg!(target_os = "macos") {
+        true => Some(environment.home()?.join(".config/zed")),
+        false => program_settings(environment, "zed", ""),
+    }
+}
+
 /// The folder of a Python virtualenv that holds its programs.
 pub fn virtualenv_programs(virtualenv: &Path) -> PathBuf {
     virtualenv.join("bin")

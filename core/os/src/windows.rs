@@ -201,6 +201,10 @@ pub fn program_settings(environment: &Environment, _name: &str, on_windows: &str
     Some(configuration_home(environment)?.join(on_windows))
 }
 
+pub fn zed_settings(environment: &Environment) -> Option<PathBuf> {
+    program_settings(environment, "", "Zed")
+}
+
 /// The folder of a Python virtualenv that holds its programs.
 pub fn virtualenv_programs(virtualenv: &Path) -> PathBuf {
     virtualenv.join("Scripts")

@@ -39,6 +39,8 @@ pub struct Report {
     pub gaps: Vec<String>,
     pub is_selection: bool,
     pub has_effects: bool,
+    /// The caller wrote the command, so the reply does not repeat it.
+    pub is_callers_line: bool,
     /// The call started nothing: it got the result of the same call made earlier.
     pub is_earlier_result: bool,
     /// Nothing ran because nothing needed to, which is neither a pass nor a failure.
@@ -141,6 +143,7 @@ impl Report {
             gaps: plan.gaps.clone(),
             is_selection: plan.is_selection,
             has_effects: plan.has_effects,
+            is_callers_line: plan.shows_output,
             shows_old: plan.is_named,
             ..Report::default()
         }
@@ -171,7 +174,14 @@ impl Report {
         );
         facts.extend((errors > 0).then(|| count(errors, "error")));
         if facts.is_empty() || self.verdict == Verdict::DryRun {
-            facts.insert(0, self.title.clone());
+            facts.insert(
+                0,
+                if self.is_callers_line && self.verdict == Verdict::Passed {
+                    "exit 0".to_owned()
+                } else {
+                    self.title.clone()
+                },
+            );
         }
         format!("{}: {}", verdict.as_str().unwrap_or_default(), facts.join(", "))
     }
@@ -248,7 +258,7 @@ impl Report {
         // The names of the tests that failed say what ran, and the log has the command.
         let names_tests = self.verdict == Verdict::Failed
             && self.runs.iter().flat_map(|run| &run.failures).any(|failure| failure.test.is_some());
-        if (self.runs.len() == 1 && !names_tests) || self.verdict == Verdict::Passed {
+        if !self.is_callers_line && ((self.runs.len() == 1 && !names_tests) || self.verdict == Verdict::Passed) {
             let mut commands: Vec<String> = self.runs.iter().take(SHOWN_COMMANDS).map(Run::brief).collect();
             commands.extend(
                 (self.runs.len() > SHOWN_COMMANDS).then(|| format!("{} more", self.runs.len() - SHOWN_COMMANDS)),
@@ -256,8 +266,9 @@ impl Report {
             parts.push(commands.join("; "));
         }
         parts.push(format!("{:.1} s", self.seconds));
-        parts
-            .extend(self.log.as_ref().zip(self.way_to("inspect_swap")).map(|(log, tool)| format!("log: {tool} {log}")));
+        let log =
+            self.log.as_ref().filter(|_| self.verdict != Verdict::Passed || self.has_effects && !self.is_callers_line);
+        parts.extend(log.zip(self.way_to("inspect_swap")).map(|(log, tool)| format!("log: {tool} {log}")));
         let mut sources: Vec<&str> = self.runs.iter().map(|run| run.source.as_str()).collect();
         sources.sort_unstable();
         sources.dedup();

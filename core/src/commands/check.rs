@@ -3,6 +3,7 @@
 use pillion_analysis::affected::Scope;
 use pillion_protocol::tools::edit::AfterCheck;
 use pillion_protocol::tools::validate::{Check, CheckKind, Running};
+use pillion_runner::discovery::stand_in_for;
 use pillion_runner::plan::{Plan, steps_for};
 use pillion_runner::report::{Report, Verdict, list};
 use pillion_workspace::text::diff::hunks;
@@ -57,6 +58,12 @@ pub fn run_check(
     let mut plan = Plan::check(wanted, steps_for(call, wanted, target)?);
     if kind.is_none() && plan.steps.is_empty() {
         plan = Plan::check(CheckKind::Typecheck, steps_for(call, CheckKind::Typecheck, target)?);
+    }
+    for step in plan.steps.iter_mut().filter(|_| wanted == CheckKind::Tests) {
+        if let Some(runner) = stand_in_for(call, step) {
+            plan.gaps.push(format!("{} is not installed, so of `{step}` only the runner ran", step.words()[0]));
+            *step = runner;
+        }
     }
     if !plan.steps.is_empty() {
         return carry_out(call, plan, running, is_dry);

@@ -26,11 +26,10 @@ pub fn shell(call: &Call, Shell { command, running }: Shell) -> Result<Report> {
     let changes = call.workspace.changes_since(call.revision).into_iter().flatten();
     let own = changes.filter(|change| change.author == author && matches!(change.cause, Cause::Command { .. }));
     let sources = hooks::sources(call, &Vec::from_iter(own.map(|change| change.revision)))?;
-    if (1..=hooks::MAX_CHECKED_FILES).contains(&sources.len()) {
-        diagnostics::check_unasked(call, sources)?;
-        for notice in diagnostics::unheard(&call.host, &author, Instant::now() + hooks::PATIENCE, false) {
-            call.workspace.notify(&author, notice);
-        }
+    if !sources.is_empty() {
+        let gap = hooks::check(call, sources)?;
+        let news = diagnostics::unheard(&call.host, &author, Instant::now() + hooks::PATIENCE, false);
+        gap.into_iter().chain(news).for_each(|notice| call.workspace.notify(&author, notice));
     }
     Ok(report)
 }

@@ -45,6 +45,17 @@ pub enum SymbolAction {
 }
 
 impl Operation {
+    /// The text that the caller gave for it.
+    pub fn text(&self) -> Option<&str> {
+        use {FileAction as File, SymbolAction as Symbol};
+        match &self.action {
+            Action::OnFile(_, File::ReplaceText { new: text, .. } | File::ReplaceRange { new: text, .. })
+            | Action::OnFile(_, File::Insert { text, .. } | File::Create(text) | File::Replace(text))
+            | Action::OnSymbol(_, Symbol::Insert { text, .. } | Symbol::Replace(text)) => Some(text),
+            _ => None,
+        }
+    }
+
     pub fn perform(&self, draft: &mut Draft) -> Result<()> {
         match &self.action {
             Action::OnFile(path, action) => {

@@ -10,6 +10,7 @@ use pillion_workspace::{Result, Revision, WorkPath};
 use serde::Serialize;
 
 use super::draft::{Deed, Draft};
+use super::operation::Operation;
 use super::preview::Preview;
 use super::run::Request;
 use crate::Call;
@@ -51,12 +52,15 @@ struct EditedFile {
     symbols: Vec<ChangedSymbol>,
     /// Each with its number before it.
     lines: Vec<String>,
+    /// Those of them that the caller did not write so, which are all that the text shows.
+    #[serde(skip)]
+    news: Vec<String>,
 }
 
 impl Edited {
     /// Before anything is written.
     pub fn of(draft: &Draft, request: &Request) -> Edited {
-        let mut preview = Preview::default();
+        let mut preview = [Preview::default(), Preview::without(request.operations.iter().filter_map(Operation::text))];
         let files = draft.changed_files().enumerate().map(|(index, (path, file))| {
             let before = draft.before(path);
             let unsaved_in = file.seen.unsaved.as_ref().map(|view| view.holder.name.clone());
@@ -79,7 +83,7 @@ impl Edited {
 
     /// For a call that comes again because its first reply was lost.
     pub fn repeated(call: &Call, changes: &[FileChange]) -> Result<Edited> {
-        let (past, revision, mut preview) = (call.past()?, changes[0].entry.revision, Preview::default());
+        let (past, revision, mut preview) = (call.past()?, changes[0].entry.revision, Default::default());
         let files = changes.iter().enumerate().map(|(index, change)| {
             let record = past.record(change)?;
             let preview = (index < FILES_SHOWN).then_some(&mut preview);
@@ -137,12 +141,14 @@ impl EditedFile {
         path: &WorkPath,
         before: Option<&FileContent>,
         after: Option<&FileContent>,
-        preview: Option<&mut Preview>,
+        preview: Option<&mut [Preview; 2]>,
     ) -> EditedFile {
         let [old, new] = [before, after].map(|node| node.and_then(FileContent::text).cloned().unwrap_or_default());
         let (status, hunks) = (Status::of(before.is_some(), after.is_some()), hunks(&old, &new));
         let is_shown = preview.is_some();
-        let lines = preview.filter(|_| status == Status::Modified).map(|preview| preview.lines(&old, &new, &hunks));
+        let preview = preview.filter(|_| status == Status::Modified);
+        let [lines, news] =
+            preview.map(|both| both.each_mut().map(|it| it.lines(&old, &new, &hunks))).unwrap_or_default();
         EditedFile {
             path: path.clone(),
             status,
@@ -152,7 +158,8 @@ impl EditedFile {
             added: hunks.iter().map(|hunk| hunk.new.len()).sum(),
             removed: hunks.iter().map(|hunk| hunk.old.len()).sum(),
             symbols: if is_shown { symbols::changed(path, &old, &new) } else { Vec::new() },
-            lines: lines.unwrap_or_default(),
+            lines,
+            news,
         }
     }
 
@@ -168,6 +175,9 @@ impl EditedFile {
         if !self.symbols.is_empty() {
             heading += &format!(": {}", symbols::list(&self.symbols));
         }
+        if self.status == Status::Modified && self.moved_from.is_none() {
+            heading += &format!(" (+{} -{})", self.added, self.removed);
+        }
         heading
     }
 }
@@ -178,7 +188,7 @@ impl Answer for Edited {
         let (mut shown, mut bytes, mut is_cut) = (0, 0, false);
         for file in self.files.iter().take(FILES_SHOWN) {
             lines.push(file.heading(self.shows_digests));
-            for line in &file.lines {
+            for line in &file.news {
                 (shown, bytes) = (shown + 1, bytes + line.len());
                 is_cut |= shown > LINES_SHOWN || bytes > BYTES_SHOWN;
                 lines.extend((!is_cut).then(|| line.clone()));

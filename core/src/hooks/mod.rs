@@ -26,7 +26,7 @@ use crate::Call;
 /// For diagnostics. What comes later goes with the next event.
 pub(crate) const PATIENCE: Duration = Duration::from_millis(1_900);
 /// More at once are a checkout or a generator's output.
-pub(crate) const MAX_CHECKED_FILES: usize = 200;
+const MAX_CHECKED_FILES: usize = 200;
 /// Between a tool's end and its hook.
 const HOOK_DELAY_MILLIS: u64 = 2_000;
 
@@ -43,11 +43,10 @@ pub fn handle(call: &mut Call, event: HookEvent) -> Result<Reply> {
             news.extend(overlap(&changes));
             news.extend(conversation.unsaved_news(call, tool, &changes));
             let sources = sources(call, &claim(call, tool, &changes)?)?;
-            if sources.len() > MAX_CHECKED_FILES {
-                news.push(format!("not checked: over {MAX_CHECKED_FILES} source files changed at once"));
-            } else if !sources.is_empty() {
-                hint = event.is_heard.then(|| conversation.tests.suggest(call, &sources)).flatten();
-                diagnostics::check_unasked(call, sources)?;
+            if !sources.is_empty() {
+                let wants_hint = event.is_heard && sources.len() <= MAX_CHECKED_FILES;
+                hint = wants_hint.then(|| conversation.tests.suggest(call, &sources)).flatten();
+                news.extend(check(call, sources)?);
                 waits = true;
             }
         }
@@ -106,6 +105,14 @@ fn overlap(changes: &[Change]) -> Option<String> {
     let paths = std::collections::BTreeSet::from_iter(contested.flat_map(|it| &it.files).map(|(path, _)| path));
     let problem = "changed while another agent's command ran too, so the author is unknown and nothing was checked";
     (!paths.is_empty()).then(|| format!("{} {problem}", some_of(paths)))
+}
+
+/// Begins to check what a command wrote, or says why not.
+pub(crate) fn check(call: &Call, sources: Vec<FileChange>) -> Result<Option<String>> {
+    match sources.len() {
+        ..=MAX_CHECKED_FILES => diagnostics::check_unasked(call, sources).map(|()| None),
+        _ => Ok(Some(format!("not checked: over {MAX_CHECKED_FILES} source files changed at once"))),
+    }
 }
 
 /// What the revisions did to source files, as an agent sees those.

@@ -13,12 +13,16 @@ use pillion_workspace::{Error, Result, Revision};
 use serde::Serialize;
 
 use super::excerpt::{self, Excerpt, Section};
+use super::related::Related;
 use super::{given, source};
 use crate::Call;
 use crate::reply::Answer;
 
 /// A name with more declarations than this is probably not the name of the one wanted, so they come as signatures.
 const BODIES_FOR_A_NAME: usize = 3;
+/// Unless all of them are this short together.
+const FEW_LINES: usize = 60;
+const EXAMPLE_LINES: usize = 20;
 
 #[derive(Serialize)]
 pub struct Declarations {
@@ -26,6 +30,8 @@ pub struct Declarations {
     provenance: Provenance,
     total: usize,
     declarations: Vec<Found>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    related: Option<Related>,
     /// What to make of each query that found nothing.
     misses: Vec<String>,
     skipped: Vec<String>,
@@ -84,7 +90,9 @@ pub fn find(call: &Call, mut request: Find) -> Result<Declarations> {
         let limit = request.limit.unwrap_or(usize::MAX);
         over_limit += lookup.symbols.len().saturating_sub(limit);
         lookup.symbols.truncate(limit);
-        let is_listing = request.limit.is_none() && lookup.symbols.len() > BODIES_FOR_A_NAME;
+        let lines: usize = lookup.symbols.iter().map(Symbol::lines).map(|(first, last)| last + 1 - first).sum();
+        let is_many = lookup.symbols.len() > BODIES_FOR_A_NAME && (lines > FEW_LINES || text.contains('*'));
+        let is_listing = request.limit.is_none() && is_many;
         let max_lines = request.max_lines.unwrap_or(if is_listing { 0 } else { usize::MAX });
         symbols.extend(lookup.symbols.into_iter().map(|symbol| (symbol, max_lines)));
         skipped.extend(lookup.skipped);
@@ -103,9 +111,21 @@ pub fn find(call: &Call, mut request: Find) -> Result<Declarations> {
     let is_as_asked =
         matches!((&queries[..], &symbols[..]), ([query], [(symbol, _)]) if *query == symbol.declaration().qualified);
     let showing = |max_lines| Showing { max_lines, docs: request.docs != Some(false), name: !is_as_asked };
-    let sections: Vec<Section<Found>> =
-        symbols.iter().map(|(symbol, max_lines)| section(symbol, label(symbol), showing(*max_lines))).collect();
+    let sections = symbols.iter().map(|(symbol, max_lines)| section(symbol, label(symbol), showing(*max_lines)));
+    let mut sections: Vec<Section<Option<Found>>> = sections.map(|section| section.map(Some)).collect();
     let is_abridged = sections.iter().any(|section| section.trailer.is_some());
+    let related = match request.related && outside.is_none() {
+        true => Some(Related::of(call, &Vec::from_iter(symbols.iter().map(|(symbol, _)| symbol)))?),
+        false => None,
+    };
+    if let Some(related) = &related {
+        sections.push(Section::line(None, related.text()));
+        let example = related
+            .example
+            .iter()
+            .map(|test| section(test, test.path().to_string(), Showing { name: true, ..showing(EXAMPLE_LINES) }));
+        sections.extend(example.map(|section| section.map(|_| None)));
+    }
     let shown = excerpt::show(call, &request.paging, sections, "declaration")?;
     let provenance = symbol::provenance(symbols.iter().map(|(symbol, _)| symbol.outline.as_ref()))
         .doubted(outside.as_ref().and_then(Corpus::caveat))
@@ -115,7 +135,8 @@ pub fn find(call: &Call, mut request: Find) -> Result<Declarations> {
         revision: call.revision,
         provenance,
         total: symbols.len() + over_limit,
-        declarations: shown.sections.into_iter().map(|(found, body)| found.with_body(body)).collect(),
+        declarations: shown.sections.into_iter().filter_map(|(found, body)| Some(found?.with_body(body))).collect(),
+        related,
         misses: messages,
         skipped,
         handle: shown.handle,
@@ -191,7 +212,7 @@ impl Answer for Declarations {
             verdict += &format!(", {} past the limit", self.over_limit);
         }
         if self.has_listing {
-            verdict += "; name one, or set `limit`, for bodies";
+            verdict += "; name one, or set `maxLines`, for bodies";
         }
         if !self.misses.is_empty() {
             verdict += &format!(", {} not found", count(self.misses.len(), "name"));

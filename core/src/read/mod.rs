@@ -7,6 +7,7 @@ pub mod find;
 pub mod grep;
 pub mod outline;
 pub mod range;
+mod related;
 pub mod retrieve;
 pub mod source;
 pub mod tree;

@@ -11,12 +11,12 @@ use serde_json::Value;
 use super::estimate_tokens;
 use crate::Call;
 
-/// Some hosts cut a reply at 10 KiB or 256 lines. The difference is left for a reply's first and last lines.
-const DEFAULT_BYTES: usize = 9_400;
-const DEFAULT_LINES: usize = 244;
-/// The hosts whose own limit is 40,000 characters or more, by the start of their clients' names.
-const ROOMY_HOSTS: [&str; 3] = ["claude-code", "gemini-cli", "opencode"];
-const ROOMY_FACTOR: usize = 3;
+/// Most hosts show 30,000 characters or more. The difference is left for a reply's first and last lines.
+const DEFAULT_BYTES: usize = 28_200;
+const DEFAULT_LINES: usize = 732;
+/// Some releases of Codex cut a reply at 10 KiB or 256 lines.
+const NARROW_HOST: &str = "codex";
+const NARROW_SHARE: usize = 3;
 const FRAME_TOKENS: usize = 50;
 const MAX_BUDGET: usize = 200_000;
 const KEPT_HANDLES: usize = 512;
@@ -115,11 +115,10 @@ impl Call {
     }
 
     fn is_within(&self, paging: &Paging, bytes: usize, lines: usize, tokens: usize) -> bool {
-        let is_roomy = ROOMY_HOSTS.iter().any(|host| self.caller.identity.name.starts_with(host));
-        let factor = if is_roomy { ROOMY_FACTOR } else { 1 };
+        let share = if self.caller.identity.name.starts_with(NARROW_HOST) { NARROW_SHARE } else { 1 };
         match paging.budget {
             Some(budget) => tokens <= budget.min(MAX_BUDGET),
-            None => bytes <= factor * DEFAULT_BYTES && lines <= factor * DEFAULT_LINES,
+            None => bytes <= DEFAULT_BYTES / share && lines <= DEFAULT_LINES / share,
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Work that is done for a caller: which texts it reads, and how it reports progress and is cancelled.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use pillion_protocol::suggest;
 use pillion_protocol::wire::Progress;
@@ -17,6 +18,8 @@ pub struct Task {
     pub caller: Arc<Caller>,
     /// Repeated when the client retries after a reconnect.
     pub id: String,
+    /// A host's patience runs from here.
+    pub began: Instant,
     pub cancellation: Cancellation,
     pub on_progress: Arc<dyn Fn(Progress) + Send + Sync>,
     pub git_caches: Arc<git::Caches>,
@@ -30,6 +33,7 @@ impl Task {
             view: View::of(workspace),
             caller,
             id: String::new(),
+            began: Instant::now(),
             cancellation: Cancellation::default(),
             on_progress: Arc::new(drop),
             git_caches: Arc::default(),

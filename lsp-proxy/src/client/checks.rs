@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use pillion_syntax::{Family, Language};
 use pillion_workspace::servers::{Check, FilePosition, Freshness, Scope, ServerError};
 use pillion_workspace::words::count;
 use pillion_workspace::{Text, WorkPath};
@@ -27,7 +28,8 @@ fn run_on(query: &Query<'_>, files: &[WorkPath], scope: &Scope<'_>, need: Need) 
     for path in files {
         let chosen = choices.entry((path.parent(), extension(path))).or_insert_with(|| {
             let chosen = query.registry.choose(query, path, need);
-            checks.extend(chosen.lack.iter().map(|lack| Check::not_checked("", lack)));
+            let lack = chosen.lack.filter(|_| !is_prose(path) || files.iter().all(is_prose));
+            checks.extend(lack.map(|lack| Check::not_checked("", lack)));
             let has_main = chosen.handles.iter().any(|handle| handle.is_main());
             chosen
                 .handles
@@ -50,6 +52,12 @@ fn run_on(query: &Query<'_>, files: &[WorkPath], scope: &Scope<'_>, need: Need) 
         checks.extend(finished.flatten());
     });
     checks
+}
+
+/// A changelog beside an edit of code leaves no gap in its check.
+fn is_prose(path: &WorkPath) -> bool {
+    Language::of_path(path.as_str()).is_some_and(|it| it.family == Family::Prose && !it.embeds_code())
+        || ["rst", "txt", "adoc"].contains(&extension(path))
 }
 
 /// The parts of a call's patience that a baseline spends on the files that name a change, and on those behind them.

@@ -162,7 +162,9 @@ fn prove_project(guard: &mut ServerGuard<'_>, command: &Command, paths: &[WorkPa
     };
     if !guard.last_check().as_ref().is_some_and(stands) {
         // gopls passes over a new package until a question, or a second's wait, has loaded it.
-        for path in files.iter().filter(|path| may_be_new(path)) {
+        let just_before = guard.last_check().as_ref().filter(|last| last.revision.0 + 1 == revision.0);
+        let loaded = just_before.map(|last| last.files.clone()).unwrap_or_default();
+        for path in files.iter().filter(|path| !loaded.contains(path) && may_be_new(path)) {
             let start = FilePosition { path: path.clone(), text: Text::default(), offset: 0 };
             let _ = guard.request(DEFINITION, position_params(query, &start));
         }

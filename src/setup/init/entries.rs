@@ -76,7 +76,7 @@ impl Run<'_> {
             }
             (None, _) => {
                 // Cursor may start a server in any folder.
-                if host == Host::Cursor || host.has_variables() && !self.is_implicit_root() {
+                if host == Host::Cursor || host.has_variables() && scope == Scope::Project && !self.is_implicit_root() {
                     arguments.extend(["--root", WORKSPACE_FOLDER].map(String::from));
                 } else if scope == Scope::Project && !self.is_implicit_root() {
                     arguments.extend(["--root", "."].map(String::from));
@@ -89,10 +89,13 @@ impl Run<'_> {
             arguments.splice(flag..(flag + 2).min(arguments.len()), ["--tools".to_owned(), tools.clone()]);
             arguments.retain(|word| !word.starts_with("--tools="));
         }
-        let fresh = host.entry(&[words, arguments].concat());
+        let fresh = host.entry(scope, &[words, arguments].concat());
         let Some(mut entry) = previous.filter(|_| !old.is_empty()).cloned() else { return fresh };
         for field in hosts::COMMAND_FIELDS.into_iter().filter(|field| fresh.get(field).is_some()) {
             entry[field] = fresh[field].clone();
+        }
+        if let Some(fields) = entry.as_object_mut().filter(|_| host == Host::Vscode && scope == Scope::User) {
+            fields.retain(|name, value| name != "cwd" || value != WORKSPACE_FOLDER);
         }
         entry
     }

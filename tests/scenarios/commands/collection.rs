@@ -225,3 +225,45 @@ fn maven_and_cargo_are_not_given_what_they_leave_out() {
     );
     assert_eq!(commands(&project, "run_tests", json!({})), "cargo test --test unit -- --exact unit (from Cargo.toml)");
 }
+
+#[test]
+fn the_runner_stands_in_for_a_missing_package_manager_and_for_a_plain_make_target() {
+    require!("node", "pytest");
+    let project = changed(
+        r#"
+        //- package.json
+        { "packageManager": "bun@1.0.0", "scripts": { "test": "node --test a.test.js && node --test b.test.js" } }
+        //- a.test.js
+        require("node:test").test("one", () => { return 1 });
+        //- b.test.js
+        require("node:test").test("two", () => {});
+        "#,
+        "a.test.js",
+    );
+    let verdict = first_line(&project, json!({ "scope": "all" }));
+    assert_has(&verdict, &["passed: 2 tests", "bun is not installed, so of `bun run test` only the runner ran"]);
+
+    let project = Project::new("//- pytest.ini\n//- tests/test_a.py\ndef test_a(): pass");
+    project.write("Makefile", "test:\n\tpython -m pytest tests\n\nlint:\n\ttrue\n");
+    assert_has(&commands(&project, "check", json!({ "kind": "tests" })), &["pytest tests (from Makefile)"]);
+    project.write("Makefile", "test:\n\tpython -m pytest tests\n\techo done\n");
+    assert_has(&commands(&project, "check", json!({ "kind": "tests" })), &["make test"]);
+}
+
+#[test]
+fn the_tests_after_a_panic_run_also_under_make() {
+    require!("go", "make");
+    let project = Project::new(
+        r#"
+        //- go.mod
+        module shop
+        //- a_test.go
+        package shop
+        import "testing"
+        func TestFirst(t *testing.T) { panic("always") }
+        func TestSecond(t *testing.T) {}
+        "#,
+    );
+    project.write("Makefile", "test:\n\tgo test -v ./...\n");
+    assert_has(&first_line(&project, json!({ "scope": "all" })), &["1 test failed, 1 passed", "complete]"]);
+}

@@ -32,7 +32,7 @@ fn a_check_runs_in_every_area_that_has_the_kind() {
     pillion_os::set_file_mode(&project.path("tools/python"), 0o755).unwrap();
     project.ok("run_command", json!({}));
     project.set_env("FROM_CALLER", "caller");
-    assert_snapshot!(run(&project, "check", json!({})).ok(), @"passed: build · echo $FROM_CALLER $FROM_PROJECT $(python) > built in api; true in api/inner · log: inspect_swap s1 [exact · .pillion/project.json · complete]");
+    assert_snapshot!(run(&project, "check", json!({})).ok(), @"passed: build · echo $FROM_CALLER $FROM_PROJECT $(python) > built in api; true in api/inner [exact · .pillion/project.json · complete]");
     assert_eq!(project.read("api/built"), "caller project interpreter\n");
     assert_snapshot!(run(&project, "check", json!({ "kind": "lint" })).err(), @"
     failed: lint, exit 1, 1 error · log: inspect_swap s2 [exact · .pillion/project.json · complete]
@@ -108,7 +108,7 @@ fn the_exit_status_decides() {
     ok  	shop	0.1s
     all ok
     ");
-    assert_snapshot!(run(&project, "check", json!({})).ok(), @"passed: build · echo 'a.c:1:1: error: FAILED' · log: inspect_swap s2 [exact · .pillion/commands.json · complete]");
+    assert_snapshot!(run(&project, "check", json!({})).ok(), @"passed: build · echo 'a.c:1:1: error: FAILED' [exact · .pillion/commands.json · complete]");
     assert_snapshot!(run(&project, "run_command", json!({ "name": "version" })).ok(), @"
     passed: version · changed made.txt · echo 1.2.3; echo made > made.txt · log: inspect_swap s3 [exact · .pillion/commands.json · complete]
     1.2.3
@@ -186,7 +186,7 @@ fn a_run_names_the_unsaved_files_that_it_could_not_see() {
     editor.open("a.txt");
     editor.set_text("a.txt", "typed\n");
     editor.sync();
-    assert_snapshot!(run(&project, "check", json!({})).ok(), @"passed: build · unsaved, so not seen: a.txt · grep saved a.txt · log: inspect_swap s1 [exact · .pillion/project.json · may be incomplete]");
+    assert_snapshot!(run(&project, "check", json!({})).ok(), @"passed: build · unsaved, so not seen: a.txt · grep saved a.txt [exact · .pillion/project.json · may be incomplete]");
     assert_eq!(project.read("a.txt"), "saved\n");
 }
 
@@ -226,11 +226,23 @@ fn of_two_entries_with_one_name_the_one_that_runs_is_changed() {
 
 #[cfg(unix)]
 #[test]
+fn a_shell_line_keeps_blank_lines_and_what_stands_beside_a_test_run() {
+    let project = Project::new("");
+    let shell = |line: &str| run(&project, "shell", json!({ "command": line })).text;
+    assert_eq!(shell(r"printf 'a\n\nb'; exit 3").split_once('\n').unwrap().1, "a\n\nb");
+    assert!(shell("true; exit 3").starts_with("failed: exit 3"));
+    let mixed = shell(r"printf 'ok  \tshop\t0.1s\n'; echo beside");
+    assert!(mixed.starts_with("passed: 1 package") && mixed.ends_with("\nbeside"), "{mixed}");
+    let long = shell("seq 100000");
+    assert!(long.len() < 21_000 && long.contains("]\n1\n") && long.ends_with("\n100000"));
+}
+
+#[test]
 fn a_shell_line_gives_its_output_and_its_errors_and_is_undone() {
     let project = Project::new("//- a.py\nx = 1");
     let mut agent = crate::harness::agent::Agent::connect(&project);
     let mut reply = agent.ok("shell", json!({ "command": "KEY=hunter2 seq 100 && echo 'x = (' > a.py" }));
-    assert!(reply.contains("55 earlier lines\n56\n"), "{reply}");
+    assert!(reply.starts_with("passed: exit 0") && reply.contains("]\n1\n2\n"), "{reply}");
     crate::harness::eventually("the error", || {
         reply += &agent.ok("log", json!({ "by": "me" }));
         reply.contains("a.py:1").then_some(())

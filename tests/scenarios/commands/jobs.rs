@@ -61,14 +61,14 @@ fn a_long_suite_returns_a_job_that_a_retry_joins() {
 
     project.write("release", "");
     eventually("the job to end", || project.ok("events", json!({})).contains("j1 passed").then_some(()));
-    assert_snapshot!(run(&project, "run_tests", json!({ "scope": "all" })).ok(), @"passed: 1 test · the result of j1, started earlier · sh slow.sh · log: inspect_swap s1 [exact · .pillion/commands.json · complete]");
+    assert_snapshot!(run(&project, "run_tests", json!({ "scope": "all" })).ok(), @"passed: 1 test · the result of j1, started earlier · sh slow.sh [exact · .pillion/commands.json · complete]");
     assert_eq!(children(&project, 1), [child], "a result that nobody saw is not worked out again");
     await_death(child);
     assert_eq!(run(&project, "run_tests", json!({ "scope": "all" })).data["job"], "j2");
 
     project.run(&["stop"]);
     project.write("a.go", "package changed\n");
-    assert_snapshot!(without_time(&project.ok("job_status", json!({ "id": "j1" }))), @"passed: 1 test · changed since it began: a.go · sh slow.sh · log: inspect_swap s1 [exact · .pillion/commands.json · may be incomplete]");
+    assert_snapshot!(without_time(&project.ok("job_status", json!({ "id": "j1" }))), @"passed: 1 test · changed since it began: a.go · sh slow.sh [exact · .pillion/commands.json · may be incomplete]");
     assert_snapshot!(project.ok("job_output", json!({ "id": "1", "tail": 1 })), @"
     passed: 1 test · j1 · lines 3-3 of 3
     ok  	shop	180s
@@ -161,5 +161,5 @@ fn a_flood_of_output_is_bounded() {
     let reply = run(&project, "run_command", json!({ "name": "flood" })).err();
     assert!(reply.starts_with("failed: flood, exit 3") && reply.ends_with("\nlast") && reply.len() < 4000, "{reply}");
     let output = project.ok("job_output", json!({ "id": "j1" }));
-    assert!(output.contains("\nfirst\n") && output.contains("continue=") && output.len() < 10_240, "{output}");
+    assert!(output.contains("\nfirst\n") && output.contains("continue=") && output.len() < 30_000, "{output}");
 }

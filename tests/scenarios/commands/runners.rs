@@ -66,7 +66,7 @@ fn go() {
     passed: go test ./cart -v -run '^(TestIsEmpty)$'
     "#);
     assert_snapshot!(commands(&project, "run_tests", json!({ "scope": "changed" })), @"go test ./total -v -run '^(TestTotal|TestTotalOfNothing)$' (from go.mod)");
-    assert_snapshot!(run(&project, "run_tests", json!({ "file": "cart/cart_test.go" })).ok(), @"passed: 1 test · go test ./cart -v -run '^(TestIsEmpty)$' · log: inspect_swap s2 [exact · go.mod · complete]");
+    assert_snapshot!(run(&project, "run_tests", json!({ "file": "cart/cart_test.go" })).ok(), @"passed: 1 test · go test ./cart -v -run '^(TestIsEmpty)$' [exact · go.mod · complete]");
     assert_snapshot!(run(&project, "run_tests", json!({ "test": "TestTotal/two items" })).err(), @r#"
     failed: 1 test failed · 1 new · log: inspect_swap s3 [exact · go.mod · complete]
     total/total_test.go:5 TestTotal/two_items: got 3
@@ -141,7 +141,7 @@ fn an_empty_or_partial_selection_is_never_a_plain_pass() {
     project.write("cart/cart.go", project.read("cart/cart.go").replace("== 0", "< 1"));
     project.git(&["checkout", "--quiet", "-b", "topic"]);
     project.commit("second");
-    assert_snapshot!(run(&project, "run_tests", json!({ "base": "main" })).ok(), @"passed: 1 test · not analysed: go.mod (scope all runs everything) · no test is seen to reach total/total.go::Unused · go test ./cart -v -run '^(TestIsEmpty)$' · log: inspect_swap s1 [structural · go.mod · may be incomplete]");
+    assert_snapshot!(run(&project, "run_tests", json!({ "base": "main" })).ok(), @"passed: 1 test · not analysed: go.mod (scope all runs everything) · no test is seen to reach total/total.go::Unused · go test ./cart -v -run '^(TestIsEmpty)$' [structural · go.mod · may be incomplete]");
 }
 
 #[test]
@@ -245,8 +245,8 @@ fn pytest() {
       +  where 3 = total()
       > assert total() == 2
     ");
-    assert_snapshot!(run(json!({ "test": "tests/test_cart.py::TestCart" })), @"passed: 2 tests · pytest tests/test_cart.py::TestCart::test_is_above · log: inspect_swap s2 [exact · pyproject.toml · complete]");
-    assert_snapshot!(run(json!({ "test": "test_is_above[1]" })), @"passed: 1 test · pytest -k 'test_is_above[1]' · log: inspect_swap s3 [exact · pyproject.toml · complete]");
+    assert_snapshot!(run(json!({ "test": "tests/test_cart.py::TestCart" })), @"passed: 2 tests · pytest tests/test_cart.py::TestCart::test_is_above [exact · pyproject.toml · complete]");
+    assert_snapshot!(run(json!({ "test": "test_is_above[1]" })), @"passed: 1 test · pytest -k 'test_is_above[1]' [exact · pyproject.toml · complete]");
     assert!(run(json!({ "scope": "changed" })).starts_with("failed: 2 tests failed, 2 passed"));
     assert_misspelt_name_runs_nothing(&project, "test_totl");
 }
@@ -277,7 +277,7 @@ fn vitest() {
       + 3
       > test("total (of 'two') $(x)", () => { expect(total()).toBe(2); });
     "#);
-    assert_snapshot!(run(&project, "run_tests", json!({ "test": "cart > is positive" })).ok(), @"passed: 1 test · vitest run --globals '--testNamePattern=(^| )(is positive)$' src/cart.test.ts · log: inspect_swap s2 [exact · package.json · complete]");
+    assert_snapshot!(run(&project, "run_tests", json!({ "test": "cart > is positive" })).ok(), @"passed: 1 test · vitest run --globals '--testNamePattern=(^| )(is positive)$' src/cart.test.ts [exact · package.json · complete]");
     assert_misspelt_name_runs_nothing(&project, "is positiv");
 }
 

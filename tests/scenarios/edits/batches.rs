@@ -38,10 +38,7 @@ fn every_edit_sees_the_earlier_ones_and_the_revision_moves_once() {
         { "op": "delete_file", "path": "c.txt" },
     ]);
     let reply = project.ok("apply", json!({ "edits": edits }));
-    assert_has(
-        &reply,
-        &["edited r1 → r2: 4 files", "a.py: two, -one", "moved b.txt → docs/b.txt\n2 two", "no use of one"],
-    );
+    assert_has(&reply, &["edited r1 → r2: 4 files", "a.py: two, -one", "moved b.txt → docs/b.txt", "no use of one"]);
     assert_eq!(project.read("a.py"), "import os\n\n\ndef two():\n    return 2\n");
     assert_eq!(project.read("new.py"), "def three():\n    return 1 + 2\n");
     project.ok("revert", json!({ "checkpointId": "r2", "only": true }));

@@ -21,9 +21,9 @@ const SHOP: &str = "
 #[test]
 fn a_reply_gives_the_revisions_the_symbol_and_the_edited_lines() {
     let project = Project::new(SHOP);
-    assert_snapshot!(project.ok("replace_text", replace("shop.py", "append(item)", "insert(0, item)")), @r"
+    assert_snapshot!(project.ok("replace_text", replace("shop.py", "append(item)", "insert(0, item)")), @"
     edited r1 → r2: 1 file; not checked
-    shop.py: Cart.add
+    shop.py: Cart.add (+1 -1)
     3         self.items.insert(0, item)
     not checked: no language server runs (PILLION_SERVERS=0); syntax only, by tree-sitter
     ");
@@ -64,10 +64,7 @@ fn an_anchor_with_several_places_needs_all() {
     let project = Project::new(SHOP);
     let edit = replace("shop.py", "return self", "return None");
     assert_has(&project.err("replace_text", edit.clone()), &["occurs 2 times", "\n4 ", "\n8 ", "`all`"]);
-    assert_has(
-        &project.ok("replace_text", with(edit, json!({ "all": true }))),
-        &["\n4         return None\nlikewise 8\n"],
-    );
+    assert_has(&project.ok("replace_text", with(edit, json!({ "all": true }))), &["Cart.add, Cart.clear (+2 -2)\n"]);
     assert_eq!(project.read("shop.py").matches("return None").count(), 2);
     project.write("overlap.txt", "aaa\n");
     assert_has(&project.err("replace_text", replace("overlap.txt", "aa", "b")), &["occurs 2 times"]);

@@ -78,8 +78,8 @@ fn a_long_diff_is_cut_and_goes_to_swap_whole() {
     project.write("long.txt", (0..1000).map(|line| format!("line {line}\n")).collect::<String>());
     let first = project.call("diff", json!({}));
     assert_has(&first.text, &["· cut]", "continue=", "inspect_swap"]);
-    assert!(first.text.lines().count() <= 256);
-    assert_has(&project.ok("diff", json!({ "continue": first.data["continue"] })), &["+line 300\n"]);
+    assert!(first.text.lines().count() <= 768);
+    assert_has(&project.ok("diff", json!({ "continue": first.data["continue"] })), &["+line 900\n"]);
     assert_has(
         &project.ok("inspect_swap", json!({ "id": first.data["swap"]["id"], "query": "line 999" })),
         &["+line 999"],

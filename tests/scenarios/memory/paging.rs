@@ -135,15 +135,15 @@ fn a_changed_symbol_is_read_afresh() {
 #[test]
 fn a_long_body_is_cut_and_continued() {
     let project = Project::new("");
-    project.write("long.py", format!("def long():\n{}    return 'end'\n", "    step()\n".repeat(300)));
+    project.write("long.py", format!("def long():\n{}    return 'end'\n", "    step()\n".repeat(900)));
     let first = project.call("page_in", json!({ "symbol": "long" }));
     assert!(
-        first.text.lines().count() <= 256 && first.text.lines().next().unwrap().ends_with("cut]"),
+        first.text.lines().count() <= 768 && first.text.lines().next().unwrap().ends_with("cut]"),
         "{}",
         first.text
     );
     let second = project.ok("page_in", json!({ "continue": first.data["lines"]["continue"] }));
-    assert_eq!((first.text + &second).matches("step()").count(), 300);
+    assert_eq!((first.text + &second).matches("step()").count(), 900);
     assert_has(&second, "return 'end'");
 }
 

@@ -8,7 +8,7 @@ fn many_functions() -> Project {
     let project = Project::new("//- other.txt\nunrelated");
     project.write(
         "big.py",
-        (0..400).map(|number| format!("def step_{number}():\n    return {number}\n")).collect::<String>(),
+        (0..800).map(|number| format!("def step_{number}():\n    return {number}\n")).collect::<String>(),
     );
     project
 }
@@ -33,25 +33,25 @@ fn pages_stay_within_host_limits_and_together_hold_everything_once() {
         ("read_range", json!({ "path": "big.py" })),
         ("grep", json!({ "query": "def " })),
         ("outline", json!({ "path": "big.py", "types": true })),
-        ("find", json!({ "query": "step_*", "limit": 400 })),
+        ("find", json!({ "query": "step_*", "limit": 800 })),
     ];
     for (tool, arguments) in calls {
         let pages = pages(&project, tool, arguments);
         assert!(pages.len() > 1, "{tool}");
         for page in &pages {
-            assert!(page.len() <= 10 << 10 && page.lines().count() <= 256, "{tool}");
+            assert!(page.len() <= 30_000 && page.lines().count() <= 768, "{tool}");
             assert!(page.lines().next().unwrap().ends_with("· cut]"), "{tool}: {page}");
         }
         let all = pages.concat();
-        assert!((0..400).all(|number| all.matches(&format!("def step_{number}(")).count() == 1), "{tool}");
+        assert!((0..800).all(|number| all.matches(&format!("def step_{number}(")).count() == 1), "{tool}");
     }
 }
 
 #[test]
 fn a_budget_cuts_at_whole_items_and_gives_the_true_total() {
     let project = many_functions();
-    let page = project.ok("find", json!({ "query": "step_*", "limit": 400, "budget": 200 }));
-    assert!(page.starts_with("400 declarations") && page.len() < 200 * 4, "{page}");
+    let page = project.ok("find", json!({ "query": "step_*", "limit": 800, "budget": 200 }));
+    assert!(page.starts_with("800 declarations") && page.len() < 200 * 4, "{page}");
     assert_eq!(page.matches("def ").count(), page.matches("return").count());
     assert!(handle(&project.ok("read_range", json!({ "path": "big.py", "budget": 20_000 }))).is_none());
 }

@@ -35,14 +35,14 @@ fn hits_come_under_their_symbols_with_declarations_first_and_tests_marked() {
 
 #[test]
 fn context_lines_are_printed_once() {
-    assert_snapshot!(Project::new(SHOP).ok("grep", json!({ "query": "c.Total", "context": 1 })), @r"
+    assert_snapshot!(Project::new(SHOP).ok("grep", json!({ "query": "c.Total", "context": 1 })), @"
     2 hits in 1 file [exact · text · complete]
     bill.go
     in Bill 3-8
-     3- func Bill(c *Cart) int {
+    func Bill(c *Cart) int {
      4: 	if c.Total() > 100 {
      5: 		return c.Total() - 10
-     6- 	}
+    	}
     ");
 }
 

@@ -217,13 +217,35 @@ fn a_long_outline_has_types_and_tests_only_when_asked() {
 #[test]
 fn a_cut_says_where_and_left_out_docs_take_one_line() {
     let project = Project::new("");
-    let (docs, body) = ("    Prose.\n".repeat(30), "    step()\n".repeat(300));
+    let (docs, body) = ("    Prose.\n".repeat(30), "    step()\n".repeat(900));
     project.write("a.py", format!("def long():\n    \"\"\"\n{docs}    \"\"\"\n{body}\ndef short():\n    pass\n"));
     let cut = project.ok("find", json!({ "queries": ["long", "short"] }));
-    assert!(cut.contains("… its lines 244-333 and 1 more declaration: continue="), "{cut}");
+    assert!(cut.contains("… its lines 732-933 and 1 more declaration: continue="), "{cut}");
     let start = project.ok("find", json!({ "query": "long", "docs": false, "maxLines": 3 }));
     assert!(
-        start.contains("def long():\n… docs at lines 2-33\n    step()\n… cut; the rest is lines 35-333"),
+        start.contains("def long():\n… docs at lines 2-33\n    step()\n… cut; the rest is lines 35-933"),
         "{start}"
     );
+}
+
+#[test]
+fn one_call_brings_the_code_its_callers_and_the_nearest_test() {
+    let project = Project::new(
+        "
+        //- shop.py
+        def rate():
+            return 2
+        def tax():
+            return rate()
+        //- test_shop.py
+        from shop import tax
+        def test_long():
+            assert tax() == 2, 'a longer test'
+        def test_tax():
+            assert tax()
+        ",
+    );
+    let reply = project.ok("find", json!({ "query": "rate", "related": true }));
+    let related = "    return 2\ncallers: shop.py:3 tax\nthe nearest test:\n== test_shop.py:4-5 test_tax (test)";
+    assert!(reply.contains(related) && reply.ends_with("    assert tax()"), "{reply}");
 }

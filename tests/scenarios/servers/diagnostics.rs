@@ -89,7 +89,7 @@ fn new_gives_each_agent_what_appeared_since_it_last_asked() {
     no new errors or warnings [exact · gopls · complete]
     checked: gopls
     ");
-    assert_has(&other.ok("diagnostics", json!({ "new": true })), "2 new errors");
+    assert_has(&other.ok("diagnostics", json!({ "new": true })), "2 errors, old ones too");
 }
 
 #[test]
@@ -187,4 +187,45 @@ fn with_no_server_the_grammar_finds_syntax_errors_and_says_no_more() {
     let moved = project.ok("replace_text", replace("b.py", "def two", "import os\n\n\ndef two"));
     assert_has(first_line(&moved), "not checked");
     assert_lacks(&moved, "new error");
+}
+
+#[test]
+fn an_edit_is_not_blamed_for_a_changelog_a_moved_error_or_a_test_as_untyped_as_the_others() {
+    require!("pyright-langserver");
+    let fixture = "
+        //- pyrightconfig.json
+        { \"typeCheckingMode\": \"strict\" }
+        //- CHANGES.md
+        # Changes
+        //- a.py
+        size: int = 'large'
+        //- b.py
+        //- test_a.py
+        def test_one(runner): pass
+    ";
+    let project = Project::with_servers(fixture);
+    let append = |path: &str, text: &str| json!({ "op": "insert", "path": path, "newText": text });
+    let edits = json!([
+        append("CHANGES.md", "- More."),
+        append("test_a.py", "def test_two(runner): pass"),
+        append("b.py", "size: int = 'large'"),
+        replace("a.py", "size: int = 'large'", "pass"),
+    ]);
+    let reply = project.ok("apply", json!({ "edits": edits }));
+    assert!(first_line(&reply).ends_with("4 files; no new errors"), "{reply}");
+}
+
+#[test]
+fn an_agents_first_call_starts_the_server_only_where_pillion_was_set_up() {
+    require!("go", "gopls");
+    for is_set_up in [false, true] {
+        let project = project(GO_MODULE, "");
+        project.write("a.go", "package shapes\n");
+        if is_set_up {
+            project.run(&["init", "--client", "claude", "--yes"]);
+        }
+        Agent::connect(&project).ok("grep", json!({ "query": "package" }));
+        let has_server = || project.status()["servers"].as_array().is_some_and(|servers| !servers.is_empty());
+        crate::harness::eventually("the server", || (has_server() == is_set_up).then_some(()));
+    }
 }

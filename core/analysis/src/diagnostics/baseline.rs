@@ -9,7 +9,7 @@ use pillion_workspace::servers::{Check, Dependents, Freshness, Scope, Severity};
 use pillion_workspace::words::{count, first_of};
 use pillion_workspace::{Text, WorkPath};
 
-use super::findings::{self, Coverage};
+use super::findings::{self, Coverage, Finding};
 use super::remainder::{self, Remainder};
 use super::syntax::{Parser, malformed_go_tests};
 use super::tracking::Renaming;
@@ -60,6 +60,22 @@ impl Baseline {
         let checked = after.iter().flat_map(|check| check.files.keys()).cloned().collect();
         let files = after.iter().flat_map(|check| &check.unreached).cloned().collect::<BTreeSet<_>>();
         let mut delta = self.compare(analysis, after);
+        if !delta.present.is_empty() {
+            // The server had not answered before the edit. It has now, so it can be shown the old texts.
+            let files = Vec::from_iter(BTreeSet::from_iter(delta.present.iter().map(|error| error.path.clone())));
+            let (dated, checks) = in_retrospect(analysis, &self.subject.changes, &self.renamed, &files);
+            let is_dated = |error: &Finding| {
+                let has_looked =
+                    checks.iter().any(|it| it.checker == error.checker && it.found_in(&error.path).is_some());
+                has_looked
+                    && !dated.present.iter().any(|other| other.path == error.path && other.checker == error.checker)
+            };
+            let settled = Vec::from_iter(delta.present.extract_if(.., |error| is_dated(error)));
+            let is_new = |error: &Finding| {
+                dated.introduced.iter().any(|it| it.path == error.path && it.diagnostic == error.diagnostic)
+            };
+            delta.introduced.extend(settled.into_iter().filter(is_new));
+        }
         analysis.host.masked.correct(&self.checks, &mut delta);
         let Baseline { subject: Subject { changes, dependents, .. }, renamed, .. } = self;
         let dependents = dependents.into_inner().unwrap_or_default();
@@ -128,6 +144,7 @@ impl Baseline {
             delta.add("go test", change, Some(&errors(&change.before)), &errors(&change.after), &self.renamed);
         }
 
+        delta.drop_moved();
         delta.coverage = Coverage::of(&after);
         if let Some(dependents) = self.subject.dependents.get() {
             delta.coverage.not_checked.extend(dependents.gaps.iter().cloned());

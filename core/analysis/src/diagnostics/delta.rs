@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use pillion_syntax::is_test_path;
+use pillion_workspace::pattern;
 use pillion_workspace::servers::Diagnostic;
 use pillion_workspace::words::count;
 use serde::Serialize;
@@ -9,6 +11,10 @@ use serde::Serialize;
 use super::FileChange;
 use super::findings::{self, Coverage, Finding};
 use super::tracking::{self, Renaming, Version};
+
+/// The codes by which pyright and TypeScript ask for annotations.
+const STRICTNESS: &str =
+    "^(?:report(?:Unknown|Untyped|MissingParameterType|MissingTypeArgument|PrivateUsage).*|70(?:05|06|19|31|34))$";
 
 #[derive(Clone, Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -110,8 +116,24 @@ impl Delta {
         let (old, new) = (Version { text: &before, diagnostics: old }, Version { text: &after, diagnostics: new });
         let difference = tracking::compare(old, new, renamed);
         let old_path = change.moved_from.as_ref().unwrap_or(&change.path);
-        self.introduced.extend(difference.introduced.into_iter().map(in_new));
+        // A test file that has such errors already is not held to the checker's strict rules.
+        let is_tolerated = |found: &Diagnostic| {
+            is_test_path(change.path.as_str())
+                && found.code.as_ref().is_some_and(|code| pattern!(STRICTNESS).is_match(code))
+                && old.diagnostics.iter().any(|earlier| earlier.code == found.code)
+        };
+        self.introduced.extend(difference.introduced.into_iter().filter(|found| !is_tolerated(found)).map(in_new));
         self.fixed.extend(difference.fixed.into_iter().map(|fixed| Finding::new(checker, old_path, &before, fixed)));
+    }
+
+    /// An error that went with its line to another file is neither new nor fixed.
+    pub(super) fn drop_moved(&mut self) {
+        self.fixed.retain(|old| {
+            let is_same = |new: &Finding| {
+                new.path != old.path && new.source == old.source && new.diagnostic.message == old.diagnostic.message
+            };
+            self.introduced.iter().position(is_same).map(|index| self.introduced.remove(index)).is_none()
+        });
     }
 
     /// Compilers stop warning about code that has errors, so warnings that go as errors come are not fixed.

@@ -73,7 +73,9 @@ impl Selection {
     pub fn takes(&self, change: &FileChange) -> bool {
         let is_theirs = match (&self.whose, change.author()) {
             (Whose::Own(own), author) => own == author,
-            (Whose::Callers, Author::Person { .. }) => change.row.is_written,
+            (Whose::Callers, Author::Person { .. }) => {
+                change.row.is_written || matches!(change.entry.cause, pillion_workspace::Cause::Command { .. })
+            }
             (Whose::Callers, author) => author.is_agent(),
             (Whose::Everyones, _) => true,
         };

@@ -198,7 +198,7 @@ tools! {
         /// Flat objects, each with `op` and that tool's arguments.
         edits: Vec<Edit> = [required()],
         /// Then run the build, the type check or all tests; `impact` runs the tests that the edits can reach.
-        check: Option<AfterCheck> = [hint("impact: affected tests")],
+        check: Option<AfterCheck> = [hint("impact: run the affected tests; tests: all")],
         options: EditOptions,
     }
 }

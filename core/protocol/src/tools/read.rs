@@ -70,6 +70,8 @@ tools! {
         max_lines: Option<usize> = [takes_blank()],
         /// False leaves out doc comments and docstrings.
         docs: Option<bool> = [hint("false: code only")],
+        /// Also name the callers, and show the nearest test.
+        related: bool = [hint("also callers, and the nearest test")],
         /// Look in this dependency's source instead of the workspace.
         dependency: Option<String>,
         paging: Paging,

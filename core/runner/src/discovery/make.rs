@@ -25,7 +25,8 @@ impl Toolchain for Make {
             |name: &str| matches!((kind, name), (CheckKind::Build, "all") | (CheckKind::Tests, "check"));
         let conventional =
             targets.iter().find(|(name, _)| is_alone && is_conventional(name)).map(|(_, step)| step.clone());
-        script_for(targets, kind).or(conventional)
+        let step = script_for(targets, kind).or(conventional)?;
+        Some(as_pytest(site, &step.words()[1]).filter(|_| kind == CheckKind::Tests).unwrap_or(step))
     }
 
     fn scripts(&self, site: &Site) -> Vec<(String, Step)> {
@@ -36,4 +37,16 @@ impl Toolchain for Make {
         let names = names.filter(|name| pattern!(r"^[A-Za-z][A-Za-z0-9_-]*$").is_match(name)).map(str::to_owned);
         distinct(names).into_iter().map(|name| (name.clone(), site.step("make").with([name]))).collect()
     }
+}
+
+/// A target that only starts pytest is run without make, so that pytest can report each test.
+fn as_pytest(site: &Site, target: &str) -> Option<Step> {
+    let makefile = site.read(site.manifest);
+    let rule = pattern!(r"(?m)^([\w-]+): *\r?\n\t@?(?:python3? -m )?pytest((?: [\w./=-]+)*)\r?(?:\n\r?$|\z|\n\b)");
+    let arguments = rule.captures_iter(&makefile).find(|rule| &rule[1] == target)?.get(2)?.as_str();
+    let python =
+        sites_at(site.analysis, &site.folder).into_iter().find(|it| it.toolchain.family() == Some(Family::Python))?;
+    let pytest = python.command(CheckKind::Tests, &site.folder).filter(|step| step.reporter.is_some())?;
+    let sets_variables = pattern!(r"(?m)^(?:export|-?include)\b").is_match(&makefile);
+    (!sets_variables).then(|| Step { source: site.step("").source, ..pytest.with(arguments.split_whitespace()) })
 }

@@ -74,6 +74,11 @@ pub trait Toolchain: Sync {
         true
     }
 
+    /// What runs all tests where the program that starts the test command is missing.
+    fn stand_in(&self, _site: &Site) -> Option<Step> {
+        None
+    }
+
     /// The names that the manifest gives to commands of its own.
     fn scripts(&self, _site: &Site) -> Vec<(String, Step)> {
         Vec::new()
@@ -145,6 +150,14 @@ fn sites_at<'a>(analysis: &'a Analysis, folder: &WorkPath) -> Vec<Site<'a>> {
         Some(Site { toolchain: *toolchain, folder: folder.clone(), manifest, analysis })
     };
     TOOLCHAINS.iter().filter_map(site).collect()
+}
+
+/// Where a test command needs a package manager that is not installed, the runner that it would start.
+pub fn stand_in_for(analysis: &Analysis, step: &Step) -> Option<Step> {
+    let (program, sites) = (step.words().first()?, sites_at(analysis, &step.folder));
+    let is_its = |site: &&Site| site.command(CheckKind::Tests, &site.folder).is_some_and(|own| own.line == step.line);
+    let site = sites.iter().filter(|site| site.find_program(program).is_none()).find(is_its)?;
+    site.toolchain.stand_in(site).filter(|other| site.find_program(&other.words()[0]).is_some())
 }
 
 pub fn family_of(file: &WorkPath) -> Option<Family> {

@@ -132,10 +132,14 @@ impl Toolchain for Node {
                 let refers = site.read("tsconfig.json").contains("\"references\"");
                 Some(installed(site, if refers { "tsc --build --noEmit" } else { "tsc --noEmit" }))
             }
-            CheckKind::Tests => invocation(site).map(|found| found.step.with(found.paths)),
+            CheckKind::Tests => self.stand_in(site),
             CheckKind::Lint => linter_in_scripts(site),
             _ => None,
         })
+    }
+
+    fn stand_in(&self, site: &Site) -> Option<Step> {
+        invocation(site).map(|found| found.step.with(found.paths))
     }
 
     fn scripts(&self, site: &Site) -> Vec<(String, Step)> {
@@ -228,13 +232,19 @@ impl Runner {
 
     /// The runner's command with the variables and options that a script gives it; None if the script does not run it.
     fn in_script(&'static self, site: &Site, script: &str) -> Option<Invocation> {
-        commands_of(script).iter().find_map(|command| {
+        let invocation = |command: &Vec<String>| {
             let is_program = |word: &String| word.trim_end_matches(".js").rsplit('/').next() == Some(self.name);
             let (before, after) = command.split_at(command.iter().position(is_program)?);
             if self.marker.is_some_and(|marker| !after.iter().any(|word| word == marker)) {
                 return None;
             }
             let (mut step, mut paths) = (self.step(site), Vec::new());
+            let verb = after[1..].iter().find(|word| !word.starts_with('-'));
+            if self.reporter == Some(Reporter::Vitest)
+                && verb.is_some_and(|it| ["typecheck", "bench", "list"].contains(&&**it))
+            {
+                return None;
+            }
             let assignments = before.iter().filter_map(|word| pattern!(r"^([A-Z_][A-Z0-9_]*)=([^$]*)$").captures(word));
             step.variables.extend(assignments.map(|found| (found[1].to_owned(), found[2].to_owned())));
             // As in `node --experimental-vm-modules node_modules/jest/bin/jest.js`.
@@ -257,6 +267,15 @@ impl Runner {
                 }
             }
             Some(Invocation { runner: self, step, paths })
+        };
+        // Together they run what any of them runs, and one with no paths runs all.
+        commands_of(script).iter().filter_map(invocation).reduce(|first, next| {
+            match (&first.paths[..], &next.paths[..]) {
+                ([], _) => first,
+                (_, []) => next,
+                _ if first.step == next.step => Invocation { paths: [first.paths, next.paths].concat(), ..first },
+                _ => first,
+            }
         })
     }
 }

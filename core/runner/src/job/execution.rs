@@ -70,15 +70,20 @@ impl Execution<'_> {
 /// For each Go package that a panic cut short, the step that runs the tests after it.
 pub fn remainders(step: &Step, findings: &Findings) -> Vec<Step> {
     let remainder = |package: &String| {
-        let [go, test, rest @ ..] = step.words() else { return None };
+        let rest = match step.words() {
+            [go, test, rest @ ..] if go == "go" && test == "test" => rest,
+            // A selection of its tests would be run by go itself too.
+            [make, ..] if make == "make" => &[],
+            _ => return None,
+        };
         let option = |name: &str| rest.iter().skip_while(|word| *word != name).nth(1);
         let ran = findings.results.iter().filter(|result| result.id.unit == *package && !result.id.name.contains('/'));
         let earlier = option("-skip").map(|names| names.trim_matches(['^', '(', ')', '$']));
         let names = Vec::from_iter(earlier.into_iter().chain(ran.map(|result| &*result.id.name))).join("|");
-        let line = Line::Words(vec![go.clone(), test.clone(), package.clone(), "-v".to_owned()]);
+        let line = Line::Words(["go", "test", package, "-v"].map(String::from).into());
         let chosen = option("-run").into_iter().flat_map(|names| ["-run", names]);
         let next = Step { line, ..step.clone() }.with(chosen).with(["-skip", &format!("^({names})$")]);
-        Some(next).filter(|next| go == "go" && test == "test" && !next.is_too_long())
+        Some(next).filter(|next| !next.is_too_long())
     };
     findings.crashed.iter().filter_map(remainder).collect()
 }

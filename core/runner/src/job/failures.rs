@@ -10,13 +10,14 @@ use crate::report::{Failure, Run};
 
 const EXCERPT_LINES: usize = 15;
 const EXCERPT_LINE_BYTES: usize = 200;
+const VERBATIM_END_BYTES: usize = 10_000;
 const MAX_FAILURES: usize = 500;
 const MAX_FRAMES: usize = 3;
 
 /// Fills in a run that has not ended.
 pub fn explain_so_far(workspace: &Workspace, run: &mut Run, log: &Log) {
     explain(workspace, run, output::read(&log.text()));
-    run.excerpt = excerpt(&log.last_line(), false);
+    run.excerpt = excerpt(&log.last_line());
 }
 
 pub fn explain(workspace: &Workspace, run: &mut Run, findings: Findings) {
@@ -59,9 +60,20 @@ pub fn explain(workspace: &Workspace, run: &mut Run, findings: Findings) {
     run.failures = failures;
 }
 
-pub fn excerpt(output: &str, is_wanted: bool) -> String {
+/// As it was printed, but for the middle of a long one.
+pub fn verbatim(output: &str) -> String {
+    let output = output.trim_end();
+    if output.len() <= 2 * VERBATIM_END_BYTES {
+        return output.to_owned();
+    }
+    let (head, tail) =
+        (output.floor_char_boundary(VERBATIM_END_BYTES), output.ceil_char_boundary(output.len() - VERBATIM_END_BYTES));
+    format!("{}\n… {} bytes left out\n{}", &output[..head], tail - head, &output[tail..])
+}
+
+pub fn excerpt(output: &str) -> String {
     let lines: Vec<&str> = output.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
-    let skipped = lines.len().saturating_sub(if is_wanted { 3 * EXCERPT_LINES } else { EXCERPT_LINES });
+    let skipped = lines.len().saturating_sub(EXCERPT_LINES);
     let shown = lines[skipped..].iter().map(|line| clip(line, EXCERPT_LINE_BYTES).into_owned());
     (skipped > 0)
         .then(|| format!("… {}", count(skipped, "earlier line")))

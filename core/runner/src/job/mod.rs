@@ -31,7 +31,7 @@ use crate::log::Log;
 use crate::plan::Plan;
 use crate::report::{Report, RunState, Verdict};
 
-/// How long a call may take, by the start of its client's name, with a margin. Some other hosts give up after 30 s.
+/// How long a call may take, by the start of its client's name, with a margin.
 const WAIT_SECONDS: &[(&str, u64)] = &[
     ("claude-code", 290),
     ("gemini", 290),
@@ -39,12 +39,10 @@ const WAIT_SECONDS: &[(&str, u64)] = &[
     ("visual studio code", 290),
     // An agent's shell tool usually allows two minutes.
     ("command line", 110),
-    ("codex", 55),
-    ("cursor", 55),
-    ("opencode", 55),
-    ("zed", 55),
 ];
-const DEFAULT_WAIT: Duration = Duration::from_secs(25);
+/// MCP's SDKs give up after 60 s.
+const DEFAULT_WAIT_SECONDS: u64 = 55;
+const TIME_TO_END: Duration = Duration::from_secs(25);
 const DEFAULT_TIMEOUT_SECONDS: u64 = 1800;
 const MAX_SECONDS: u64 = 7 * 86_400;
 const MAX_RUNNING_JOBS: usize = 16;
@@ -96,7 +94,10 @@ pub fn duration_of(task: &Task, wait: Option<Wait>) -> Duration {
     let name = task.caller.identity.name.to_lowercase();
     match (wait, WAIT_SECONDS.iter().find(|(host, _)| name.starts_with(host))) {
         (Some(Wait::Seconds(seconds)), _) => Duration::from_secs(seconds.min(MAX_SECONDS)),
-        (Some(Wait::Switch(true)), known) => known.map_or(DEFAULT_WAIT, |(_, seconds)| Duration::from_secs(*seconds)),
+        (Some(Wait::Switch(true)), known) => {
+            Duration::from_secs(known.map_or(DEFAULT_WAIT_SECONDS, |(_, seconds)| *seconds))
+                .saturating_sub(task.began.elapsed())
+        }
         _ => Duration::ZERO,
     }
 }
@@ -141,7 +142,7 @@ impl Jobs {
             if cancel {
                 job.cancellation.cancel();
             }
-            return job.wait(task, if cancel { DEFAULT_WAIT } else { wait });
+            return job.wait(task, if cancel { TIME_TO_END } else { wait });
         }
         let Record { mut report, revision } = self.records.get(number)?;
         (report.tests, report.reader) = (self.records.results_of(number)?, Some(task.caller.identity.clone()));

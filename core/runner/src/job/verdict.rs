@@ -86,7 +86,8 @@ impl Job {
         };
         if let Some(failed) = report.runs.iter().find(is_failed) {
             let has_failed_tests = report.counts.is_some_and(|counts| counts.failed > 0);
-            return (Verdict::Failed, (!has_failed_tests).then(|| format!("{}, {}", report.title, failed.outcome())));
+            let title = if report.is_callers_line { String::new() } else { format!("{}, ", report.title) };
+            return (Verdict::Failed, (!has_failed_tests).then(|| title + &failed.outcome()));
         }
         if let Some(unavailable) = in_state(RunState::Unavailable) {
             return (Verdict::Unavailable, Some(unavailable.excerpt.clone()));

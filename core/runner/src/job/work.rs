@@ -8,15 +8,15 @@ use pillion_analysis::Analysis;
 use pillion_analysis::affected::SelectedTest;
 use pillion_protocol::tools::validate::CheckKind;
 use pillion_syntax::Family;
-use pillion_workspace::Result;
 use pillion_workspace::events::EventKind;
 use pillion_workspace::outputs::SwapKind;
 use pillion_workspace::process::Ending;
 use pillion_workspace::words::clip;
+use pillion_workspace::{Result, pattern};
 
 use super::baseline::{Baseline, declared_tests};
 use super::execution::{Execution, remainders};
-use super::failures::{excerpt, explain};
+use super::failures::{excerpt, explain, verbatim};
 use super::{Job, Jobs, changed_files};
 use crate::discovery::family_of;
 use crate::filter::{ChosenBy, steps_for_tests};
@@ -30,6 +30,8 @@ use crate::step::Step;
 const MAX_FURTHER_RUNS: usize = 40;
 const MAX_EQUAL_PANICS: usize = 3;
 const CUT_SHORT: &str = "a panic ended a package, and its later tests never ran";
+/// A line of several commands shows this much whole, though one of them was recognised.
+const SHORT_LINES: usize = 60;
 const LOGGED_COMMAND_BYTES: usize = 240;
 
 impl Job {
@@ -195,10 +197,15 @@ impl Job {
             RunState::Failed => run.failures.is_empty(),
             _ => true,
         };
-        run.excerpt = ending.err().map_or_else(
-            || if is_unexplained { excerpt(&text, self.plan.shows_output) } else { String::new() },
-            |error| error.message,
-        );
+        let is_compound = pattern!(r"[;&|\n]").is_match(&run.command);
+        run.excerpt = match ending {
+            Err(error) => error.message,
+            _ if self.plan.shows_output && (is_unexplained || is_compound && text.lines().count() <= SHORT_LINES) => {
+                verbatim(&text)
+            }
+            _ if is_unexplained || self.plan.shows_output && is_compound => excerpt(&text),
+            _ => String::new(),
+        };
 
         let goes_on = !matches!(run.state, RunState::TimedOut | RunState::Cancelled);
         let mut state = self.state.lock();

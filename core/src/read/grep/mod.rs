@@ -227,10 +227,13 @@ fn render(previous: Option<&Hit>, hit: &Hit) -> String {
             lines.push(format!("in {} {span}", symbol.name));
         }
     }
-    let first = hit.line - hit.before.len();
-    lines.extend((first..).zip(&hit.before).map(|(number, text)| format!(" {number}- {text}")));
+    // Context has no numbers: they follow from the hit's, and would cost a quarter more.
+    let is_apart = |previous: &Hit| previous.line + previous.after.len() + hit.before.len() + 1 < hit.line;
+    let has_gap = lines.is_empty() && !hit.before.is_empty() && previous.is_some_and(is_apart);
+    lines.extend(has_gap.then(|| "--".to_owned()));
+    lines.extend(hit.before.iter().cloned());
     lines.push(format!("{number}: {}", hit.text));
-    lines.extend((hit.line + 1..).zip(&hit.after).map(|(number, text)| format!(" {number}- {text}")));
+    lines.extend(hit.after.iter().cloned());
     lines.join("\n")
 }
 

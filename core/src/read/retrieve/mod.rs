@@ -56,9 +56,9 @@ struct Symbol {
 pub fn retrieve(call: &Call, request: Retrieve) -> Result<WorkingSet> {
     let terms = Terms::of(&clip(&request.query, MAX_QUERY_BYTES))?;
     let snapshot = index::snapshot(&call.host);
-    let ranked = ranking::rank(call, &terms, snapshot.as_ref())?;
+    let ranked = ranking::rank(call, &terms, snapshot.as_ref(), MAX_FILES)?;
     let floor = ranked.first().map_or(0.0, |best| best.score * RELEVANT_SHARE);
-    let relevant: Vec<&Ranked> = ranked.iter().take(MAX_FILES).filter(|file| file.score >= floor).collect();
+    let relevant: Vec<&Ranked> = ranked.iter().filter(|file| file.score >= floor).collect();
 
     let budget = request.max_tokens.unwrap_or(DEFAULT_TOKENS);
     let mut left = budget.saturating_sub(VERDICT_TOKENS);
@@ -100,9 +100,7 @@ pub fn retrieve(call: &Call, request: Retrieve) -> Result<WorkingSet> {
             symbol.body = Some(lines.join("\n")).filter(|body| lines.len() > 1 && spend(body));
         }
     }
-    let provenance =
-        Provenance::new(Certainty::Approximate, if snapshot.is_some() { "words and graph" } else { "words" });
-    let provenance = provenance.limited(true, Completeness::MayBeIncomplete);
+    let provenance = Provenance::new(Certainty::Approximate, "words").limited(true, Completeness::MayBeIncomplete);
     Ok(WorkingSet { revision: call.revision, provenance, files })
 }
 

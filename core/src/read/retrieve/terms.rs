@@ -101,7 +101,7 @@ impl Terms {
 }
 
 /// `parseHTTPHeader` and `parse_http_header` have the same three.
-pub fn parts(word: &str) -> Vec<&str> {
+fn parts(word: &str) -> Vec<&str> {
     let bytes = word.as_bytes();
     let mut starts: Vec<usize> =
         (0..bytes.len()).filter(|at| word.is_char_boundary(*at) && is_boundary(bytes, *at)).collect();

@@ -88,6 +88,11 @@ impl Workspace {
         &self.places.state
     }
 
+    /// Whether `pillion init` was run here.
+    pub fn is_set_up(&self) -> bool {
+        self.places.setup_record().exists()
+    }
+
     /// The folder that the daemons of all worktrees share.
     pub fn shared_state_folder(&self) -> PathBuf {
         self.places.shared_state.join("shared")
