@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use pillion_analysis::affected::{Scope, SelectedTest, Unanalyzed};
+use pillion_analysis::affected::{Reason, Scope, SelectedTest, Unanalyzed, unexecuted};
+use pillion_analysis::coverage;
 use pillion_protocol::tools::affected::{ChangeScope, GetAffectedTests};
 use pillion_workspace::provenance::{Certainty, Completeness, Provenance};
 use pillion_workspace::words::{count, some_of};
@@ -23,6 +24,8 @@ pub struct AffectedTests {
     reasons: Vec<Unanalyzed>,
     changed: Vec<WorkPath>,
     unreached: Vec<String>,
+    /// The changed functions that no recorded test executes.
+    unexecuted: Vec<String>,
     provenance: Provenance,
     #[serde(skip)]
     page: Page<usize>,
@@ -43,12 +46,16 @@ pub fn get_affected_tests(call: &Call, request: GetAffectedTests) -> Result<Affe
     let mut selection = pillion_analysis::affected::select_with(call, &scope, request.chain)?;
     selection.tests.retain(|test| test.path.is_within(&folder));
     let tests = &selection.tests;
-    let render_at = |previous: Option<&usize>, at: &usize| render(previous.map(|at| &tests[*at]), &tests[*at]);
+    let render_at =
+        |previous: Option<&usize>, at: &usize| render(previous.map(|at| &tests[*at]), &tests[*at], request.chain);
     let page = call.page(&request.paging, (0..tests.len()).collect(), render_at)?;
-    let provenance = Provenance::new(Certainty::Approximate, "symbol graph")
+    let provenance = Provenance::new(Certainty::Approximate, selection.source())
         .limited(page.is_cut(), Completeness::Cut)
         .limited(!selection.unanalyzed.is_empty(), Completeness::MayBeIncomplete);
     Ok(AffectedTests {
+        unexecuted: coverage::record(call)?
+            .map(|record| unexecuted(&record, &selection.changed_functions))
+            .unwrap_or_default(),
         tests: selection.tests,
         unanalyzed: selection.unanalyzed.iter().map(|change| change.path.clone()).collect(),
         reasons: selection.unanalyzed,
@@ -71,6 +78,9 @@ impl Answer for AffectedTests {
             }
             if !self.reasons.is_empty() {
                 text += "Other tests could notice these. Run more: `run_tests` with scope `all`.\n";
+            }
+            if !self.unexecuted.is_empty() {
+                text += &format!("no test executes: {}\n", some_of(&self.unexecuted));
             }
             if !self.unreached.is_empty() {
                 text += &format!("no test is seen to reach: {}\n", some_of(&self.unreached));
@@ -104,12 +114,17 @@ impl AffectedTests {
     }
 }
 
-fn render(previous: Option<&SelectedTest>, test: &SelectedTest) -> String {
+fn render(previous: Option<&SelectedTest>, test: &SelectedTest, tells_why: bool) -> String {
     let mut text = match &test.name {
         None => format!("{} (whole file)", test.path),
         Some(name) if previous.is_some_and(|previous| previous.path == test.path) => format!("  {name}"),
         Some(name) => format!("{}\n  {name}", test.path),
     };
+    match test.why.filter(|_| tells_why) {
+        Some(Reason::Executes) => return format!("{text} executes {}", test.chain.join(" → ")),
+        Some(why) => text += &format!(" ({})", why.as_str()),
+        None => {}
+    }
     // The first step is usually the test's own declaration.
     let own = |step: &&String| {
         test.name.as_ref().is_some_and(|name| {

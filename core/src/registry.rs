@@ -55,6 +55,7 @@ static HANDLERS: LazyLock<Vec<Handler>> = LazyLock::new(|| {
         Handler::new(history::revert::turns::redo),
         Handler::new(commands::check::check),
         Handler::new(commands::run_tests::run_tests),
+        Handler::new(commands::record::record),
         Handler::new(commands::catalog::run_command),
         Handler::new(commands::shell::shell),
         Handler::new(commands::declare::declare_command),

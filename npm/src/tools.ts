@@ -439,6 +439,19 @@ export interface ToolArguments {
     /** Seconds after which the job's processes are ended; 1,800 by default. */
     timeoutSeconds?: number | undefined;
   };
+  /** Run the tests once, and store which functions each executes. Selection then uses that. It runs only the tests that have no current record, so a second call goes on where the first was interrupted. */
+  record: CommonArguments & {
+    /** Only the tests in this file or folder. */
+    path?: string | undefined;
+    /** Only this part of the test files, such as `2/4`. */
+    shard?: string | undefined;
+    /** Agree to download what the reply said is needed. */
+    install?: boolean | undefined;
+    /** Seconds to wait before returning a job; by default as long as the host allows. `false` is 0. */
+    wait?: number | undefined;
+    /** Seconds after which the job's processes are ended; 1,800 by default. */
+    timeoutSeconds?: number | undefined;
+  };
   /** Run a command declared in .pillion/commands.json. With no name, lists them. */
   run_command: CommonArguments & {
     /** The command's name. */
@@ -492,7 +505,7 @@ export interface ToolArguments {
     /** The handle from a reply that was cut. No other argument needs repeating. */
     continue?: string | undefined;
   };
-  /** List the tests that could notice the changes, by the call graph. `run_tests` runs them. It needs no build and no language server. Changes that it cannot analyse are listed too. */
+  /** List the tests that could notice the changes, by recorded coverage or the call graph. `run_tests` runs them. It needs no build and no language server. Changes that it cannot analyse are listed too. */
   get_affected_tests: CommonArguments & {
     /** `shallow`: uncommitted and untracked changes. `deep`, the default: all since the merge base with `base_branch`. */
     scope?: "deep" | "shallow" | undefined;

@@ -69,6 +69,8 @@ pub enum Command {
     Shortcut(Shortcut),
     /// List or run the tests that the changes can reach
     Affected(Affected),
+    /// Run the tests once, and store which functions each executes, so that changes run fewer of them
+    Record(super::record::Record),
     /// Index the workspace, and return when that is complete
     Index,
     /// Show the daemon, its servers and its clients, without starting it

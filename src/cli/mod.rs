@@ -6,6 +6,7 @@ mod help;
 mod install;
 mod output;
 mod pager;
+mod record;
 mod resident;
 mod shortcuts;
 
@@ -89,6 +90,7 @@ pub fn run() -> ExitCode {
             let (tool, arguments) = affected.into_call();
             Ok(block_on(context.call(tool, arguments)))
         }
+        Command::Record(record) => block_on(record.run(&context, folder)),
         Command::Index => Ok(block_on(context.request(Action::Index))),
         Command::Init(options) => block_on(setup::init::run(&context, options)),
         Command::Remove(options) => block_on(setup::remove::run(&context, options)),

@@ -140,6 +140,17 @@ async fn check_daemon(context: &Context, report: &mut Report) -> Value {
         }
         _ => report.add("project", Status::Warning, "not set up on this machine").remedy("pillion init"),
     }
+    match capabilities.data["recordedTests"].as_u64() {
+        Some(0) => _ = report.add("coverage", Status::Ok, "none; `pillion record` lets changes run far fewer tests"),
+        Some(tests) => {
+            _ = report.add(
+                "coverage",
+                Status::Ok,
+                format!("recorded for {}", pillion_workspace::words::count(tests as usize, "test")),
+            )
+        }
+        None => {}
+    }
     capabilities.data["commands"]["checks"].take()
 }
 

@@ -9,7 +9,7 @@ pub mod hosts;
 pub mod init;
 mod languages;
 mod launcher;
-mod prompt;
+pub mod prompt;
 mod record;
 pub mod remove;
 mod report;

@@ -8,6 +8,7 @@ mod affected;
 mod boundaries;
 mod commands;
 mod compatibility;
+mod coverage;
 mod daemon;
 mod editors;
 mod edits;

@@ -1,6 +1,7 @@
 //! What the code means: its index and symbol graph, references, diagnostics and affected tests.
 
 pub mod affected;
+pub mod coverage;
 pub mod dependency;
 pub mod diagnostics;
 pub mod graph;
@@ -12,8 +13,10 @@ pub mod symbol;
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
 use pillion_workspace::servers::{Definition, FilePosition, LanguageServers, ServerError, Thoroughness};
-use pillion_workspace::{Result, Task, View, WorkPath, Workspace};
+use pillion_workspace::{Digest, Result, Task, View, WorkPath, Workspace};
+use rustc_hash::FxHashMap;
 
 use crate::affected::Listings;
 use crate::diagnostics::{LaterChecks, MaskedWarnings};
@@ -28,6 +31,8 @@ pub struct AnalysisHost {
     pub(crate) index: OnceLock<Result<Index>>,
     pub(crate) outlines: RecentOutlines,
     pub(crate) listings: Listings,
+    pub(crate) coverage: OnceLock<coverage::Store>,
+    pub(crate) shapes: Mutex<FxHashMap<Digest, Arc<coverage::Shape>>>,
     pub(crate) masked: MaskedWarnings,
     pub(crate) later_checks: LaterChecks,
 }
@@ -41,8 +46,8 @@ pub struct Analysis {
 
 impl AnalysisHost {
     pub fn new(workspace: Arc<Workspace>, servers: Option<Arc<dyn LanguageServers>>) -> Arc<AnalysisHost> {
-        let (index, outlines, listings, masked, later_checks) = Default::default();
-        Arc::new(AnalysisHost { workspace, servers, index, outlines, listings, masked, later_checks })
+        let (index, outlines, listings, coverage, shapes, masked, later_checks) = Default::default();
+        Arc::new(AnalysisHost { workspace, servers, index, outlines, listings, coverage, shapes, masked, later_checks })
     }
 }
 

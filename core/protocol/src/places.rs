@@ -41,6 +41,11 @@ impl Places {
         os::socket_address(&state, &short_hash(&state))
     }
 
+    /// What the daemons of all worktrees share.
+    pub fn shared_folder(&self) -> PathBuf {
+        self.shared_state.join("shared")
+    }
+
     /// The grammars that the user installed.
     pub fn grammars(&self) -> PathBuf {
         self.shared_state.join("grammars")

@@ -1,11 +1,11 @@
 //! The variables that a project's commands get: the caller's, then the project's own.
 
 use std::iter::successors;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use pillion_os as os;
 use pillion_os::Environment;
-use pillion_workspace::{Result, Root, Task, WorkPath};
+use pillion_workspace::{Error, Result, Root, Task, WorkPath};
 
 const VIRTUALENV_NAMES: &[&str] = &[".venv", "venv"];
 
@@ -31,6 +31,14 @@ pub fn environment_for(task: &Task, folder: &WorkPath) -> Result<Environment> {
         }
     }
     Ok(environment)
+}
+
+/// Last, so that it hides nothing.
+pub fn add_to_python_path(environment: &mut Environment, folder: &Path) -> Result<()> {
+    let inherited = environment.get("PYTHONPATH").into_iter().flat_map(std::env::split_paths);
+    let path = std::env::join_paths(inherited.chain([folder.to_owned()]));
+    environment.set("PYTHONPATH", path.map_err(|error| Error::unavailable(error.to_string()))?.to_string_lossy());
+    Ok(())
 }
 
 /// The nearest one at or above `folder`.

@@ -8,6 +8,7 @@ pub mod discovery;
 mod environment;
 mod export;
 pub mod filter;
+pub mod instrument;
 pub mod job;
 mod log;
 pub mod output;

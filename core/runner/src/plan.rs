@@ -40,6 +40,12 @@ pub struct Plan {
     pub only_changes: Option<Vec<WorkPath>>,
     /// Only findings on these lines count.
     pub lines: Option<Vec<(WorkPath, Range<usize>)>>,
+    /// It is run for the sake of its coverage, and has about this many tests.
+    pub recording: Option<usize>,
+    /// What chose the tests, where that was not the graph alone.
+    pub chosen_by: Option<String>,
+    /// The verdict names those that no test executes.
+    pub changed_functions: Vec<(WorkPath, String)>,
     /// What it leaves out, for the first line of the reply.
     pub gaps: Vec<String>,
 }

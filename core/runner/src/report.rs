@@ -38,6 +38,10 @@ pub struct Report {
     /// What the verdict does not cover.
     pub gaps: Vec<String>,
     pub is_selection: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub chosen_by: Option<String>,
+    /// How many tests' coverage it stored.
+    pub recorded: usize,
     pub has_effects: bool,
     /// The caller wrote the command, so the reply does not repeat it.
     pub is_callers_line: bool,
@@ -142,6 +146,7 @@ impl Report {
             runs: plan.steps.iter().map(Run::of).collect(),
             gaps: plan.gaps.clone(),
             is_selection: plan.is_selection,
+            chosen_by: plan.chosen_by.clone(),
             has_effects: plan.has_effects,
             is_callers_line: plan.shows_output,
             shows_old: plan.is_named,
@@ -244,6 +249,7 @@ impl Report {
             });
         }
         parts.extend(self.ages());
+        parts.extend(self.chosen_by.as_ref().map(|source| format!("chosen by {source}")));
         if let Some(job) = self.job.as_ref().filter(|_| self.is_earlier_result) {
             parts.push(format!("the result of {job}, started earlier"));
         }

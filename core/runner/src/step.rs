@@ -17,6 +17,7 @@ pub struct Step {
     /// Set on top of the project's.
     pub variables: Vec<(String, String)>,
     pub reporter: Option<Reporter>,
+    pub instrument: Option<Instrument>,
     /// Ids or files that are shown as arguments. The reporter picks them from what the runner collects.
     pub selection: Vec<String>,
     /// The caller named those files, so they run although the project may leave them out.
@@ -32,6 +33,24 @@ pub enum Reporter {
     Vitest,
     Mocha,
     Node,
+}
+
+/// What can record the functions that each test executes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Instrument {
+    Go,
+    Cargo,
+    Python,
+    /// Under the runner of this name.
+    V8(&'static str),
+    Maven,
+    Gradle,
+}
+
+impl Instrument {
+    pub fn is_jacoco(self) -> bool {
+        matches!(self, Instrument::Maven | Instrument::Gradle)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,6 +74,7 @@ impl Step {
             source: source.to_owned(),
             variables,
             reporter,
+            instrument: None,
             selection,
             is_forced,
             is_partial,

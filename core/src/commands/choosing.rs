@@ -95,15 +95,18 @@ pub fn whole_file(call: &Call, file: &WorkPath) -> Result<Vec<SelectedTest>> {
 }
 
 /// One entry for each file or class, so that its runner decides what is a test.
-fn as_whole_files(tests: Vec<SelectedTest>) -> Vec<SelectedTest> {
-    let whole =
-        tests.into_iter().map(|test| if needs_names(&test.path) { test } else { SelectedTest { name: None, ..test } });
+pub fn as_whole_files(tests: Vec<SelectedTest>) -> Vec<SelectedTest> {
+    let whole = tests.into_iter().map(|test| match family_of(&test.path) {
+        _ if needs_names(&test.path) => test,
+        Some(Family::Jvm) => SelectedTest { name: None, ..test },
+        _ => SelectedTest::new(test.path, None),
+    });
     let groups = group_by(whole, |test| (test.path.clone(), test.name.clone(), test.scopes.clone()));
     groups.into_iter().filter_map(|(_, same)| same.into_iter().next()).collect()
 }
 
 /// go and cargo cannot be told to run a file.
-fn needs_names(file: &WorkPath) -> bool {
+pub fn needs_names(file: &WorkPath) -> bool {
     matches!(family_of(file), Some(Family::Go | Family::Rust))
 }
 

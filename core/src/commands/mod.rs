@@ -4,6 +4,7 @@ pub mod catalog;
 pub mod check;
 mod choosing;
 pub mod declare;
+pub mod record;
 pub mod run_tests;
 pub mod shell;
 pub mod status;

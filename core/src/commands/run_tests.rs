@@ -101,13 +101,15 @@ impl Request<'_> {
     fn affected(&self, mut plan: Plan, scope: &Scope) -> Result<Report> {
         let selection = affected::select(self.call, scope)?;
         let unanalyzed: Vec<&WorkPath> = selection.unanalyzed.iter().map(|change| &change.path).collect();
-        plan.is_selection = true;
+        (plan.is_selection, plan.chosen_by) = (true, selection.is_by_record.then(|| selection.source()));
+        plan.changed_functions = selection.changed_functions;
         plan.gaps.extend((!unanalyzed.is_empty()).then(|| format!("not analysed: {} ({RUN_ALL})", list(&unanalyzed))));
         if !selection.tests.is_empty() {
             let unreached = &selection.unreached;
             plan.gaps.extend((!unreached.is_empty()).then(|| format!("no test is seen to reach {}", list(unreached))));
             return self.chosen(plan, selection.tests, ChosenBy::Changes);
         }
+        plan.gaps.extend(pillion_runner::job::unexecuted(self.call, &plan));
         Ok(match (selection.changed.is_empty(), unanalyzed.is_empty()) {
             (_, false) => Report::unavailable(&plan, "no tests ran, and it is unknown which the changes affect"),
             (true, _) => needless(&plan, "nothing has changed"),

@@ -1,12 +1,15 @@
 //! `changes` and `diff`: what differs since a revision, checkpoint or commit.
 
+use pillion_analysis::coverage;
+use pillion_analysis::symbol::outline_of;
 use pillion_journal::history::Status;
 use pillion_journal::history::comparison::{ChangedFile, Comparison, NotCompared, Subject};
 use pillion_protocol::tools::history::{self, Changes, Diff, Format};
+use pillion_syntax::is_test_path;
 use pillion_workspace::outputs::{SwapEntry, SwapKind};
 use pillion_workspace::provenance::{Certainty, Completeness, Provenance};
 use pillion_workspace::text::diff::hunks;
-use pillion_workspace::words::{clip, count, first_of};
+use pillion_workspace::words::{clip, count, first_of, some_of};
 use pillion_workspace::{Author, Result, Revision, WorkPath};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -25,6 +28,9 @@ pub struct Listing {
     summary: Summary,
     #[serde(flatten)]
     page: Page<Entry>,
+    /// The changed functions that no recorded test executes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    unexecuted: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -87,9 +93,29 @@ pub fn changes(call: &Call, request: Changes) -> Result<Listing> {
     };
     let entries: Vec<Entry> = comparison.files.par_iter().map(entry).collect();
     let counts: Vec<_> = entries.iter().map(|entry| (entry.added, entry.removed)).collect();
+    let unexecuted = unexecuted(call, &entries)?;
     let page = call.page(&request.paging, entries, |_, entry| entry.line())?;
     let provenance = Provenance::new(Certainty::Structural, "tree-sitter").limited(page.is_cut(), Completeness::Cut);
-    Ok(Listing { summary: Summary::new(&comparison, &counts, provenance), page })
+    Ok(Listing { summary: Summary::new(&comparison, &counts, provenance), page, unexecuted })
+}
+
+fn unexecuted(call: &Call, entries: &[Entry]) -> Result<Vec<String>> {
+    let Some(record) = coverage::record(call)? else { return Ok(Vec::new()) };
+    let mut functions = Vec::new();
+    for Entry { path, symbols, .. } in
+        entries.iter().filter(|it| !it.symbols.is_empty() && !is_test_path(it.path.as_str()))
+    {
+        let Ok(outline) = call.workspace.try_read(path).map(|document| outline_of(call, &document)) else { continue };
+        let changed = outline.declarations.iter().filter(|it| symbols.iter().any(|symbol| symbol.name == it.qualified));
+        let changed = Vec::from_iter(changed);
+        let tested = changed.iter().zip(record.tests_executing(path, &changed));
+        functions.extend(
+            tested
+                .filter(|(_, tests)| tests.as_ref().is_some_and(Vec::is_empty))
+                .map(|(it, _)| format!("{path}::{}", it.qualified)),
+        );
+    }
+    Ok(functions)
 }
 
 pub fn diff(call: &Call, request: Diff) -> Result<Patch> {
@@ -182,7 +208,9 @@ impl Entry {
 
 impl Answer for Listing {
     fn text(&self) -> String {
-        format!("{}\n{}", self.summary.line(), self.page.text("file"))
+        let unexecuted =
+            (!self.unexecuted.is_empty()).then(|| format!("no test executes: {}", some_of(&self.unexecuted)));
+        format!("{}\n{}{}", self.summary.line(), self.page.text("file"), unexecuted.unwrap_or_default())
     }
 }
 

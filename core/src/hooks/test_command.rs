@@ -40,9 +40,12 @@ impl TestCommands {
         let texts = changes.iter().map(|change| (change.path.clone(), change.before.clone())).collect();
         let (analysis, told, (done, receiver)) = (analysis.detached(), self.told.clone(), channel());
         let work = move || {
-            let command = command(&analysis, Scope::Texts(texts)).ok().flatten();
-            if let Some(command) = command.filter(|command| told.lock().insert(command.clone())) {
-                let notice = format!("to run the tests that reach {}: {command}", symbols::list(&names));
+            let command = affected::select(&analysis, &Scope::Texts(texts)).ok().and_then(|selection| {
+                let verb = if selection.is_by_record { "execute" } else { "reach" };
+                Some((verb, command(&analysis, selection.tests).ok()??))
+            });
+            if let Some((verb, command)) = command.filter(|(_, command)| told.lock().insert(command.clone())) {
+                let notice = format!("to run the tests that {verb} {}: {command}", symbols::list(&names));
                 analysis.workspace.notify(&analysis.caller.author(), notice);
             }
             drop(done);
@@ -52,8 +55,7 @@ impl TestCommands {
 }
 
 /// By name, else by file, else the whole suite.
-fn command(analysis: &Analysis, scope: Scope) -> Result<Option<String>> {
-    let tests = affected::select(analysis, &scope)?.tests;
+fn command(analysis: &Analysis, tests: Vec<SelectedTest>) -> Result<Option<String>> {
     let whole =
         |test: &SelectedTest| SelectedTest { unit: test.unit.clone(), ..SelectedTest::new(test.path.clone(), None) };
     let files = Vec::from_iter(BTreeSet::from_iter(tests.iter().map(whole)));

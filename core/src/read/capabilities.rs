@@ -26,6 +26,9 @@ pub struct Capabilities {
     languages: Vec<Support>,
     index: index::Status,
     commands: Catalog,
+    /// How many tests have their coverage recorded.
+    #[serde(rename = "recordedTests")]
+    recorded_tests: usize,
     unsaved: Vec<WorkPath>,
     notes: Option<String>,
 }
@@ -70,6 +73,7 @@ pub fn capabilities(call: &Call, _: Request) -> Result<Capabilities> {
         languages,
         index: index::status(&call.host),
         commands: commands::catalog(call)?,
+        recorded_tests: pillion_analysis::coverage::record(call)?.map_or(0, |record| record.test_count()),
         unsaved: call.workspace.unsaved().into_iter().map(|document| document.path).collect(),
         notes: call.workspace.project()?.notes.clone(),
     })
@@ -102,6 +106,9 @@ impl Answer for Capabilities {
             lines
                 .push(format!("unsaved: {}", self.unsaved.iter().map(WorkPath::as_str).collect::<Vec<_>>().join(", ")));
         }
+        lines.extend(
+            (self.recorded_tests > 0).then(|| format!("coverage: {} recorded", count(self.recorded_tests, "test"))),
+        );
         lines.push(self.commands.text().trim_end().to_owned());
         lines.extend(self.notes.as_ref().map(|notes| format!("notes: {notes}")));
         lines.join("\n")

@@ -1,11 +1,12 @@
 //! `context`: what one needs to know of a symbol before changing it.
 
+use pillion_analysis::coverage;
 use pillion_analysis::references::{self, ReferenceKind, Unseen, Use};
 use pillion_analysis::symbol::{self, Symbol};
 use pillion_protocol::tools::read::Context as Request;
 use pillion_syntax::is_test_path;
 use pillion_workspace::provenance::{Completeness, Provenance};
-use pillion_workspace::words::{clip, count};
+use pillion_workspace::words::{clip, count, first_of};
 use pillion_workspace::{Result, Revision};
 use serde::Serialize;
 
@@ -34,6 +35,9 @@ pub struct Context {
     callees: Vec<Use>,
     /// The first use in each test or test helper.
     tests: Vec<Use>,
+    /// As `path::name`, the tests that were recorded to execute it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    executed_by: Option<Vec<String>>,
     unseen: Unseen,
     notes: Vec<String>,
     #[serde(rename = "continue")]
@@ -64,6 +68,14 @@ pub fn context(call: &Call, request: Request) -> Result<Context> {
     parts.extend(Some(uses.unseen.text()).filter(|text| !text.is_empty()));
     parts.extend(listing("callee", &called.uses, "`references` with kind=callees", Use::render));
     parts.extend(listing("test", &tests, "`references`", render_test));
+    let record = coverage::record(call)?;
+    let executed_by =
+        record.as_ref().and_then(|record| record.tests_executing(symbol.path(), &[symbol.declaration()]).remove(0));
+    let executed_by = executed_by.map(|tests| Vec::from_iter(tests.into_iter().map(coverage::name_of)));
+    parts.extend(executed_by.as_ref().map(|tests| match tests.len() {
+        0 => "== no recorded test executes it".to_owned(),
+        number => format!("== executed by {}\n{}", count(number, "test"), first_of(LISTED_USES, tests)),
+    }));
     parts.extend(notes.clone());
     let body =
         find::section(&symbol, symbol.path().to_string(), Showing { max_lines: BODY_LINES, docs: true, name: true });
@@ -89,6 +101,7 @@ pub fn context(call: &Call, request: Request) -> Result<Context> {
         callers,
         callees: called.uses,
         tests,
+        executed_by,
         unseen: uses.unseen,
         notes,
         handle: shown.handle,

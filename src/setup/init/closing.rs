@@ -63,6 +63,10 @@ impl Run<'_> {
         }
         if !self.options.dry_run {
             lines.push("Language servers among this project's own packages may now run.".to_owned());
+            lines.push(
+                "`pillion record` runs the tests once, so that a change then runs only those that execute it."
+                    .to_owned(),
+            );
             lines.push("`pillion doctor` checks the set-up, and `pillion remove` undoes it.".to_owned());
         }
         lines.join("\n")

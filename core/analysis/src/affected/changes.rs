@@ -11,6 +11,7 @@ use pillion_workspace::{Error, Result, Text, WorkPath};
 use super::{Scope, Unanalyzed};
 use crate::Analysis;
 
+pub(super) const BUILD_FILE: &str = "a build file";
 const RESOURCE_FOLDERS: &[&str] = &["testdata/", "__snapshots__/", "**/src/*/resources/"];
 
 pub(super) struct ChangedFile {
@@ -83,7 +84,7 @@ pub(super) fn why_not_source(path: &WorkPath) -> Option<&'static str> {
     let is_in_source = || path.file_name().contains(".config.") && path.as_str().split('/').any(|name| name == "src");
     match Language::of_path(path.as_str()) {
         _ if PATTERNS[1].matches(path) => Some("a resource"),
-        _ if PATTERNS[0].matches(path) && !is_in_source() => Some("a build file"),
+        _ if PATTERNS[0].matches(path) && !is_in_source() => Some(BUILD_FILE),
         Some(language) if language.family == Family::Prose => Some("a document"),
         Some(language) if language.embeds_code() && !language.has_templates() => Some("a notebook"),
         Some(_) => None,

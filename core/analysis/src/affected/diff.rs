@@ -24,13 +24,13 @@ pub(super) struct Seeds {
 
 /// One text of a file, reduced to what is compared. A file that is not built counts as missing.
 #[derive(Default)]
-struct Version<'a> {
+pub(super) struct Version<'a> {
     file: Option<FileId>,
     /// A hash of the code of each declaration, without that of the declarations inside it.
-    declarations: Vec<(&'a Declaration, u64)>,
+    pub declarations: Vec<(&'a Declaration, u64)>,
     /// The same for the code outside all declarations and imports.
-    statements: Vec<u64>,
-    imports: Vec<(ImportKey<'a>, &'a Import)>,
+    pub statements: Vec<u64>,
+    pub imports: Vec<(ImportKey<'a>, &'a Import)>,
 }
 
 type ImportKey<'a> = (&'a str, Option<&'a str>, Option<&'a str>, bool, bool, Option<&'a str>);
@@ -153,7 +153,7 @@ impl Seeds {
 
 impl Side<'_> {
     /// The uses, in other files, of a name that they may be importing through this one.
-    fn uses_through(&self, file: FileId, name: &str) -> Vec<Node> {
+    pub(super) fn uses_through(&self, file: FileId, name: &str) -> Vec<Node> {
         let (mut importers, mut next) = (vec![file], 0);
         let mut seen = BTreeSet::from([file]);
         while let Some(&current) = importers.get(next) {
@@ -182,7 +182,7 @@ impl Side<'_> {
 }
 
 impl<'a> Version<'a> {
-    fn of(side: &'a Side, path: &WorkPath) -> Version<'a> {
+    pub fn of(side: &'a Side, path: &WorkPath) -> Version<'a> {
         let built = side.graph.snapshot().id_of(path.as_str()).filter(|file| side.is_built(*file));
         let Some(file) = built else { return Version::default() };
         let (facts, text) = (side.graph.facts(file), side.text(file));

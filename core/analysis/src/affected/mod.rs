@@ -9,6 +9,7 @@ mod go;
 mod gradle;
 mod implicit;
 mod reach;
+mod recorded;
 mod settings;
 mod suite;
 
@@ -27,9 +28,11 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::Analysis;
+use crate::coverage::{self, Record, TestKey};
 use crate::graph::{Graph, Symbol};
 use crate::index::{self, FileId, IndexedFile};
 pub(crate) use go::listing::Listings;
+pub use recorded::{Intake, Reason, take_in, unrecorded};
 
 const TIME_LIMIT: Duration = Duration::from_secs(120);
 
@@ -52,6 +55,28 @@ pub struct Selection {
     pub changed: Vec<WorkPath>,
     /// The changed declarations that no test is seen to reach, as `path::Name`.
     pub unreached: Vec<String>,
+    /// Each with its file. Empty where nothing is recorded.
+    pub changed_functions: Vec<(WorkPath, String)>,
+    /// Whether recorded coverage had a say.
+    pub is_by_record: bool,
+}
+
+impl Selection {
+    /// What chose the tests.
+    pub fn source(&self) -> String {
+        let is_graphs = |test: &&SelectedTest| !matches!(test.why, Some(Reason::Executes | Reason::Reaches));
+        match self.tests.iter().filter(is_graphs).count() {
+            _ if !self.is_by_record => "symbol graph".to_owned(),
+            0 => "coverage".to_owned(),
+            others => format!("coverage, and the symbol graph for {others}"),
+        }
+    }
+}
+
+/// As `path::Name`, those of the functions that the record knows and that no test in it executes.
+pub fn unexecuted(record: &Record, functions: &[(WorkPath, String)]) -> Vec<String> {
+    let is_unexecuted = |(path, name): &&(WorkPath, String)| record.is_executed(path, name) == Some(false);
+    functions.iter().filter(is_unexecuted).map(|(path, name)| format!("{path}::{name}")).collect()
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -69,11 +94,17 @@ pub struct SelectedTest {
     /// Those steps, from the test to the change, when they were asked for.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub chain: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub why: Option<Reason>,
 }
 
 impl SelectedTest {
     pub fn new(path: WorkPath, name: Option<String>) -> SelectedTest {
-        SelectedTest { path, name, scopes: Vec::new(), unit: None, distance: 0, chain: Vec::new() }
+        SelectedTest { path, name, scopes: Vec::new(), unit: None, distance: 0, chain: Vec::new(), why: None }
+    }
+
+    pub fn key(&self) -> TestKey {
+        (self.path.clone(), self.name.clone(), self.scopes.clone())
     }
 }
 
@@ -108,13 +139,11 @@ pub fn select(analysis: &Analysis, scope: &Scope) -> Result<Selection> {
 
 /// Every test of these files, spelled as [`select`] would.
 pub fn tests_in(analysis: &Analysis, paths: &[WorkPath]) -> Result<Vec<SelectedTest>> {
-    let graph = Graph::new(&analysis.workspace, index::wait(analysis)?);
-    let gradle = Gradle::read(&graph);
-    let side = Side::new(analysis, graph, &gradle, FxHashMap::default());
-    let files = paths.iter().filter_map(|path| side.graph.snapshot().id_of(path.as_str()));
-    let tests: BTreeSet<SelectedTest> =
-        files.flat_map(|file| side.tests_of(file)).map(|test| side.spell(test)).collect();
-    Ok(tests.into_iter().collect())
+    Side::with_current(analysis, |side| {
+        let files = paths.iter().filter_map(|path| side.graph.snapshot().id_of(path.as_str()));
+        let tests = BTreeSet::from_iter(files.flat_map(|file| side.tests_of(file)).map(|test| side.spell(test)));
+        Ok(tests.into_iter().collect())
+    })
 }
 
 /// The workspace before the changes, or after them.
@@ -147,6 +176,12 @@ impl<'a> Side<'a> {
             linking: OnceCell::new(),
             settings: OnceCell::new(),
         }
+    }
+
+    fn with_current<T>(analysis: &Analysis, work: impl FnOnce(&Side) -> Result<T>) -> Result<T> {
+        let graph = Graph::new(&analysis.workspace, index::wait(analysis)?);
+        let gradle = Gradle::read(&graph);
+        work(&Side::new(analysis, graph, &gradle, FxHashMap::default()))
     }
 
     fn path(&self, file: FileId) -> &WorkPath {
@@ -228,20 +263,28 @@ pub fn select_with(analysis: &Analysis, scope: &Scope, wants_chains: bool) -> Re
 
     let reached = reach::tests_reaching(&new, &seeds.new, wants_chains, &check)?;
     let mut tests = reached.tests;
-    let identity = |test: SelectedTest| (test.path, test.name, test.scopes);
     let changed_files = files.iter().filter_map(|file| new.graph.snapshot().id_of(file.path.as_str()));
     let remaining: BTreeSet<_> =
-        changed_files.flat_map(|file| new.tests_of(file)).map(|test| identity(new.spell(test))).collect();
+        changed_files.flat_map(|file| new.tests_of(file)).map(|test| new.spell(test).key()).collect();
     let still_exists = |test: &SelectedTest| match &test.name {
         _ if selection.changed.binary_search(&test.path).is_err() => true,
-        Some(_) => remaining.contains(&identity(test.clone())),
+        Some(_) => remaining.contains(&test.key()),
         None => remaining.iter().any(|(path, ..)| *path == test.path),
     };
     tests.extend(reach::tests_reaching(&old, &seeds.old, wants_chains, &check)?.tests.into_iter().filter(still_exists));
     tests.retain(|test| files.iter().any(|file| gradle.can_see(&test.path, &file.path)));
+    let mut declarations = reached.unreached;
+    declarations.retain(|node| matches!(node, Node::Symbol(_)));
+    if let Some(record) = coverage::record(analysis)? {
+        tests = recorded::narrow(&record, [&new, &old], &seeds, tests, wants_chains)?;
+        (selection.changed_functions, selection.is_by_record) = (recorded::changed_functions(&new, &seeds), true);
+        declarations.retain(|node| match node {
+            Node::Symbol(it) => record.is_executed(new.path(it.file), &new.graph.declaration(*it).qualified).is_none(),
+            _ => true,
+        });
+    }
     selection.tests = without_repeats(tests);
-    let declarations = reached.unreached.into_iter().filter(|node| matches!(node, Node::Symbol(_)));
-    selection.unreached = declarations.filter_map(|node| new.label(node)).collect();
+    selection.unreached = declarations.into_iter().filter_map(|node| new.label(node)).collect();
     selection.unanalyzed.extend(new.unread.take());
     selection.unanalyzed.sort();
     Ok(selection)

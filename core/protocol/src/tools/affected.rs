@@ -8,7 +8,7 @@ choices! {
 }
 
 tools! {
-    /// List the tests that could notice the changes, by the call graph. `run_tests` runs them.
+    /// List the tests that could notice the changes, by recorded coverage or the call graph. `run_tests` runs them.
     ///
     /// It needs no build and no language server. Changes that it cannot analyse are listed too.
     GetAffectedTests = "get_affected_tests", Reads {

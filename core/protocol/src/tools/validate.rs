@@ -74,6 +74,19 @@ tools! {
         running: Running,
     }
 
+    /// Run the tests once, and store which functions each executes. Selection then uses that.
+    ///
+    /// It runs only the tests that have no current record, so a second call goes on where the first was interrupted.
+    Record = "record", Runs {
+        /// Only the tests in this file or folder.
+        path: Option<String>,
+        /// Only this part of the test files, such as `2/4`.
+        shard: Option<String> = [rare()],
+        /// Agree to download what the reply said is needed.
+        install: bool = [rare()],
+        running: Running,
+    }
+
     /// Run a command declared in .pillion/commands.json. With no name, lists them.
     RunCommand = "run_command", Runs {
         /// The command's name.

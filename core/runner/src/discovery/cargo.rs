@@ -7,7 +7,7 @@ use pillion_syntax::Family;
 use pillion_workspace::manifest::CargoManifest;
 use pillion_workspace::{WorkPath, pattern};
 
-use super::{Filter, Site, Step, Toolchain, distinct, group_by};
+use super::{Filter, Instrument, Site, Step, Toolchain, distinct, group_by};
 
 pub struct Cargo;
 
@@ -37,6 +37,10 @@ impl Toolchain for Cargo {
         let Some(TestUnit::Cargo { manifest, target }) = &test.unit else { return true };
         let [kind, name] = &target[..] else { return true };
         CargoManifest::parse(&site.read_path(manifest)).tests_by_default(kind.trim_start_matches('-'), name)
+    }
+
+    fn instrument(&self, _: &Site) -> Option<Instrument> {
+        Some(Instrument::Cargo)
     }
 
     fn filtered(&self, site: &Site, filter: Filter) -> Option<Vec<Step>> {

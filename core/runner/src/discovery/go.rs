@@ -5,7 +5,7 @@ use pillion_protocol::tools::validate::CheckKind;
 use pillion_syntax::Family;
 use pillion_workspace::{WorkPath, pattern};
 
-use super::{Filter, Site, Step, Toolchain, distinct, escaped, group_by, names_of};
+use super::{Filter, Instrument, Site, Step, Toolchain, distinct, escaped, group_by, names_of};
 
 /// The nearest packages get a command and a filter each. The rest share one, in which go runs them side by side.
 const PACKAGES_RUN_APART: usize = 3;
@@ -48,6 +48,10 @@ impl Toolchain for Go {
             CheckKind::Tests => site.step("go test").with([&packages, "-v"]),
             CheckKind::Codegen => site.step("go generate").with([packages]),
         })
+    }
+
+    fn instrument(&self, _: &Site) -> Option<Instrument> {
+        Some(Instrument::Go)
     }
 
     fn filtered(&self, site: &Site, filter: Filter) -> Option<Vec<Step>> {

@@ -5,7 +5,7 @@ use pillion_protocol::tools::validate::CheckKind;
 use pillion_syntax::Family;
 use pillion_workspace::{WorkPath, pattern};
 
-use super::{Filter, Site, Step, Toolchain, class_and_method, distinct, group_by};
+use super::{Filter, Instrument, Site, Step, Toolchain, class_and_method, distinct, group_by};
 
 pub struct Gradle;
 
@@ -35,6 +35,10 @@ impl Toolchain for Gradle {
         let module = Some(site.module_of(part)).filter(|module| *module != site.folder);
         let narrowed = module.iter().flat_map(|module| ["-p".to_owned(), site.argument(module)]);
         Some(gradle(site).with(task.split(' ')).with(narrowed))
+    }
+
+    fn instrument(&self, _: &Site) -> Option<Instrument> {
+        Some(Instrument::Gradle)
     }
 
     fn filtered(&self, site: &Site, filter: Filter) -> Option<Vec<Step>> {

@@ -5,7 +5,7 @@ use pillion_protocol::tools::validate::CheckKind;
 use pillion_syntax::Family;
 use pillion_workspace::{Text, WorkPath, pattern};
 
-use super::{Filter, Site, Step, Toolchain, class_and_method, distinct, fits_glob, group_by};
+use super::{Filter, Instrument, Site, Step, Toolchain, class_and_method, distinct, fits_glob, group_by};
 
 /// A filter matches nothing in the other modules of a build, which is no failure. The first is for Surefire 2.
 const ALLOW_UNMATCHED: [&str; 2] = ["-DfailIfNoTests=false", "-Dsurefire.failIfNoSpecifiedTests=false"];
@@ -69,6 +69,10 @@ impl Toolchain for Maven {
         let is_opaque = |pattern: &String| pattern.contains(['%', '!', '#', '{']);
         included.iter().any(|pattern| is_opaque(pattern) || fits(pattern))
             && !listed("exclude").unwrap_or_default().iter().any(fits)
+    }
+
+    fn instrument(&self, _: &Site) -> Option<Instrument> {
+        Some(Instrument::Maven)
     }
 
     fn filtered(&self, site: &Site, filter: Filter) -> Option<Vec<Step>> {

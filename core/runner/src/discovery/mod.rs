@@ -20,7 +20,7 @@ use pillion_workspace::disk::read_text;
 use pillion_workspace::{Result, Text, WorkPath, process};
 
 use crate::environment::{and_above, environment_for};
-use crate::step::{Line, Step, path_argument};
+use crate::step::{Instrument, Line, Step, path_argument};
 
 /// In order of precedence within one folder.
 const TOOLCHAINS: &[&dyn Toolchain] = &[
@@ -66,6 +66,11 @@ pub trait Toolchain: Sync {
 
     /// None when the site has no test runner that can be told which tests to run.
     fn filtered(&self, _site: &Site, _filter: Filter) -> Option<Vec<Step>> {
+        None
+    }
+
+    /// For the steps that [`Toolchain::filtered`] gives.
+    fn instrument(&self, _site: &Site) -> Option<Instrument> {
         None
     }
 
@@ -170,7 +175,8 @@ impl Site<'_> {
     }
 
     pub fn filtered(&self, filter: Filter) -> Option<Vec<Step>> {
-        Some(self.toolchain.filtered(self, filter)?.into_iter().map(|step| Step { is_partial: true, ..step }).collect())
+        let (steps, instrument) = (self.toolchain.filtered(self, filter)?, self.toolchain.instrument(self));
+        Some(steps.into_iter().map(|step| Step { is_partial: true, instrument, ..step }).collect())
     }
 
     /// Whether running this site's command makes `inner`'s needless.

@@ -7,7 +7,10 @@ use pillion_workspace::manifest::PackageJson;
 use pillion_workspace::{WorkPath, pattern};
 use serde_json::Value;
 
-use super::{Filter, Site, Step, Toolchain, distinct, escaped, fits_glob, group_by, names_of, script_for, usual_names};
+use super::{
+    Filter, Instrument, Site, Step, Toolchain, distinct, escaped, fits_glob, group_by, names_of, script_for,
+    usual_names,
+};
 use crate::environment::and_above;
 use crate::output::NODE_TITLE_OPTION;
 use crate::step::Reporter;
@@ -172,6 +175,14 @@ impl Toolchain for Node {
                 || path == "."
         };
         paths.is_empty() || runner.reporter == Some(Reporter::Mocha) || paths.iter().any(fits)
+    }
+
+    fn instrument(&self, site: &Site) -> Option<Instrument> {
+        match invocation(site)?.runner.name {
+            "bun" => None,
+            "tsx" => Some(Instrument::V8(NODE.name)),
+            name => Some(Instrument::V8(name)),
+        }
     }
 
     fn filtered(&self, site: &Site, filter: Filter) -> Option<Vec<Step>> {

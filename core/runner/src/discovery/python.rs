@@ -5,7 +5,7 @@ use pillion_protocol::tools::validate::CheckKind;
 use pillion_syntax::Family;
 use pillion_workspace::{WorkPath, pattern};
 
-use super::{Filter, Site, Step, Toolchain, distinct};
+use super::{Filter, Instrument, Site, Step, Toolchain, distinct};
 use crate::environment::virtualenv;
 use crate::step::Reporter;
 
@@ -59,6 +59,10 @@ impl Toolchain for Python {
             CheckKind::Lint if configures("flake8") || site.has(".flake8") => Some(tool(site, "flake8").with(narrowed)),
             _ => None,
         }
+    }
+
+    fn instrument(&self, _: &Site) -> Option<Instrument> {
+        Some(Instrument::Python)
     }
 
     fn filtered(&self, site: &Site, filter: Filter) -> Option<Vec<Step>> {

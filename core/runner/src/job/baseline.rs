@@ -110,7 +110,7 @@ impl Job {
         let execution = Execution { task: analysis, copy, deadline, cancellation: &self.cancellation, may_test: true };
         let mut results = Vec::new();
         while let Some(step) = steps.pop() {
-            let (Ending::Exited(_), findings) = execution.run(&step, &Mutex::default())? else {
+            let (Ending::Exited(_), findings) = execution.run(&step, &Mutex::default(), None)? else {
                 return Err(Error::limit("the earlier code took too long"));
             };
             steps.extend(remainders(&step, &findings));

@@ -8,6 +8,7 @@ use pillion_workspace::process::{self, Ending};
 use pillion_workspace::{Cancellation, Error, Result, Task};
 
 use crate::environment::environment_for;
+use crate::instrument::Tracing;
 use crate::log::Log;
 use crate::output::junit::Reports;
 use crate::output::locate::Locator;
@@ -27,7 +28,7 @@ pub struct Execution<'a> {
 
 impl Execution<'_> {
     /// What it prints goes to `log`. Paths in the findings are the worktree's.
-    pub fn run(&self, step: &Step, log: &Mutex<Log>) -> Result<(Ending, Findings)> {
+    pub fn run(&self, step: &Step, log: &Mutex<Log>, tracing: Option<&Tracing>) -> Result<(Ending, Findings)> {
         let (workspace, mut step) = (&self.task.workspace, step.clone());
         let (original, mut environment) = (workspace.root.as_path(), environment_for(self.task, &step.folder)?);
         let root: &Path = self.copy.as_ref().map_or(original, |(root, _)| root);
@@ -36,6 +37,7 @@ impl Execution<'_> {
         }
         let folder = if step.folder.is_root() { root.to_owned() } else { root.join(step.folder.as_str()) };
         let reports = self.may_test.then(|| Reports::before_run(workspace, root, &step.folder));
+        tracing.map_or(Ok(()), |tracing| tracing.attach(self.task, &mut step, &mut environment))?;
         let reporter = Attached::to(&mut step, &mut environment, root, self.copy.as_ref().map(|_| original))?;
         let (command, left) =
             (step.command(&folder, &environment)?, self.deadline.saturating_duration_since(Instant::now()));

@@ -4,6 +4,7 @@ mod baseline;
 mod execution;
 mod failures;
 mod record;
+mod recording;
 mod verdict;
 mod work;
 
@@ -23,10 +24,12 @@ use pillion_workspace::{
     Caller, Cancellation, Cause, Change, ChangeKind, Digest, Error, Result, Revision, Task, WorkPath, Workspace,
 };
 use record::{Record, Records};
+pub use recording::unexecuted;
 
 use crate::discovery::family_of;
 use crate::environment::environment_for;
 use crate::export::Export;
+use crate::instrument::Tracing;
 use crate::log::Log;
 use crate::plan::Plan;
 use crate::report::{Report, RunState, Verdict};
@@ -88,6 +91,8 @@ struct State {
     followers: Vec<Weak<Caller>>,
     end: Option<(Instant, Revision)>,
     is_claimed: bool,
+    /// Of the step that runs.
+    tracing: Option<Arc<Tracing>>,
 }
 
 pub fn duration_of(task: &Task, wait: Option<Wait>) -> Duration {
@@ -202,7 +207,11 @@ impl Jobs {
         };
         let variables: Vec<Environment> = environments.iter().map(lasting).collect();
         let key = Digest::of(
-            format!("{:?} {variables:?}", (plan.kind, &plan.steps, &plan.only_changes, &plan.lines)).as_bytes(),
+            format!(
+                "{:?} {variables:?}",
+                (plan.kind, plan.recording.is_some(), &plan.steps, &plan.only_changes, &plan.lines)
+            )
+            .as_bytes(),
         );
         let mut live = self.live.lock();
         live.retain(|job| {
@@ -303,7 +312,14 @@ impl Job {
                     self.started.elapsed().as_secs(),
                     clip(&self.current.lock().last_line(), 120)
                 );
-                parking_lot::MutexGuard::unlocked(&mut state, || task.progress(message, None));
+                let (recorded, tracing) = (state.report.recorded, state.tracing.clone());
+                parking_lot::MutexGuard::unlocked(&mut state, || match self.plan.recording {
+                    Some(total) => {
+                        let done = recorded + tracing.map_or(0, |tracing| tracing.count());
+                        task.progress("recording tests", Some((done as u64, total.max(done) as u64)));
+                    }
+                    None => task.progress(message, None),
+                });
             }
         }
         let mut report = Report { reader: Some(task.caller.identity.clone()), ..state.report.clone() };

@@ -17,6 +17,7 @@ use pillion_workspace::{Result, pattern};
 use super::baseline::{Baseline, declared_tests};
 use super::execution::{Execution, remainders};
 use super::failures::{excerpt, explain, verbatim};
+use super::recording::unexecuted;
 use super::{Job, Jobs, changed_files};
 use crate::discovery::family_of;
 use crate::filter::{ChosenBy, steps_for_tests};
@@ -88,6 +89,7 @@ impl Job {
         let mut report = self.state.lock().report.clone();
         report.counts = report.total_counts();
         self.reconcile(&mut report, is_itemised);
+        report.gaps.extend(unexecuted(analysis, &self.plan));
         let (verdict, reason) = self.judge(&mut report);
         (report.verdict, report.reason) =
             if export.is_some() { Job::invert(&report, verdict, reason) } else { (verdict, reason) };
@@ -98,7 +100,10 @@ impl Job {
             if let Err(error) = jobs.records.add_results(Some(self.number), self.revision, commit, &report.tests) {
                 tracing::warn!("the tests' results were not stored: {error}");
             }
-            report.undated = self.date_failures(analysis, jobs, baseline, &mut report).err().map(|error| error.message);
+            if self.plan.recording.is_none() {
+                report.undated =
+                    self.date_failures(analysis, jobs, baseline, &mut report).err().map(|error| error.message);
+            }
         }
         Ok(report)
     }
@@ -111,7 +116,7 @@ impl Job {
                 queue.extend(self.steps_for_unmatched_titles(analysis));
             }
             let Some(step) = queue.pop_front() else { break };
-            let (further, names_tests) = self.run_step(execution, &step, index);
+            let (further, names_tests) = self.run_step(analysis, execution, &step, index);
             is_itemised &= names_tests;
             let Some(further) = further else { return false };
             // Each further run links the package again, and would only tell the same.
@@ -155,7 +160,13 @@ impl Job {
     }
 
     /// Gives the steps that it makes necessary, or None when the job is over; and whether the runner named its tests.
-    fn run_step(&self, execution: &Execution, step: &Step, index: usize) -> (Option<Vec<Step>>, bool) {
+    fn run_step(
+        &self,
+        analysis: &Analysis,
+        execution: &Execution,
+        step: &Step,
+        index: usize,
+    ) -> (Option<Vec<Step>>, bool) {
         let mut run = Run { state: RunState::Running, ..Run::of(step) };
         {
             let mut state = self.state.lock();
@@ -166,11 +177,14 @@ impl Job {
             runs.splice(index..runs.len().min(index + 1), [run.clone()]);
         }
         let started = Instant::now();
-        let (ending, mut findings) = match execution.run(step, &self.current) {
+        let tracing = self.begin_tracing(analysis, step);
+        let (ending, mut findings) = match execution.run(step, &self.current, tracing.as_deref()) {
             Ok((ending, findings)) => (Ok(ending), findings),
             Err(error) => (Err(error), Findings::default()),
         };
         run.seconds = started.elapsed().as_secs_f64();
+        // A traced Go test has a process of its own, so its panic ends no other.
+        findings.crashed.retain(|_| tracing.is_none());
         let log = self.current.lock().clone();
         let (text, further, is_further) = (log.text(), remainders(step, &findings), index >= self.plan.steps.len());
         (run.state, run.exit_code) = match &ending {
@@ -190,6 +204,9 @@ impl Job {
             findings.failures.clear();
         }
         let results = std::mem::take(&mut findings.results);
+        if let Some(tracing) = tracing {
+            self.take_traces(analysis, &tracing, step, &results, matches!(ending, Ok(Ending::Exited(_))));
+        }
         explain(&execution.task.workspace, &mut run, findings);
         self.keep_lines(&mut run);
         let is_unexplained = match run.state {

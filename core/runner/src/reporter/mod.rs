@@ -68,10 +68,7 @@ impl Attached {
         match reporter {
             Reporter::Pytest => {
                 write("pillion_pytest.py", include_str!("pillion_pytest.py"))?;
-                let inherited = environment.get("PYTHONPATH").into_iter().flat_map(std::env::split_paths);
-                let path = std::env::join_paths(inherited.chain([folder.path().to_owned()]));
-                environment
-                    .set("PYTHONPATH", path.map_err(|error| Error::unavailable(error.to_string()))?.to_string_lossy());
+                crate::environment::add_to_python_path(environment, folder.path())?;
                 words.extend(["-p".to_owned(), "pillion_pytest".to_owned()].into_iter().chain(files));
             }
             Reporter::Jest => {

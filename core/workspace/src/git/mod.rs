@@ -72,6 +72,11 @@ impl Git {
         })
     }
 
+    /// The same for this workspace in every worktree of its repository.
+    pub fn project_identity(&self) -> Option<PathBuf> {
+        Some(dunce::canonicalize(self.library.as_ref()?.common_dir()).ok()?.join(&self.prefix))
+    }
+
     /// The innermost repository that holds `file`: a submodule, a nested clone, or else this one.
     pub fn holding(self, file: &WorkPath) -> Git {
         let folders = std::iter::successors(file.parent(), WorkPath::parent);

@@ -95,7 +95,7 @@ impl Workspace {
 
     /// The folder that the daemons of all worktrees share.
     pub fn shared_state_folder(&self) -> PathBuf {
-        self.places.shared_state.join("shared")
+        self.places.shared_folder()
     }
 
     /// `.pillion/project.json` as it is on disk now.
