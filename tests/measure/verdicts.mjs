@@ -1,5 +1,5 @@
-// Breaks a seeded sample of functions one at a time, and holds the new failures of the default run against those of the
-// project's whole suite. It edits the checkout, and reverts each edit.
+// Breaks a seeded sample of functions and constants one at a time, and holds the new failures of the default run against
+// those of the project's whole suite. It edits the checkout, and reverts each edit.
 // Usage: verdicts.mjs PILLION CHECKOUT COUNT [SEED]
 import { execFileSync, spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
@@ -16,6 +16,15 @@ const BREAKS = {
   ".ts": [/^(export )?(async )?function .*\{$|^(export )?const \w+ = .*=> \{$/, 'if (Math.random() < 2) throw new Error("broken");'],
   ".java": [/^ {4}(public|private|protected) [\w <>[\].]+ \w+\(.*\).* \{$/, 'if (true) throw new IllegalStateException("broken");'],
 };
+
+/** Up to the first character of a constant's number or string. */
+const CONSTANT = /^(?:(?:export |pub )?(?:const|var) \w+|\s*(?:\w+ )?static final \w+ \w+|[A-Z_]{3,})(?::[^=]+)? += (?:["']|(?=\d))/;
+
+function broken(path, text) {
+  const [opening, statement] = BREAKS[extname(path)];
+  if (opening.test(text)) return { newText: `${text}\n${/^\s*/.exec(text)[0]}    ${statement}` };
+  return CONSTANT.test(text) ? { newText: text.replace(CONSTANT, (start) => `${start}1`), isConstant: true } : undefined;
+}
 
 function call(tool, request) {
   const options = { encoding: "utf8", maxBuffer: 1 << 28, env: { ...process.env, PILLION_SERVERS: "0" } };
@@ -35,17 +44,18 @@ const sources = execFileSync("git", ["ls-files"], { cwd: root, encoding: "utf8" 
   .filter((path) => extname(path) in BREAKS && !/test|bench|example|docs\/|fuzz|build\.rs|\.d\.ts/i.test(path));
 const places = sources.flatMap((path) => {
   const lines = readFileSync(join(root, path), "utf8").split("#[cfg(test)]")[0].split("\n");
-  return lines.flatMap((text, index) => (BREAKS[extname(path)][0].test(text) ? [{ path, line: index + 1, text }] : []));
+  return lines.flatMap((text, index) => (broken(path, text) ? [{ path, line: index + 1, ...broken(path, text) }] : []));
 });
 const rank = ({ path, line }) => createHash("sha1").update(`${seed} ${path} ${line}`).digest("hex");
 places.sort((a, b) => rank(a).localeCompare(rank(b)));
+const constants = places.filter(({ isConstant }) => isConstant).slice(0, Math.floor(count / 3));
+const sample = [...places.filter(({ isConstant }) => !isConstant).slice(0, count - constants.length), ...constants];
 
 const first = runTests({ scope: "all" });
 const old = failing(first);
 console.log(first.text.split("\n")[0]);
 let equal = 0;
-for (const { path, line, text } of places.slice(0, Number(count))) {
-  const newText = `${text}\n${/^\s*/.exec(text)[0]}    ${BREAKS[extname(path)][1]}`;
+for (const { path, line, newText } of sample) {
   const edit = call("apply", { edits: [{ path, startLine: line, newText }], format: false });
   const [chosen, whole] = [runTests({ scope: "affected" }), runTests({ scope: "all" })];
   const fresh = chosen.data.runs.flatMap(({ failures }) => failures).filter(({ age }) => age === "new");
@@ -57,7 +67,7 @@ for (const { path, line, text } of places.slice(0, Number(count))) {
   equal += Number(differences.length === 0);
   const own = chosen.data.runs.reduce((sum, { seconds }) => sum + seconds, 0);
   const times = [chosen.seconds, own, whole.seconds].map((seconds) => seconds.toFixed(2));
-  console.log(`${path}:${line} ${told.size} of ${truth.size} new; ${times[0]} s, runner ${times[1]} s, suite ${times[2]} s`);
+  console.log(`${path}:${line} ${told.size} of ${truth.size} new; ${times[0]} s, runner ${times[1]} s, suite ${times[2]} s; ${ran.size} tests, ${chosen.data.tests?.length ?? 0} chosen`);
   if (differences.length > 0) console.log(`  ${differences.slice(0, 5).join("; ")}\n  ${chosen.text.split("\n")[0]}`);
   call("revert", { checkpointId: `r${edit.data.previousRevision}` });
 }

@@ -6,6 +6,7 @@ import { registerRevert } from "./commands/revert";
 import { registerRouting } from "./commands/routing";
 import { registerSupport } from "./commands/support";
 import { registerTests } from "./commands/tests";
+import { registerCoverage } from "./views/coverage";
 import { registerDiffs } from "./views/diffs";
 import { registerMarks } from "./views/marks";
 import { registerServers } from "./views/servers";
@@ -24,6 +25,7 @@ export function activate(context: vscode.ExtensionContext): void {
     ...registerTimeline(worktrees),
     ...registerDiffs(worktrees),
     ...registerMarks(worktrees, context),
+    ...registerCoverage(worktrees),
     ...registerRevert(worktrees),
     ...registerTests(worktrees),
     ...registerAgents(worktrees, context),

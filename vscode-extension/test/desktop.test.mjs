@@ -249,6 +249,15 @@ check("affected tests are run into the Testing view", async () => {
   await editor.row("a tenth is due").locator(".codicon-testing-passed-icon").waitFor();
 });
 
+check("a command records coverage, and a lens leads to a function's tests", async () => {
+  await editor.command("Pillion: Record Test Coverage");
+  await editor.notification("Recorded 2 tests");
+  await editor.openFile("lib/tax.js");
+  await editor.page.locator(".codelens-decoration a", { hasText: "2 tests" }).click();
+  await editor.pick("a tenth is due");
+  await editor.page.locator(".tab.active", { hasText: "tax.test.js" }).waitFor();
+});
+
 check("VS Code's chat starts the MCP server", async () => {
   await editor.command("MCP: List Servers");
   await editor.pick("Pillion");

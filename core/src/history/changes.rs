@@ -72,34 +72,22 @@ struct Entry {
 
 pub fn changes(call: &Call, request: Changes) -> Result<Listing> {
     let comparison = compare(call, &request.comparison, false)?;
-    let entry = |file: &ChangedFile| {
-        let (added, removed) = line_counts(file);
-        let texts = file.texts();
-        Entry {
-            path: file.path.clone(),
-            status: file.status,
-            unsaved: file.is_unsaved,
-            added,
-            removed,
-            authors: file.authors(),
-            symbols: texts
-                .as_ref()
-                .ok()
-                .filter(|_| file.status != Status::Deleted)
-                .map(|[old, new]| symbols::changed(&file.path, old, new))
-                .unwrap_or_default(),
-            remark: texts.err(),
-        }
-    };
-    let entries: Vec<Entry> = comparison.files.par_iter().map(entry).collect();
+    let entries: Vec<Entry> = comparison.files.par_iter().map(Entry::of).collect();
     let counts: Vec<_> = entries.iter().map(|entry| (entry.added, entry.removed)).collect();
-    let unexecuted = unexecuted(call, &entries)?;
+    let unexecuted = unexecuted(call, &entries)?.iter().map(|(path, name)| format!("{path}::{name}")).collect();
     let page = call.page(&request.paging, entries, |_, entry| entry.line())?;
     let provenance = Provenance::new(Certainty::Structural, "tree-sitter").limited(page.is_cut(), Completeness::Cut);
     Ok(Listing { summary: Summary::new(&comparison, &counts, provenance), page, unexecuted })
 }
 
-fn unexecuted(call: &Call, entries: &[Entry]) -> Result<Vec<String>> {
+/// The qualified names of a file's changed functions that no recorded test executes.
+pub fn unexecuted_in(call: &Call, path: &WorkPath) -> Result<Vec<String>> {
+    let subject = Subject { since: None, target: path.clone(), is_whole: false };
+    let entries = Vec::from_iter(Comparison::make(call, &call.past()?, &subject)?.files.iter().map(Entry::of));
+    Ok(unexecuted(call, &entries)?.into_iter().map(|(_, function)| function).collect())
+}
+
+fn unexecuted(call: &Call, entries: &[Entry]) -> Result<Vec<(WorkPath, String)>> {
     let Some(record) = coverage::record(call)? else { return Ok(Vec::new()) };
     let mut functions = Vec::new();
     for Entry { path, symbols, .. } in
@@ -112,7 +100,7 @@ fn unexecuted(call: &Call, entries: &[Entry]) -> Result<Vec<String>> {
         functions.extend(
             tested
                 .filter(|(_, tests)| tests.as_ref().is_some_and(Vec::is_empty))
-                .map(|(it, _)| format!("{path}::{}", it.qualified)),
+                .map(|(it, _)| (path.clone(), it.qualified.clone())),
         );
     }
     Ok(functions)
@@ -195,6 +183,26 @@ impl Summary {
 }
 
 impl Entry {
+    fn of(file: &ChangedFile) -> Entry {
+        let (added, removed) = line_counts(file);
+        let texts = file.texts();
+        Entry {
+            path: file.path.clone(),
+            status: file.status,
+            unsaved: file.is_unsaved,
+            added,
+            removed,
+            authors: file.authors(),
+            symbols: texts
+                .as_ref()
+                .ok()
+                .filter(|_| file.status != Status::Deleted)
+                .map(|[old, new]| symbols::changed(&file.path, old, new))
+                .unwrap_or_default(),
+            remark: texts.err(),
+        }
+    }
+
     fn line(&self) -> String {
         let size =
             self.remark.map_or_else(|| format!("+{} -{}", self.added, self.removed), |remark| format!("({remark})"));

@@ -1,15 +1,16 @@
-//! Pillion's own language server: symbols for any grammar, and checkpoints as commands.
+//! Pillion's own language server: symbols for any grammar, a function's tests, and checkpoints as commands.
 //!
 //! Its connection follows the editor's documents as it does for any server, so none of those notifications come here.
 
+mod coverage;
 mod overview;
 mod symbols;
 mod timeline;
 
 use std::sync::Arc;
 
-use pillion_core::Services;
 use pillion_core::tools::{self, Invocation};
+use pillion_core::{Call, Services};
 use pillion_lsp_proxy::framing::{self, Frame};
 use pillion_lsp_proxy::link::EditorConnection;
 use pillion_lsp_proxy::message::method::CANCEL;
@@ -17,6 +18,7 @@ use pillion_lsp_proxy::message::{self, Kind, Message, code};
 use pillion_lsp_proxy::transport::{Inbox, Outbox};
 use pillion_lsp_proxy::{BuiltIn, Proxy, json, unique_number};
 use pillion_protocol::wire::{Hello, Reply};
+use pillion_workspace::words::some_of;
 use pillion_workspace::{Caller, Cancellation};
 use serde_json::{Value, json};
 use tokio::task::JoinHandle;
@@ -108,11 +110,14 @@ impl LanguageServer for OwnServer {
             save: Some(true.into()),
             ..Default::default()
         };
-        let commands = COMMANDS.map(|(command, ..)| command.to_owned()).into();
+        let commands =
+            COMMANDS.iter().map(|(command, ..)| *command).chain([coverage::SHOW_TESTS]).map(str::to_owned).collect();
         let capabilities = lsp::ServerCapabilities {
             text_document_sync: Some(sync.into()),
             document_symbol_provider: Some(lsp::OneOf::Left(true)),
             workspace_symbol_provider: Some(lsp::OneOf::Left(true)),
+            code_lens_provider: Some(lsp::CodeLensOptions { resolve_provider: None }),
+            diagnostic_provider: Some(lsp::DiagnosticServerCapabilities::Options(Default::default())),
             execute_command_provider: Some(lsp::ExecuteCommandOptions { commands, ..Default::default() }),
             ..Default::default()
         };
@@ -135,15 +140,17 @@ impl LanguageServer for OwnServer {
     }
 
     async fn symbol(&self, params: lsp::WorkspaceSymbolParams) -> Result<Option<lsp::WorkspaceSymbolResponse>> {
-        let mut found = Vec::new();
-        let search = move |services: &Arc<Services>, invocation| {
-            let reply = tools::run(services, invocation, |call| {
-                found = symbols::of_workspace(call, params.query.trim())?;
-                Ok(Reply::success("", Value::Null))
-            });
-            succeeded(reply).map(|_| Some(found.into()))
-        };
-        self.invoke(search).await?
+        Ok(Some(self.query(move |call| symbols::of_workspace(call, params.query.trim())).await?.into()))
+    }
+
+    async fn code_lens(&self, params: lsp::CodeLensParams) -> Result<Option<Vec<lsp::CodeLens>>> {
+        self.test_lenses(params.text_document.uri.as_str()).await.map(Some)
+    }
+
+    async fn diagnostic(&self, params: lsp::DocumentDiagnosticParams) -> Result<lsp::DocumentDiagnosticReportResult> {
+        let mut report = lsp::RelatedFullDocumentDiagnosticReport::default();
+        report.full_document_diagnostic_report.items = self.untested_changes(params.text_document.uri.as_str()).await?;
+        Ok(lsp::DocumentDiagnosticReport::Full(report).into())
     }
 
     async fn execute_command(&self, params: lsp::ExecuteCommandParams) -> Result<Option<Value>> {
@@ -151,6 +158,16 @@ impl LanguageServer for OwnServer {
             let (tool, arguments) = (tool.clone(), arguments.clone());
             let reply = self.invoke(move |services, invocation| tools::call(services, invocation, &tool, arguments));
             return Ok(Some(json!(reply.await?)));
+        }
+        if let (coverage::SHOW_TESTS, [Value::String(uri), Value::String(function)]) =
+            (params.command.as_str(), &params.arguments[..])
+        {
+            let tests = self.tests_of(uri, function).await?;
+            if !self.link.wishes.lock().overview {
+                let named = if tests.is_empty() { "no recorded test".to_owned() } else { some_of(&tests) };
+                self.client.show_message(lsp::MessageType::INFO, format!("{function} is executed by {named}")).await;
+            }
+            return Ok(Some(json!(tests)));
         }
         let Some((_, tool, argument)) = COMMANDS.into_iter().find(|(command, ..)| *command == params.command) else {
             let known = COMMANDS.map(|(command, ..)| command).join(", ");
@@ -178,6 +195,22 @@ impl OwnServer {
         let id = format!("{}-{}-{}", caller.identity.id, std::process::id(), unique_number());
         let invocation = Invocation { caller, id, cancellation: guard.0.clone(), on_progress: Arc::new(drop) };
         blocking(move || work(&services, invocation)).await
+    }
+
+    /// Like a tool, but for a result of any type.
+    async fn query<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Call) -> pillion_workspace::Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let run = |services: &Arc<Services>, invocation| {
+            let mut result = None;
+            succeeded(tools::run(services, invocation, |call| {
+                result = Some(work(call)?);
+                Ok(Reply::success("", Value::Null))
+            }))?;
+            result.ok_or_else(Error::internal_error)
+        };
+        self.invoke(run).await?
     }
 }
 

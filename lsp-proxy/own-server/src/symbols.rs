@@ -98,7 +98,7 @@ fn flat_symbol(declaration: &Declaration, uri: &lsp::Uri, text: &Text) -> lsp::S
     }
 }
 
-fn range(span: Span, text: &Text) -> lsp::Range {
+pub fn range(span: Span, text: &Text) -> lsp::Range {
     let [start, end] = [span.start, span.end].map(|offset| text.position_of(offset as usize));
     lsp::Range::new(lsp::Position::new(start.line, start.character), lsp::Position::new(end.line, end.character))
 }

@@ -1,14 +1,12 @@
 //! The requests behind an editor's timeline and its marks in the gutter.
 
-use pillion_core::{Call, tools};
 use pillion_journal::history::timeline;
-use pillion_protocol::wire::Reply;
 use pillion_workspace::Revision;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tower_lsp_server::jsonrpc::Result;
 
-use crate::{OwnServer, succeeded};
+use crate::OwnServer;
 
 #[derive(Deserialize)]
 pub struct FilesParams {
@@ -55,15 +53,5 @@ impl OwnServer {
             Ok(json!({ "version": document.version, "marks": marks }))
         })
         .await
-    }
-
-    async fn query(
-        &self,
-        work: impl FnOnce(&Call) -> pillion_workspace::Result<Value> + Send + 'static,
-    ) -> Result<Value> {
-        let reply = self.invoke(|services, invocation| {
-            tools::run(services, invocation, |call| Ok(Reply::success("", work(call)?)))
-        });
-        succeeded(reply.await?).map(|reply| reply.data)
     }
 }

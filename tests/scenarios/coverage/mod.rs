@@ -1,5 +1,6 @@
 //! Recording which functions each test executes, and choosing tests by that.
 
+mod editors;
 mod instruments;
 mod safety;
 mod sharing;

@@ -185,3 +185,17 @@ fn an_interrupted_recording_keeps_what_it_has_and_goes_on() {
     project.call("job_status", json!({ "id": job, "cancel": true }));
     assert_has(&project.run(&["record"]).stdout, &["recorded 1 test; the record has 2 tests", "TestSecond"]);
 }
+
+#[test]
+fn a_write_to_a_property_that_is_named_like_a_global_is_no_cache() {
+    require!("pytest");
+    let project = Project::new(SHOP);
+    change(
+        &project,
+        "shop.py",
+        "def price(size):\n",
+        "class Box: pass\ndef price(size):\n    box = Box()\n    box.LIMIT = LIMIT\n",
+    );
+    record(&project);
+    assert_eq!(affected_by(&project, "shop.py", "return 1", "return 4"), ["test_small"]);
+}

@@ -79,12 +79,14 @@ fn writes_shared_state(side: &Side, function: Symbol) -> bool {
         kind => kind == Kind::Field && graph.declaration(variable).signature.contains("static "),
     };
     let written = pattern!(
-        r"([\w$#]+)(?:(?:\[[^\n=]*\])? *(?:\?\?|\|\|)?=[^=>]|\.(?:set|setdefault|put|putIfAbsent|computeIfAbsent)\()"
+        r"([\w$#.]+)(?:(?:\[[^\n=]*\])? *(?:\?\?|\|\|)?=[^=>]|\.(?:set|setdefault|put|putIfAbsent|computeIfAbsent)\()"
     );
-    let names: BTreeSet<&str> = written.captures_iter(code).map(|found| found.extract::<1>().1[0]).collect();
-    let is_written =
-        |variable: Symbol| is_shared(variable) && names.contains(graph.declaration(variable).name.as_str());
-    pattern!(r"(?m)^\s*(?:global \w|cls\.\w+(?:\[.*\])? *=[^=])").is_match(code)
-        || !names.is_empty()
-            && graph.callees(function).iter().any(|it| it.link == Link::Resolved && is_written(it.symbol))
+    let targets = written.captures_iter(code).filter_map(|found| found.get(1));
+    let mut names =
+        targets.flat_map(|it| pattern!(r"[\w$#]+").find_iter(it.as_str()).map(move |name| it.start() + name.start()));
+    let names_shared = |offset: usize| {
+        let meanings = graph.definitions_at(side.path(function.file), declaration.span.start + offset as u32);
+        meanings.into_iter().any(|(variable, link)| link == Link::Resolved && is_shared(variable))
+    };
+    pattern!(r"(?m)^\s*(?:global \w|cls\.\w+(?:\[.*\])? *=[^=])").is_match(code) || names.any(names_shared)
 }
