@@ -233,6 +233,8 @@ fn a_shell_line_keeps_blank_lines_and_what_stands_beside_a_test_run() {
     assert!(shell("true; exit 3").starts_with("failed: exit 3"));
     let mixed = shell(r"printf 'ok  \tshop\t0.1s\n'; echo beside");
     assert!(mixed.starts_with("passed: 1 package") && mixed.ends_with("\nbeside"), "{mixed}");
+    let piped = shell(r"printf 'test a ... FAILED\ntest result: FAILED. 2 passed; 1 failed; 0 ignored;\n' | cat");
+    assert!(piped.starts_with("failed: 1 test failed, 2 passed · the command hid failures"), "{piped}");
     let long = shell("seq 100000");
     assert!(long.len() < 21_000 && long.contains("]\n1\n") && long.ends_with("\n100000"));
 }

@@ -99,6 +99,7 @@ impl Job {
         }
         if report.counts.is_some_and(|counts| counts.failed > 0) {
             report.gaps.push("the command hid failures behind exit status 0".to_owned());
+            return (Verdict::Failed, None);
         }
         let is_uncounted = expects_tests && report.counts.is_none();
         (Verdict::Passed, is_uncounted.then(|| format!("{}, exit 0, no count in the output", report.title)))
