@@ -7,6 +7,7 @@ mod awareness;
 pub mod commands;
 pub mod diagnostics;
 pub mod edit;
+mod focus;
 pub mod history;
 pub mod hooks;
 pub mod memory;
@@ -14,6 +15,7 @@ pub mod read;
 pub mod references;
 mod registry;
 pub mod reply;
+pub mod review;
 pub mod tools;
 mod warm_up;
 

@@ -17,7 +17,7 @@ pub struct Handler {
 type Run = dyn Fn(&Call) -> Result<Reply> + Send + Sync;
 
 static HANDLERS: LazyLock<Vec<Handler>> = LazyLock::new(|| {
-    use crate::{activity, affected, commands, diagnostics, edit, history, memory, read, references};
+    use crate::{activity, affected, commands, diagnostics, edit, focus, history, memory, read, references, review};
     vec![
         Handler::new(read::grep::grep),
         Handler::new(read::range::read_range),
@@ -29,6 +29,8 @@ static HANDLERS: LazyLock<Vec<Handler>> = LazyLock::new(|| {
         Handler::new(read::tree::workspace_tree),
         Handler::new(references::references),
         Handler::new(diagnostics::diagnostics),
+        Handler::new(focus::looking_at),
+        Handler::new(focus::reveal),
         Handler::new(memory::table::get_page_table),
         Handler::new(memory::page_in::page_in),
         Handler::new(memory::free::free_frame),
@@ -53,6 +55,7 @@ static HANDLERS: LazyLock<Vec<Handler>> = LazyLock::new(|| {
         Handler::new(history::revert::revert),
         Handler::new(history::revert::turns::undo),
         Handler::new(history::revert::turns::redo),
+        Handler::new(review::review),
         Handler::new(commands::check::check),
         Handler::new(commands::run_tests::run_tests),
         Handler::new(commands::record::record),

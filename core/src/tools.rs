@@ -35,7 +35,7 @@ pub fn call(services: &Arc<Services>, invocation: Invocation, tool: &str, argume
     crate::activity::record_call(&services.telemetry, &caller, tool, started.elapsed(), &reply);
     let author = caller.author();
     let notices =
-        [services.workspace.take_notices(&author), diagnostics::news(&services.analysis, &author, &id)].concat();
+        [services.journal.take_notices(&author), diagnostics::news(&services.analysis, &author, &id)].concat();
     if let Some(data) = reply.data.as_object_mut().filter(|_| !notices.is_empty()) {
         notices.iter().for_each(|notice| reply.text += &format!("\nnotice: {notice}"));
         data.insert("notices".to_owned(), notices.into());

@@ -17,6 +17,7 @@ use tokio::io::AsyncRead;
 use tokio::task::JoinHandle;
 
 use crate::editors::EDIT_ID_PREFIX;
+use crate::focus::{FOCUS, Glance};
 use crate::framing::Frame;
 use crate::instance::supervisor::Order;
 use crate::instance::{Instance, unique_number};
@@ -26,6 +27,7 @@ use crate::message::method::SETTINGS_CHANGED;
 use crate::message::{self, Kind, Message, code};
 use crate::multiplexer::{Abilities, ClientId, Event, TextEvent};
 use crate::open_documents::{self, DID_OPEN, Step};
+use crate::overlay::{Overlay, Route};
 use crate::transport::{Inbox, Outbox};
 use crate::uri_mapping::{self, Spellings};
 use crate::{Proxy, json, uri};
@@ -62,6 +64,8 @@ struct Connection<'a, B: BuiltIn> {
     built_in: &'a B,
     link: Arc<EditorConnection>,
     server: Server,
+    /// Pillion's own server, beside a shared one.
+    overlaid: Option<Outbox>,
     /// The editor's own providers, as a server for agents.
     hosted: Option<Arc<Instance>>,
     overview: Option<JoinHandle<()>>,
@@ -140,19 +144,24 @@ impl<'a, B: BuiltIn> Connection<'a, B> {
             paths: Default::default(),
             expectations: Default::default(),
             wishes: Default::default(),
+            overlay: (command.is_some() && Overlay::is_needed(&initialize)).then(Default::default),
+            glance: Default::default(),
+            stirred: Default::default(),
         });
         let server = match command {
             Some(command) => {
                 let folders: Vec<PathBuf> =
                     folders.iter().filter_map(|folder| dunce::canonicalize(folder).ok()).collect();
                 let root = folders.first().map_or(root, PathBuf::as_path).to_owned();
-                let launch = Launch { command, root, environment: hello.environment, ..Launch::default() };
+                let launch = Launch { command, root, environment: hello.environment.clone(), ..Launch::default() };
                 Server::Shared(proxy.pool.join(launch, &folders, &link, &initialize)?)
             }
-            None => Server::Own(built_in.start(hello, link.clone(), &initialize).await),
+            None => Server::Own(built_in.start(hello.clone(), link.clone(), &initialize).await),
         };
+        let overlaid =
+            if link.is_overlaid() { Some(built_in.start(hello, link.clone(), &initialize).await) } else { None };
         proxy.links.0.lock().insert(link.holder.connection, link.clone());
-        Ok(Connection { proxy, built_in, link, server, hosted: None, overview: None })
+        Ok(Connection { proxy, built_in, link, server, overlaid, hosted: None, overview: None })
     }
 
     fn receive(&mut self, body: String) -> Result<()> {
@@ -169,14 +178,23 @@ impl<'a, B: BuiltIn> Connection<'a, B> {
         }
         drop(spellings);
 
+        Glance::of(&message).into_iter().for_each(|glance| self.link.note_glance(glance));
         let step = open_documents::follow(&mut self.link.documents.lock(), &message)?;
         match (step, &self.server) {
             (Some((uri, step)), _) => self.document_step(uri, step, message),
             _ if message.kind() == Kind::Response && message.id().starts_with(EDIT_ID_PREFIX) => {
                 self.link.note_answered(message)
             }
-            _ if [open_documents::DID_SAVE, open_documents::DID_CLOSE].contains(&message.method()) => {}
-            (None, Server::Shared(instance)) => instance.handle(Event::Message { client: self.link.client, message }),
+            _ if [open_documents::DID_SAVE, open_documents::DID_CLOSE, FOCUS].contains(&message.method()) => {}
+            (None, Server::Shared(instance)) => {
+                let route = self.link.overlay.as_ref().map_or(Route::Shared, |overlay| overlay.lock().route(&message));
+                if let (Route::Own | Route::Both, Some(own)) = (&route, &self.overlaid) {
+                    self.built_in.admit(&message).iter().for_each(|text| own.send(text));
+                }
+                if !matches!(route, Route::Own) {
+                    instance.handle(Event::Message { client: self.link.client, message });
+                }
+            }
             // Pillion's own server asks nothing.
             (None, Server::Own(_)) if message.kind() == Kind::Response => {
                 self.hosted.as_ref().inspect(|hosted| hosted.handle(Event::ServerMessage(message)));
@@ -199,6 +217,7 @@ impl<'a, B: BuiltIn> Connection<'a, B> {
         self.overview.take().inspect(|task| task.abort());
         self.overview = wishes.overview.then(|| self.built_in.send_overviews(link.clone()));
         *link.wishes.lock() = wishes;
+        link.stirred.notify_one();
     }
 
     /// Core hears first, so that whatever the server then says about a text, an agent can already read that text.
@@ -206,6 +225,10 @@ impl<'a, B: BuiltIn> Connection<'a, B> {
         let (buffers, connection) = (&self.proxy.workspace.buffers, self.link.holder.connection);
         let path = self.link.paths.lock().get(&uri).cloned();
         let mut shown = None;
+        // A change that was asked for is not the person's.
+        if !matches!(step, Step::Closed) && self.link.expectations.lock().is_empty() {
+            self.link.note_glance(Glance::at(&uri));
+        }
         let event = match step {
             Step::Opened { document, baseline } => {
                 // A slow disk must not hold up the other editors on this thread.
@@ -242,6 +265,7 @@ impl<'a, B: BuiltIn> Connection<'a, B> {
             instance.handle(Event::Text { client: self.link.client, uri: uri.clone(), event });
         }
         shown.inspect(|text| self.link.note_shown(&uri, text));
+        self.link.stirred.notify_one();
     }
 
     /// Tells whether the text has not been typed in since the editor last read or wrote the file.

@@ -1,22 +1,25 @@
 //! Carries core's edits and warnings to editors, and believes an edit only once the editor shows its result.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use pillion_workspace::buffers::EditorError::{self, NotApplied};
-use pillion_workspace::buffers::{BufferOwner, Editors};
+use pillion_workspace::buffers::{BufferOwner, Editors, Focus};
 use pillion_workspace::text::TextEdit;
 use pillion_workspace::{Text, WorkPath};
 use ropey::Rope;
 use serde_json::{Value, json};
 
+use crate::focus::Glance;
 use crate::instance::unique_number;
 use crate::link::{EditorConnection, Expectation, Sign};
 use crate::message::method::{APPLY_EDIT, CANCEL};
-use crate::{json, message};
+use crate::{json, message, uri};
 
 /// Every editor connection, by number.
 #[derive(Default)]
@@ -110,11 +113,51 @@ impl Editors for EditorConnections {
         }
         !links.is_empty()
     }
+
+    fn focus(&self) -> Option<Focus> {
+        let (link, Glance { uri, selection, tabs, time }) = self.last_used()?;
+        let own = self.of_editor(&link.holder);
+        let paths = BTreeMap::from_iter(own.iter().flat_map(|link| link.paths.lock().clone()));
+        let open = match &tabs {
+            Some(tabs) => tabs.iter().filter_map(|tab| WorkPath::default().join(tab)).collect(),
+            None => paths.values().cloned().collect(),
+        };
+        let (editor, path) = (link.holder.name.clone(), uri.and_then(|uri| paths.get(&uri).cloned()));
+        Some(Focus { editor, path, selection, is_live: tabs.is_some(), since: time, open })
+    }
+
+    fn reveal(&self, file: &Path, lines: RangeInclusive<u32>) -> Result<String, EditorError> {
+        let link = self.last_used().map(|(link, _)| link).or_else(|| self.all().pop());
+        let link = link.ok_or_else(|| NotApplied("no editor is attached".to_owned()))?;
+        let (editor, id) = (link.holder.name.clone(), format!("{EDIT_ID_PREFIX}{}\"", unique_number()));
+        if !link.abilities.has("/window/showDocument/support") {
+            return Err(NotApplied(format!("{editor} lets no server open a file")));
+        }
+        let end = if lines.start() == lines.end() { lines.start() - 1 } else { *lines.end() };
+        let [start, end] = [lines.start() - 1, end].map(|line| json!({ "line": line, "character": 0 }));
+        let params =
+            json!({ "uri": uri::from_path(file), "takeFocus": true, "selection": { "start": start, "end": end } });
+        let watch = Watch::begin(&link, &id, String::new(), &Rope::new());
+        link.send(&message::request(&id, "window/showDocument", params));
+        match watch.signs.recv_timeout(ANSWER_TIME) {
+            Ok(Sign::Answered(answer)) if json::get(answer.text(), &["result", "success"]) == Some(true) => Ok(editor),
+            _ => Err(NotApplied(format!("{editor} did not show it"))),
+        }
+    }
 }
 
 impl EditorConnections {
     pub fn all(&self) -> Vec<Arc<EditorConnection>> {
         self.0.lock().values().cloned().collect()
+    }
+
+    /// Of one editor's connections, one that reports each move speaks for the others.
+    fn last_used(&self) -> Option<(Arc<EditorConnection>, Glance)> {
+        let glance = |link: Arc<EditorConnection>| link.glance.lock().clone().map(|glance| (link.clone(), glance));
+        let glances = Vec::from_iter(self.all().into_iter().filter_map(glance));
+        let editor = glances.iter().max_by_key(|(_, glance)| glance.time)?.0.holder.editor;
+        let own = glances.into_iter().filter(|(link, _)| link.holder.editor == editor);
+        own.max_by_key(|(_, glance)| (glance.tabs.is_some(), glance.time))
     }
 
     fn of_editor(&self, holder: &BufferOwner) -> Vec<Arc<EditorConnection>> {

@@ -9,9 +9,11 @@ use pillion_workspace::buffers::{BufferOwner, same_text};
 use ropey::Rope;
 use serde::Deserialize;
 
+use crate::focus::Glance;
 use crate::message::Message;
 use crate::multiplexer::{Abilities, ClientId};
 use crate::open_documents::{OpenDocument, OpenDocuments};
+use crate::overlay::{Overlay, Side};
 use crate::transport::Outbox;
 use crate::uri_mapping::Spellings;
 
@@ -27,6 +29,10 @@ pub struct EditorConnection {
     /// By the id of the request that should lead to them.
     pub expectations: Mutex<HashMap<String, Expectation>>,
     pub wishes: Mutex<Wishes>,
+    pub(crate) overlay: Option<Mutex<Overlay>>,
+    pub(crate) glance: Mutex<Option<Glance>>,
+    /// Wakes when a document or a wish changes.
+    pub stirred: tokio::sync::Notify,
 }
 
 /// What an editor asks of Pillion's own language server, as the section `pillion` of its settings.
@@ -66,8 +72,25 @@ pub struct Offer {
 
 impl EditorConnection {
     pub fn send(&self, message: &str) {
-        let message = self.spellings.lock().outward(message);
-        self.outbox.send(&message);
+        self.send_from(Side::Shared, message);
+    }
+
+    /// For what Pillion's own server says.
+    pub fn send_own(&self, message: &str) {
+        self.send_from(Side::Own, message);
+    }
+
+    /// Whether the editor takes a shared server for the only one.
+    pub fn is_overlaid(&self) -> bool {
+        self.overlay.is_some()
+    }
+
+    fn send_from(&self, side: Side, message: &str) {
+        let send = |message: &str| self.outbox.send(&self.spellings.lock().outward(message));
+        match &self.overlay {
+            Some(overlay) => overlay.lock().join(side, message).iter().for_each(|joined| send(joined)),
+            None => send(message),
+        }
     }
 
     /// The URI and state of the editor's document for a file.
@@ -83,6 +106,14 @@ impl EditorConnection {
             if expected.uri == uri && same_text(&expected.text, text) {
                 let _ = expected.listener.send(Sign::Shown);
             }
+        }
+    }
+
+    /// What an editor reports is not replaced by what is overheard.
+    pub(crate) fn note_glance(&self, glance: Glance) {
+        let mut last = self.glance.lock();
+        if glance.tabs.is_some() || last.as_ref().is_none_or(|last| last.tabs.is_none()) {
+            *last = Some(glance);
         }
     }
 

@@ -159,6 +159,19 @@ export interface ToolArguments {
     /** The handle from a reply that was cut. No other argument needs repeating. */
     continue?: string | undefined;
   };
+  /** What the person is looking at in their editor: the file, selection, open tabs and problems. For "fix this". */
+  looking_at: CommonArguments;
+  /** Show the person a place in their editor. */
+  reveal: CommonArguments & {
+    /** The file. */
+    path: string;
+    /** The first line; 1 by default. */
+    startLine?: number | undefined;
+    /** The same as `startLine`. */
+    line?: number | undefined;
+    /** The last line to select. */
+    endLine?: number | undefined;
+  };
   /** Replace exact text. Replies with the errors that it caused in any file. Line endings need not match, and the file keeps its own. A miss shows the closest text. */
   replace_text: CommonArguments & {
     /** The file. */
@@ -624,6 +637,17 @@ export interface ToolArguments {
     force?: boolean | undefined;
     /** Show the diff that it would make, and write nothing. */
     dryRun?: boolean | undefined;
+  };
+  /** List the agents' hunks that the person has not yet kept or undone. Only a person can keep and undo. Each takes hunks' ids, files, folders, turns (`c7`), revisions (`r8`) or `all`. */
+  review: CommonArguments & {
+    /** List only this file or folder. */
+    path?: string | undefined;
+    /** Accept these. */
+    keep?: ReadonlyArray<string> | undefined;
+    /** Take these out, as one transaction that `redo` brings back. */
+    undo?: ReadonlyArray<string> | undefined;
+    /** Why they are undone, for the agent. */
+    reason?: string | undefined;
   };
   /** The commits that changed a symbol, newest first, through renames and moves. Uncommitted changes come first. Merge commits are left out. */
   history: CommonArguments & {

@@ -67,6 +67,8 @@ pub enum Command {
     },
     #[command(flatten)]
     Shortcut(Shortcut),
+    /// Keep or undo the agents' changes, hunk by hunk
+    Review(super::review::Review),
     /// List or run the tests that the changes can reach
     Affected(Affected),
     /// Run the tests once, and store which functions each executes, so that changes run fewer of them

@@ -8,6 +8,7 @@ mod output;
 mod pager;
 mod record;
 mod resident;
+mod review;
 mod shortcuts;
 
 use std::io::Read;
@@ -91,6 +92,7 @@ pub fn run() -> ExitCode {
             Ok(block_on(context.call(tool, arguments)))
         }
         Command::Record(record) => block_on(record.run(&context, folder)),
+        Command::Review(review) => block_on(review.run(&context, folder)),
         Command::Index => Ok(block_on(context.request(Action::Index))),
         Command::Init(options) => block_on(setup::init::run(&context, options)),
         Command::Remove(options) => block_on(setup::remove::run(&context, options)),

@@ -157,7 +157,7 @@ pub enum Shortcut {
     Checkpoint { note: Vec<String> },
     /// Go back to a checkpoint or a revision; with none, list them
     Revert {
-        /// Several revisions, or a range such as r5..r8, are undone alone
+        /// The checkpoint (c2) or revision (r7) to go back to. Several revisions, or a range such as r5..r8, are undone alone
         checkpoint: Vec<String>,
         /// mine (what agents and the command line changed) or all
         #[arg(long)]
@@ -168,6 +168,7 @@ pub enum Shortcut {
         /// Only this file or folder, or FILE:FIRST-LAST
         #[arg(long = "path")]
         paths: Vec<String>,
+        /// Go ahead although HEAD has moved, or the changes are an editor's or another connected agent's
         #[arg(long)]
         force: bool,
         /// Print the diff that it would make

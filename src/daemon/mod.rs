@@ -76,6 +76,8 @@ fn serve(root: &Path, environment: &Environment) -> Result<std::convert::Infalli
     tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?.block_on(async {
         let proxy = Proxy::new(workspace.clone());
         let journal = Journal::open(workspace.clone(), history, Some(proxy.editors()));
+        let told = Arc::downgrade(&proxy);
+        journal.review.on_change(move || _ = told.upgrade().inspect(|proxy| proxy.tick()));
         let services = Services::new(workspace.clone(), journal, Some(proxy.servers()), environment.clone());
         let listener = os::Listener::bind(&places.socket()?)?;
         let daemon = Arc::new(Daemon {

@@ -68,6 +68,9 @@ pub fn farewell(daemon: &Daemon, caller: &Caller) -> Reply {
 }
 
 fn names(clients: &[Attached]) -> String {
-    let names: Vec<String> = clients.iter().map(|client| format!("{} ({})", client.name, client.kind)).collect();
+    let mut names: Vec<String> = clients.iter().map(|client| format!("{} ({})", client.name, client.kind)).collect();
+    // An editor has a connection for each server.
+    let mut editors = std::collections::BTreeSet::new();
+    names.retain(|name| !name.ends_with("(editor)") || editors.insert(name.clone()));
     if names.is_empty() { "none".to_owned() } else { names.join(", ") }
 }

@@ -76,7 +76,7 @@ async fn check(context: &Context, report: &mut Report) {
             Vec::new()
         }
     };
-    languages::report(&needs, report);
+    languages::report(context, &needs, report).await;
     if environment.get("PILLION_SERVERS") == Some("0") {
         report.add("server", Status::Warning, "PILLION_SERVERS=0 keeps servers from starting").remedy("unset it");
     }
@@ -126,7 +126,12 @@ async fn check_daemon(context: &Context, report: &mut Report) -> Value {
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
     let log = report.show(Path::new(&text(&data["log"])));
     report.add("daemon", Status::Ok, format!("pid {}, Pillion {}, log in {log}", data["pid"], text(&data["version"])));
-    for server in data["servers"].as_array().into_iter().flatten().filter(|server| server["pid"].is_null()) {
+    for server in data["servers"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter(|server| server["pid"].is_null() && server["state"] != "running")
+    {
         let name = text(&server["name"]);
         report
             .add("server", Status::Warning, format!("{name} is {}", text(&server["state"])))

@@ -93,7 +93,7 @@ impl Editor {
         }
         match self {
             Editor::Nvim => Entry { name: "nvim", file: "init.lua", text: neovim(&servers, &lsp(&[])) },
-            Editor::Helix => Entry { name: "helix", file: "languages.toml", text: helix(&servers) },
+            Editor::Helix => Entry { name: "helix", file: "languages.toml", text: helix(&servers, &lsp(&[])) },
             Editor::Emacs => Entry { name: "emacs", file: "init.el", text: emacs(&servers) },
             Editor::Zed => Entry { name: "zed", file: "settings.json", text: zed(&servers) },
         }
@@ -114,26 +114,34 @@ fn neovim(servers: &[Shared], own: &[String]) -> String {
         text += &format!("  root_markers = {{ \".git\", \".pillion\" }},\n}})\nvim.lsp.enable({name})\n");
     }
     let own = quoted(own, ", ");
-    text += "-- Shares the buffers of every other kind of file too.\n";
+    text += "-- Shows an agent's hunks for review, and shares the buffers of every other kind of file.\n";
     text += &format!(
         "vim.lsp.config(\"pillion\", {{ cmd = {{ {own} }}, root_markers = {{ \".pillion\" }}, workspace_required = true }})\n"
     );
-    text + "vim.lsp.enable(\"pillion\")\n"
+    text + "vim.lsp.enable(\"pillion\")\n" + NEOVIM_REFRESH
 }
 
-fn helix(servers: &[Shared]) -> String {
-    let mut tables = Vec::new();
+const NEOVIM_REFRESH: &str = r#"-- Reloads what an agent wrote, and draws the Keep and Undo lenses.
+vim.api.nvim_create_autocmd({ "BufEnter", "CursorHold", "FocusGained", "InsertLeave" }, {
+  callback = function(event)
+    if #vim.lsp.get_clients({ bufnr = event.buf, name = "pillion" }) > 0 then
+      vim.cmd.checktime(event.buf)
+      vim.lsp.codelens.refresh({ bufnr = event.buf })
+    end
+  end,
+})
+"#;
+
+fn helix(servers: &[Shared], own: &[String]) -> String {
+    let table = |name: &str, words: &[String]| {
+        format!("[language-server.{name}]\ncommand = {}\nargs = [{}]\n", json!(words[0]), quoted(&words[1..], ", "))
+    };
+    let mut tables = vec![table("pillion", own)];
     for Shared { name, words, languages } in servers {
-        tables.push(format!(
-            "[language-server.{name}]\ncommand = {}\nargs = [{}]\n",
-            json!(words[0]),
-            quoted(&words[1..], ", ")
-        ));
-        tables.extend(
-            languages
-                .iter()
-                .map(|language| format!("[[language]]\nname = \"{language}\"\nlanguage-servers = [\"{name}\"]\n")),
-        );
+        tables.push(table(name, words));
+        tables.extend(languages.iter().map(|language| {
+            format!("[[language]]\nname = \"{language}\"\nlanguage-servers = [\"{name}\", \"pillion\"]\n")
+        }));
     }
     tables.join("\n")
 }

@@ -30,9 +30,8 @@ impl Prompt {
 
     pub fn confirm(self, question: &str) -> bool {
         match self {
-            Prompt::Terminal => {
-                ask(&format!("{question} [y/N]")).is_some_and(|answer| matches!(answer.as_str(), "y" | "yes"))
-            }
+            Prompt::Terminal => ask(&format!("{question} [y/N]"))
+                .is_some_and(|answer| matches!(answer.to_lowercase().as_str(), "y" | "yes")),
             other => other == Prompt::Agreed,
         }
     }
@@ -52,6 +51,7 @@ impl Prompt {
         let default = if suggested.is_empty() { "Enter for none" } else { "Enter for those with *, 0 for none" };
         loop {
             let Some(answer) = ask(&format!("Numbers or names ({default}):")) else { return Vec::new() };
+            let answer = answer.to_lowercase();
             let words = answer.split([' ', ',']).filter(|word| !word.is_empty());
             let position = |word: &str| {
                 (1..).zip(choices).position(|(number, choice)| choice.name == word || number.to_string() == word)
@@ -71,7 +71,7 @@ impl Prompt {
 }
 
 /// None at the end of input.
-fn ask(question: &str) -> Option<String> {
+pub fn ask(question: &str) -> Option<String> {
     eprint!("{} ", style(question).bold().for_stderr());
     std::io::stderr().flush().ok()?;
     let mut answer = String::new();
@@ -79,5 +79,5 @@ fn ask(question: &str) -> Option<String> {
         eprintln!();
         return None;
     }
-    Some(answer.trim().to_lowercase())
+    Some(answer.trim().to_owned())
 }

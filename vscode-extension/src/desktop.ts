@@ -6,9 +6,11 @@ import { registerRevert } from "./commands/revert";
 import { registerRouting } from "./commands/routing";
 import { registerSupport } from "./commands/support";
 import { registerTests } from "./commands/tests";
+import { registerReviewCommands } from "./review/commands";
+import { registerMarks } from "./review/marks";
+import { registerReviewView } from "./review/view";
 import { registerCoverage } from "./views/coverage";
 import { registerDiffs } from "./views/diffs";
-import { registerMarks } from "./views/marks";
 import { registerServers } from "./views/servers";
 import { registerStatusBar } from "./views/status-bar";
 import { registerTimeline } from "./views/timeline";
@@ -25,6 +27,8 @@ export function activate(context: vscode.ExtensionContext): void {
     ...registerTimeline(worktrees),
     ...registerDiffs(worktrees),
     ...registerMarks(worktrees, context),
+    ...registerReviewView(worktrees),
+    ...registerReviewCommands(worktrees),
     ...registerCoverage(worktrees),
     ...registerRevert(worktrees),
     ...registerTests(worktrees),

@@ -21,10 +21,43 @@ export interface Entry {
   id: string;
   revision: number;
   title: string;
-  author: { kind: "agent" | "person" | "editor" | "outside"; name?: string };
+  author: Author;
   time: number;
+  /** The checkpoint that began its turn. */
+  turn: string | null;
+  isTurn: boolean;
   /** Null for a checkpoint. */
   files: Files | null;
+}
+
+export interface Author {
+  kind: "agent" | "person" | "editor" | "outside";
+  name?: string;
+}
+
+/** A file's hunks that await review. With none, the file has left the review. */
+export interface Pending {
+  path: string;
+  /** Of the document that the hunks are placed in, if the file is open. */
+  version: number | null;
+  created: boolean;
+  deleted: boolean;
+  hunks: Hunk[];
+}
+
+export interface Hunk {
+  id: string;
+  /** From 1. Where lines were only removed, the one that follows them. */
+  line: number;
+  added: number;
+  removed: number;
+  author: Author;
+  revision: number;
+  cause: string;
+  turn: { id: string; prompt: string } | null;
+  symbol: string | null;
+  old: string;
+  new: string;
 }
 
 export interface Files {

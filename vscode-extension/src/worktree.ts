@@ -9,8 +9,9 @@ import {
   StreamMessageWriter,
 } from "vscode-jsonrpc/node";
 import { Buffers } from "./buffers";
+import { reportFocus, showDocument } from "./focus";
 import { isWithin, withoutLinks } from "./paths";
-import { EDITOR, type Entry, type Overview, type Reply } from "./protocol";
+import { EDITOR, type Entry, type Overview, type Pending, type Reply } from "./protocol";
 import { offer } from "./providers/languages";
 import { serveProviders } from "./providers/server";
 import { plain, reasonOf } from "./words";
@@ -24,6 +25,8 @@ export class Worktree implements vscode.Disposable {
   /** Undefined while no daemon runs. */
   overview: Overview | undefined;
   timeline: Entry[] = [];
+  /** By path. */
+  readonly review = new Map<string, Pending>();
   buffers: Buffers | undefined;
 
   private readonly process: ChildProcessWithoutNullStreams;
@@ -55,12 +58,19 @@ export class Worktree implements vscode.Disposable {
     const connection = (this.connection = createMessageConnection(reader, writer));
     connection.onNotification("pillion/overview", (overview?: Overview) => {
       this.overview = overview;
+      if (!overview) this.review.clear();
       listener.changed();
     });
     connection.onNotification("pillion/timeline", ({ entries }: { entries: Entry[] }) => {
       this.timeline = entries;
       listener.changed();
     });
+    connection.onNotification("pillion/review", (file: Pending) => {
+      if (file.hunks.length > 0) this.review.set(file.path, file);
+      else this.review.delete(file.path);
+      listener.changed();
+    });
+    connection.onRequest("window/showDocument", showDocument);
     connection.onNotification("window/showMessage", ({ message }: { message: string }) => {
       log.warn(message);
       void vscode.window.showWarningMessage(plain(message));
@@ -91,6 +101,13 @@ export class Worktree implements vscode.Disposable {
     return place
       ? vscode.Uri.file(path.join(place.folder.fsPath, path.relative(place.real.fsPath, file.fsPath)))
       : file;
+  }
+
+  /** The reverse of `uri`. */
+  pathOf(file: vscode.Uri): string {
+    const place = this.places.find(({ folder }) => isWithin(file, folder));
+    const real = place ? path.join(place.real.fsPath, path.relative(place.folder.fsPath, file.fsPath)) : file.fsPath;
+    return path.relative(this.root, real).replaceAll(path.sep, "/");
   }
 
   async request<Result>(method: string, params: object): Promise<Result> {
@@ -124,7 +141,10 @@ export class Worktree implements vscode.Disposable {
       processId: process.pid,
       clientInfo: { name: EDITOR, version: vscode.version },
       workspaceFolders: this.folders.map((folder) => ({ uri: folder.toString(), name: path.basename(folder.fsPath) })),
-      capabilities: { workspace: { applyEdit: true, workspaceEdit: { documentChanges: true } } },
+      capabilities: {
+        workspace: { applyEdit: true, workspaceEdit: { documentChanges: true } },
+        window: { showDocument: { support: true } },
+      },
     });
     if (this.isDisposed) return;
     this.notify("initialized", {});
@@ -136,6 +156,8 @@ export class Worktree implements vscode.Disposable {
     );
     this.subscriptions.push(
       this.buffers,
+      // A message would start a daemon that was stopped.
+      ...reportFocus(this, (focus) => this.overview && this.notify("pillion/focus", focus)),
       vscode.extensions.onDidChange(() => this.sendSettings()),
       vscode.workspace.onDidChangeConfiguration(() => this.sendSettings()),
     );

@@ -307,6 +307,45 @@ check("an agent's turn is undone and redone by commands", async () => {
   }
 });
 
+check("the person keeps one of a shell's hunks, undoes one and edits the third, while typing", async () => {
+  const text = (...prices) => prices.map((price, index) => `export const p${index} = ${price};\n\n`).join("");
+  const hook = (name, more) => editor.hook("shop", { hook_event_name: name, ...more });
+  const sed = { tool_name: "Bash", tool_use_id: "1", tool_input: { command: "sed -i s/10/20/ lib/prices.js" } };
+  const lenses = (title) => editor.page.locator(".codelens-decoration a", { hasText: title });
+  await editor.command("Pillion: Keep All Hunks");
+  await editor.row("Nothing to review").or(editor.page.getByText("Nothing to review")).first().waitFor();
+  editor.write({ "shop/lib/prices.js": text(10, 10, 10) });
+  await editor.type("lib/prices.js", "// typed");
+  await eventually(async () => assert.match(await call("read_range", { path: "lib/prices.js" }), /typed/));
+  await hook("UserPromptSubmit", { prompt: "Raise the prices" });
+  await hook("PreToolUse", sed);
+  await editor.run("sed", ["-i", "s/10/20/", editor.path("shop/lib/prices.js")]);
+  await hook("PostToolUse", sed);
+  await editor.row(/Raise the prices.*3 hunks/).waitFor();
+  await editor.row(/^sed.*prices\.js/).waitFor();
+  await eventually(async () => assert.equal(await lenses("Undo").count(), 3));
+  await editor.screenshot("review");
+
+  for (const key of ["Control+k", "]"]) await editor.page.keyboard.press(key);
+  await eventually(async () => assert.match(await call("looking_at", {}), /is at lib\/prices\.js:1\n.*p0 = 20/));
+  for (const key of ["Control+k", "y"]) await editor.page.keyboard.press(key);
+  await eventually(async () => assert.equal(await lenses("Undo").count(), 2));
+  await lenses("Undo").first().click();
+  await editor.row(/Raise the prices.*1 hunk/).waitFor();
+  await call("reveal", { path: "lib/prices.js", line: 5 });
+  await eventually(async () => assert.match(await call("looking_at", {}), /is at lib\/prices\.js:5/));
+  await editor.openFile("lib/prices.js");
+  for (const key of ["End", "ArrowLeft", "5"]) await editor.page.keyboard.press(key);
+  await eventually(async () => assert.equal(await marks(), 0));
+  assert.equal(await editor.shown("lib/prices.js"), `${text(20, 10, 205)}// typed\n`);
+
+  await editor.command("Pillion: Restart");
+  await eventually(async () => assert.match(await call("read_range", { path: "lib/prices.js" }), /205/));
+  assert.match(await call("review", {}), /^nothing to review/);
+  assert.match(await hook("UserPromptSubmit", { prompt: "Go on" }), /undid your change at lib\/prices\.js:3/);
+  await editor.command("File: Revert File");
+});
+
 check("a multi-root window serves each worktree, by whatever path it was opened", async () => {
   await editor.project("admin", {
     "web/tsconfig.json": SHOP["tsconfig.json"],

@@ -152,6 +152,13 @@ export class Editor {
     return JSON.parse(await this.run(this.binary, ["status", "--json"], this.path(name)));
   }
 
+  /** Sends one of Claude Code's hook events, and gives what the model is told. */
+  async hook(project, event) {
+    const running = promisify(execFile)(this.binary, ["hook", "claude"], { cwd: this.path(project), env: this.env });
+    running.child.stdin.end(JSON.stringify({ session_id: "chat", cwd: this.path(project), ...event }));
+    return (await running).stdout;
+  }
+
   /** An MCP client with only HOME and PATH, as some hosts start one. It gives a function that calls a tool. */
   async agent(project, name = "claude-code") {
     const client = new Client({ name, version: "1.0.0" });

@@ -6,6 +6,7 @@ mod fault;
 pub mod history;
 mod path_lock;
 mod recovery;
+pub mod review;
 mod stale_buffers;
 #[cfg(test)]
 mod tests;
@@ -19,14 +20,16 @@ use history::History;
 use parking_lot::{Mutex, MutexGuard};
 use path_lock::PathLocks;
 use pillion_workspace::buffers::Editors;
-use pillion_workspace::{Result, Task, Workspace};
+use pillion_workspace::{Author, Result, Task, Workspace};
+use review::Review;
 use stale_buffers::StaleBuffers;
 pub use transaction::FileWrite;
 
 pub struct Journal {
     pub history: Arc<History>,
+    pub review: Review,
     workspace: Arc<Workspace>,
-    editors: Option<Arc<dyn Editors>>,
+    pub editors: Option<Arc<dyn Editors>>,
     writer: Mutex<()>,
     locks: PathLocks,
     stale_buffers: StaleBuffers,
@@ -43,7 +46,8 @@ impl Journal {
     /// Completes or takes back whatever a crash interrupted, so call it before the workspace's first sync.
     pub fn open(workspace: Arc<Workspace>, history: Arc<History>, editors: Option<Arc<dyn Editors>>) -> Arc<Journal> {
         let (writer, locks, stale_buffers) = Default::default();
-        let journal = Arc::new(Journal { history, workspace, editors, writer, locks, stale_buffers });
+        let review = Review::new(workspace.state_folder(), history.clone());
+        let journal = Arc::new(Journal { history, review, workspace, editors, writer, locks, stale_buffers });
         if let Err(error) = journal.write_uncancelled().recover_unfinished() {
             tracing::error!("the journal was not recovered, so writes will fail until it is: {error}");
         }
@@ -63,6 +67,11 @@ impl Journal {
 
     pub fn write_uncancelled(self: &Arc<Self>) -> WriteGuard<'_> {
         WriteGuard { journal: self, _held: self.writer.lock() }
+    }
+
+    /// What a caller has not been told yet.
+    pub fn take_notices(&self, author: &Author) -> Vec<String> {
+        [self.workspace.take_notices(author), self.review.take_notices(author)].concat()
     }
 
     /// Has the editors save whose people chose that before an agent's builds and tests.

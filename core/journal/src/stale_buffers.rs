@@ -14,7 +14,7 @@ use pillion_workspace::words::some_of;
 use pillion_workspace::{Author, Change, ChangeKind, ErrorKind, Revision, Text, WorkPath, Workspace};
 
 use crate::Journal;
-use crate::history::Record;
+use crate::history::{FileChange, Past, Record};
 
 /// An editor that keeps declining is left alone, since each attempt may ask the person.
 const MAX_REFUSALS: usize = 1;
@@ -65,6 +65,16 @@ impl Journal {
             authors.push((author.clone(), revision));
             writes.insert(record.path.clone(), Write { before, after, authors, editors });
         }
+    }
+
+    /// The same for what an agent's command wrote, which goes at once into a buffer that has unsaved typing.
+    pub fn follow_command(self: &Arc<Self>, past: &Past, changes: &[FileChange]) {
+        for change in changes.iter().filter(|change| !self.workspace.buffers.held(&change.path).is_empty()) {
+            if let Ok(record) = past.record(change) {
+                self.follow_writes(change.author(), change.entry.revision, &[record]);
+            }
+        }
+        self.review_followed_writes();
     }
 
     /// For writes that the log told of: keeps those that are on the disk and that a buffer's baseline lacks.

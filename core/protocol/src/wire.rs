@@ -169,6 +169,9 @@ pub struct ServerStatus {
     pub state: String,
     /// How many editors share it.
     pub editors: usize,
+    /// Of the files that it serves, if it is an editor's own providers.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub extensions: Vec<String>,
     pub command: Vec<String>,
     pub root: PathBuf,
 }

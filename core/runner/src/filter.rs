@@ -127,10 +127,17 @@ fn area_for<'a>(project: &'a Project, file: &WorkPath) -> Option<&'a Area> {
     project.areas.iter().find(|area| area.path == deepest.path && family(area) == family_of(file)).or(Some(deepest))
 }
 
-fn site_for<'a>(analysis: &'a Analysis, file: &WorkPath) -> Option<Site<'a>> {
+pub(crate) fn site_for<'a>(analysis: &'a Analysis, file: &WorkPath) -> Option<Site<'a>> {
     let family = family_of(file)?;
     let runs = |site: &Site| site.toolchain.family() == Some(family) && site.filtered(Filter::Tests(&[])).is_some();
     sites_around(analysis, file).into_iter().find(runs)
+}
+
+/// Whether a line of the project's settings runs it.
+pub(crate) fn is_declared(analysis: &Analysis, test: &SelectedTest) -> Result<bool> {
+    let project = analysis.workspace.project()?;
+    let steps = |area| declared_steps(&project, area, std::slice::from_ref(test), ChosenBy::Changes);
+    Ok(area_for(&project, &test.path).map(steps).transpose()?.flatten().is_some())
 }
 
 /// None when the area leaves these tests to discovery.

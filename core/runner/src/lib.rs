@@ -5,6 +5,7 @@
 
 pub mod declared;
 pub mod discovery;
+pub mod doctests;
 mod environment;
 mod export;
 pub mod filter;

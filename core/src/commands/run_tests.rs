@@ -2,6 +2,7 @@
 
 use pillion_analysis::affected::{self, Scope, SelectedTest};
 use pillion_protocol::tools::validate::{CheckKind, RunTests, Running, TestScope};
+use pillion_runner::doctests::steps_for_doctests;
 use pillion_runner::filter::{ChosenBy, steps_for_name, steps_for_tests};
 use pillion_runner::plan::{Plan, without_repeats};
 use pillion_runner::report::{Report, list};
@@ -104,10 +105,14 @@ impl Request<'_> {
         (plan.is_selection, plan.chosen_by) = (true, selection.is_by_record.then(|| selection.source()));
         plan.changed_functions = selection.changed_functions;
         plan.gaps.extend((!unanalyzed.is_empty()).then(|| format!("not analysed: {} ({RUN_ALL})", list(&unanalyzed))));
+        plan.steps = steps_for_doctests(self.call, &selection.changed)?;
         if !selection.tests.is_empty() {
             let unreached = &selection.unreached;
             plan.gaps.extend((!unreached.is_empty()).then(|| format!("no test is seen to reach {}", list(unreached))));
             return self.chosen(plan, selection.tests, ChosenBy::Changes);
+        }
+        if !plan.steps.is_empty() {
+            return carry_out(self.call, plan, self.running, self.is_dry);
         }
         plan.gaps.extend(pillion_runner::job::unexecuted(self.call, &plan));
         Ok(match (selection.changed.is_empty(), unanalyzed.is_empty()) {

@@ -32,6 +32,8 @@ pub struct Conversation {
     tools: Vec<(String, Span, Instant)>,
     /// The files with unsaved typing that it knows of, each with what it was told.
     unsaved: BTreeSet<(WorkPath, &'static str)>,
+    /// When the selection that it was last told of was made.
+    selection: Option<Instant>,
     pub tests: TestCommands,
 }
 
@@ -48,6 +50,7 @@ impl Conversations {
             turn: None,
             tools: Vec::new(),
             unsaved: BTreeSet::new(),
+            selection: None,
             tests: TestCommands::default(),
         };
         all.push_front(known.unwrap_or_else(|| (event.session.clone(), Arc::new(new().into()))));
@@ -82,6 +85,11 @@ impl Conversation {
             self.turn = Some((prompt, call.revision, Instant::now()));
         }
         Ok(())
+    }
+
+    pub fn new_selection(&mut self, call: &Call) -> Option<String> {
+        let (line, since) = crate::focus::selection(call)?;
+        (self.selection.replace(since) != Some(since)).then_some(line)
     }
 
     pub fn expect(&mut self, id: &str, span: Span) {
@@ -121,7 +129,7 @@ impl Conversation {
                     )
                 }
                 _ if is_written => {
-                    ("your change is only on the disk, and a save there can overwrite it", String::new())
+                    ("your change is merged into that buffer, and the disk lacks the typing", String::new())
                 }
                 _ if named.contains(path) || words.any(|word| word == path.file_name()) => {
                     ("the disk's text lacks it, and Pillion's tools read and edit the editor's", String::new())

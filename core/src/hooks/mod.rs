@@ -36,7 +36,10 @@ pub fn handle(call: &mut Call, event: HookEvent) -> Result<Reply> {
     conversation.act_for(call, &event)?;
     let (call, mut news, mut hint, mut waits) = (&*call, Vec::new(), None, false);
     match &event.moment {
-        Moment::Prompt(prompt) => conversation.begin_turn(call, summary::of_prompt(prompt))?,
+        Moment::Prompt(prompt) => {
+            conversation.begin_turn(call, summary::of_prompt(prompt))?;
+            news.extend(conversation.new_selection(call));
+        }
         Moment::Before(tool) => announce(call, &mut conversation, tool),
         Moment::After(tool) => {
             let changes = conversation.end(&tool.id);
@@ -66,7 +69,7 @@ pub fn handle(call: &mut Call, event: HookEvent) -> Result<Reply> {
     let mut lines = diagnostics::unheard(&call.host, &author, deadline, is_stop);
     if !is_stop {
         hint.inspect(|hint| _ = hint.recv_timeout(deadline.saturating_duration_since(Instant::now())));
-        lines.extend(news.into_iter().chain(call.workspace.take_notices(&author)));
+        lines.extend(news.into_iter().chain(call.services.journal.take_notices(&author)));
     }
     Ok(Reply::success(lines.join("\n"), json!({})))
 }
@@ -115,12 +118,13 @@ pub(crate) fn check(call: &Call, sources: Vec<FileChange>) -> Result<Option<Stri
     }
 }
 
-/// What the revisions did to source files, as an agent sees those.
+/// Brings a command's revisions to the editors. Gives what they did to source files, as an agent sees those.
 pub(crate) fn sources(call: &Call, revisions: &[Revision]) -> Result<Vec<FileChange>> {
     let Some((first, last)) = revisions.first().zip(revisions.last()) else { return Ok(Vec::new()) };
     let past = call.past()?;
     let mut changes = past.changes(Revision(first.0 - 1), *last)?;
     changes.retain(|it| revisions.contains(&it.entry.revision) && it.layer == Layer::Disk && it.is_shown());
+    call.services.journal.follow_command(&past, &changes);
     let mut sources = Vec::new();
     for (path, changes) in by_path(changes, &WorkPath::default()) {
         if Language::of_path(path.as_str()).is_none() || sources.len() > MAX_CHECKED_FILES {

@@ -77,10 +77,10 @@ impl Status {
     pub fn lines(&self, verbose: bool) -> Vec<String> {
         let Status { working_set, stale, saved_tokens, high_water_tokens, low_water_tokens, prefetch, swap, .. } = self;
         let stale = if stale.is_empty() { String::new() } else { format!("; {} stale", stale.len()) };
-        let mut lines = vec![
-            format!("{working_set}{stale}"),
-            format!("savings: about {saved_tokens} tokens, against reading whole files"),
-        ];
+        let mut lines = vec![format!("{working_set}{stale}")];
+        lines.extend(
+            (*saved_tokens > 0).then(|| format!("savings: about {saved_tokens} tokens, against reading whole files")),
+        );
         if verbose {
             let precision = prefetch.precision.map_or("none yet".to_owned(), |share| format!("{:.0}%", share * 100.0));
             lines.extend([

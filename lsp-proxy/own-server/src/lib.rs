@@ -1,9 +1,10 @@
-//! Pillion's own language server: symbols for any grammar, a function's tests, and checkpoints as commands.
+//! Pillion's own language server: symbols for any grammar, a function's tests, the review, and checkpoints as commands.
 //!
 //! Its connection follows the editor's documents as it does for any server, so none of those notifications come here.
 
 mod coverage;
 mod overview;
+mod review;
 mod symbols;
 mod timeline;
 
@@ -39,11 +40,13 @@ struct OwnServer {
 }
 
 /// Each command, the tool behind it, and the argument that a bare string stands for.
-const COMMANDS: [(&str, &str, &str); 4] = [
+const COMMANDS: [(&str, &str, &str); 6] = [
     ("pillion.checkpoint", "checkpoint", "note"),
     ("pillion.revert", "revert", "checkpointId"),
     ("pillion.undo", "undo", "force"),
     ("pillion.redo", "redo", "force"),
+    (review::KEEP, "review", "keep"),
+    (review::UNDO, "review", "undo"),
 ];
 
 /// Takes a tool's name and arguments, and gives its whole reply, for an editor that shows that itself. As a command, it is
@@ -52,8 +55,10 @@ const CALL: &str = "pillion.call";
 
 impl BuiltIn for OwnServers {
     async fn start(&self, hello: Hello, link: Arc<EditorConnection>, initialize: &Message) -> Outbox {
-        start(self.services.clone(), self.services.workspace.connect(hello.client, hello.environment), link, initialize)
-            .await
+        let caller = self.services.workspace.connect(hello.client, hello.environment);
+        let outbox = start(self.services.clone(), caller, link.clone(), initialize).await;
+        tokio::spawn(review::keep_marked(self.services.clone(), self.proxy.clone(), link));
+        outbox
     }
 
     /// tower-lsp stops reading at the first message that its types cannot hold, so it gets only what it has a use for,
@@ -84,19 +89,20 @@ async fn start(
     let (service, socket) = LspService::build(|client| OwnServer { client, services, caller, link: link.clone() })
         .custom_method("pillion/filesSince", OwnServer::files_since)
         .custom_method("pillion/text", OwnServer::past_text)
-        .custom_method("pillion/marks", OwnServer::marks)
         .finish();
     tokio::spawn(Server::new(input, output, socket).serve(service));
 
     // tower-lsp refuses an `initialize` with any capability that its types cannot hold, and needs none of them.
     let (outbox, mut inbox) = (Outbox::new(to_server), Inbox::new(from_server));
     outbox.send(&message::request(initialize.id(), "initialize", json!({ "capabilities": {} })));
-    if let Some(Frame::Body(reply)) = inbox.next().await {
+    if let Some(Frame::Body(reply)) = inbox.next().await
+        && !link.is_overlaid()
+    {
         link.send(&reply);
     }
     tokio::spawn(async move {
         while let Some(Frame::Body(body)) = inbox.next().await {
-            link.send(&body);
+            link.send_own(&body);
         }
     });
     outbox
@@ -116,6 +122,8 @@ impl LanguageServer for OwnServer {
             text_document_sync: Some(sync.into()),
             document_symbol_provider: Some(lsp::OneOf::Left(true)),
             workspace_symbol_provider: Some(lsp::OneOf::Left(true)),
+            hover_provider: Some(true.into()),
+            code_action_provider: Some(true.into()),
             code_lens_provider: Some(lsp::CodeLensOptions { resolve_provider: None }),
             diagnostic_provider: Some(lsp::DiagnosticServerCapabilities::Options(Default::default())),
             execute_command_provider: Some(lsp::ExecuteCommandOptions { commands, ..Default::default() }),
@@ -144,7 +152,24 @@ impl LanguageServer for OwnServer {
     }
 
     async fn code_lens(&self, params: lsp::CodeLensParams) -> Result<Option<Vec<lsp::CodeLens>>> {
-        self.test_lenses(params.text_document.uri.as_str()).await.map(Some)
+        let uri = params.text_document.uri;
+        let mut lenses = self.test_lenses(uri.as_str()).await?;
+        if !self.link.wishes.lock().overview {
+            lenses.extend(self.pending(&uri).await?.lenses());
+        }
+        Ok(Some(lenses))
+    }
+
+    async fn code_action(&self, params: lsp::CodeActionParams) -> Result<Option<lsp::CodeActionResponse>> {
+        // An editor that asks for a kind, as on a save, applies what it gets unasked.
+        let is_wanted = params.context.only.is_none_or(|kinds| kinds.contains(&lsp::CodeActionKind::QUICKFIX));
+        let actions = self.pending(&params.text_document.uri).await?.actions(params.range);
+        Ok(Some(actions.into_iter().filter(|_| is_wanted).map(lsp::CodeActionOrCommand::Command).collect()))
+    }
+
+    async fn hover(&self, params: lsp::HoverParams) -> Result<Option<lsp::Hover>> {
+        let lsp::TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
+        Ok(self.pending(&text_document.uri).await?.hover(position))
     }
 
     async fn diagnostic(&self, params: lsp::DocumentDiagnosticParams) -> Result<lsp::DocumentDiagnosticReportResult> {
@@ -180,12 +205,21 @@ impl LanguageServer for OwnServer {
         };
         let reply = self.invoke(move |services, invocation| tools::call(services, invocation, tool, arguments)).await?;
         let reply = succeeded(reply)?;
-        self.client.show_message(lsp::MessageType::INFO, &reply.text).await;
+        if params.command != review::KEEP {
+            self.client.show_message(lsp::MessageType::INFO, &reply.text).await;
+        }
         Ok(Some(reply.data))
     }
 }
 
 impl OwnServer {
+    async fn pending(&self, uri: &lsp::Uri) -> Result<review::Shown> {
+        let Some(path) = self.link.paths.lock().get(uri.as_str()).cloned() else { return Ok(Default::default()) };
+        let (services, link) = (self.services.clone(), self.link.clone());
+        let files = blocking(move || review::shown(&services, &link, Some(&path))).await?;
+        Ok(files.map_err(|error| failure(error.message))?.pop().unwrap_or_default())
+    }
+
     /// Runs `work` on a thread of its own. tower-lsp drops the future of a cancelled request, which cancels the call.
     async fn invoke<T: Send + 'static>(
         &self,
@@ -224,14 +258,11 @@ impl Drop for CancelOnDrop {
 }
 
 fn succeeded(reply: Reply) -> Result<Reply> {
-    if reply.is_error() {
-        return Err(Error {
-            code: ErrorCode::ServerError(code::REQUEST_FAILED),
-            message: reply.text.into(),
-            data: None,
-        });
-    }
-    Ok(reply)
+    if reply.is_error() { Err(failure(reply.text)) } else { Ok(reply) }
+}
+
+fn failure(message: String) -> Error {
+    Error { code: ErrorCode::ServerError(code::REQUEST_FAILED), message: message.into(), data: None }
 }
 
 async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {

@@ -51,6 +51,7 @@ fn describe(services: &Services, proxy: &Proxy) -> Value {
     let agents = callers.iter().filter(|caller| caller.identity.role == Role::Agent);
     json!({
         "servers": proxy.overview(),
+        "revision": services.workspace.revision(),
         "agents": agents.map(|agent| &agent.identity.name).collect::<Vec<_>>(),
         "indexedPercent": index::progress(&services.analysis).map(|(done, total)| done * 100 / total),
     })

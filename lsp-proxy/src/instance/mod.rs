@@ -114,6 +114,7 @@ impl Instance {
                 State::Retired => "stopped".to_owned(),
             },
             editors: self.editors() + usize::from(self.host().is_some()),
+            extensions: self.host().into_iter().flat_map(|host| host.extensions()).collect(),
             command: self.launch.command.clone(),
             root: self.launch.root.clone(),
         }

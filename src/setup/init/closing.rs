@@ -13,14 +13,14 @@ use crate::setup::languages;
 use crate::setup::report::Status;
 
 impl Run<'_> {
-    pub(super) fn finish(mut self, registered: &[Host]) -> Reply {
+    pub(super) async fn finish(mut self, registered: &[Host]) -> Reply {
         let Context { root, environment, .. } = self.context;
         let inventory = Inventory::load(root, environment);
         let needs = inventory.as_ref().map(|inventory| languages::needs(root, inventory)).unwrap_or_default();
         if let Err(problem) = &inventory {
             self.report.add("server", Status::Failed, problem);
         }
-        languages::report(&needs, &mut self.report);
+        languages::report(self.context, &needs, &mut self.report).await;
 
         let mut closing = String::new();
         let editors = self.options.editors.iter().map(|editor| editor.entry(&self.launcher, &needs, root, environment));

@@ -90,7 +90,7 @@ pub async fn run(context: &Context, options: Init) -> Result<Reply, Reply> {
     if !run.options.no_index && !run.options.dry_run {
         run.index().await;
     }
-    Ok(run.finish(&registered))
+    Ok(run.finish(&registered).await)
 }
 
 impl Run<'_> {

@@ -267,3 +267,33 @@ fn the_tests_after_a_panic_run_also_under_make() {
     project.write("Makefile", "test:\n\tgo test -v ./...\n");
     assert_has(&first_line(&project, json!({ "scope": "all" })), &["1 test failed, 1 passed", "complete]"]);
 }
+
+#[test]
+fn the_doctests_of_a_changed_crate_and_its_dependents_run() {
+    require!("cargo");
+    let project = changed(
+        r#"
+        //- Cargo.toml
+        [workspace]
+        members = ["base", "shop"]
+        //- base/Cargo.toml
+        [package]
+        name = "base"
+        //- base/src/lib.rs
+        pub fn price() -> u8 { return 1 }
+        //- shop/Cargo.toml
+        [package]
+        name = "shop"
+        edition = "2021"
+        [dependencies]
+        base = { path = "../base" }
+        //- shop/src/lib.rs
+        /// ```
+        /// assert_eq!(shop::total(), 1);
+        /// ```
+        pub fn total() -> u8 { base::price() }
+        "#,
+        "base/src/lib.rs",
+    );
+    assert_has(&run(&project, "run_tests", json!({})).text, &["failed: 1 test failed", "1 new", "shop/src/lib.rs"]);
+}

@@ -1,6 +1,6 @@
 //! An editor that answers agents from its own providers, and shows the timeline. vscode-extension/test has the real one.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::GO;
 use crate::harness::agent::Agent;
@@ -58,28 +58,27 @@ fn it_vouches_only_for_what_it_can_prove() {
 }
 
 #[test]
-fn marks_follow_an_agents_lines_through_typing_and_reverts_until_a_commit() {
+fn the_timeline_gives_both_texts_of_an_edit() {
     let project = Project::new("//- notes.txt\na\nb\nc");
     project.commit("start");
     let (editor, mut agent) = (hosting(&project, &[]), Agent::connect(&project));
     let replace = |old, new| json!({ "path": "notes.txt", "oldText": old, "newText": new });
-    let marked = || {
-        let found = editor.request("pillion/marks", json!({ "uri": editor.uri("notes.txt"), "since": 0 }));
-        Value::from_iter(found["marks"].as_array().unwrap().iter().map(|mark| mark["line"].clone()))
-    };
     agent.ok("replace_text", replace("a", "A"));
     project.ok("replace_text", replace("b", "a person's"));
     agent.ok("replace_text", replace("A\n", "first\nsecond\n"));
-    editor.open("notes.txt");
-    assert_eq!(marked(), json!([0, 1]));
 
     let timeline = editor.until_heard("pillion/timeline", |timeline| timeline["entries"][2].is_object());
     let last = &timeline["entries"][0]["id"];
     let text = |after| editor.request("pillion/text", json!({ "id": last, "path": "notes.txt", "after": after }));
     assert_eq!([text(false), text(true)], ["A\na person's\nc\n", "first\nsecond\na person's\nc\n"]);
-    project.ok("revert", json!({ "checkpointId": last, "only": true }));
-    editor.set_text("notes.txt", "typed\r\nA\r\na person's\r\nc");
-    assert_eq!(marked(), json!([1]));
-    project.commit("accept");
-    assert_eq!(marked(), json!([]));
+}
+
+#[test]
+fn doctor_counts_an_editors_providers_as_a_running_server() {
+    let mut project = Project::new(GO);
+    let _host = hosting(&project, &["go"]);
+    project.set_env("PATH", "");
+    project.set_env("HOME", project.home.clone());
+    let report = project.run(&["doctor"]).stdout;
+    assert!(!report.contains("pillion restart") && !report.contains("structural"), "{report}");
 }

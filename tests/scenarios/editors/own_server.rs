@@ -56,7 +56,15 @@ fn a_checkpoint_is_made_and_gone_back_to_by_commands() {
     };
     assert_eq!(
         editor.greeting["capabilities"]["executeCommandProvider"]["commands"],
-        json!(["pillion.checkpoint", "pillion.revert", "pillion.undo", "pillion.redo", "pillion.showTests"])
+        json!([
+            "pillion.checkpoint",
+            "pillion.revert",
+            "pillion.undo",
+            "pillion.redo",
+            "pillion.keep",
+            "pillion.undoHunks",
+            "pillion.showTests"
+        ])
     );
     assert!(run("pillion.checkpoint", "before")["error"].is_null());
     editor.until_heard("window/showMessage", |params| params["message"].as_str().unwrap().contains("c1"));

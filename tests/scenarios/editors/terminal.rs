@@ -33,6 +33,10 @@ fn agent_mends(project: &Project, terminal: &Terminal) {
     assert_eq!((&servers[0]["name"], &servers[0]["editors"], &servers[1]), (&json!("gopls"), &json!(1), &json!(null)));
 }
 
+fn until_gone(terminal: &Terminal, text: &str) {
+    eventually(text, || (!terminal.tmux(&["capture-pane", "-p"]).stdout.contains(text)).then_some(()));
+}
+
 fn until_attached(project: &Project) {
     eventually("the editor's server", || (project.status()["servers"][0]["state"] == "running").then_some(()));
 }
@@ -58,6 +62,13 @@ fn helix_passes_through() {
     terminal.press(&["cmissing", "Left", "Escape"]);
     terminal.until_shown("undefined: missing");
     agent_mends(&project, &terminal);
+    terminal.until_shown("To review: +1 -1");
+    terminal.press(&["4Ggs", "Space", "a"]);
+    terminal.until_shown("Keep this hunk");
+    terminal.press(&["Escape"]);
+    until_gone(&terminal, "Keep this hunk");
+    project.run(&["review", "keep", "all"]);
+    until_gone(&terminal, "To review");
     terminal.press(&["4GgsfP;gd"]);
     terminal.until_shown("return count * 3");
 }
@@ -81,6 +92,12 @@ fn emacs_passes_through() {
     terminal.press(&["C-d", "missing"]);
     terminal.until_shown("Flymake[1 0]");
     agent_mends(&project, &terminal);
+    terminal.until_shown("Flymake[0 0 1]");
+    terminal.press(&["M-x", "eglot-code-actions", "Enter"]);
+    terminal.until_shown("Keep this hunk");
+    terminal.press(&["Undo this hunk", "Enter"]);
+    terminal.until_shown("Price(missing)");
+    terminal.until_shown("Flymake[1 0]");
     terminal.press(&["M-<", "C-s", "Pri", "Enter", "M-."]);
     terminal.until_shown("return count * 3");
 }

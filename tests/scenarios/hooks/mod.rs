@@ -10,12 +10,12 @@ use crate::harness::Project;
 use crate::harness::project::Run;
 
 /// One conversation in Claude Code.
-struct Chat<'a>(&'a Project, &'a str);
+pub struct Chat<'a>(pub &'a Project, pub &'a str);
 
 impl Chat<'_> {
     /// What the model is told.
     #[track_caller]
-    fn fire(&self, name: &str, mut event: Value) -> String {
+    pub fn fire(&self, name: &str, mut event: Value) -> String {
         (event["hook_event_name"], event["session_id"], event["cwd"]) =
             (name.into(), self.1.into(), json!(self.0.root));
         let ran = Run::of(self.0.pillion().args(["hook", "claude"]), &event.to_string());
@@ -25,19 +25,19 @@ impl Chat<'_> {
         text.unwrap_or(&ran.stdout).to_owned()
     }
 
-    fn prompt(&self, prompt: &str) {
+    pub fn prompt(&self, prompt: &str) {
         // On a busy machine a hook gives up before the daemon has started.
         self.0.ok("checkpoint", json!({}));
         self.fire("UserPromptSubmit", json!({ "prompt": prompt }));
     }
 
-    fn shell(&self, command: &str, work: impl FnOnce()) -> String {
+    pub fn shell(&self, command: &str, work: impl FnOnce()) -> String {
         let before = self.fire("PreToolUse", bash(command));
         work();
         before + &self.fire("PostToolUse", bash(command))
     }
 
-    fn replace(&self, path: &str, old: &str, new: &str) -> String {
+    pub fn replace(&self, path: &str, old: &str, new: &str) -> String {
         self.shell("sed -i …", || self.0.write(path, self.0.read(path).replace(old, new)))
     }
 }

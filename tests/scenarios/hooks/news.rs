@@ -89,7 +89,8 @@ fn unsaved_typing_is_told_at_a_read_and_at_a_collision() {
     assert_has(&chat.fire("PostToolUse", read.clone()), "a.txt has unsaved typing in");
     assert_eq!(chat.fire("PostToolUse", read), "");
     assert_has(&chat.shell("cat ./b.txt", || ()), "b.txt has unsaved typing in");
-    assert_has(&chat.replace("a.txt", "two", "TWO"), "a save there can overwrite it");
+    assert_has(&chat.replace("a.txt", "two", "TWO"), "merged into that buffer");
+    crate::harness::eventually("the merge", || editor.text("a.txt").contains("TWO").then_some(()));
     assert_has(&chat.replace("a.txt", "one", "ONE"), "(line 1): your change collides");
-    assert_eq!(editor.text("a.txt"), "typed\n\ntwo\n");
+    assert_eq!(editor.text("a.txt"), "typed\n\nTWO\n");
 }

@@ -1,10 +1,12 @@
 // Checkpoints, and going back to one or taking one transaction out. A revert can itself be reverted, so none asks first.
 import * as vscode from "vscode";
-import { describe, type Item } from "../views/timeline";
+import { describe, type Item, revisionsOf } from "../views/timeline";
 import { count } from "../words";
 import type { Worktree } from "../worktree";
 import type { Worktrees } from "../worktrees";
 import { command, inform } from "./register";
+
+const SECOND_CLICK_MS = 800;
 
 interface Request {
   checkpointId: string;
@@ -53,6 +55,15 @@ export function registerRevert(worktrees: Worktrees): vscode.Disposable[] {
     if (picked) await revertItem({ worktree, entry: picked.entry });
   }
 
+  let isReverting = false;
+
+  /** A revert adds a row, so a second click would land on that and bring the edit back. */
+  async function revertOnce(item: Item): Promise<void> {
+    if (isReverting) return;
+    isReverting = true;
+    await revertItem(item).finally(() => setTimeout(() => (isReverting = false), SECOND_CLICK_MS));
+  }
+
   async function step(tool: "undo" | "redo", force = false): Promise<void> {
     const worktree = await worktrees.choose();
     if (!worktree) return;
@@ -70,17 +81,32 @@ export function registerRevert(worktrees: Worktrees): vscode.Disposable[] {
     command("redo", () => step("redo")),
     command("checkpoint", checkpoint),
     command("revert", pickAndRevert),
-    command("revertItem", revertItem),
+    command("revertItem", revertOnce),
     command("revertAs", revert),
   ];
 }
 
-function revertItem({ worktree, entry, file }: Item): Promise<void> {
+function revertItem(item: Item): Promise<void> {
+  const { worktree, entry, file } = item;
+  const revisions = revisionsOf(item).map(({ id }) => id);
+  if (revisions.length > 0) return revert(worktree, { checkpointId: revisions.join(", "), only: true });
   return revert(worktree, { checkpointId: entry.id, only: entry.files !== null, paths: file && [file[0]] });
 }
 
 async function revert(worktree: Worktree, request: Request): Promise<void> {
   const { data } = await worktree.call<Reverted>("revert", request);
+  const canWiden = !request.only && !request.scope;
+  const isBlocked = data.error
+    ? data.error.message.includes("overlap")
+    : data.files.length === 0 && data.kept.length > 0;
+  if (canWiden && isBlocked) {
+    const message = `Revert shell changes and saves since ${request.checkpointId} too?`;
+    const detail = data.error
+      ? "They overlap the agents' edits, so those cannot be reverted alone."
+      : `No agent is known to have changed anything. Changed: ${named(data.kept)}.`;
+    const isAgreed = await vscode.window.showWarningMessage(message, { modal: true, detail }, "Revert All");
+    return isAgreed ? revert(worktree, { ...request, scope: "all" }) : undefined;
+  }
   if (data.error)
     return (await insists(data.error.message)) ? revert(worktree, { ...request, force: true }) : undefined;
   const what = request.only ? request.checkpointId : `to ${request.checkpointId}`;
@@ -90,7 +116,7 @@ async function revert(worktree: Worktree, request: Request): Promise<void> {
   if (data.left.length > 0) sentences.push(`Could not revert ${named(data.left)}.`);
   if (data.kept.length > 0) sentences.push(`Kept other changes to ${named(data.kept)}.`);
   const again = (next: Request): [string, ...unknown[]] => ["pillion.revertAs", worktree, next];
-  const mayWiden = !request.only && !request.scope && data.kept.length > 0;
+  const mayWiden = canWiden && data.kept.length > 0;
   inform(sentences.join(" "), {
     ...(data.files.length > 0 && { Undo: again({ checkpointId: `r${data.revision}`, only: true }) }),
     ...(mayWiden && { "Revert Shell Changes and Saves Too": again({ ...request, scope: "all" }) }),

@@ -85,7 +85,10 @@ export function registerCoverage(worktrees: Worktrees): vscode.Disposable[] {
     new vscode.Disposable(() => clearTimeout(timer)),
     command("record", recordCoverage),
     command("showTests", showTests),
-    vscode.languages.registerCodeLensProvider({ scheme: "file" }, { provideCodeLenses, onDidChangeCodeLenses: changed.event }),
+    vscode.languages.registerCodeLensProvider(
+      { scheme: "file" },
+      { provideCodeLenses, onDidChangeCodeLenses: changed.event },
+    ),
     worktrees.onDidChange(schedule),
     vscode.window.onDidChangeVisibleTextEditors(schedule),
     vscode.window.onDidChangeWindowState(schedule),

@@ -1,4 +1,4 @@
-// The Timeline view: transactions and checkpoints, newest first, each with its files.
+// The Timeline view: transactions and checkpoints, newest first, each with its files. A turn holds its revisions.
 import * as path from "node:path";
 import * as vscode from "vscode";
 import { EDITOR, type Entry, type Files, type FileStatus } from "../protocol";
@@ -25,11 +25,21 @@ const ICONS: Record<string, string> = {
 export function registerTimeline(worktrees: Worktrees): vscode.Disposable[] {
   const changed = new vscode.EventEmitter<void>();
   let shown: Entry[][] = [];
+  /** Whether a checkpoint has been expanded. Its files change with any write, which adds no entry. */
+  let hasLiveFiles = false;
+  let timer: NodeJS.Timeout | undefined;
 
   async function getChildren(parent?: Node): Promise<Node[]> {
     if (!parent) return worktrees.all.length === 1 ? getChildren(worktrees.all[0]) : worktrees.all;
-    if (parent instanceof Worktree) return parent.timeline.map((entry) => ({ worktree: parent, entry }));
+    if (parent instanceof Worktree) {
+      const ids = new Set(parent.timeline.map(({ id }) => id));
+      const isTop = ({ id, turn, isTurn }: Entry) =>
+        isTurn ? parent.timeline.some((entry) => entry.turn === id) : !turn || !ids.has(turn);
+      return parent.timeline.filter(isTop).map((entry) => ({ worktree: parent, entry }));
+    }
     if ("unlisted" in parent || parent.file) return [];
+    if (parent.entry.isTurn) return revisionsOf(parent).map((entry) => ({ ...parent, entry }));
+    if (!parent.entry.files) hasLiveFiles = true;
     const { listed, total } = await filesOf(parent);
     return [
       ...listed.map((file) => ({ ...parent, file })),
@@ -43,12 +53,24 @@ export function registerTimeline(worktrees: Worktrees): vscode.Disposable[] {
     shown = now;
   }
 
+  function refreshLater(): void {
+    clearTimeout(timer);
+    // Asking would start a daemon that was stopped.
+    timer = setTimeout(() => hasLiveFiles && worktrees.all.every(({ overview }) => overview) && changed.fire(), 500);
+  }
+
   const treeDataProvider = { getChildren, getTreeItem, onDidChangeTreeData: changed.event };
   return [
     changed,
     vscode.window.createTreeView<Node>("pillion.timeline", { treeDataProvider }),
     worktrees.onDidChange(update),
+    worktrees.onDidChange(refreshLater),
+    new vscode.Disposable(() => clearTimeout(timer)),
   ];
+}
+
+export function revisionsOf({ worktree, entry }: Item): Entry[] {
+  return worktree.timeline.filter(({ turn }) => turn === entry.id);
 }
 
 /** A transaction's files, or those that have changed since a checkpoint. */
@@ -56,7 +78,7 @@ export async function filesOf({ worktree, entry }: Item): Promise<Files> {
   return entry.files ?? worktree.request<Files>("pillion/filesSince", { id: entry.id });
 }
 
-export function describe({ id, title, files, author, time }: Entry): {
+export function describe({ id, title, files, author, time, isTurn }: Entry): {
   icon: string;
   label: string;
   description: string;
@@ -68,6 +90,7 @@ export function describe({ id, title, files, author, time }: Entry): {
   });
   const who = author.kind === "person" && author.name === EDITOR ? "you" : (author.name ?? author.kind);
   const description = `${id} · ${who} · ${when}`;
+  if (isTurn) return { icon: "sparkle", label: title.replace(/^before: /, ""), description };
   if (!files) return { icon: "bookmark", label: title || "checkpoint", description };
   const only = files.total === 1 ? files.listed[0]?.[0] : undefined;
   const label = `${title.replaceAll("_", " ")}: ${only ? path.posix.basename(only) : count(files.total, "file")}`;
@@ -100,6 +123,6 @@ function getTreeItem(node: Node): vscode.TreeItem {
     iconPath,
     tooltip: `${label}\n${description}`,
     contextValue: "entry",
-    collapsibleState: Collapsed,
+    collapsibleState: entry.isTurn && entry === worktree.timeline.find(({ isTurn }) => isTurn) ? Expanded : Collapsed,
   };
 }

@@ -33,7 +33,8 @@ use pillion_workspace::{Author, Cancellation, Error, Result, Revision, Root};
 pub use retention::KEPT_DAYS;
 use rusqlite::params;
 use serde::Serialize;
-use store::{Json, Store};
+pub(crate) use store::Json;
+use store::Store;
 
 const DEFAULT_QUOTA_MIB: u64 = 1024;
 
@@ -46,7 +47,7 @@ pub struct History {
     /// In bytes.
     quota: AtomicU64,
     /// How often revisions were given an author afterwards.
-    attributions: AtomicU64,
+    pub(crate) attributions: AtomicU64,
     keeper: Arc<Keeper>,
     environment: Environment,
     git_caches: Arc<git::Caches>,

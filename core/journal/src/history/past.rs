@@ -35,7 +35,7 @@ pub struct Point {
     pub head: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LogEntry {
     pub revision: Revision,
     pub time: u64,

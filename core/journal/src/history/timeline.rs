@@ -1,19 +1,13 @@
-//! The log and the checkpoints as an editor shows them: a list, the texts of a diff, and the lines that agents wrote.
+//! The log and the checkpoints as an editor shows them: a list, and the texts of a diff.
 
-use std::collections::HashMap;
-
-use pillion_workspace::content::FileContent;
-use pillion_workspace::text::diff::hunks;
 use pillion_workspace::{Author, Cause, Error, Result, Revision, Task, Text, WorkPath};
 use serde::Serialize;
 
 use super::comparison::{Comparison, Subject, point};
-use super::{History, LogEntry, Past, Status};
+use super::{Checkpoint, History, LogEntry, Past, Status};
 
 const MAX_ENTRIES: usize = 100;
 const MAX_FILES: usize = 500;
-/// How far back marks go.
-const MARKED_REVISIONS: u64 = 2_000;
 
 /// A transaction or a checkpoint.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -27,6 +21,9 @@ pub struct Entry {
     pub author: Author,
     /// Milliseconds since 1970.
     pub time: u64,
+    /// The checkpoint that began its turn.
+    pub turn: Option<String>,
+    pub is_turn: bool,
     /// None for a checkpoint.
     pub files: Option<Files>,
 }
@@ -36,13 +33,6 @@ pub struct Files {
     /// The first few hundred of `total`.
     pub listed: Vec<(WorkPath, Status)>,
     pub total: usize,
-}
-
-/// A line that an agent wrote, counted from 0.
-#[derive(Clone, Debug, Serialize)]
-pub struct Mark {
-    pub line: usize,
-    pub revision: Revision,
 }
 
 /// Differs whenever [`entries`] does, and costs far less.
@@ -57,15 +47,18 @@ pub fn stamp(history: &History) -> Result<[i64; 4]> {
 
 /// The latest ones, newest first.
 pub fn entries(past: &Past) -> Result<Vec<Entry>> {
-    let checkpoints = past.checkpoints()?.into_iter().take(MAX_ENTRIES).map(|checkpoint| Entry {
+    let all = past.checkpoints()?;
+    let checkpoints = all.iter().cloned().take(MAX_ENTRIES).map(|checkpoint| Entry {
         id: checkpoint.id,
         revision: checkpoint.revision,
         title: checkpoint.note,
+        turn: None,
+        is_turn: checkpoint.is_turn,
         author: checkpoint.author,
         time: checkpoint.time,
         files: None,
     });
-    let revisions = past.log(&WorkPath::default(), MAX_ENTRIES, is_callers)?.into_iter().map(|changes| {
+    let revisions = past.log(&WorkPath::default(), MAX_ENTRIES, is_listed)?.into_iter().map(|changes| {
         let LogEntry { revision, time, author, cause, .. } = LogEntry::clone(&changes[0].entry);
         let title = match cause {
             Cause::Edit { tool, .. } => tool,
@@ -73,7 +66,8 @@ pub fn entries(past: &Past) -> Result<Vec<Entry>> {
             cause => cause.to_string(),
         };
         let files = Some(Files::of(changes.iter().map(|change| (change.path.clone(), change.status()))));
-        Entry { id: revision.to_string(), revision, title, author, time, files }
+        let turn = Checkpoint::turn_of(&all, &changes[0].entry).map(|turn| turn.id.clone());
+        Entry { id: revision.to_string(), revision, title, author, time, turn, is_turn: false, files }
     });
     // The sort is stable, so a checkpoint stays above the revision that it names.
     let mut entries: Vec<Entry> = checkpoints.chain(revisions).collect();
@@ -97,25 +91,8 @@ pub fn text(past: &Past, id: &str, path: &WorkPath, after: bool) -> Result<Optio
     Ok(node.map_or(Some(Text::default()), |node| node.text().cloned()))
 }
 
-/// The lines of `text` that agents wrote after the revision `since`, and since the last commit.
-pub fn marks(past: &Past, head: Option<String>, path: &WorkPath, text: &str, since: Revision) -> Result<Vec<Mark>> {
-    let is_wanted = |entry: &LogEntry| is_callers(entry) && entry.head == head;
-    let mut changes = past.changes(since.max(Revision(past.now.0.saturating_sub(MARKED_REVISIONS))), past.now)?;
-    changes.retain(|change| change.path == *path && change.is_shown() && is_wanted(&change.entry));
-    let mut blame = Blame::default();
-    for change in &changes[changes.len().saturating_sub(MAX_ENTRIES)..] {
-        let Ok(record) = past.record(change) else { continue };
-        let text = |node: &Option<FileContent>| node.as_ref().and_then(FileContent::text).cloned().unwrap_or_default();
-        blame.advance(&text(&record.before), None);
-        blame.advance(&text(&record.after), Some(&change.entry));
-    }
-    blame.advance(text, None);
-    let marked = blame.writers.into_iter().enumerate();
-    Ok(marked.filter_map(|(line, writer)| Some(Mark { line, revision: writer? })).collect())
-}
-
-fn is_callers(entry: &LogEntry) -> bool {
-    matches!(entry.author, Author::Agent { .. } | Author::Person { .. })
+fn is_listed(entry: &LogEntry) -> bool {
+    matches!(entry.author, Author::Agent { .. } | Author::Person { .. }) || matches!(entry.cause, Cause::Overlap { .. })
 }
 
 impl Files {
@@ -124,33 +101,5 @@ impl Files {
         let total = listed.len();
         listed.truncate(MAX_FILES);
         Files { listed, total }
-    }
-}
-
-/// Follows each line of a file through its versions.
-#[derive(Default)]
-struct Blame {
-    /// Every line ends in LF, since an editor may have changed the endings.
-    text: String,
-    /// For each line, the agent's revision that wrote it.
-    writers: Vec<Option<Revision>>,
-    /// Who wrote each line that has since been replaced, which a revert may bring back.
-    replaced: HashMap<String, Option<Revision>>,
-}
-
-impl Blame {
-    fn advance(&mut self, text: &str, by: Option<&LogEntry>) {
-        let text: String = text.lines().flat_map(|line| [line, "\n"]).collect();
-        let [old, new] = [&self.text, &text].map(|text| text.lines().collect::<Vec<_>>());
-        for hunk in hunks(&self.text, &text).into_iter().rev() {
-            let writer = |line: &&str| match by? {
-                LogEntry { cause: Cause::Revert { .. }, .. } => self.replaced.get(*line).copied().flatten(),
-                edit => matches!(edit.author, Author::Agent { .. }).then_some(edit.revision),
-            };
-            let written: Vec<_> = new[hunk.new].iter().map(writer).collect();
-            let removed = self.writers.splice(hunk.old.clone(), written);
-            self.replaced.extend(old[hunk.old].iter().map(|line| (*line).to_owned()).zip(removed));
-        }
-        self.text = text;
     }
 }

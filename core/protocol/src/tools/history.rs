@@ -114,4 +114,18 @@ tools! {
     Redo = "redo", Writes {
         reversal: Reversal,
     }
+
+    /// List the agents' hunks that the person has not yet kept or undone.
+    ///
+    /// Only a person can keep and undo. Each takes hunks' ids, files, folders, turns (`c7`), revisions (`r8`) or `all`.
+    Review = "review", Writes {
+        /// List only this file or folder.
+        path: Option<String>,
+        /// Accept these.
+        keep: Vec<String>,
+        /// Take these out, as one transaction that `redo` brings back.
+        undo: Vec<String>,
+        /// Why they are undone, for the agent.
+        reason: Option<String>,
+    }
 }

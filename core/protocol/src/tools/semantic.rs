@@ -34,4 +34,17 @@ tools! {
         new: bool,
         paging: Paging,
     }
+
+    /// What the person is looking at in their editor: the file, selection, open tabs and problems. For "fix this".
+    LookingAt = "looking_at", Reads {}
+
+    /// Show the person a place in their editor.
+    Reveal = "reveal", Reads {
+        /// The file.
+        path: String,
+        /// The first line; 1 by default.
+        start_line: Option<u32> = [alias("line")],
+        /// The last line to select.
+        end_line: Option<u32>,
+    }
 }

@@ -192,7 +192,7 @@ impl Site<'_> {
     }
 
     /// `words` are split at spaces.
-    fn step(&self, words: &str) -> Step {
+    pub(crate) fn step(&self, words: &str) -> Step {
         let source = self.folder.join(self.manifest).unwrap_or_default().to_string();
         let line = Line::Words(words.split_whitespace().map(str::to_owned).collect());
         Step::new(&self.folder, line, &source)

@@ -66,6 +66,15 @@ class Tracer:
         finally:
             self.switch(earlier)
 
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        install, hook = getattr(sys, "set" + self.hook), getattr(sys, "get" + self.hook)()
+        install(None if hook == self.on_call else hook)
+        try:
+            yield
+        finally:
+            install(hook)
+
     def own_file(self, name: str) -> Optional[str]:
         if name not in self.files:
             path = os.path.realpath(name)
@@ -132,6 +141,12 @@ else:
         """One of wider scope runs once, and counts for every test that asks for it."""
         is_own = fixturedef.scope == "function"
         with TRACER.during(TRACER.current if is_own else FIXTURES.setdefault(fixturedef.argname, Interval())):
+            yield
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_makereport() -> Iterator[None]:
+        """Writing a failure's traceback makes far more calls than most tests do."""
+        with TRACER.paused():
             yield
 
     ASKED: List[str] = []

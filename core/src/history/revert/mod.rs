@@ -23,7 +23,7 @@ use super::checkpoint::{self, RevertPoints};
 use crate::Call;
 use crate::reply::Answer;
 
-const ATTEMPTS: usize = 3;
+pub(crate) const ATTEMPTS: usize = 3;
 const LISTED_FILES: usize = 40;
 const LISTED_CONFLICTS: usize = 5;
 const DIFF_LINES: usize = 150;
@@ -175,7 +175,7 @@ impl Reverted {
     }
 }
 
-fn text_changes(steps: &[FileWrite]) -> Vec<diagnostics::FileChange> {
+pub(crate) fn text_changes(steps: &[FileWrite]) -> Vec<diagnostics::FileChange> {
     let change = |step: &FileWrite| {
         diagnostics::FileChange::of(
             &step.path,

@@ -55,7 +55,11 @@ pub fn redo(call: &Call, request: Redo) -> Result<Outcome> {
 
 /// `c7 "Rename the cart"`.
 pub fn title(turn: &Checkpoint) -> String {
-    format!("{} \"{}\"", turn.id, turn.note.trim_start_matches("before: "))
+    format!("{} \"{}\"", turn.id, prompt(turn))
+}
+
+pub fn prompt(turn: &Checkpoint) -> &str {
+    turn.note.trim_start_matches("before: ")
 }
 
 /// The revisions that no `undo` or `redo` in force has inverted, the newest first.

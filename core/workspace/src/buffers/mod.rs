@@ -3,13 +3,15 @@
 mod buffer;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
+use std::ops::RangeInclusive;
+use std::path::Path;
+use std::time::{Duration, Instant};
 
 pub use buffer::{Buffer, BufferState, DiskText, same_text};
 use parking_lot::{Condvar, Mutex};
 use ropey::Rope;
 
-use crate::text::TextEdit;
+use crate::text::{Position, TextEdit};
 use crate::{Root, Text, WorkPath};
 
 /// How long typing goes on before the buffers are compared with the disk.
@@ -44,6 +46,25 @@ pub trait Editors: Send + Sync {
 
     /// Has the editors save whose people chose that before an agent's builds and tests. False when there is none.
     fn save_before_run(&self) -> bool;
+
+    /// That of the editor which was used last.
+    fn focus(&self) -> Option<Focus>;
+
+    /// Has the editor that was used last show these lines, counted from 1. Gives its name.
+    fn reveal(&self, file: &Path, lines: RangeInclusive<u32>) -> Result<String, EditorError>;
+}
+
+/// What a person is looking at.
+#[derive(Clone, Debug)]
+pub struct Focus {
+    pub editor: String,
+    pub path: Option<WorkPath>,
+    /// Its ends are equal for a cursor. None where the editor has not said.
+    pub selection: Option<[Position; 2]>,
+    /// Whether the editor reports each move. The others are overheard when they ask about a place.
+    pub is_live: bool,
+    pub since: Instant,
+    pub open: Vec<WorkPath>,
 }
 
 /// Whose buffer it is.

@@ -39,6 +39,18 @@ pub fn unified(old: &str, new: &str, context: usize) -> Vec<String> {
     diff.unified_diff().context_radius(context).iter_hunks().map(|hunk| hunk.to_string()).collect()
 }
 
+/// Each text in runs of words, with whether the other text lacks that run.
+pub fn changed_words(old: &str, new: &str) -> [Vec<(String, bool)>; 2] {
+    let words = |text| Vec::from_iter(crate::pattern!(r"\w+|(?s:.)").find_iter(text).map(|word| word.as_str()));
+    let ([old, new], mut runs) = ([old, new].map(words), [Vec::new(), Vec::new()]);
+    for operation in differ().diff_slices(&old, &new).ops() {
+        let is_changed = operation.tag() != DiffTag::Equal;
+        runs[0].push((old[operation.old_range()].concat(), is_changed));
+        runs[1].push((new[operation.new_range()].concat(), is_changed));
+    }
+    runs
+}
+
 /// With git's markers, and no final newline.
 pub fn show_conflicts(path: &WorkPath, conflicts: &[Conflict], ours: &str, theirs: &str) -> String {
     let side = |text: &str| -> String {
@@ -54,7 +66,7 @@ pub fn show_conflicts(path: &WorkPath, conflicts: &[Conflict], ours: &str, their
 }
 
 /// As git and every read count them. The library's own splitting would end a line at a lone CR too.
-fn lines(text: &str) -> Vec<&str> {
+pub fn lines(text: &str) -> Vec<&str> {
     text.split_inclusive('\n').collect()
 }
 

@@ -1,0 +1,283 @@
+//! Follows one file's unreviewed hunks through its versions.
+
+use std::ops::Range;
+
+use pillion_workspace::text::diff::{self, hunks, lines};
+use pillion_workspace::text::with_line_ending;
+use pillion_workspace::{Author, Cause, Digest, Text, WorkPath};
+use serde::{Deserialize, Serialize};
+
+use crate::history::LogEntry;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Track {
+    /// None while there is no file.
+    text: Option<String>,
+    /// Whether undoing every hunk leaves a file.
+    existed: bool,
+    /// In order, and apart from each other.
+    pub hunks: Vec<Hunk>,
+    /// A write to the disk that a colliding buffer hides.
+    pub(super) hidden_write: Option<LogEntry>,
+    serials: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Hunk {
+    /// Counted from 0. Empty where lines were only removed.
+    pub lines: Range<usize>,
+    pub old: String,
+    pub(super) origin: LogEntry,
+    /// That of the hunk which this one absorbed, for as long as nobody has claimed `origin`.
+    earlier: Option<LogEntry>,
+    /// Tells equal hunks apart.
+    serial: u64,
+}
+
+#[derive(Clone, Copy)]
+pub enum Writer<'a> {
+    Agent(&'a LogEntry),
+    /// A person's undo, which shrinks hunks and makes none.
+    Revert,
+    /// Lines that they rewrite become theirs. A change of layout alone leaves a line the agent's.
+    Person,
+}
+
+impl Hunk {
+    /// None while it is a command's write that no agent has claimed.
+    pub fn origin(&self) -> Option<&LogEntry> {
+        Some(&self.origin).filter(|origin| !is_unclaimed(origin)).or(self.earlier.as_ref())
+    }
+}
+
+pub(super) fn is_unclaimed(entry: &LogEntry) -> bool {
+    entry.author == Author::Outside && matches!(entry.cause, Cause::Command { .. })
+}
+
+impl Track {
+    pub fn new(text: Option<&str>) -> Track {
+        Track { text: text.map(str::to_owned), existed: text.is_some(), ..Track::default() }
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        self.text.as_deref()
+    }
+
+    pub fn existed(&self) -> bool {
+        self.existed
+    }
+
+    /// For each hunk, its id and its present lines. The id changes when the hunk does.
+    pub fn identify(&self, path: &WorkPath) -> Vec<(String, String)> {
+        let lines = lines(self.text().unwrap_or_default());
+        let identify = |Hunk { lines: range, old, origin, serial, .. }: &Hunk| {
+            let new = lines[range.clone()].concat();
+            let whole = format!("{path}\0{}\0{serial}\0{old}\0{new}", origin.revision).replace('\r', "");
+            (Digest::of(whole.as_bytes()).to_string()[..10].to_owned(), new)
+        };
+        self.hunks.iter().map(identify).collect()
+    }
+
+    pub fn advance(&mut self, text: Option<&str>, writer: Writer) {
+        if self.text() == text {
+            return;
+        }
+        let is_agents = matches!(writer, Writer::Agent(_));
+        if !is_agents && (self.hunks.is_empty() || self.text.is_some() != text.is_some()) {
+            *self = Track { hidden_write: self.hidden_write.take(), ..Track::new(text) };
+            return;
+        }
+        let (before, after) = (self.text.take().unwrap_or_default(), text.unwrap_or_default());
+        let changes = match writer {
+            Writer::Person => hunks(&without_layout(&before), &without_layout(after)),
+            _ => hunks(&before, after),
+        };
+        let step = Step { before: lines(&before), after: lines(after), writer };
+        let (mut pending, mut changes) =
+            (std::mem::take(&mut self.hunks).into_iter().peekable(), changes.into_iter().peekable());
+        // Where the last change ended, in each text.
+        let mut ends = (0, 0);
+        loop {
+            let is_before = |hunk: &Hunk| {
+                changes.peek().is_none_or(|it| hunk.lines.end <= it.old.start && !meets(&hunk.lines, &it.old))
+            };
+            if let Some(hunk) = pending.next_if(is_before) {
+                let start = hunk.lines.start - ends.0 + ends.1;
+                self.hunks.push(step.moved(hunk, start));
+                continue;
+            }
+            let Some(first) = changes.next() else { break };
+            let mut cluster = Cluster { hunks: Vec::new(), changes: vec![first] };
+            loop {
+                let last = &cluster.changes[cluster.changes.len() - 1];
+                ends = (last.old.end, last.new.end);
+                let reaches = |it: &diff::Hunk| cluster.hunks.last().is_some_and(|hunk| meets(&hunk.lines, &it.old));
+                match pending.next_if(|hunk| meets(&hunk.lines, &last.old)) {
+                    Some(hunk) => cluster.hunks.push(hunk),
+                    None if let Some(change) = changes.next_if(reaches) => cluster.changes.push(change),
+                    None => break,
+                }
+            }
+            for hunk in step.resolve(&cluster) {
+                self.serials += 1;
+                self.hunks.push(Hunk { serial: self.serials, ..hunk });
+            }
+        }
+        let [from, to] = [before.as_str(), after].map(|text| Text::from(text).line_ending());
+        if !is_agents && from != to {
+            self.hunks.iter_mut().for_each(|hunk| hunk.old = with_line_ending(&hunk.old, to).into_owned());
+        }
+        self.text = text.map(str::to_owned);
+    }
+
+    /// `chosen` are positions among the hunks, in order.
+    pub fn keep(&mut self, chosen: &[usize]) {
+        let mut position = 0..;
+        self.hunks.retain(|_| position.next().is_some_and(|it| chosen.binary_search(&it).is_err()));
+        self.existed |= !chosen.is_empty();
+    }
+
+    pub fn undo(&mut self, chosen: &[usize]) {
+        let before = self.text.take().unwrap_or_default();
+        let (before, ending) = (lines(&before), Text::from(before.as_str()).line_ending());
+        let (mut after, mut done) = (Vec::<&str>::new(), 0);
+        let all = std::mem::take(&mut self.hunks);
+        for (position, hunk) in all.iter().enumerate() {
+            after.extend(&before[done..hunk.lines.start]);
+            done = hunk.lines.end;
+            if chosen.binary_search(&position).is_ok() {
+                after.extend(lines(&hunk.old));
+            } else {
+                self.hunks.push(Hunk { lines: after.len()..after.len() + hunk.lines.len(), ..hunk.clone() });
+                after.extend(&before[hunk.lines.clone()]);
+            }
+        }
+        after.extend(&before[done..]);
+        self.text = Some(join(&after, ending)).filter(|text| self.existed || !text.is_empty());
+    }
+
+    /// Drops the hunks that a commit's version of the file has.
+    pub(super) fn keep_those_in(&mut self, committed: &str) {
+        let [committed, text] = [committed, self.text().unwrap_or_default()].map(|it| with_line_ending(it, "\n"));
+        let differences = hunks(&committed, &text);
+        self.hunks.retain(|hunk| {
+            let near = &differences[differences.partition_point(|it| it.new.end < hunk.lines.start)..];
+            near.iter().take(2).any(|it| meets(&hunk.lines, &it.new) || meets(&it.new, &hunk.lines))
+        });
+        self.existed = true;
+    }
+}
+
+/// From one version of a file to the next.
+struct Step<'a> {
+    before: Vec<&'a str>,
+    after: Vec<&'a str>,
+    writer: Writer<'a>,
+}
+
+/// Changes, with the hunks that they meet.
+struct Cluster {
+    hunks: Vec<Hunk>,
+    changes: Vec<diff::Hunk>,
+}
+
+impl Step<'_> {
+    /// What the hunk replaced is indented as the hunk now is.
+    fn moved(&self, hunk: Hunk, start: usize) -> Hunk {
+        let indent = |lines: &[&'_ str], at: usize| -> String {
+            let line = lines.get(at).filter(|_| !hunk.lines.is_empty()).copied().unwrap_or_default();
+            line.chars().take_while(|it| matches!(it, ' ' | '\t')).collect()
+        };
+        let (from, to) = (indent(&self.before, hunk.lines.start), indent(&self.after, start));
+        let shifted = |line: &str| match line.strip_prefix(&from) {
+            Some(rest) if !line.trim().is_empty() => format!("{to}{rest}"),
+            _ => line.to_owned(),
+        };
+        let old = if from == to { hunk.old } else { lines(&hunk.old).into_iter().map(shifted).collect() };
+        Hunk { lines: start..start + hunk.lines.len(), old, ..hunk }
+    }
+
+    fn resolve(&self, Cluster { hunks: met, changes }: &Cluster) -> Vec<Hunk> {
+        let (first, last) = (&changes[0], &changes[changes.len() - 1]);
+        let start = met.first().map_or(first.old.start, |hunk| hunk.lines.start.min(first.old.start));
+        let end = met.last().map_or(last.old.end, |hunk| hunk.lines.end.max(last.old.end));
+        let now = first.new.start - (first.old.start - start)..last.new.end + (end - last.old.end);
+        let (mut base, mut done) = (Vec::new(), start);
+        for hunk in met {
+            base.extend(self.before[done..hunk.lines.start].iter().copied().chain(lines(&hunk.old)));
+            done = hunk.lines.end;
+        }
+        base.extend(&self.before[done..end]);
+        let (base, present) = (join(&base, "\n"), self.after[now.clone()].concat());
+        let model = match (self.writer, met.last()) {
+            (Writer::Agent(entry), met) => {
+                let earlier = met.and_then(Hunk::origin).filter(|_| is_unclaimed(entry)).cloned();
+                Hunk { lines: 0..0, old: String::new(), origin: entry.clone(), earlier, serial: 0 }
+            }
+            (_, None) => return Vec::new(),
+            (Writer::Revert, Some(met)) => met.clone(),
+            (Writer::Person, Some(last)) => {
+                let is_layout = !now.is_empty() && substance(&self.before[start..end].concat()) == substance(&present);
+                return match is_layout {
+                    true => vec![Hunk { lines: now, old: base, ..last.clone() }],
+                    false if substance(&base) == substance(&present) => Vec::new(),
+                    false => met.iter().flat_map(|hunk| untouched(hunk, changes)).collect(),
+                };
+            }
+        };
+        let old_lines = lines(&base);
+        let piece = |diff::Hunk { old, new }| Hunk {
+            lines: now.start + new.start..now.start + new.end,
+            old: old_lines[old].concat(),
+            ..model.clone()
+        };
+        hunks(&base, &present).into_iter().map(piece).collect()
+    }
+}
+
+/// The parts of a hunk that none of `changes` rewrote. Where it replaced line for line, each part has its own old lines.
+/// Otherwise the first has them all.
+fn untouched(hunk: &Hunk, changes: &[diff::Hunk]) -> Vec<Hunk> {
+    let moved = |line: usize| match changes.iter().rfind(|it| it.old.start < line || it.old.end <= line) {
+        Some(change) => change.new.end + line.saturating_sub(change.old.end),
+        None => changes[0].new.start - (changes[0].old.start - line),
+    };
+    if hunk.lines.is_empty() {
+        return vec![Hunk { lines: moved(hunk.lines.start)..moved(hunk.lines.start), ..hunk.clone() }];
+    }
+    let (mut parts, mut start, old) = (Vec::new(), hunk.lines.start, lines(&hunk.old));
+    let gaps = changes.iter().map(|it| it.old.clone()).filter(|it| meets(&hunk.lines, it));
+    for gap in gaps.chain(std::iter::once(hunk.lines.end..hunk.lines.end)) {
+        if start < gap.start {
+            let old = match old.len() == hunk.lines.len() {
+                true => old[start - hunk.lines.start..gap.start - hunk.lines.start].concat(),
+                false if parts.is_empty() => hunk.old.clone(),
+                false => String::new(),
+            };
+            parts.push(Hunk { lines: moved(start)..moved(start) + (gap.start - start), old, ..hunk.clone() });
+        }
+        start = gap.end;
+    }
+    parts
+}
+
+/// Removed lines lay between two that are there, so a change on either side meets them.
+fn meets(hunk: &Range<usize>, change: &Range<usize>) -> bool {
+    hunk.start < change.end && change.start < hunk.end
+        || hunk.is_empty() && (change.start == hunk.start || change.end == hunk.start)
+}
+
+/// Less what formatters add and remove.
+fn substance(text: &str) -> String {
+    text.chars().filter(|it| !it.is_whitespace() && !matches!(it, '"' | '\'' | ',' | ';')).collect()
+}
+
+fn without_layout(text: &str) -> String {
+    lines(text).into_iter().map(|line| substance(line) + "\n").collect()
+}
+
+/// A line that was the file's last may no longer be.
+fn join(lines: &[&str], ending: &str) -> String {
+    let Some((last, others)) = lines.split_last() else { return String::new() };
+    others.iter().flat_map(|line| [*line, if line.ends_with('\n') { "" } else { ending }]).chain([*last]).collect()
+}
