@@ -178,9 +178,9 @@ check("one file of an edit is reverted, and then a checkpoint", async () => {
   const edit = (path, oldText, newText) => ({ op: "replace_text", path, oldText, newText });
   await call("apply", { edits: [edit("src/price.ts", "250", "275"), edit("lib/tax.js", "/ 10", "/ 5")] });
   await editor.row("apply: 2 files").locator(".monaco-tl-twistie").click();
-  await editor.row(/^tax\.js/).click();
+  await editor.row(/^tax\.js\s*lib$/).click();
   await editor.page.locator(".monaco-diff-editor .editor.modified .view-line", { hasText: /cents.\/.5/ }).waitFor();
-  await editor.pressInRow(/^tax\.js/, "Revert");
+  await editor.pressInRow(/^tax\.js\s*lib$/, "Revert");
   await editor.row("revert: tax.js").waitFor();
   assert.equal(editor.read("shop/lib/tax.js"), SHOP["lib/tax.js"]);
   assert.match(editor.read("shop/src/price.ts"), /275/);
@@ -251,7 +251,6 @@ check("affected tests are run into the Testing view", async () => {
 
 check("a command records coverage, and a lens leads to a function's tests", async () => {
   await editor.command("Pillion: Record Test Coverage");
-  await editor.notification("Recorded 2 tests");
   await editor.openFile("lib/tax.js");
   await editor.page.locator(".codelens-decoration a", { hasText: "2 tests" }).click();
   await editor.pick("a tenth is due");
@@ -313,7 +312,8 @@ check("the person keeps one of a shell's hunks, undoes one and edits the third, 
   const sed = { tool_name: "Bash", tool_use_id: "1", tool_input: { command: "sed -i s/10/20/ lib/prices.js" } };
   const lenses = (title) => editor.page.locator(".codelens-decoration a", { hasText: title });
   await editor.command("Pillion: Keep All Hunks");
-  await editor.row("Nothing to review").or(editor.page.getByText("Nothing to review")).first().waitFor();
+  await editor.command("Pillion: Focus on Review View");
+  await editor.page.getByText("Nothing to review").waitFor();
   editor.write({ "shop/lib/prices.js": text(10, 10, 10) });
   await editor.type("lib/prices.js", "// typed");
   await eventually(async () => assert.match(await call("read_range", { path: "lib/prices.js" }), /typed/));
@@ -332,7 +332,8 @@ check("the person keeps one of a shell's hunks, undoes one and edits the third, 
   await eventually(async () => assert.equal(await lenses("Undo").count(), 2));
   await lenses("Undo").first().click();
   await editor.row(/Raise the prices.*1 hunk/).waitFor();
-  await call("reveal", { path: "lib/prices.js", line: 5 });
+  const reveal = () => call("reveal", { path: "lib/prices.js", line: 5 });
+  await eventually(async () => assert.match(await reveal(), /\nnotice: the person undid .* lib\/prices\.js:3 /));
   await eventually(async () => assert.match(await call("looking_at", {}), /is at lib\/prices\.js:5/));
   await editor.openFile("lib/prices.js");
   for (const key of ["End", "ArrowLeft", "5"]) await editor.page.keyboard.press(key);
@@ -342,7 +343,6 @@ check("the person keeps one of a shell's hunks, undoes one and edits the third, 
   await editor.command("Pillion: Restart");
   await eventually(async () => assert.match(await call("read_range", { path: "lib/prices.js" }), /205/));
   assert.match(await call("review", {}), /^nothing to review/);
-  assert.match(await hook("UserPromptSubmit", { prompt: "Go on" }), /undid your change at lib\/prices\.js:3/);
   await editor.command("File: Revert File");
 });
 

@@ -67,7 +67,7 @@ impl Store {
 impl Record {
     pub fn read(file: &Path) -> Result<Record> {
         let refused = |why: &str| Error::refused(format!("{} {why}.", file.display()));
-        let failed = |cause| Error::io(&format!("read {}", file.display()), cause);
+        let failed = |cause| Error::io(format!("read {}", file.display()), cause);
         let (mut reader, mut magic, mut bytes) = (fs::File::open(file).map_err(failed)?, Vec::new(), Vec::new());
         (&mut reader).take(MAGIC.len() as u64).read_to_end(&mut magic).map_err(failed)?;
         if magic != MAGIC {

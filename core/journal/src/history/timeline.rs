@@ -48,7 +48,7 @@ pub fn stamp(history: &History) -> Result<[i64; 4]> {
 /// The latest ones, newest first.
 pub fn entries(past: &Past) -> Result<Vec<Entry>> {
     let all = past.checkpoints()?;
-    let checkpoints = all.iter().cloned().take(MAX_ENTRIES).map(|checkpoint| Entry {
+    let checkpoints = all.iter().take(MAX_ENTRIES).cloned().map(|checkpoint| Entry {
         id: checkpoint.id,
         revision: checkpoint.revision,
         title: checkpoint.note,

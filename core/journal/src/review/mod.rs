@@ -5,6 +5,7 @@ mod store;
 mod tests;
 mod track;
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::atomic::Ordering;
@@ -110,9 +111,9 @@ impl State {
             for Hunk { origin, .. } in
                 Arc::make_mut(track).hunks.iter_mut().filter(|it| track::is_unclaimed(&it.origin))
             {
-                if !authors.contains_key(&origin.revision) {
+                if let Entry::Vacant(author) = authors.entry(origin.revision) {
                     let changes = past.changes(Revision(origin.revision.0 - 1), origin.revision)?;
-                    authors.insert(origin.revision, changes.first().map(|change| change.entry.author.clone()));
+                    author.insert(changes.first().map(|change| change.entry.author.clone()));
                 }
                 origin.author = authors[&origin.revision].clone().unwrap_or(Author::Outside);
             }

@@ -64,7 +64,7 @@ impl Job {
             step.words().iter().any(|word| word.starts_with("--bail") || ["--fail-fast", "-b"].contains(&&**word));
         let whole =
             BTreeSet::from_iter(self.plan.tests.iter().filter(|test| test.name.is_none()).map(|test| &test.path));
-        let is_whole = |path: &WorkPath| has_ended && !(stops_early && !unpassed.is_empty()) && whole.contains(path);
+        let is_whole = |path: &WorkPath| has_ended && (!stops_early || unpassed.is_empty()) && whole.contains(path);
         let take = || {
             let (snapshot, traces) = (tracing.snapshot.clone(), tracing.traces(analysis, step)?);
             let unpassed = unpassed.iter().filter_map(as_traced).collect();
