@@ -16,7 +16,7 @@ use crate::harness::Project;
 use crate::harness::editor::Editor;
 
 const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/scenarios/compatibility/samples");
-const STORES: [&str; 5] = ["history.db", "swap.db", "events.db", "jobs.db", "telemetry.db"];
+const STORES: [&str; 6] = ["history.db", "review.db", "swap.db", "events.db", "jobs.db", "telemetry.db"];
 
 /// What `init` recorded names the project's files by their full paths.
 const SETUP_RECORD: &str = "setup.json";
@@ -68,6 +68,8 @@ fn every_stored_sample_opens_whole() {
         assert_has(&project.ok("events", json!({ "after": 0 })), &["checkpoint c1", "cart.py"]);
         assert_has(&project.ok("job_status", json!({ "id": "j1" })), &["passed"]);
         assert_has(&project.ok("telemetry", json!({})), &["write_scratch: 1 call"]);
+        let pending = if sample.join("state/review.db").exists() { "1 hunk to" } else { "2 hunks to" };
+        assert_has(&project.ok("review", json!({})), &[pending, "gone.txt:1"]);
         project.ok("revert", json!({ "checkpointId": "c1" }));
         assert_eq!(project.read("cart.py"), "def total():\n    return 1\n");
         assert_eq!(fs::read(project.path("gone.txt")).unwrap(), b"caf\xE9\r\n");
@@ -125,6 +127,7 @@ fn store_sample(sample: &Path) {
     project.ok("checkpoint", json!({ "note": "the start" }));
     project
         .ok("apply", json!({ "edits": [replace("cart.py", "1", "2"), { "op": "delete_file", "path": "gone.txt" }] }));
+    project.ok("review", json!({ "keep": ["cart.py"] }));
     let editor = Editor::own(&project);
     editor.open_with("cart.py", "def total():\n    return 'typed'\n");
     project.ok("checkpoint", json!({}));
