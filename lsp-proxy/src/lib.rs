@@ -17,7 +17,7 @@ pub mod link;
 pub mod message;
 mod multiplexer;
 mod observer;
-mod open_documents;
+pub mod open_documents;
 mod overlay;
 mod pool;
 pub mod shim;

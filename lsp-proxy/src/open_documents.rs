@@ -13,7 +13,7 @@ use crate::message::Message;
 /// By URI.
 pub type OpenDocuments = BTreeMap<String, OpenDocument>;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct OpenDocument {
     pub language_id: String,
     pub version: i32,

@@ -54,6 +54,7 @@ const sample = [...places.filter(({ isConstant }) => !isConstant).slice(0, count
 const first = runTests({ scope: "all" });
 const old = failing(first);
 console.log(first.text.split("\n")[0]);
+if (!first.data.counts) throw new Error("the suite ran no test, so there is nothing to compare with");
 let equal = 0;
 for (const { path, line, newText } of sample) {
   const edit = call("apply", { edits: [{ path, startLine: line, newText }], format: false });

@@ -14,6 +14,7 @@ use pillion_workspace::words::some_of;
 use pillion_workspace::{Author, Change, ChangeKind, ErrorKind, Revision, Text, WorkPath, Workspace};
 
 use crate::Journal;
+use crate::history::comparison::by_path;
 use crate::history::{FileChange, Past, Record};
 
 /// An editor that keeps declining is left alone, since each attempt may ask the person.
@@ -69,9 +70,14 @@ impl Journal {
 
     /// The same for what an agent's command wrote, which goes at once into a buffer that has unsaved typing.
     pub fn follow_command(self: &Arc<Self>, past: &Past, changes: &[FileChange]) {
-        for change in changes.iter().filter(|change| !self.workspace.buffers.held(&change.path).is_empty()) {
-            if let Ok(record) = past.record(change) {
-                self.follow_writes(change.author(), change.entry.revision, &[record]);
+        let mut open = changes.to_vec();
+        open.retain(|change| !self.workspace.buffers.held(&change.path).is_empty());
+        // What lay between a command's writes may never have been copied.
+        for (path, changes) in by_path(open, &WorkPath::default()) {
+            let (first, now) = (&changes[0], FileContent::read(&self.workspace.root.join(&path)));
+            if let (Ok(before), Ok(after)) = (past.load(&first.row.before), now) {
+                let record = Record { path, editor: None, before, after, folder: None };
+                self.follow_writes(first.author(), first.entry.revision, &[record]);
             }
         }
         self.review_followed_writes();

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use pillion_journal::history::Checkpoint;
-use pillion_journal::review::{Track, Tracks};
+use pillion_journal::review::{Track, Tracks, Writer};
 use pillion_protocol::tools::history::Review;
 use pillion_workspace::text::diff;
 use pillion_workspace::words::{clip, count, line_span};
@@ -61,6 +61,7 @@ pub struct Reviewed {
 pub fn review(call: &Call, Review { path, keep, undo, reason }: Review) -> Result<Reviewed> {
     let (journal, mut reply) = (&call.services.journal, Reviewed::default());
     let folder = call.path(path.as_deref().unwrap_or("."))?;
+    follow_ignored(call)?;
     if !keep.is_empty() || !undo.is_empty() {
         if call.caller.author().is_agent() {
             return Err(Error::refused("only the person keeps or undoes hunks. `revert` undoes your own changes."));
@@ -78,6 +79,20 @@ pub fn review(call: &Call, Review { path, keep, undo, reason }: Review) -> Resul
     let mut tracks = journal.review.pending(&past)?;
     tracks.retain(|path, _| path.is_within(&folder));
     Ok(Reviewed { hunks: describe_all(&tracks, &past.checkpoints()?), ..reply })
+}
+
+/// The log has only Pillion's own writes to an ignored file.
+fn follow_ignored(call: &Call) -> Result<()> {
+    let (review, past) = (&call.services.journal.review, call.past()?);
+    let ignored = review.pending(&past)?.into_iter().filter(|(path, _)| call.workspace.files.entry(path).is_none());
+    for (path, track) in ignored {
+        let text = call.workspace.try_read(&path).ok().map(|document| document.text);
+        if text.as_deref() != track.text() {
+            let advance = |track: &mut Arc<Track>| Arc::make_mut(track).advance(text.as_deref(), Writer::Person);
+            review.decide(&past, |tracks| Ok(tracks.get_mut(&path).map(advance)))?;
+        }
+    }
+    Ok(())
 }
 
 fn keep_hunks(call: &Call, names: &[String]) -> Result<usize> {

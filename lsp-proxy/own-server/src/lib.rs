@@ -213,11 +213,11 @@ impl LanguageServer for OwnServer {
 }
 
 impl OwnServer {
-    async fn pending(&self, uri: &lsp::Uri) -> Result<review::Shown> {
+    async fn pending(&self, uri: &lsp::Uri) -> Result<Arc<review::Shown>> {
         let Some(path) = self.link.paths.lock().get(uri.as_str()).cloned() else { return Ok(Default::default()) };
         let (services, link) = (self.services.clone(), self.link.clone());
-        let files = blocking(move || review::shown(&services, &link, Some(&path))).await?;
-        Ok(files.map_err(|error| failure(error.message))?.pop().unwrap_or_default())
+        let files = blocking(move || review::shown(&services, &link, Some(&path), &Default::default())).await?;
+        Ok(files.map_err(|error| failure(error.message))?.into_values().next().unwrap_or_default())
     }
 
     /// Runs `work` on a thread of its own. tower-lsp drops the future of a cancelled request, which cancels the call.

@@ -8,6 +8,7 @@ use pillion_core::Services;
 use pillion_core::review::{Hunk, describe};
 use pillion_journal::review::{Track, Writer};
 use pillion_lsp_proxy::link::EditorConnection;
+use pillion_lsp_proxy::open_documents::OpenDocument;
 use pillion_lsp_proxy::{Proxy, message, unique_number, uri};
 use pillion_workspace::words::count;
 use pillion_workspace::{Result, WorkPath};
@@ -22,7 +23,7 @@ pub const UNDO: &str = "pillion.undoHunks";
 /// For an editor that draws the review itself: one file's [`Shown`].
 const REVIEW: &str = "pillion/review";
 
-/// An editor moves its marks with the text, so typing needs only a late correction.
+/// An editor moves its marks with the text, so they are corrected only when typing pauses.
 const PAUSE: Duration = Duration::from_millis(150);
 /// A commit moves no revision, so it is looked for while something is pending.
 const COMMIT_CHECK: Duration = Duration::from_secs(2);
@@ -30,8 +31,11 @@ const COMMIT_CHECK: Duration = Duration::from_secs(2);
 const MAX_OTHER_FILES: usize = 500;
 
 /// A file's hunks, placed in the editor's own text of it.
-#[derive(Clone, Default, PartialEq, Serialize)]
+#[derive(Clone, Default, Serialize)]
 pub struct Shown {
+    /// What it was made from.
+    #[serde(skip)]
+    source: (Arc<Track>, Option<OpenDocument>),
     path: WorkPath,
     /// None for a file that is not open.
     version: Option<i32>,
@@ -41,31 +45,41 @@ pub struct Shown {
     hunks: Vec<Hunk>,
 }
 
-/// As of the last sync, since one for each keystroke would fill the log.
-pub fn shown(services: &Services, link: &EditorConnection, only: Option<&WorkPath>) -> Result<Vec<Shown>> {
+type Files = BTreeMap<WorkPath, Arc<Shown>>;
+
+/// As of the last sync, since one for each keystroke would fill the log. Those of `known` that still hold are reused.
+pub fn shown(services: &Services, link: &EditorConnection, only: Option<&WorkPath>, known: &Files) -> Result<Files> {
     let past = services.journal.history.past(&services.own_task())?;
     let mut tracks = services.journal.review.pending(&past)?;
     tracks.retain(|path, _| only.is_none_or(|only| only == path));
     let checkpoints = if tracks.is_empty() { Vec::new() } else { past.checkpoints()? };
-    let (mut files, mut others) = (Vec::new(), 0..MAX_OTHER_FILES);
-    for (path, mut track) in tracks {
+    let (mut files, mut others) = (Files::new(), 0..MAX_OTHER_FILES);
+    for (path, track) in tracks {
         let document = link.document_at(&path).map(|(_, document)| document).filter(|_| track.text().is_some());
-        match &document {
-            Some(document) => Arc::make_mut(&mut track).advance(Some(&document.text.to_string()), Writer::Person),
-            None if others.next().is_none() => continue,
-            None => {}
+        if document.is_none() && others.next().is_none() {
+            continue;
         }
-        let track: &Track = &track;
-        let (hunks, version) = (describe(&path, track, &checkpoints), document.map(|document| document.version));
-        files.push(Shown { path, version, created: !track.existed(), deleted: track.text().is_none(), hunks });
+        let holds = |file: &&Arc<Shown>| Arc::ptr_eq(&file.source.0, &track) && file.source.1 == document;
+        let file = known.get(&path).filter(holds).cloned().unwrap_or_else(|| {
+            let mut placed = Track::clone(&track);
+            document.as_ref().inspect(|it| placed.advance(Some(&it.text.to_string()), Writer::Person));
+            Arc::new(Shown {
+                path: path.clone(),
+                version: document.as_ref().map(|document| document.version),
+                created: !placed.existed(),
+                deleted: placed.text().is_none(),
+                hunks: describe(&path, &placed, &checkpoints),
+                source: (track, document),
+            })
+        });
+        files.insert(path, file);
     }
-    files.retain(|file| !file.hunks.is_empty());
     Ok(files)
 }
 
 /// Runs until the editor has left.
 pub async fn keep_marked(services: Arc<Services>, proxy: Arc<Proxy>, link: Arc<EditorConnection>) {
-    let (mut told, mut changes, mut head) = (BTreeMap::<WorkPath, Shown>::new(), proxy.revisions(), None);
+    let (mut told, mut changes, mut head) = (Files::new(), proxy.revisions(), None);
     let mut draws_itself = false;
     link.stirred.notify_one();
     loop {
@@ -77,24 +91,24 @@ pub async fn keep_marked(services: Arc<Services>, proxy: Arc<Proxy>, link: Arc<E
                 continue;
             }
         }
-        tokio::time::sleep(PAUSE).await;
+        while tokio::time::timeout(PAUSE, link.stirred.notified()).await.is_ok() {}
         changes.mark_unchanged();
-        let (own_services, own_link) = (services.clone(), link.clone());
-        let look = move || (own_services.journal.history.head(), shown(&own_services, &own_link, None));
-        let Ok((seen_head, found)) = tokio::task::spawn_blocking(look).await else { return };
-        let Ok(found) = found.inspect_err(|error| tracing::warn!("the review is not shown: {error}")) else { continue };
-        let now = BTreeMap::from_iter(found.into_iter().map(|file| (file.path.clone(), file)));
         if std::mem::replace(&mut draws_itself, link.wishes.lock().overview) != draws_itself {
             told.clear();
         }
+        let (own_services, own_link, known) = (services.clone(), link.clone(), told.clone());
+        let look = move || (own_services.journal.history.head(), shown(&own_services, &own_link, None, &known));
+        let Ok((seen_head, now)) = tokio::task::spawn_blocking(look).await else { return };
+        let Ok(now) = now.inspect_err(|error| tracing::warn!("the review is not shown: {error}")) else { continue };
         let gone = told.keys().filter(|path| !now.contains_key(*path));
-        let gone = Vec::from_iter(gone.map(|path| Shown { path: path.clone(), ..Shown::default() }));
-        let news = Vec::from_iter(now.values().filter(|file| told.get(&file.path) != Some(file)).chain(&gone));
+        let gone = Vec::from_iter(gone.map(|path| Arc::new(Shown { path: path.clone(), ..Shown::default() })));
+        let is_new = |file: &&Arc<Shown>| told.get(&file.path).is_none_or(|old| !Arc::ptr_eq(old, file));
+        let news = Vec::from_iter(now.values().filter(is_new).chain(&gone));
         for file in &news {
             let uri = || uri::from_path(&services.workspace.root.join(&file.path));
             let uri = link.document_at(&file.path).map_or_else(uri, |(uri, _)| uri);
             link.send_own(&match draws_itself {
-                true => message::notification(REVIEW, json!(file)),
+                true => message::notification(REVIEW, json!(***file)),
                 false => message::notification("textDocument/publishDiagnostics", file.marks(uri)),
             });
         }

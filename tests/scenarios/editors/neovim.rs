@@ -107,6 +107,7 @@ fn an_edit_reaches_an_unsaved_buffer_once_over_two_connections_and_after_the_dae
     neovim.replace("Total", "Sum");
     project.ok("replace_text", add("missing"));
     assert_eq!(neovim.text(), "package shop\n\nfunc Sum() int {\n\treturn Price(2) /* 😀 */ + 1 + missing + 2\n}\n");
+    project.ok("review", json!({ "keep": ["all"] }));
     neovim.until_diagnostics("cart.go", |shown| shown == ["undefined: missing"]);
     assert_eq!(neovim.lua("return #vim.lsp.get_clients()"), 2);
     assert!(project.read("cart.go").contains("Price(2)\n"));

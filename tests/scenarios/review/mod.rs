@@ -158,3 +158,26 @@ fn the_terminal_walks_the_hunks_with_changed_words_marked() {
     );
     assert_has(&chat.shell("ls", || ()), &["Too Dear"]);
 }
+
+#[test]
+fn an_undo_in_an_ignored_file_keeps_what_the_log_never_saw() {
+    let project = Project::new("//- .gitignore\n.env\n//- .env\nA=1\nB=1");
+    Agent::connect(&project).ok("replace_text", json!({ "path": ".env", "oldText": "B=1", "newText": "B=2" }));
+    assert_eq!(places(&project), [".env:2"]);
+    project.write(".env", "MINE=1\nA=1\nB=2\n");
+    project.ok("review", json!({ "undo": ["all"] }));
+    assert_eq!(project.read(".env"), "MINE=1\nA=1\nB=1\n");
+}
+
+#[test]
+fn a_command_that_writes_a_file_over_and_over_leaves_its_last_hunks() {
+    let (project, original) = (shop(), shop().read("shop.py"));
+    let chat = Chat(&project, "chat");
+    chat.prompt("Try prices");
+    chat.shell("search", || {
+        (0..2_000).rev().for_each(|price| project.write("shop.py", original.replace('1', &price.to_string())))
+    });
+    assert_eq!(places(&project), ["shop.py:2", "shop.py:5", "shop.py:8"]);
+    project.ok("review", json!({ "undo": ["all"] }));
+    assert_eq!(project.read("shop.py"), original);
+}

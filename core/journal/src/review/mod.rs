@@ -90,7 +90,8 @@ impl Review {
         if state.seen.as_ref().is_none_or(|(_, head)| *head != seen.1) {
             state.keep_committed(past, &seen.1)?;
         }
-        state.seen = Some(seen);
+        // A caller that is behind the state could not see all of it.
+        state.seen = Some(seen).filter(|_| past.now == state.revision);
         let outcome = work(&mut state.tracks)?;
         state.tracks.retain(|_, track| !track.hunks.is_empty() || track.hidden_write.is_some());
         if is_decision || state.revision.0.abs_diff(state.stored.0.0) > UNSTORED_REVISIONS {
@@ -152,9 +153,10 @@ impl State {
     fn take_typing(&mut self, past: &Past, paths: &mut BTreeSet<WorkPath>, until: Revision) -> Result<()> {
         for path in std::mem::take(paths) {
             let Some(track) = self.tracks.get_mut(&path) else { continue };
-            match text_at(past, &path, until)? {
-                Some(text) => Arc::make_mut(track).advance(text.as_deref(), Writer::Person),
-                None => drop(self.tracks.remove(&path)),
+            match version_at(past, &path, until)? {
+                Version::Text(text) => Arc::make_mut(track).advance(text.as_deref(), Writer::Person),
+                Version::NoText => drop(self.tracks.remove(&path)),
+                Version::Lost => {}
             }
         }
         Ok(())
@@ -182,15 +184,22 @@ impl State {
             (None, Cause::Revert { .. }) if self.tracks.contains_key(path) => Writer::Revert,
             _ => return Ok(false),
         };
-        let Some((before, after)) = text_at(past, path, Revision(revision.0 - 1))?.zip(text_at(past, path, revision)?)
-        else {
+        let (before, after) = (version_at(past, path, Revision(revision.0 - 1))?, version_at(past, path, revision)?);
+        if before == Version::NoText
+            || after == Version::NoText
+            || before == Version::Lost && !self.tracks.contains_key(path)
+        {
             self.tracks.remove(path);
             return Ok(true);
-        };
+        }
         let track = Arc::make_mut(self.tracks.entry(path.clone()).or_default());
-        track.advance(before.as_deref(), Writer::Person);
-        track.advance(after.as_deref(), writer);
-        if before == after && is_unsaved()? {
+        if let Version::Text(before) = &before {
+            track.advance(before.as_deref(), Writer::Person);
+        }
+        if let Version::Text(after) = &after {
+            track.advance(after.as_deref(), writer);
+        }
+        if after == Version::Lost || before == after && is_unsaved()? {
             track.hidden_write = origin;
         }
         Ok(true)
@@ -222,10 +231,19 @@ fn is_agents(entry: &LogEntry) -> bool {
         || matches!(entry.cause, Cause::Edit { .. } | Cause::Overlap { .. })
 }
 
-/// None for what is no text or is not kept, and within that for no file.
-fn text_at(past: &Past, path: &WorkPath, revision: Revision) -> Result<Option<Option<Text>>> {
-    Ok(past
-        .node_at(path, revision)?
-        .ok()
-        .and_then(|node| node.map_or(Some(None), |node| node.text().cloned().map(Some))))
+#[derive(PartialEq)]
+enum Version {
+    /// None for no file.
+    Text(Option<Text>),
+    NoText,
+    /// As when a file was overwritten again before it could be copied.
+    Lost,
+}
+
+fn version_at(past: &Past, path: &WorkPath, revision: Revision) -> Result<Version> {
+    Ok(match past.node_at(path, revision)? {
+        Ok(None) => Version::Text(None),
+        Ok(Some(node)) => node.text().map_or(Version::NoText, |text| Version::Text(Some(text.clone()))),
+        Err(_) => Version::Lost,
+    })
 }

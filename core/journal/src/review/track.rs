@@ -17,7 +17,7 @@ pub struct Track {
     existed: bool,
     /// In order, and apart from each other.
     pub hunks: Vec<Hunk>,
-    /// A write to the disk that a colliding buffer hides.
+    /// A write whose result is not seen yet, since a colliding buffer hides it or it was not copied in time.
     pub(super) hidden_write: Option<LogEntry>,
     serials: u64,
 }

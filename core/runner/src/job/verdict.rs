@@ -28,14 +28,21 @@ impl Job {
     pub(super) fn reconcile(&self, report: &mut Report, is_itemised: bool) {
         let unreached =
             report.tests.iter().filter(|result| result.outcome == Outcome::NotRun).map(|result| result.id.name.clone());
-        let missing = self.missing(&report.tests).into_iter().filter(|_| is_itemised);
-        let names: Vec<String> =
-            missing.map(|test| test.name.clone().unwrap_or_else(|| test.path.to_string())).chain(unreached).collect();
+        let missing = Vec::from_iter(self.missing(&report.tests).into_iter().filter(|_| is_itemised));
+        // pytest chooses among what the project's own command collects.
+        let is_left_out = unreached.clone().next().is_none()
+            && report.runs.iter().all(|run| run.state == RunState::Passed && run.command.contains("pytest"));
+        let why = if is_left_out { " (pytest's settings leave them out of a full run too)" } else { "" };
+        let names: Vec<String> = missing
+            .iter()
+            .map(|test| test.name.clone().unwrap_or_else(|| test.path.to_string()))
+            .chain(unreached)
+            .collect();
         let counted = report.runs.iter().map(|run| run.counts.filter(|counts| counts.packages == 0));
         let reported: Option<usize> = counted.map(|counts| counts.map(|it| it.passed + it.failed + it.skipped)).sum();
         let chosen = self.plan.tests.iter().filter(|test| test.name.is_some()).count();
         if !names.is_empty() && reported.is_some() {
-            report.gaps.push(format!("{} never ran: {}", count(names.len(), "chosen test"), first_of(3, names)));
+            report.gaps.push(format!("{} never ran: {}{why}", count(names.len(), "chosen test"), first_of(3, names)));
         } else if let Some(reported) = reported.filter(|reported| !is_itemised && (1..chosen).contains(reported)) {
             report.gaps.push(format!("the runner found only {reported} of the {chosen} chosen tests"));
         }

@@ -23,7 +23,7 @@ const MAX_FILES: usize = 10;
 const SYMBOLS_IN_A_FILE: usize = 3;
 
 /// What scores below this share of the best is left out, even where it would fit.
-const RELEVANT_SHARE: f32 = 0.15;
+const RELEVANT_SHARE: f32 = 0.05;
 
 #[derive(Serialize)]
 pub struct WorkingSet {

@@ -44,13 +44,18 @@ pub fn rank(call: &Call, terms: &Terms, snapshot: Option<&Arc<Snapshot>>, limit:
         let occurrences = terms.occurrences(&document.text);
         (!occurrences.is_empty()).then(|| (document.path, terms.counts(&occurrences), document.text.len()))
     })?;
+    // A word that is all over the changelog and the tests can still be rare in the code.
+    let mut code = Vec::from_iter(found.matches.iter().filter(|(path, ..)| share(path) == 1.0));
+    if code.is_empty() {
+        code.extend(&found.matches);
+    }
     let worth = terms.all().iter().enumerate().map(|(index, term)| {
-        let holders = found.matches.iter().filter(|(_, counts, _)| counts[index] > 0).count() as f32;
-        term.weight * (1.0 + (found.searched as f32 - holders + 0.5) / (holders + 0.5)).ln()
+        let holders = code.iter().filter(|(_, counts, _)| counts[index] > 0).count() as f32;
+        term.weight * (1.0 + (code.len() as f32 - holders + 0.5) / (holders + 0.5)).ln()
     });
     let scorer = Scorer { terms, worth: worth.collect() };
 
-    let mean_size = found.matches.iter().map(|(_, _, size)| *size as f32).sum::<f32>() / found.matches.len() as f32;
+    let mean_size = code.iter().map(|(_, _, size)| *size as f32).sum::<f32>() / code.len() as f32;
     let by_text = found.matches.into_iter();
     let by_text =
         by_text.map(|(path, counts, size)| (scorer.bm25(&counts, size as f32 / mean_size) * share(&path), path));
