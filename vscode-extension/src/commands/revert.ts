@@ -55,13 +55,14 @@ export function registerRevert(worktrees: Worktrees): vscode.Disposable[] {
     if (picked) await revertItem({ worktree, entry: picked.entry });
   }
 
-  let isReverting = false;
+  let justReverted: Item | undefined;
 
-  /** A revert adds a row, so a second click would land on that and bring the edit back. */
+  /** A revert adds rows at the top, so a second click would land on a newer row, perhaps the revert itself. */
   async function revertOnce(item: Item): Promise<void> {
-    if (isReverting) return;
-    isReverting = true;
-    await revertItem(item).finally(() => setTimeout(() => (isReverting = false), SECOND_CLICK_MS));
+    if (justReverted && item.entry.revision >= justReverted.entry.revision) return;
+    justReverted = item;
+    const release = () => (justReverted = justReverted === item ? undefined : justReverted);
+    await revertItem(item).finally(() => setTimeout(release, SECOND_CLICK_MS));
   }
 
   async function step(tool: "undo" | "redo", force = false): Promise<void> {
