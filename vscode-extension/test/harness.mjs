@@ -262,7 +262,14 @@ export class Editor {
     // The centre closes when the focus moves.
     await eventually(async () => {
       if (!(await centre.isVisible())) await this.page.locator("#status\\.notifications").click({ timeout: 5000 });
-      await notification.first().waitFor({ timeout: 2000 });
+      await notification
+        .first()
+        .waitFor({ timeout: 2000 })
+        .catch(async (error) => {
+          // A full list does not scroll to a message that arrives while it is open.
+          await this.page.locator("#status\\.notifications").click({ timeout: 5000 });
+          throw error;
+        });
     });
     return notification;
   }
