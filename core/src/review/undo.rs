@@ -16,7 +16,7 @@ use serde::Serialize;
 
 use super::{Hunk, choose, describe_all, positions};
 use crate::Call;
-use crate::history::revert::{ATTEMPTS, text_changes};
+use crate::history::revert::{ATTEMPTS, is_worth_telling, text_changes};
 
 #[derive(Default, Serialize)]
 pub struct Undone {
@@ -61,7 +61,7 @@ fn attempt(call: &Call, writer: &WriteGuard, names: &[String], reason: Option<&s
     })?;
     tell_authors(call, chosen.values().flatten(), revision, reason)?;
     let delta = baseline.after_write(call, changes);
-    let diagnostics = Some(delta).filter(|delta| delta.coverage.has_server() || !delta.introduced.is_empty());
+    let diagnostics = Some(delta).filter(is_worth_telling);
     Ok(Undone { hunks: total, revision, diagnostics })
 }
 

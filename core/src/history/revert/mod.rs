@@ -154,7 +154,7 @@ impl Reverted {
                 diagnostics::dry_run(call, changes, &[])
             }
         };
-        self.diagnostics = Some(delta).filter(|delta| delta.coverage.has_server() || !delta.introduced.is_empty());
+        self.diagnostics = Some(delta).filter(is_worth_telling);
         Ok(())
     }
 
@@ -173,6 +173,11 @@ impl Reverted {
     fn subject(&self) -> String {
         format!("{}{}", if self.only { "" } else { "to " }, self.target)
     }
+}
+
+/// An undo says nothing of files that no server checked, unless it broke their syntax.
+pub(crate) fn is_worth_telling(delta: &Delta) -> bool {
+    delta.coverage.has_server() || !delta.introduced.is_empty()
 }
 
 pub(crate) fn text_changes(steps: &[FileWrite]) -> Vec<diagnostics::FileChange> {
