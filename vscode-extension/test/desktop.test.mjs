@@ -311,7 +311,11 @@ check("the person keeps one of a shell's hunks, undoes one and edits the third, 
   const hook = (name, more) => editor.hook("shop", { hook_event_name: name, ...more });
   const sed = { tool_name: "Bash", tool_use_id: "1", tool_input: { command: "sed -i s/10/20/ lib/prices.js" } };
   const lenses = (title) => editor.page.locator(".codelens-decoration a", { hasText: title });
-  await editor.command("Pillion: Keep All Hunks");
+  // It keeps only what the window has been shown, and the last redo's hunk may still be on its way.
+  await eventually(async () => {
+    await editor.command("Pillion: Keep All Hunks");
+    assert.match(await call("review", {}), /^nothing to review/);
+  });
   await editor.command("Pillion: Focus on Review View");
   await editor.page.getByText("Nothing to review").waitFor();
   editor.write({ "shop/lib/prices.js": text(10, 10, 10) });
