@@ -7,7 +7,6 @@ use pillion_analysis::references::{ReferenceKind, Unseen, Use};
 use pillion_analysis::symbol::{self, Query};
 use pillion_protocol::tools::semantic::References as Request;
 use pillion_workspace::provenance::{Completeness, Provenance};
-use pillion_workspace::servers::FilePosition;
 use pillion_workspace::words::count;
 use pillion_workspace::{ErrorKind, Result};
 use serde::Serialize;
@@ -31,7 +30,9 @@ pub fn references(call: &Call, request: Request) -> Result<ReferencesReply> {
     let (symbol, spot) = match symbol::resolve(call, &request.symbol) {
         Ok(symbol) => (symbol.declaration().qualified.clone(), symbol.spot()),
         Err(error) if error.kind == ErrorKind::NotFound => {
-            mention(call, &Query::from_arguments(call, &request.symbol)?).ok_or(error)?
+            let query = Query::from_arguments(call, &request.symbol)?;
+            let spot = symbol::mentions(call, &query).into_iter().next().ok_or(error)?;
+            (query.name.written, spot)
         }
         Err(error) => return Err(error),
     };
@@ -67,18 +68,4 @@ impl Answer for ReferencesReply {
             [self.unseen.text()].into_iter().chain(self.notes.clone()).filter(|line| !line.is_empty()).collect();
         format!("{verdict} {}\n{}{}", self.provenance, self.uses.text(noun), closing.join("\n"))
     }
-}
-
-/// Where a file names something that it does not declare: a local, or what it imports.
-fn mention(call: &Call, query: &Query) -> Option<(String, FilePosition)> {
-    let document = call.document(query.path.as_deref()?).ok()?;
-    let (name, text) = (query.name.last(), &document.text);
-    let starts =
-        pillion_syntax::identifiers(document.path.as_str(), text, name).into_iter().map(|span| span.start as usize);
-    let mut on_line = starts.filter(|start| query.line.is_none_or(|line| text.line_of(*start) == line as usize));
-    // `fmt.Println` must stand there as written; `Missing.find` must not settle for another type's `find`.
-    let is_as_written =
-        |start: &usize| name == query.name.written || text[..start + name.len()].ends_with(&query.name.written);
-    let offset = on_line.find(is_as_written)?;
-    Some((query.name.written.clone(), FilePosition { path: document.path, text: document.text, offset }))
 }

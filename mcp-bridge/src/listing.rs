@@ -26,7 +26,8 @@ pub fn tools(profile: &Profile) -> Vec<Tool> {
 pub fn instructions(profile: &Profile, notes: Option<&str>) -> String {
     let mut text = INSTRUCTIONS.to_owned();
     if *profile == Profile::Beside {
-        text += " Prefer these tools for declarations, references, renames and edits that can break callers.";
+        text += " Prefer these tools for declarations, references and edits that can break callers. One `apply` renames, \
+            moves a symbol or changes a signature in every file, with no need to read them first.";
     }
     if let Some(notes) = notes {
         text += &format!("\nProject notes: {notes}");

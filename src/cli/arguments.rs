@@ -67,6 +67,8 @@ pub enum Command {
     },
     #[command(flatten)]
     Shortcut(Shortcut),
+    #[command(flatten)]
+    Refactoring(super::refactorings::Refactoring),
     /// Keep or undo the agents' changes, hunk by hunk
     Review(super::review::Review),
     /// List or run the tests that the changes can reach

@@ -7,6 +7,7 @@ mod install;
 mod output;
 mod pager;
 mod record;
+mod refactorings;
 mod resident;
 mod review;
 mod shortcuts;
@@ -39,7 +40,7 @@ pub fn run() -> ExitCode {
     let root = root::choose(flag.as_deref(), &environment, &here);
     let format = match &command {
         _ if !json && !environment.is_on("PILLION_JSON") => Format::Text,
-        Command::Call { .. } | Command::Shortcut(_) => Format::Envelope,
+        Command::Call { .. } | Command::Shortcut(_) | Command::Refactoring(_) => Format::Envelope,
         _ => Format::Data,
     };
     let (is_project, prints_json) = (root.is_ok(), format != Format::Text);
@@ -83,6 +84,14 @@ pub fn run() -> ExitCode {
             let (is_history, (tool, arguments)) = (shortcut.is_history(), shortcut.into_call(folder));
             let reply = block_on(context.call(tool, arguments));
             if is_history && !prints_json && !reply.is_error() {
+                return pager::show(&reply, &context.environment);
+            }
+            Ok(reply)
+        }
+        Command::Refactoring(refactoring) => {
+            let (tool, arguments) = refactoring.into_call(folder);
+            let reply = block_on(context.call(tool, arguments));
+            if reply.data["diff"].is_string() && !prints_json {
                 return pager::show(&reply, &context.environment);
             }
             Ok(reply)

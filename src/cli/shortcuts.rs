@@ -39,6 +39,9 @@ pub enum Shortcut {
         /// Read the query as a regular expression
         #[arg(short = 'E', long)]
         regex: bool,
+        /// Read the query as an ast-grep pattern
+        #[arg(long, conflicts_with = "regex")]
+        syntax: bool,
         #[arg(short, long)]
         ignore_case: bool,
         /// Only files that match this pattern
@@ -77,6 +80,15 @@ pub enum Shortcut {
         /// The file or folder that declares it
         #[arg(long)]
         path: Option<String>,
+        #[command(flatten)]
+        paging: Paging,
+    },
+    /// List the declarations that nothing uses, or only tests do
+    Unused {
+        path: Option<String>,
+        /// Also public API
+        #[arg(long)]
+        public: bool,
         #[command(flatten)]
         paging: Paging,
     },
@@ -240,6 +252,7 @@ impl Shortcut {
                 query,
                 paths,
                 regex,
+                syntax,
                 ignore_case,
                 mut glob,
                 exclude,
@@ -250,7 +263,7 @@ impl Shortcut {
             } => {
                 glob.extend(paths.into_iter().map(|path| if dependency.is_some() { path } else { here(path) }));
                 let arguments = json!({
-                    "query": query, "regex": regex, "ignoreCase": ignore_case, "glob": glob.join(","),
+                    (if syntax { "syntax" } else { "query" }): query, "regex": regex, "ignoreCase": ignore_case, "glob": glob.join(","),
                     "exclude": exclude.join(","), "context": context, "limit": limit, "dependency": dependency,
                 });
                 ("grep", paging.added_to(arguments))
@@ -260,6 +273,9 @@ impl Shortcut {
             }
             Shortcut::References { symbol, kind, path, paging } => {
                 ("references", paging.added_to(json!({ "symbol": symbol, "kind": kind, "path": path.map(here) })))
+            }
+            Shortcut::Unused { path, public, paging } => {
+                ("unused", paging.added_to(json!({ "path": path.map(here), "public": public })))
             }
             Shortcut::Diagnostics { path, new, paging } => {
                 ("diagnostics", paging.added_to(json!({ "path": path.map(here), "new": new })))

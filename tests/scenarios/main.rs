@@ -20,6 +20,7 @@ mod hooks;
 mod index;
 mod memory;
 mod reading;
+mod refactoring;
 mod review;
 mod servers;
 mod setup;

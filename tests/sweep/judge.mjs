@@ -7,6 +7,7 @@ export const FAULTS = {
   silent: "broken under a clean verdict",
   missed: "errors missing without a stated gap",
   broke: "broken by an edit that must keep the build",
+  failsTests: "tests fail after an edit that must keep the meaning",
   stillUsed: "a use remains after `no use remains`",
   notUndone: "not undone by revert",
   crashed: "an internal error",
@@ -14,8 +15,9 @@ export const FAULTS = {
 
 /** The errors that the baseline lacks. Lines move, so an old error is known by its file, its message and then its line's text. */
 export function newErrors(baseline, errors, { renamed, moved }) {
-  const asBefore = (text = "") => (renamed ? text.replaceAll(renamed[1], () => renamed[0]) : text);
-  const loose = ({ path, message }) => `${moved && path === moved[1] ? moved[0] : asBefore(path ?? "")} ${asBefore(message)}`;
+  const home = (path) => (moved && path === moved[1] ? moved[0] : asBefore(path ?? ""));
+  const asBefore = (text = "") => (renamed?.[0] ? text.replaceAll(renamed[1], () => renamed[0]) : text);
+  const loose = ({ path, message }) => `${home(path)} ${asBefore(message)}`;
   const strict = (error) => `${loose(error)} ${asBefore(error.source)}`;
   const old = [...baseline];
   const isNewBy = (key) => (error) => {
@@ -42,7 +44,8 @@ export function judge({ call, reply, errors, slack }) {
   const holds = {
     silent: isSilent,
     missed: !isSilent && !statesGap && missed.length > 0,
-    broke: isBroken && call.keepsBuild,
+    // What a change of signature lists as left is the caller's to mend.
+    broke: isBroken && call.keepsBuild && !/\d+ (use|declaration)s? left/.test(reply.text.split("\n")[0]),
     stillUsed: brokeUnused && errors.some(({ source }) => new RegExp(wordPattern(call.deleted)).test(source)),
   };
   const isFalseAlarm = !isBroken && introduced.some(({ severity }) => severity === "error");

@@ -4,24 +4,28 @@ import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { parseArgs } from "node:util";
 import { OPERATIONS } from "./operations.mjs";
+import { REFACTORINGS } from "./refactorings.mjs";
 import { replayText, summarize, summaryText } from "./report.mjs";
 import { sweep } from "./sweep.mjs";
 
-const USAGE = `Usage: scripts/sweep CHECKOUT [--seed N] [--count N] [--only OP]... [--check COMMAND] [--json FILE]
+const NAMES = Object.keys({ ...OPERATIONS, ...REFACTORINGS });
+const USAGE = `Usage: scripts/sweep CHECKOUT [--seed N] [--count N] [--refactorings N] [--only OP]... [--check COMMAND] [--tests COMMAND] [--json FILE]
   --count  how many declarations; each gets about six operations (20)
-  --only   one of ${Object.keys(OPERATIONS).join(", ")}
+  --refactorings  how many of each refactoring (0)
+  --only   one of ${NAMES.join(", ")}
+  --tests  a shell line that has to pass after each edit that must keep the meaning
   --check  a shell line that prints errors as PATH:LINE, in place of the checker that the manifests choose`;
 
 function readArguments() {
   const text = { type: "string" };
-  const options = { seed: text, count: text, check: text, json: text, only: { ...text, multiple: true } };
+  const options = { seed: text, count: text, refactorings: text, check: text, tests: text, json: text, only: { ...text, multiple: true } };
   const { values, positionals } = parseArgs({ options, allowPositionals: true });
-  const { seed = "1", count = "20", only, check, json } = values;
-  const isValid = positionals.length === 1 && [seed, count].every((it) => /^\d+$/.test(it)) && (only ?? []).every((it) => it in OPERATIONS);
+  const { seed = "1", count = "20", refactorings = "0", only, check, tests, json } = values;
+  const isValid = positionals.length === 1 && [seed, count, refactorings].every((it) => /^\d+$/.test(it)) && (only ?? []).every((it) => NAMES.includes(it));
   if (!isValid) throw new Error(USAGE);
   const checkout = realpathSync(positionals[0]);
   const file = json ?? join(tmpdir(), `pillion-sweep-${basename(checkout)}-${seed}.json`);
-  return { checkout, seed: Number(seed), count: Number(count), only, command: check, file };
+  return { checkout, seed: Number(seed), count: Number(count), refactorings: Number(refactorings), only, command: check, tests, file };
 }
 
 async function main() {

@@ -47,7 +47,7 @@ function rename({ symbol, name }) {
 }
 
 /** Keeps the start, which makes a test or an export, and the style. */
-function otherName(name) {
+export function otherName(name) {
   if (name.length > 1 && name === name.toUpperCase()) return `${name}_SWEPT`;
   return name === name.toLowerCase() ? `${name}_swept` : `${name}Swept`;
 }

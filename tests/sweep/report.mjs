@@ -1,7 +1,7 @@
 // Counts a sweep's results, and words them.
 import { FAULTS } from "./judge.mjs";
 
-const MOST_RENAMES_REFUSED = 0.05;
+const MOST_REFUSED = { rename: 0.05, rename_local: 0.1, move_symbol: 0.1, change_signature: 0.1, rewrite: 0.1, code_action: 0.1 };
 const LINES_SHOWN = 25;
 
 const has = (fault) => (result) => result.faults.includes(fault);
@@ -14,6 +14,7 @@ const COUNTS = {
   [FAULTS.missed]: (it) => (it.statesGap ? 0 : it.missed?.length),
   "errors missing under a stated gap": (it) => (it.statesGap ? it.missed.length : 0),
   [FAULTS.broke]: has("broke"),
+  [FAULTS.failsTests]: has("failsTests"),
   "broken after `no use remains`": (it) => it.brokeUnused,
   [FAULTS.stillUsed]: has("stillUsed"),
   [FAULTS.notUndone]: has("notUndone"),
@@ -30,11 +31,13 @@ function tally(results) {
 export function summarize(results) {
   const names = [...new Set(results.map((it) => it.operation))];
   const counts = Object.fromEntries(names.map((name) => [name, tally(results.filter((it) => it.operation === name))]));
-  const { made = 0, refused = 0 } = counts.rename ?? {};
   const failures = [];
   const faulty = results.filter((it) => it.faults.length > 0).length;
   if (faulty > 0) failures.push(`${faulty} of ${results.length} operations have a fault`);
-  if (refused > MOST_RENAMES_REFUSED * (made + refused)) failures.push(`${refused} of ${made + refused} renames were refused`);
+  for (const [name, share] of Object.entries(MOST_REFUSED)) {
+    const { made = 0, refused = 0 } = counts[name] ?? {};
+    if (refused > share * (made + refused)) failures.push(`${refused} of ${made + refused} of ${name} were refused`);
+  }
   return { counts: { ...counts, all: tally(results) }, failures };
 }
 

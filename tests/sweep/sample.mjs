@@ -17,7 +17,8 @@ export const draw = (seed, key) => createHash("sha256").update(`${seed} ${key}`)
 
 const shuffled = (items, seed, keyOf) => items.map((item) => [draw(seed, keyOf(item)), item]).sort(([a], [b]) => a - b).map(([, item]) => item);
 
-export async function sample({ pillion, copy, files, language, seed, count }) {
+/** Every declaration that it can choose, in the order of the sample. */
+export async function sample({ pillion, copy, files, language, seed }) {
   const all = [];
   const sources = files.filter((path) => language.sources.test(path) && !NOT_BUILT.test(path));
   for (const path of shuffled(sources, seed, String).slice(0, MOST_FILES)) all.push(...(await declarationsOf(pillion, copy, path)));
@@ -30,7 +31,7 @@ export async function sample({ pillion, copy, files, language, seed, count }) {
     strata.set(stratum, [...(strata.get(stratum) ?? []), declaration]);
   }
   const inTurn = [...strata.values()].flatMap((members) => members.map((member, turn) => [turn, member])).sort(([a], [b]) => a - b);
-  return inTurn.slice(0, count).map(([, it]) => ({ ...it, isBound: language.isBound(it, all) }));
+  return inTurn.map(([, it]) => ({ ...it, isTest: TEST.test(it.path) && /^(test|should|Benchmark|Example|Fuzz)|Test/i.test(it.name), isBound: language.isBound(it, all) }));
 }
 
 async function declarationsOf(pillion, copy, path) {
@@ -39,6 +40,7 @@ async function declarationsOf(pillion, copy, path) {
   return declarations.items.map((item) => {
     const head = lines.slice(item.startLine - 1, Math.min(item.endLine, item.startLine + 2)).join("\n");
     parents[item.depth] = item;
-    return { ...item, path, head, parent: parents[item.depth - 1], symbol: `${path}::${item.qualified}@${item.startLine}` };
+    const parameters = item.parameters?.split(", ").filter((name) => name && !/^(&\s*)?(mut )?(self|cls|this)$/.test(name));
+    return { ...item, path, head, parameters, parent: parents[item.depth - 1], symbol: `${path}::${item.qualified}@${item.startLine}` };
   });
 }

@@ -78,5 +78,5 @@ test("errors are read in each checker's format, and warnings are not", () => {
 test("one rename in twenty may be refused", () => {
   const renames = (count) => Array.from({ length: count }, (_, index) => ({ operation: "rename", faults: [], refusal: index === 0 ? "no" : undefined }));
   assert.deepEqual(summarize(renames(20)).failures, []);
-  assert.deepEqual(summarize(renames(19)).failures, ["1 of 19 renames were refused"]);
+  assert.deepEqual(summarize(renames(19)).failures, ["1 of 19 of rename were refused"]);
 });

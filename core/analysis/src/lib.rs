@@ -9,6 +9,7 @@ pub mod index;
 pub mod references;
 pub mod search;
 pub mod symbol;
+pub mod unused;
 
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use pillion_analysis::diagnostics::Renaming;
-use pillion_analysis::references::Unseen;
+use pillion_analysis::references::{Unseen, Use};
 use pillion_journal::FileWrite;
 use pillion_workspace::content::FileContent;
 use pillion_workspace::disk::{MAX_FILE_BYTES, Unreadable};
@@ -13,11 +13,13 @@ use pillion_workspace::file_state::FileState;
 use pillion_workspace::text::{Splice, TextEdit, endings};
 use pillion_workspace::{Digest, Error, Result, Text, WorkPath};
 
+use super::imports::orphans::Removed;
 use super::leftovers::Deleted;
 use crate::Call;
 
 /// What one transaction may hold in memory and in the journal.
 const MAX_DRAFT_BYTES: usize = 256 << 20;
+const PLACES_SHOWN: usize = 20;
 
 pub struct Draft<'a> {
     pub call: &'a Call,
@@ -27,6 +29,7 @@ pub struct Draft<'a> {
     /// Words for the reply's first line, where the change may be partial.
     pub cautions: Vec<String>,
     pub deleted: Vec<Deleted>,
+    pub removed: Removed,
     pub renamed: Vec<Renaming>,
     /// What each operation did, for the log.
     pub deeds: Vec<Deed>,
@@ -60,6 +63,7 @@ impl<'a> Draft<'a> {
             notes: Vec::new(),
             cautions: Vec::new(),
             deleted: Vec::new(),
+            removed: Removed::new(),
             renamed: Vec::new(),
             deeds: Vec::new(),
             bytes_read: 0,
@@ -183,6 +187,15 @@ impl<'a> Draft<'a> {
             self.cautions.push("may be incomplete".to_owned());
             self.notes.push(unseen.text());
         }
+    }
+
+    /// A note with a line for each place, if there is any.
+    pub fn list(&mut self, heading: &str, places: Vec<Use>) {
+        let lines =
+            places.iter().take(PLACES_SHOWN).map(|used| format!("\n {}:{} {}", used.path, used.line, used.source));
+        let rest =
+            places.len().checked_sub(PLACES_SHOWN).filter(|rest| *rest > 0).map(|rest| format!("\n … {rest} more"));
+        self.notes.extend((!places.is_empty()).then(|| format!("{heading}:{}", String::from_iter(lines.chain(rest)))));
     }
 
     /// Where an earlier edit moved a file to.

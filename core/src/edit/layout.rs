@@ -102,10 +102,10 @@ pub fn neighbours_brought(site: &Site, code: &str) -> Option<Range<usize>> {
 }
 
 /// A span with its lines, a comment after it, and the blank lines that would be left doubled.
-pub fn removal(site: &Site, span: Range<usize>) -> Range<usize> {
-    let (text, lines) = (&site.text, whole_lines(&site.text, span.clone()));
+pub fn removal(path: &str, text: &Text, span: Range<usize>) -> Range<usize> {
+    let lines = whole_lines(text, span.clone());
     let end = lines.end - text[span.end..lines.end].trim_start_matches([' ', '\t']).len();
-    let tokens = Tokens::of(site.path(), text);
+    let tokens = Tokens::of(path, text);
     let is_last_on_line = skip_comments(text, |at| tokens.is_code(at as u32), end) >= lines.end;
     let lead = text[lines.start..span.start].trim_end();
     if !is_last_on_line {

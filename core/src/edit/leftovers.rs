@@ -6,7 +6,7 @@ use pillion_workspace::provenance::{Certainty, Completeness};
 use pillion_workspace::servers::FilePosition;
 use pillion_workspace::text::{Splice, TextEdit};
 use pillion_workspace::words::count;
-use pillion_workspace::{Result, Text, WorkPath};
+use pillion_workspace::{Error, Result, Text, WorkPath};
 
 use super::draft::Draft;
 
@@ -16,6 +16,8 @@ pub struct Deleted {
     symbol: Symbol,
     /// Its file just after the deletion.
     without: Text,
+    /// A use that remains refuses the call.
+    is_safe: bool,
 }
 
 /// A file's final text with a deleted declaration in it again, so that there is something to find the uses of.
@@ -26,9 +28,11 @@ struct Restored {
 }
 
 /// Call it once the declaration is out of the draft.
-pub fn note_deleted(draft: &mut Draft, symbol: &Symbol) -> Result<()> {
+pub fn note_deleted(draft: &mut Draft, symbol: &Symbol, is_safe: bool) -> Result<()> {
+    let code = &symbol.document.text[symbol.declaration().full_span.range()];
+    *draft.removed.entry(symbol.path().clone()).or_default() += &format!("{code} ");
     let without = draft.text(symbol.path())?;
-    draft.deleted.push(Deleted { symbol: symbol.clone(), without });
+    draft.deleted.push(Deleted { symbol: symbol.clone(), without, is_safe });
     Ok(())
 }
 
@@ -60,6 +64,11 @@ pub fn list(draft: &mut Draft) -> Result<()> {
         }
         if uses.len() > USES_SHOWN {
             note += &format!("\n… {} more: `grep` lists them", uses.len() - USES_SHOWN);
+        }
+        if deleted.is_safe && !uses.is_empty() {
+            return Err(Error::refused(format!(
+                "not deleted, as `safe` is set. Remove the uses in the same `apply`: {note}"
+            )));
         }
         draft.cautions.extend((!uses.is_empty()).then_some(verdict));
         draft.notes.push(note);

@@ -3,24 +3,29 @@
 //! A tool turns its arguments into operations on a draft in memory. `run` checks the draft, hands it to
 //! the journal, and reports what it did.
 
+mod action;
 mod anchor;
+mod code;
 mod damage;
 mod declaration;
 mod draft;
 mod expectation;
 mod format;
 mod formatter;
+mod imports;
 mod indentation;
 mod layout;
 mod leftovers;
 mod moving;
 mod operation;
-mod parameter;
 mod preview;
 mod refactor;
+mod relocation;
 mod rename;
 mod replacement;
 mod report;
+mod rewrite;
 mod run;
+mod signature;
 mod site;
 pub mod tools;

@@ -8,12 +8,14 @@ use pillion_protocol::tools::common::SymbolArguments;
 use pillion_protocol::tools::edit::Side;
 use pillion_workspace::text::endings::ending_at;
 use pillion_workspace::text::{Splice, with_line_ending};
-use pillion_workspace::words::count;
+use pillion_workspace::words::{count, some_of};
 use pillion_workspace::{Error, ErrorKind, Result, WorkPath};
 
+use super::action::{self, Selection};
 use super::anchor::Anchor;
 use super::draft::{Deed, Draft};
-use super::{declaration, expectation, leftovers, moving, parameter, refactor, rename};
+use super::rename::target::{self, Target};
+use super::{declaration, expectation, leftovers, moving, relocation, rename, rewrite, signature};
 
 pub struct Operation {
     pub action: Action,
@@ -23,6 +25,14 @@ pub struct Operation {
 pub enum Action {
     OnFile(String, FileAction),
     OnSymbol(SymbolArguments, SymbolAction),
+    Rename(SymbolArguments, String),
+    /// At least one declaration, and their new file.
+    MoveSymbols(Vec<SymbolArguments>, String),
+    Rewrite {
+        glob: Option<String>,
+        pattern: String,
+        template: String,
+    },
 }
 
 pub enum FileAction {
@@ -33,14 +43,14 @@ pub enum FileAction {
     Replace(String),
     Delete,
     Move(String),
-    Fix { line: Option<usize>, title: String },
+    Fix { selection: Selection, title: String, new_name: Option<String> },
 }
 
 pub enum SymbolAction {
     Insert { text: String, side: Side },
     Replace(String),
-    Delete,
-    Rename(String),
+    Delete { is_safe: bool },
+    ChangeSignature { parameters: Vec<String>, argument: Option<String> },
     AddParameter { parameter: String, argument: String },
 }
 
@@ -53,6 +63,15 @@ impl Operation {
             | Action::OnFile(_, File::Insert { text, .. } | File::Create(text) | File::Replace(text))
             | Action::OnSymbol(_, Symbol::Insert { text, .. } | Symbol::Replace(text)) => Some(text),
             _ => None,
+        }
+    }
+
+    /// Whether Pillion or a server works out what it changes, so that a dry run has to show that.
+    pub fn is_refactoring(&self) -> bool {
+        match &self.action {
+            Action::OnFile(_, action) => matches!(action, FileAction::Fix { .. }),
+            Action::OnSymbol(_, action) => !matches!(action, SymbolAction::Insert { .. } | SymbolAction::Replace(_)),
+            Action::Rename(..) | Action::MoveSymbols(..) | Action::Rewrite { .. } => true,
         }
     }
 
@@ -76,26 +95,55 @@ impl Operation {
             }
             Action::OnSymbol(arguments, action) => {
                 let symbol = resolve(draft, arguments)?;
-                symbol.check_package(&Query::from_arguments(draft.call, arguments)?)?;
                 self.check_digest(draft, symbol.path())?;
                 draft.deeds.push(Deed::Described(action.describe(&symbol.declaration().qualified)));
                 self.note_overwrite(
                     draft,
                     symbol.path(),
-                    matches!(action, SymbolAction::Replace(_) | SymbolAction::Delete),
+                    matches!(action, SymbolAction::Replace(_) | SymbolAction::Delete { .. }),
                 )?;
                 match action {
                     SymbolAction::Insert { text, side } => declaration::insert_beside(draft, &symbol, text, *side),
                     SymbolAction::Replace(code) => declaration::replace(draft, &symbol, code),
-                    SymbolAction::Delete => {
+                    SymbolAction::Delete { is_safe } => {
                         declaration::delete(draft, &symbol)?;
-                        leftovers::note_deleted(draft, &symbol)
+                        leftovers::note_deleted(draft, &symbol, *is_safe)
                     }
-                    SymbolAction::Rename(name) => rename::rename(draft, &symbol, name),
+                    SymbolAction::ChangeSignature { parameters, argument } => {
+                        signature::change(draft, &symbol, parameters, argument.as_deref())
+                    }
                     SymbolAction::AddParameter { parameter, argument } => {
-                        parameter::add(draft, &symbol, parameter.trim(), argument.trim())
+                        signature::add_parameter(draft, &symbol, parameter.trim(), argument.trim())
                     }
                 }
+            }
+            Action::Rename(arguments, new) => {
+                let query = Query::from_arguments(draft.call, arguments)?;
+                let target = target::choose(draft, &query, resolve(draft, arguments))?;
+                let (path, old) = match &target {
+                    Target::Declaration(symbol) => (symbol.path(), symbol.declaration().qualified.as_str()),
+                    Target::Mention(spot) => (&spot.path, spot.word()),
+                };
+                self.check_digest(draft, path)?;
+                draft.deeds.push(Deed::Described(format!("rename {old} to {new}")));
+                match &target {
+                    Target::Declaration(symbol) => rename::rename(draft, symbol, new),
+                    Target::Mention(spot) => rename::at(draft, spot, new),
+                }
+            }
+            Action::MoveSymbols(arguments, new_path) => {
+                let symbols = arguments.iter().map(|it| resolve_all(draft, it)).collect::<Result<Vec<_>>>()?;
+                self.check_digest(draft, symbols[0].path())?;
+                let names = some_of(symbols.iter().map(|symbol| &symbol.declaration().qualified));
+                draft.deeds.push(Deed::Described(format!("move {names} to {new_path}")));
+                relocation::move_symbols(draft, &symbols, new_path)
+            }
+            Action::Rewrite { glob, pattern, template } => {
+                if let Some(path) = glob.as_ref().filter(|_| self.expected_digest.is_some()) {
+                    self.check_digest(draft, &draft.call.workspace.root.resolve(path)?)?;
+                }
+                draft.deeds.push(Deed::Described(format!("rewrite `{pattern}`")));
+                rewrite::rewrite(draft, glob, pattern, template)
             }
         }
     }
@@ -117,8 +165,8 @@ impl SymbolAction {
         match self {
             SymbolAction::Insert { side, .. } => format!("insert {} {symbol}", side.as_str()),
             SymbolAction::Replace(_) => format!("replace {symbol}"),
-            SymbolAction::Delete => format!("delete {symbol}"),
-            SymbolAction::Rename(name) => format!("rename {symbol} to {name}"),
+            SymbolAction::Delete { .. } => format!("delete {symbol}"),
+            SymbolAction::ChangeSignature { .. } => format!("change the signature of {symbol}"),
             SymbolAction::AddParameter { parameter, .. } => format!("add `{}` to {symbol}", parameter.trim()),
         }
     }
@@ -160,13 +208,31 @@ impl FileAction {
             }
             FileAction::Delete => draft.delete(path),
             FileAction::Move(new_path) => moving::move_path(draft, path, new_path),
-            FileAction::Fix { line, title } => refactor::apply_action(draft, path, *line, title),
+            FileAction::Fix { selection, title, new_name } => {
+                action::apply(draft, path, selection, title, new_name.as_deref())
+            }
         }
     }
 }
 
-/// Finds a declaration in the draft. A line counts as before the call, and so may a path or an owner's name.
 fn resolve(draft: &Draft, arguments: &SymbolArguments) -> Result<Symbol> {
+    let symbol = find(draft, arguments)?;
+    symbol.check_package(&Query::from_arguments(draft.call, arguments)?).map(|()| symbol)
+}
+
+/// Overloads move together, so their name needs no line.
+fn resolve_all(draft: &Draft, arguments: &SymbolArguments) -> Result<Symbol> {
+    resolve(draft, arguments).or_else(|error| {
+        let found = symbol::lookup(&draft.view(), None, &Query::from_arguments(draft.call, arguments)?)?.symbols;
+        let are_one = found
+            .windows(2)
+            .all(|it| it[0].path() == it[1].path() && it[0].declaration().qualified == it[1].declaration().qualified);
+        found.into_iter().next().filter(|_| are_one && error.kind == ErrorKind::Ambiguous).ok_or(error)
+    })
+}
+
+/// Finds a declaration in the draft. A line counts as before the call, and so may a path or an owner's name.
+fn find(draft: &Draft, arguments: &SymbolArguments) -> Result<Symbol> {
     let view = draft.view();
     if view.view.overlay().is_empty() {
         return symbol::resolve(&view, arguments);

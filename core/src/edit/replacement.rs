@@ -68,7 +68,7 @@ pub fn deletion(site: &Site, planned: &Removal) -> Vec<Splice> {
         Removal::Whole { span, comma } => comma
             .map(Span::range)
             .into_iter()
-            .chain([removal(site, span.range())])
+            .chain([removal(site.path(), &site.text, span.range())])
             .map(|range| splice(range, ""))
             .collect(),
     }

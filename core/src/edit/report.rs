@@ -4,12 +4,12 @@ use pillion_analysis::diagnostics::Delta;
 use pillion_journal::history::{FileChange, Status};
 use pillion_runner::Report;
 use pillion_workspace::content::FileContent;
-use pillion_workspace::text::diff::hunks;
+use pillion_workspace::text::diff::{hunks, unified};
 use pillion_workspace::words::{clip, count, first_of};
-use pillion_workspace::{Result, Revision, WorkPath};
+use pillion_workspace::{Result, Revision, Text, WorkPath};
 use serde::Serialize;
 
-use super::draft::{Deed, Draft};
+use super::draft::{Deed, Draft, DraftFile};
 use super::operation::Operation;
 use super::preview::Preview;
 use super::run::Request;
@@ -21,6 +21,7 @@ const FILES_SHOWN: usize = 30;
 const LINES_SHOWN: usize = 60;
 const MAX_PHRASE_BYTES: usize = 120;
 const BYTES_SHOWN: usize = 4_000;
+const DIFF_LINES_SHOWN: usize = 400;
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -33,6 +34,9 @@ pub struct Edited {
     pub check: Option<Report>,
     pub cautions: Vec<String>,
     pub notes: Vec<String>,
+    /// Of a refactoring's dry run. The text shows its start in place of the edited lines.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    diff: Option<String>,
     /// A caller that guards its edits with digests needs the new ones.
     #[serde(skip)]
     shows_digests: bool,
@@ -76,6 +80,7 @@ impl Edited {
             files: files.collect(),
             cautions: draft.cautions.clone(),
             notes: draft.notes.clone(),
+            diff: (request.dry_run && request.operations.iter().any(Operation::is_refactoring)).then(|| diff(draft)),
             shows_digests: request.operations.iter().any(|operation| operation.expected_digest.is_some()),
             ..Edited::default()
         }
@@ -135,6 +140,19 @@ impl Edited {
     }
 }
 
+fn diff(draft: &Draft) -> String {
+    let section = |(path, file): (&WorkPath, &DraftFile)| {
+        let texts = [draft.before(path).as_ref().and_then(FileContent::text).cloned(), file.text().cloned()];
+        let name = |side: &str, path: &WorkPath, text: &Option<Text>| {
+            text.as_ref().map_or("/dev/null".to_owned(), |_| format!("{side}/{path}"))
+        };
+        let (old, new) = (name("a", file.moved_from.as_ref().unwrap_or(path), &texts[0]), name("b", path, &texts[1]));
+        let [before, after] = texts.map(Option::unwrap_or_default);
+        format!("--- {old}\n+++ {new}\n{}", unified(&before, &after, 1).concat())
+    };
+    draft.changed_files().map(section).collect()
+}
+
 impl EditedFile {
     /// `preview` is None for a file that the reply only counts.
     fn new(
@@ -188,7 +206,7 @@ impl Answer for Edited {
         let (mut shown, mut bytes, mut is_cut) = (0, 0, false);
         for file in self.files.iter().take(FILES_SHOWN) {
             lines.push(file.heading(self.shows_digests));
-            for line in &file.news {
+            for line in file.news.iter().filter(|_| self.diff.is_none()) {
                 (shown, bytes) = (shown + 1, bytes + line.len());
                 is_cut |= shown > LINES_SHOWN || bytes > BYTES_SHOWN;
                 lines.extend((!is_cut).then(|| line.clone()));
@@ -201,6 +219,12 @@ impl Answer for Edited {
         let advice = if self.dry_run { String::new() } else { format!(": `diff` since {}", self.previous_revision) };
         lines.extend(rest.map(|rest| format!("… {rest}{advice}")));
         lines.extend(self.notes.iter().cloned());
+        let diff = Vec::from_iter(self.diff.iter().flat_map(|diff| diff.lines()));
+        lines.extend(diff.iter().take(DIFF_LINES_SHOWN).map(|line| (*line).to_owned()));
+        let unshown = diff.len().checked_sub(DIFF_LINES_SHOWN).filter(|unshown| *unshown > 0);
+        lines.extend(
+            unshown.map(|unshown| format!("… {} of the diff, which the JSON reply has", count(unshown, "more line"))),
+        );
         lines.extend(self.diagnostics.as_ref().map(Delta::text).filter(|text| !text.is_empty()));
         let check = self.check.as_ref().map(Report::text).unwrap_or_default();
         lines.extend(check.lines().skip(1).map(str::to_owned));

@@ -7,6 +7,7 @@ use pillion_workspace::content::FileContent;
 use pillion_workspace::{Cause, Error, ErrorKind, Result, Revision};
 
 use super::draft::Draft;
+use super::imports::orphans;
 use super::operation::Operation;
 use super::report::Edited;
 use super::{expectation, format, leftovers};
@@ -80,6 +81,7 @@ pub fn in_edit(index: usize, total: usize) -> impl Fn(Error) -> Error {
 /// `writer` is None for a dry run.
 fn write(draft: &mut Draft, request: &Request, writer: Option<&WriteGuard>) -> Result<Edited> {
     let call = draft.call;
+    orphans::prune(draft)?;
     if request.format {
         format::touched_lines(draft)?;
     }

@@ -2,14 +2,14 @@
 
 use pillion_protocol::tools::common::SymbolArguments;
 use pillion_protocol::tools::edit::{
-    Apply, CodeAction, CreateFile, DeleteFile, DeleteSymbol, Edit, EditOptions, Insert, MoveFile, Op, Rename,
-    ReplaceFile, ReplaceSymbol, ReplaceText, Side,
+    Apply, ChangeSignature, CodeAction, CreateFile, DeleteFile, DeleteSymbol, Edit, EditOptions, Insert, MoveFile,
+    MoveSymbol, Op, Rename, ReplaceFile, ReplaceSymbol, ReplaceText, Rewrite, Side,
 };
 use pillion_workspace::{Error, Result};
 use serde::Serialize;
 
+use super::action::{self, Offers, Selection};
 use super::operation::{Action, FileAction, Operation, SymbolAction};
-use super::refactor::{self, Offers};
 use super::report::Edited;
 use super::run::{Request, in_edit, run};
 use crate::Call;
@@ -69,24 +69,64 @@ pub fn replace_symbol(call: &Call, ReplaceSymbol { symbol, new_code, options }: 
     single(call, Action::OnSymbol(symbol, SymbolAction::Replace(new_code)), options)
 }
 
-pub fn delete_symbol(call: &Call, DeleteSymbol { symbol, options }: DeleteSymbol) -> Result<Edited> {
-    single(call, Action::OnSymbol(symbol, SymbolAction::Delete), options)
+pub fn delete_symbol(call: &Call, DeleteSymbol { symbol, safe, options }: DeleteSymbol) -> Result<Edited> {
+    single(call, Action::OnSymbol(symbol, SymbolAction::Delete { is_safe: safe }), options)
 }
 
 pub fn rename(call: &Call, Rename { symbol, new_name, options }: Rename) -> Result<Edited> {
-    single(call, Action::OnSymbol(symbol, SymbolAction::Rename(new_name)), options)
+    single(call, Action::Rename(symbol, new_name), options)
+}
+
+pub fn move_symbol(call: &Call, MoveSymbol { symbol, symbols, new_path, options }: MoveSymbol) -> Result<Edited> {
+    single(call, movement(symbol, symbols, new_path), formatted(options))
+}
+
+fn movement(symbol: SymbolArguments, symbols: Vec<String>, new_path: String) -> Action {
+    let is_named = symbol.symbol.is_some() || symbol.symbol_id.is_some() || symbols.is_empty();
+    let others = symbols.into_iter().map(|name| SymbolArguments {
+        symbol: Some(name),
+        symbol_id: None,
+        path: symbol.path.clone(),
+    });
+    Action::MoveSymbols(is_named.then(|| symbol.clone()).into_iter().chain(others).collect(), new_path)
+}
+
+pub fn change_signature(
+    call: &Call,
+    ChangeSignature { symbol, parameters, argument, options }: ChangeSignature,
+) -> Result<Edited> {
+    single(call, signature(symbol, parameters, argument)?, formatted(options))
+}
+
+fn signature(symbol: SymbolArguments, parameters: Option<Vec<String>>, argument: Option<String>) -> Result<Action> {
+    let missing =
+        r#"`change_signature` needs `parameters`: the whole new list, such as ["b", "a -> first", "tax int"]."#;
+    let parameters = parameters.ok_or_else(|| Error::usage(missing))?;
+    Ok(Action::OnSymbol(symbol, SymbolAction::ChangeSignature { parameters, argument }))
+}
+
+pub fn rewrite(call: &Call, Rewrite { syntax, new_text, glob, options }: Rewrite) -> Result<Edited> {
+    single(call, Action::Rewrite { glob, pattern: syntax, template: new_text }, options)
+}
+
+/// For code that the caller has not laid out.
+fn formatted(options: EditOptions) -> EditOptions {
+    EditOptions { format: options.format.or(Some(true)), ..options }
 }
 
 fn single(call: &Call, action: Action, options: EditOptions) -> Result<Edited> {
     run(call, &request(vec![Operation { action, expected_digest: None }], options, false)?)
 }
 
-pub fn code_action(call: &Call, CodeAction { path, line, title, options }: CodeAction) -> Result<ActionReply> {
+pub fn code_action(call: &Call, request: CodeAction) -> Result<ActionReply> {
+    let CodeAction { path, line, end_line, old_text, title, new_name, options } = request;
+    let selection = Selection { line, end_line, text: old_text };
     Ok(match title {
         Some(title) => {
-            ActionReply::Applied(single(call, Action::OnFile(path, FileAction::Fix { line, title }), options)?.into())
+            let action = Action::OnFile(path, FileAction::Fix { selection, title, new_name });
+            ActionReply::Applied(single(call, action, formatted(options))?.into())
         }
-        None => ActionReply::Offered(refactor::offers(call, &path, line)?),
+        None => ActionReply::Offered(action::offers(call, &path, &selection)?),
     })
 }
 
@@ -113,23 +153,33 @@ fn request(mut operations: Vec<Operation>, options: EditOptions, formats_by_defa
 }
 
 fn operation(edit: Edit) -> Result<Operation> {
-    let op = edit.op.unwrap_or(if edit.start_line.is_some() { Op::ReplaceRange } else { Op::ReplaceText });
-    let is_on_symbol = matches!(op, Op::Insert | Op::ReplaceSymbol | Op::DeleteSymbol | Op::Rename | Op::AddParameter);
-    let takes_text = !matches!(op, Op::DeleteSymbol | Op::DeleteFile | Op::MoveFile | Op::Rename | Op::CodeAction);
+    use Op::*;
+    let op = edit.op.unwrap_or(if edit.start_line.is_some() { ReplaceRange } else { ReplaceText });
+    let has_text = edit.new_text.as_ref().is_some_and(|text| !text.is_empty());
+    let textual = [ReplaceText, ReplaceRange, Insert, ReplaceSymbol, CreateFile, ReplaceFile, AddParameter, Rewrite];
     // An argument that would be ignored means that the caller expects something else to happen.
-    let strays = [
-        ("oldText", edit.old_text.is_some() && op != Op::ReplaceText),
-        ("newText", edit.new_text.as_ref().is_some_and(|text| !text.is_empty()) && !takes_text),
-        ("all", edit.all && op != Op::ReplaceText),
-        ("startLine", edit.start_line.is_some() && op != Op::ReplaceRange),
-        ("line", edit.line.is_some() && op != Op::CodeAction),
-        ("anchor", edit.anchor.is_some() && op != Op::Insert),
-        ("symbol", edit.symbol.is_some() && !is_on_symbol),
-        ("newName", edit.new_name.is_some() && op != Op::Rename),
-        ("argument", edit.argument.is_some() && op != Op::AddParameter),
-        ("newPath", edit.new_path.is_some() && op != Op::MoveFile),
+    let strays: [(&str, bool, &[Op]); 15] = [
+        ("oldText", edit.old_text.is_some(), &[ReplaceText, CodeAction]),
+        ("newText", has_text, &textual),
+        ("all", edit.all, &[ReplaceText]),
+        ("startLine", edit.start_line.is_some(), &[ReplaceRange, CodeAction]),
+        ("line", edit.line.is_some(), &[CodeAction]),
+        ("anchor", edit.anchor.is_some(), &[Insert]),
+        (
+            "symbol",
+            edit.symbol.is_some(),
+            &[Insert, ReplaceSymbol, DeleteSymbol, Rename, AddParameter, MoveSymbol, ChangeSignature],
+        ),
+        ("symbols", !edit.symbols.is_empty(), &[MoveSymbol]),
+        ("safe", edit.safe, &[DeleteSymbol]),
+        ("newName", edit.new_name.is_some(), &[Rename, CodeAction]),
+        ("parameters", edit.parameters.as_ref().is_some_and(|it| !it.is_empty()), &[ChangeSignature]),
+        ("argument", edit.argument.is_some(), &[AddParameter, ChangeSignature]),
+        ("newPath", edit.new_path.is_some(), &[MoveFile, MoveSymbol]),
+        ("syntax", edit.syntax.is_some(), &[Rewrite]),
+        ("title", edit.title.is_some(), &[CodeAction]),
     ];
-    if let Some((name, _)) = strays.iter().find(|(_, is_stray)| *is_stray) {
+    if let Some((name, ..)) = strays.iter().find(|(_, is_given, ops)| *is_given && !ops.contains(&op)) {
         return Err(Error::usage(format!("`{}` takes no `{name}`. Leave it out, or name another `op`.", op.as_str())));
     }
 
@@ -139,25 +189,32 @@ fn operation(edit: Edit) -> Result<Operation> {
     let on_file = |action| Ok(Action::OnFile(needed(edit.path.clone(), "path")?, action));
     let symbol = SymbolArguments { symbol: edit.symbol, symbol_id: None, path: edit.path.clone() };
     let action: Result<Action> = match op {
-        Op::ReplaceText => {
+        ReplaceText => {
             on_file(FileAction::ReplaceText { old: needed(edit.old_text, "oldText")?, new: new?, all: edit.all })
         }
-        Op::ReplaceRange => {
+        ReplaceRange => {
             let first = edit
                 .start_line
                 .ok_or_else(|| Error::usage("`replace_range` needs `startLine`, which counts from 1."))?;
             on_file(FileAction::ReplaceRange { first, last: edit.end_line.unwrap_or(first), new: new? })
         }
-        Op::Insert => insertion(symbol, edit.anchor, new?, edit.position),
-        Op::CreateFile => on_file(FileAction::Create(new?)),
-        Op::ReplaceFile => on_file(FileAction::Replace(new?)),
-        Op::DeleteFile => on_file(FileAction::Delete),
-        Op::MoveFile => on_file(FileAction::Move(needed(edit.new_path, "newPath")?)),
-        Op::CodeAction => on_file(FileAction::Fix { line: edit.line, title: needed(edit.title, "title")? }),
-        Op::ReplaceSymbol => Ok(Action::OnSymbol(symbol, SymbolAction::Replace(new?))),
-        Op::DeleteSymbol => Ok(Action::OnSymbol(symbol, SymbolAction::Delete)),
-        Op::Rename => Ok(Action::OnSymbol(symbol, SymbolAction::Rename(needed(edit.new_name, "newName")?))),
-        Op::AddParameter => {
+        Insert => insertion(symbol, edit.anchor, new?, edit.position),
+        CreateFile => on_file(FileAction::Create(new?)),
+        ReplaceFile => on_file(FileAction::Replace(new?)),
+        DeleteFile => on_file(FileAction::Delete),
+        MoveFile => on_file(FileAction::Move(needed(edit.new_path, "newPath")?)),
+        CodeAction => {
+            let selection =
+                Selection { line: edit.line.or(edit.start_line), end_line: edit.end_line, text: edit.old_text };
+            on_file(FileAction::Fix { selection, title: needed(edit.title, "title")?, new_name: edit.new_name })
+        }
+        ReplaceSymbol => Ok(Action::OnSymbol(symbol, SymbolAction::Replace(new?))),
+        DeleteSymbol => Ok(Action::OnSymbol(symbol, SymbolAction::Delete { is_safe: edit.safe })),
+        Rename => Ok(Action::Rename(symbol, needed(edit.new_name, "newName")?)),
+        MoveSymbol => Ok(movement(symbol, edit.symbols, needed(edit.new_path, "newPath")?)),
+        ChangeSignature => signature(symbol, edit.parameters, edit.argument),
+        Rewrite => Ok(Action::Rewrite { glob: edit.path, pattern: needed(edit.syntax, "syntax")?, template: new? }),
+        AddParameter => {
             let (parameter, argument) =
                 (needed(new.ok().filter(|text| !text.is_empty()), "newText")?, needed(edit.argument, "argument")?);
             Ok(Action::OnSymbol(symbol, SymbolAction::AddParameter { parameter, argument }))

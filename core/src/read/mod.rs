@@ -11,6 +11,7 @@ mod related;
 pub mod retrieve;
 pub mod source;
 pub mod tree;
+pub mod unused;
 
 /// The most queries or ranges in one call.
 const MAX_TARGETS: usize = 100;

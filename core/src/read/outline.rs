@@ -43,6 +43,9 @@ struct Entry {
     qualified: String,
     kind: &'static str,
     signature: String,
+    /// Their names, with commas between.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    parameters: Option<String>,
     start_line: u32,
     end_line: u32,
     depth: usize,
@@ -71,6 +74,7 @@ pub fn outline(call: &Call, request: Outline) -> Result<FileOutline> {
         qualified: declaration.qualified.clone(),
         kind: declaration.kind.as_str(),
         signature: declaration.signature.clone(),
+        parameters: declaration.parameters.clone(),
         start_line: declaration.start_line,
         end_line: declaration.end_line,
         depth: outline.lineage(index).count() - 1,

@@ -13,6 +13,7 @@
 ; Imports
 
 [(import_statement) (import_from_statement) (future_import_statement)] @ignore
+(future_import_statement name: (dotted_name) @imported @import (#set! @module "__future__"))
 (import_statement name: [(dotted_name) @module (aliased_import name: (_) @module alias: (_) @alias)] @import)
 (import_from_statement
   module_name: (_) @module

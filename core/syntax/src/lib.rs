@@ -9,6 +9,7 @@ mod lists;
 mod markdown;
 mod outline;
 pub mod pack;
+mod pattern;
 mod query;
 mod scan;
 mod script;
@@ -25,13 +26,14 @@ pub use facts::{
 };
 use language::Reader;
 pub use language::{
-    Conventions, Family, Formatter, Language, ModuleStyle, NamePatterns, Naming, Rules, TestConventions, build_files,
-    fits, is_test_path,
+    Conventions, Family, Formatter, Language, ModuleStyle, NamePatterns, Naming, Refactoring, Rules, TestConventions,
+    build_files, fits, is_test_path,
 };
 pub use lists::List;
 pub use outline::{Declaration, Kind, Outline, Span, SyntaxError, Tier, UnknownKind};
+pub use pattern::{Pattern, PatternError, Rewrite};
 pub use script::Script;
-pub use tokens::{Tokens, identifiers};
+pub use tokens::{Node, Tokens, identifiers};
 
 use crate::language::embedded::Embedded;
 use crate::query::Depth;

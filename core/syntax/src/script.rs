@@ -27,6 +27,15 @@ impl<'a> Script<'a> {
         }
     }
 
+    /// In source order.
+    pub fn all(path: &str, source: &'a str) -> Vec<Self> {
+        let Some(host) = Language::of_file(path, source).and_then(Language::host) else {
+            return vec![Script::around(path, source, 0)];
+        };
+        let scripts = Embedded::read(host, source).scripts.into_iter();
+        scripts.map(|(file, _)| Script::around(path, source, file.start)).filter(Script::is_embedded).collect()
+    }
+
     pub fn is_embedded(&self) -> bool {
         self.embedded.is_some()
     }

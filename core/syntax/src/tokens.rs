@@ -38,6 +38,17 @@ pub struct Tokens<'a> {
     embedded: Option<Embedded>,
 }
 
+/// A named node or a token of the parse tree.
+#[derive(Clone, Copy)]
+pub struct Node<'a> {
+    pub kind: &'a str,
+    /// Its role in its parent, or empty.
+    pub field: &'a str,
+    pub span: Span,
+    pub is_comment: bool,
+    id: NodeId,
+}
+
 impl<'a> Tokens<'a> {
     pub fn of(path: &str, source: &'a str) -> Self {
         let language = Language::of_file(path, source).or_else(|| crate::pack::load(path));
@@ -65,6 +76,28 @@ impl<'a> Tokens<'a> {
             items: list.items.iter().map(|item| code.origin(*item)).collect(),
             trailing_comma: list.trailing_comma.map(|start| code.origin(Span { start, end: start + 1 }).start),
         })
+    }
+
+    /// The nodes that hold all of a span, from the innermost to the root.
+    pub fn around(&self, span: Span) -> Vec<Node<'_>> {
+        let Some((parsed, span)) = self.parsed.as_ref().zip(self.place(span)) else { return Vec::new() };
+        let leaf = parsed.tree.node_at(span.start);
+        let ids = std::iter::once(leaf).chain(parsed.tree.ancestors(leaf));
+        ids.filter(|id| *id == 0 || parsed.tree[*id].span.contains(span)).map(|id| self.node(parsed, id)).collect()
+    }
+
+    /// The nodes that lie within a span, parents first.
+    pub fn within(&self, span: Span) -> Vec<Node<'_>> {
+        let Some((parsed, span)) = self.parsed.as_ref().zip(self.place(span)) else { return Vec::new() };
+        let first = parsed.tree.nodes.partition_point(|node| node.span.start < span.start) as NodeId;
+        let ids = (first.max(1)..parsed.tree.ids().end).take_while(|id| parsed.tree[*id].span.start < span.end);
+        ids.filter(|id| span.contains(parsed.tree[*id].span)).map(|id| self.node(parsed, id)).collect()
+    }
+
+    /// Of the root for None.
+    pub fn children(&self, parent: Option<&Node<'_>>) -> Vec<Node<'_>> {
+        let Some(parsed) = &self.parsed else { return Vec::new() };
+        parsed.tree.children(parent.map_or(0, |parent| parent.id)).map(|id| self.node(parsed, id)).collect()
     }
 
     /// What to replace, and with what, when the thing that this use means is renamed. A shorthand such as `{ a }` is
@@ -121,6 +154,13 @@ impl<'a> Tokens<'a> {
             format!("{indent}{field}{kind}{text}\n")
         };
         parsed.tree.ids().map(line).collect()
+    }
+
+    fn node<'t>(&self, parsed: &'t Marked<'_>, id: NodeId) -> Node<'t> {
+        let node = &parsed.tree[id];
+        let span = self.embedded.as_ref().map_or(node.span, |embedded| embedded.code.origin(node.span));
+        let field = parsed.grammar.field_name_for_id(node.field).unwrap_or_default();
+        Node { kind: parsed.kind(id), field, span, is_comment: parsed.has(id, Mark::Comment), id }
     }
 
     /// Where a span of the text lies in what was parsed.

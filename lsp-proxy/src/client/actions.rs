@@ -94,9 +94,10 @@ pub fn edits_of(query: &Query<'_>, action: &CodeAction) -> ServerResult<Vec<File
     })
 }
 
+const ORGANIZE_IMPORTS: &str = "source.organizeImports";
 /// The kinds that change code. Others open a browser, run tests or show a listing.
 const EDITING_KINDS: [&str; 6] =
-    ["quickfix", "refactor", "source.organizeImports", "source.fixAll", "source.addMissing", "source.removeUnused"];
+    ["quickfix", "refactor", ORGANIZE_IMPORTS, "source.fixAll", "source.addMissing", "source.removeUnused"];
 
 fn ask_for_edit(
     guard: &mut ServerGuard<'_>,
@@ -130,12 +131,20 @@ fn offered(
     diagnostics.retain(|found| {
         bytes_of(&found["range"], text).is_some_and(|at| at.start <= range.end && range.start <= at.end)
     });
-    let params = json!({
+    let mut params = json!({
         "textDocument": { "uri": guard.query.uri(path) },
         "range": { "start": text.position_of(range.start), "end": text.position_of(range.end) },
         "context": { "diagnostics": diagnostics, "triggerKind": 1 },
     });
-    let answer = guard.ask(path, "textDocument/codeAction", &params)?;
+    let mut answers = vec![guard.ask(path, "textDocument/codeAction", &params)?.result];
+    // Some servers organise imports only when they are asked for that alone.
+    if !answers[0].as_array().into_iter().flatten().any(|action| action["kind"] == ORGANIZE_IMPORTS) {
+        params["context"]["only"] = json!([ORGANIZE_IMPORTS, "source.removeUnusedImports"]);
+        let mut more = guard.ask(path, "textDocument/codeAction", &params)?.result;
+        let is_it = |action: &Value| action["kind"].as_str().is_some_and(|kind| kind.contains("Imports"));
+        more.as_array_mut().into_iter().for_each(|actions| actions.retain(is_it));
+        answers.push(more);
+    }
     let action = |token: &Value| {
         let kind = token["kind"].as_str().unwrap_or_default().to_owned();
         let edits_code = kind.is_empty() || EDITING_KINDS.iter().any(|editing| kind.starts_with(editing));
@@ -151,7 +160,7 @@ fn offered(
             token: token.clone(),
         })
     };
-    Ok(answer.result.as_array().into_iter().flatten().filter_map(action).collect())
+    Ok(answers.iter().filter_map(Value::as_array).flatten().filter_map(action).collect())
 }
 
 /// An action has its edit in it, gets it when resolved, or has a command during which the server sends it.

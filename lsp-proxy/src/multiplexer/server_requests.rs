@@ -241,6 +241,8 @@ impl Multiplexer {
             APPLY_EDIT => json!({ "applied": false, "failureReason": why }),
             SHOW_DOCUMENT => json!({ "success": false }),
             PROMPT => Value::Null,
+            // After an extraction, TypeScript's server asks for a rename box, and fails the command if that fails.
+            _ if self.agents_command().is_some() => Value::Null,
             _ => return self.tell_server(message::error(request.id(), code::METHOD_NOT_FOUND, why)),
         };
         self.tell_server(message::result(request.id(), result));

@@ -8,7 +8,6 @@ mod declarations;
 mod formatting;
 mod moves;
 mod neighbours;
-mod parameters;
 mod properties;
 mod refactoring;
 mod renames;

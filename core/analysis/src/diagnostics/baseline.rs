@@ -13,7 +13,7 @@ use super::findings::{self, Coverage, Finding};
 use super::remainder::{self, Remainder};
 use super::syntax::{Parser, malformed_go_tests};
 use super::tracking::Renaming;
-use super::{Delta, dependents};
+use super::{Delta, advice, dependents};
 use crate::{Analysis, index};
 
 /// For following types through the graph. What is left then goes on after the reply.
@@ -78,6 +78,7 @@ impl Baseline {
         }
         analysis.host.masked.correct(&self.checks, &mut delta);
         let Baseline { subject: Subject { changes, dependents, .. }, renamed, .. } = self;
+        delta.advice = advice::of(&changes, &delta.introduced);
         let dependents = dependents.into_inner().unwrap_or_default();
         if !files.is_empty() || dependents.is_unfinished {
             let nearest = dependents.files().filter(|path| files.contains(*path));

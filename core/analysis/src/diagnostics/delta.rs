@@ -29,6 +29,9 @@ pub struct Delta {
     /// What there was no time for is being checked, for a later reply.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub goes_on: bool,
+    /// The op that mends many of the errors.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub advice: Option<String>,
 }
 
 impl Delta {
@@ -78,12 +81,14 @@ impl Delta {
     pub(super) fn absorb(&mut self, other: Delta) {
         self.introduced.extend(other.introduced);
         self.present.extend(other.present);
+        self.advice = other.advice.or(self.advice.take());
         self.coverage.not_checked.extend(other.coverage.not_checked);
     }
 
     /// The diagnostics, then `checked: SERVER` or `not checked: WHY`. No final newline.
     pub fn text(&self) -> String {
         let mut lines = Vec::from_iter((!self.introduced.is_empty()).then(|| list(&self.introduced)));
+        lines.extend(self.advice.clone());
         if !self.present.is_empty() {
             lines.push(format!("new or old, as the server had not answered before the edit:\n{}", list(&self.present)));
         }

@@ -51,7 +51,7 @@ impl Heard {
     }
 
     /// In a few lines. None when there is nothing to tell.
-    pub fn tell(&self, author: &Author, Delta { introduced, present, fixed, .. }: Delta) -> Option<String> {
+    pub fn tell(&self, author: &Author, Delta { introduced, present, fixed, advice, .. }: Delta) -> Option<String> {
         let listed = |errors: &[Finding], adjective: &str, remark: &str| {
             let shown = list(&errors[..errors.len().min(MAX_LISTED)]);
             let rest = if errors.len() > MAX_LISTED { "\n… `diagnostics` lists the rest" } else { "" };
@@ -59,6 +59,7 @@ impl Heard {
         };
         let parts = [
             listed(&introduced, "new ", "from your changes"),
+            advice.filter(|_| !introduced.is_empty()),
             listed(&present, "", "after your changes, new or old"),
             // New errors can stop a compiler before it gets to the old.
             (!fixed.is_empty() && introduced.is_empty() && present.is_empty())

@@ -1,5 +1,6 @@
 //! Errors and warnings, each with proof of how fresh it is: on request, and around every edit.
 
+mod advice;
 mod baseline;
 mod delta;
 mod dependents;

@@ -150,9 +150,10 @@ impl LaterChecks {
 
             let further = besides
                 .map(|besides| (dependents::of(analysis, &changes, || index::wait(analysis).ok(), None), besides));
-            let (mut delta, checks) = check(analysis, changes, &renamed, &batch, is_unasked);
+            let (mut delta, checks) = check(analysis, &changes, &renamed, &batch, is_unasked);
             let fixed = self.heard.review(analysis, &batch, &checks);
             self.heard.subtract(author, &mut delta);
+            delta.advice = super::advice::of(&changes, &delta.introduced);
 
             let mut jobs = self.jobs.lock();
             let Some(job) = jobs.iter_mut().find(|job| job.author == *author && job.is_running) else { return };
@@ -177,7 +178,7 @@ impl LaterChecks {
 /// Again when a write came between the two sides of the comparison, or with `outwaits` when a server was not ready.
 fn check(
     analysis: &Analysis,
-    changes: Vec<FileChange>,
+    changes: &[FileChange],
     renamed: &[Renaming],
     files: &[WorkPath],
     outwaits: bool,
@@ -185,7 +186,7 @@ fn check(
     let mut attempts = 0;
     loop {
         let (revision, began) = (analysis.workspace.sync(), Instant::now());
-        let (delta, checks) = baseline::in_retrospect(analysis, &changes, renamed, files);
+        let (delta, checks) = baseline::in_retrospect(analysis, changes, renamed, files);
         attempts += 1;
         let gave_up =
             began.elapsed() > WAITED && checks.iter().any(|check| !check.ran() || !check.unreached.is_empty());

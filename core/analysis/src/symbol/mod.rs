@@ -62,6 +62,23 @@ pub fn at(analysis: &Analysis, document: Document, offset: usize) -> Option<Symb
     Some(Symbol { document, outline, index: index as u32 })
 }
 
+/// Where a file names something that it may not declare: a local, or what it imports.
+pub fn mentions(analysis: &Analysis, query: &Query) -> Vec<FilePosition> {
+    let Some(Ok(Document { path, text, .. })) = query.path.as_deref().map(|path| analysis.document(path)) else {
+        return Vec::new();
+    };
+    let name = query.name.last();
+    let starts = pillion_syntax::identifiers(path.as_str(), &text, name).into_iter().map(|span| span.start as usize);
+    let on_line = starts.filter(|start| query.line.is_none_or(|line| text.line_of(*start) == line as usize));
+    // `fmt.Println` must stand there as written; `Missing.find` must not settle for another type's `find`.
+    let is_as_written =
+        |start: &usize| name == query.name.written || text[..start + name.len()].ends_with(&query.name.written);
+    on_line
+        .filter(is_as_written)
+        .map(|offset| FilePosition { path: path.clone(), text: text.clone(), offset })
+        .collect()
+}
+
 /// Every declaration that fits, in the workspace or else in `outside`.
 pub fn lookup(analysis: &Analysis, outside: Option<&Corpus>, query: &Query) -> Result<Lookup> {
     let (corpus, snapshot) = candidates(analysis, outside, query)?;

@@ -112,7 +112,7 @@ fn is_filler(param: &Param, value: &Value) -> bool {
     let is_kept = param.required || param.takes_blank;
     let is_zero = value.as_f64() == Some(0.0) || value == false;
     match (&param.shape, value) {
-        (_, Value::Array(items)) => items.is_empty() && !param.required,
+        (_, Value::Array(items)) => items.is_empty() && !is_kept,
         (_, Value::Object(fields)) => fields.is_empty() && !param.required,
         (Shape::Text, _) => value == "" && !is_kept,
         _ if value == "" => true,

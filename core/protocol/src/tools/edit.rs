@@ -9,9 +9,9 @@ arguments! {
         expected_revision: Option<String> = [rare()],
         /// Refuse unless the first file named still has this digest, which reads show.
         expected_digest: Option<String> = [rare()],
-        /// Give the same reply from memory, and write nothing.
+        /// Give the reply from memory, with a refactoring's diff, and write nothing.
         dry_run: bool,
-        /// Format the touched lines with the project's formatter. On by default for `apply` alone.
+        /// Format the touched lines with the project's formatter. On by default for `apply`, `move_symbol`, `change_signature` and `code_action`.
         format: Option<bool> = [rare()],
     }
 }
@@ -34,7 +34,10 @@ choices! {
         DeleteFile = "delete_file",
         MoveFile = "move_file",
         Rename = "rename",
+        MoveSymbol = "move_symbol",
+        ChangeSignature = "change_signature",
         AddParameter = "add_parameter",
+        Rewrite = "rewrite",
         CodeAction = "code_action",
     }
 }
@@ -49,9 +52,9 @@ arguments! {
     Edit {
         /// `replace_text` when left out.
         op: Option<Op> = [hint("insert: beside symbol or anchor, else appends. *_symbol, rename: symbol. replace_range: lines")],
-        /// The file.
-        path: Option<String>,
-        /// For `replace_text`.
+        /// The file, or for `rewrite` the files, as `grep` takes them.
+        path: Option<String> = [alias("glob")],
+        /// For `replace_text`, and for `code_action` the code to select.
         old_text: Option<String>,
         /// The new text of any op. `text`, `newCode` and `content` mean the same.
         new_text: Option<String> = [alias("text"), alias("newCode"), alias("content"), takes_blank()],
@@ -59,20 +62,28 @@ arguments! {
         all: bool,
         /// For `replace_range`, counted in the file as it was before the call.
         start_line: Option<usize>,
-        /// For `replace_range`: the last line replaced, `startLine` by default.
+        /// For `replace_range` and `code_action`: the last line, the first by default.
         end_line: Option<usize>,
         /// For `insert`.
         anchor: Option<String>,
         /// For `insert`.
         position: Option<Side>,
-        /// For `insert`, `replace_symbol`, `delete_symbol`, `rename` and `add_parameter`.
+        /// For the ops that take a declaration.
         symbol: Option<String> = [alias("symbolName"), alias("symbolId")],
-        /// For `rename`.
+        /// For `move_symbol`: several declarations of one file.
+        symbols: Vec<String> = [hint("move_symbol: to newPath, with all imports")],
+        /// For `delete_symbol`.
+        safe: bool = [rare()],
+        /// For `rename` and `code_action`.
         new_name: Option<String>,
-        /// For `add_parameter`, whose `newText` is the parameter: what each call passes.
-        argument: Option<String> = [hint("for add_parameter's callers")],
-        /// For `move_file`.
+        /// For `change_signature`.
+        parameters: Option<Vec<String>> = [takes_blank(), hint("change_signature, with all calls: the new list, of old names, `old -> new` or new declarations")],
+        /// What each call passes for the new parameters of `change_signature`, or for the `newText` of `add_parameter`.
+        argument: Option<String> = [hint("what calls pass for new parameters")],
+        /// For `move_file` and `move_symbol`.
         new_path: Option<String>,
+        /// For `rewrite`.
+        syntax: Option<String> = [alias("pattern"), hint("rewrite: ast-grep pattern, f($A, $$$B); path may be a glob")],
         /// For `code_action`.
         line: Option<usize> = [rare()],
         /// For `code_action`.
@@ -154,9 +165,46 @@ tools! {
         options: EditOptions,
     }
 
-    /// Delete a declaration with its doc comment, and list the uses that remain.
+    /// Delete a declaration with its doc comment and the imports that only it used, and list the uses that remain.
     DeleteSymbol = "delete_symbol", Writes {
         symbol: SymbolArguments,
+        /// Refuse while a use remains.
+        safe: bool,
+        options: EditOptions,
+    }
+
+    /// Move declarations to a new or existing file. Imports follow, there and in every importer.
+    ///
+    /// It refuses a move that would make an import cycle which the language cannot bear, or cut off a private name.
+    MoveSymbol = "move_symbol", Writes {
+        symbol: SymbolArguments,
+        /// Several declarations of one file.
+        symbols: Vec<String>,
+        /// The file that they go to.
+        new_path: String,
+        options: EditOptions,
+    }
+
+    /// Add, remove, reorder and rename parameters, in a function, its overrides and interfaces, and every call.
+    ///
+    /// What is no plain call is left as it is, and listed.
+    ChangeSignature = "change_signature", Writes {
+        symbol: SymbolArguments,
+        /// The whole new list. Each is an old parameter's name or number, `old -> new`, or a declaration.
+        parameters: Option<Vec<String>> = [takes_blank(), hint("the new list, of old names, `old -> new` or new declarations")],
+        /// What each call passes for the new parameters, with commas between.
+        argument: Option<String> = [hint("what calls pass for new parameters")],
+        options: EditOptions,
+    }
+
+    /// Replace code that matches an ast-grep pattern, such as f($A, $$$REST), in many files.
+    Rewrite = "rewrite", Writes {
+        /// The pattern. `$A` stands for one node, and `$$$A` for any number.
+        syntax: String = [alias("pattern")],
+        /// What takes each match's place, with the same metavariables.
+        new_text: String,
+        /// Only these files, as `grep` takes them.
+        glob: Option<String> = [alias("path")],
         options: EditOptions,
     }
 
@@ -171,7 +219,8 @@ tools! {
 
     /// Rename a symbol everywhere, through the language server.
     ///
-    /// It is exact or refuses, and lists the likely uses that it could not reach.
+    /// It is exact or refuses, and lists the likely uses that it could not reach. `path::name@line` names a parameter,
+    /// a local, a field or an import's alias.
     Rename = "rename", Writes {
         symbol: SymbolArguments,
         /// The new name, without its owner.
@@ -179,14 +228,20 @@ tools! {
         options: EditOptions,
     }
 
-    /// List the language server's fixes and refactorings, or apply one by title.
+    /// List the fixes and refactorings for some code, or apply one by title: extract, inline, organize imports.
     CodeAction = "code_action", Writes {
         /// The file.
         path: String,
         /// The line; the whole file when left out.
-        line: Option<usize>,
-        /// The action to apply, or a part of its title that no other has.
+        line: Option<usize> = [alias("startLine")],
+        /// The last line of a range.
+        end_line: Option<usize>,
+        /// The code to select, which occurs once in those lines.
+        old_text: Option<String>,
+        /// The action to apply, or words of its title.
         title: Option<String>,
+        /// The name of what it extracts.
+        new_name: Option<String>,
         options: EditOptions,
     }
 

@@ -27,6 +27,8 @@ tools! {
         query: Option<String> = [alias("pattern")],
         /// Several texts; a line with any of them is a hit.
         queries: Vec<String>,
+        /// An ast-grep pattern in place of a query, such as `f($A, $$$REST)`.
+        syntax: Option<String> = [hint("ast-grep pattern")],
         /// Read the queries as regular expressions, in Rust's syntax.
         regex: bool,
         /// Match upper and lower case alike.

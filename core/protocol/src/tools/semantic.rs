@@ -24,6 +24,17 @@ tools! {
         paging: Paging,
     }
 
+    /// List the declarations that nothing uses, or only tests do.
+    ///
+    /// Entry points, overrides, fields and what a decorator may register are left out.
+    Unused = "unused", Reads {
+        /// A file or folder; the whole workspace by default.
+        path: Option<String>,
+        /// Also list public API, which others may use.
+        public: bool,
+        paging: Paging,
+    }
+
     /// List errors and warnings, fresh from the language servers.
     ///
     /// The last lines say which server checked, and what was not checked and why.

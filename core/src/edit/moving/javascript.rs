@@ -99,11 +99,11 @@ fn styled(written: &str, old: &str, new: &str) -> Option<String> {
 }
 
 /// A path's stem, and the extension of what it is compiled to.
-fn split(path: &str) -> Option<(&str, &str)> {
+pub fn split(path: &str) -> Option<(&str, &str)> {
     EXTENSIONS.iter().find_map(|(extension, output)| Some((path.strip_suffix(extension)?, *output)))
 }
 
-fn relative(importer: &str, path: &str) -> String {
+pub fn relative(importer: &str, path: &str) -> String {
     let (up, rest) = way_to(folder_of(importer), path);
     let start = if up == 0 { vec!["."] } else { vec![".."; up] };
     start.into_iter().chain(Some(rest).filter(|rest| !rest.is_empty())).collect::<Vec<_>>().join("/")

@@ -1,9 +1,9 @@
 //! Moves a file or a folder, and has the imports follow.
 
-mod javascript;
+pub mod javascript;
 mod mentions;
-mod python;
-mod survey;
+pub mod python;
+pub mod survey;
 
 use std::fs;
 

@@ -205,11 +205,11 @@ impl Rewriter<'_> {
 }
 
 /// The folder around the outermost package that a module is in.
-fn root_of<'a>(call: &Analysis, module: &'a str) -> &'a str {
+pub fn root_of<'a>(call: &Analysis, module: &'a str) -> &'a str {
     folders_around(module).find(|folder| folder.is_empty() || !is_package(call, folder)).unwrap_or_default()
 }
 
-fn is_package(call: &Analysis, folder: &str) -> bool {
+pub fn is_package(call: &Analysis, folder: &str) -> bool {
     is_file(call, &join(folder, "__init__.py"))
 }
 
@@ -217,7 +217,7 @@ fn is_file(call: &Analysis, path: &str) -> bool {
     WorkPath::new(path).is_some_and(|path| call.view.is_file(&path))
 }
 
-fn dotted(path: &str) -> Option<String> {
+pub fn dotted(path: &str) -> Option<String> {
     let is_name = |name: &str| !name.starts_with(char::is_numeric) && name.chars().all(is_name_character);
     path.split('/').all(is_name).then(|| path.replace('/', "."))
 }

@@ -7,7 +7,7 @@ use pillion_analysis::references::{Site, Sources, Survey};
 use pillion_syntax::{Family, Kind, Span};
 use pillion_workspace::servers::{Definition, FilePosition, Location, Thoroughness};
 use pillion_workspace::words::clip;
-use pillion_workspace::{Error, Result, Text, WorkPath};
+use pillion_workspace::{Document, Error, Result, Text, WorkPath};
 
 use super::plan::{Outcome, Plan};
 
@@ -50,43 +50,63 @@ pub fn check_declaration(survey: &Survey<'_>, own: Symbol, new: &str) -> Result<
     }
 }
 
-/// Python's servers rename a member that overrides a library's, and no checker minds. So the server is asked where
-/// `super()` has either name.
+/// Python's servers rename a member that overrides a library's, and no checker minds.
 pub fn check_library(survey: &Survey<'_>, sources: &Sources<'_>, own: Symbol, new: &str) -> Result<()> {
-    let graph = &survey.graph;
-    let class = graph.parent(own).filter(|it| graph.declaration(*it).kind == Kind::Class);
-    let derived = class
-        .filter(|it| graph.family(it.file) == Some(Family::Python) && graph.declaration(*it).signature.contains('('));
-    let Some(first) = derived.and_then(|class| graph.descendants(class).find(|it| *it != class)) else { return Ok(()) };
-    let Some(Site { path, text, .. }) = survey.declared(first) else { return Ok(()) };
-    let start = graph.declaration(first).full_span.start as usize;
-    let margin = text[..start].rsplit('\n').next().unwrap_or_default();
-    let (old, lead) = (&graph.declaration(own).name, format!("{}def _(self): super().", &text[..start]));
-    let between = "; super().";
-    let probe = Text::from(format!("{lead}{old}{between}{new}\n{margin}{}", &text[start..]).as_str());
-    let spots = [lead.len(), lead.len() + old.len() + between.len()].map(|offset| FilePosition {
-        path: path.clone(),
-        text: probe.clone(),
-        offset,
-    });
-    let call = survey.analysis.with_view(survey.analysis.view.with([(path.clone(), Some(probe))]));
-    let is_foreign = |found: &Location| Site::of(found).is_none_or(|site| !sources.is_the_projects(&site.path));
-    let mut answers = call.definitions(&path, &spots, Thoroughness::ForAnEdit).into_iter().zip([old.as_str(), new]);
-    match answers.find(|(answer, _)| matches!(answer, Definition::Found(found) if found.iter().any(is_foreign))) {
-        Some((_, name)) if name == new => {
+    match library_member(survey, sources, own, &[&survey.graph.declaration(own).name, new]) {
+        Some(name) if name == new => {
             Err(Error::refused(format!("not renamed: it would override a library's `{new}`. Choose another name.")))
         }
-        Some(_) => Err(Error::refused(format!(
+        Some(old) => Err(Error::refused(format!(
             "not renamed: it overrides a library's `{old}`, which the library finds by that name."
         ))),
         None => Ok(()),
     }
 }
 
+/// The first of these names that a Python member's class inherits from a library. The server is asked where `super()`
+/// has each.
+pub fn library_member<'a>(
+    survey: &Survey<'_>,
+    sources: &Sources<'_>,
+    own: Symbol,
+    names: &[&'a str],
+) -> Option<&'a str> {
+    let graph = &survey.graph;
+    let class = graph.parent(own).filter(|it| graph.declaration(*it).kind == Kind::Class);
+    let derived = class
+        .filter(|it| graph.family(it.file) == Some(Family::Python) && graph.declaration(*it).signature.contains('('));
+    let first = derived.and_then(|class| graph.descendants(class).find(|it| *it != class))?;
+    let Site { path, text, .. } = survey.declared(first)?;
+    let start = graph.declaration(first).full_span.start as usize;
+    let margin = text[..start].rsplit('\n').next().unwrap_or_default();
+    let (mut lead, mut offsets) = (format!("{}def _(self): 0", &text[..start]), Vec::new());
+    for name in names {
+        lead += "; super().";
+        offsets.push(lead.len());
+        lead += name;
+    }
+    let probe = Text::from(format!("{lead}\n{margin}{}", &text[start..]));
+    let spots = Vec::from_iter(offsets.into_iter().map(|offset| FilePosition {
+        path: path.clone(),
+        text: probe.clone(),
+        offset,
+    }));
+    let call = survey.analysis.with_view(survey.analysis.view.with([(path.clone(), Some(probe))]));
+    let is_foreign = |found: &Location| Site::of(found).is_none_or(|site| !sources.is_the_projects(&site.path));
+    let mut answers = call.definitions(&path, &spots, Thoroughness::ForAnEdit).into_iter().zip(names);
+    let found = answers.find(|(answer, _)| matches!(answer, Definition::Found(found) if found.iter().any(is_foreign)));
+    found.map(|(_, name)| *name)
+}
+
 /// Each place of either name must mean afterwards what it means now.
-pub fn check_uses(plan: &Plan<'_>, survey: &Survey<'_>, symbols: &[Symbol]) -> Result<()> {
+pub fn check_uses<'a>(
+    plan: &Plan<'_>,
+    survey: &Survey<'_>,
+    symbols: &[Symbol],
+    documents: impl Iterator<Item = &'a Document>,
+) -> Result<()> {
     let mut sites: Vec<(Site, usize)> = Vec::new();
-    for document in survey.beside(symbols[0]) {
+    for document in documents {
         let named = pillion_syntax::identifiers(document.path.as_str(), &document.text, plan.new).into_iter();
         sites.extend(named.map(|span| (Site::new(document.path.clone(), document.text.clone(), span.range()), 0)));
     }
@@ -109,7 +129,7 @@ pub fn check_uses(plan: &Plan<'_>, survey: &Survey<'_>, symbols: &[Symbol]) -> R
     let before: Vec<FilePosition> = sites.iter().map(|(site, _)| site.spot()).collect();
     let after: Vec<FilePosition> = sites.iter().map(moved).collect();
     let ask = |survey: &Survey<'_>, spots: &[FilePosition]| {
-        let (sources, beside) = (Sources::new(survey.analysis), plan.symbol.path());
+        let (sources, beside) = (Sources::new(survey.analysis), plan.path);
         let definitions = survey.analysis.definitions(beside, spots, Thoroughness::ForAnEdit);
         definitions.into_iter().map(|definition| by_server(&sources, definition)).collect::<Vec<_>>()
     };
@@ -183,7 +203,7 @@ fn by_graph(graph: &Graph, spot: &FilePosition) -> Vec<Binding> {
     }
 }
 
-fn clash(plan: &Plan<'_>, site: &Site) -> Error {
+pub fn clash(plan: &Plan<'_>, site: &Site) -> Error {
     let (Plan { old, new, .. }, line) = (plan, site.text.line_of(site.range.start));
     let cause = match site.word() == *old {
         true => format!("another `{new}` would capture this use of `{old}`"),

@@ -1,11 +1,14 @@
-//! Renames a declaration everywhere, or refuses with the reason.
+//! Renames a declaration, a local or an alias everywhere, or refuses with the reason.
 //!
 //! The server's edit is only the start. It is completed where the server does not look, then tried out in memory.
 
-mod capture;
+pub mod capture;
+mod local;
 mod plan;
+pub mod target;
 mod trial;
 
+pub use local::at;
 use pillion_analysis::Analysis;
 use pillion_analysis::graph::{self, Link};
 use pillion_analysis::references::{Candidate, CrossCheck, Missed, Odds, Site, Sources, Survey, twins};
@@ -22,11 +25,8 @@ use super::refactor::{ask_about, perform};
 const BY_HAND: &str = "A rename is exact or not made: `references` lists the uses, for `apply`.";
 
 pub fn rename(draft: &mut Draft, symbol: &Symbol, new: &str) -> Result<()> {
-    let (old, new) = (symbol.declaration().name.as_str(), new.trim());
-    if new.is_empty() || (new.contains([' ', '\t', '\n', '.', '/', '(']) && !new.starts_with('`')) {
-        let new = clip(new, 60);
-        return Err(Error::usage(format!("`{new}` is not a name. Give the new name alone, without its owner.")));
-    } else if new == old {
+    let (old, new) = (symbol.declaration().name.as_str(), as_name(new)?);
+    if new == old {
         return Ok(());
     }
     let (before, mut declined) = (draft.view(), None);
@@ -42,7 +42,7 @@ pub fn rename(draft: &mut Draft, symbol: &Symbol, new: &str) -> Result<()> {
     if let Some(doubt) = doubt {
         return Err(Error::unavailable(format!("{doubt}. {BY_HAND}")));
     }
-    let mut plan = Plan::new(&before, symbol, new);
+    let mut plan = Plan::new(&before, symbol.path(), [old, new], symbol.declaration().owner().is_some());
     plan.add(draft, &server, operations)?;
 
     let (survey, sources) = (Survey::of(&before, &[old, new])?, Sources::new(&before));
@@ -56,7 +56,7 @@ pub fn rename(draft: &mut Draft, symbol: &Symbol, new: &str) -> Result<()> {
         missed = CrossCheck { survey: &survey, sources: &sources, symbols: &symbols, seen: &seen, thoroughness }
             .run(candidates)?;
         draft.notes.extend(rename_missed(&mut plan, &sources, &mut missed)?);
-        capture::check_uses(&plan, &survey, &symbols)?;
+        capture::check_uses(&plan, &survey, &symbols, survey.beside(own))?;
     }
     draft.notes.extend(trial::run(&mut plan, &missed.possible)?);
     missed.possible.retain(|site| !plan.covers(site));
@@ -73,6 +73,15 @@ pub fn rename(draft: &mut Draft, symbol: &Symbol, new: &str) -> Result<()> {
     draft.note_unseen(&missed.describe(&sources));
     draft.renamed.push((old.to_owned(), new.to_owned()));
     perform(draft, &server, plan.into_operations()?)
+}
+
+fn as_name(new: &str) -> Result<&str> {
+    let new = new.trim();
+    if new.is_empty() || (new.contains([' ', '\t', '\n', '.', '/', '(']) && !new.starts_with('`')) {
+        let new = clip(new, 60);
+        return Err(Error::usage(format!("`{new}` is not a name. Give the new name alone, without its owner.")));
+    }
+    Ok(new)
 }
 
 /// A server finds a declaration from its own name, unless it does not analyse that code.
@@ -165,7 +174,7 @@ fn rename_missed(plan: &mut Plan<'_>, sources: &Sources<'_>, missed: &mut Missed
 /// An export under the old name, such as `export { new as old }`, keeps its importers right as they are.
 fn still_lead_there(plan: &Plan<'_>, after: &Analysis, spots: &[FilePosition]) -> Result<Vec<bool>> {
     let graph = Survey::of(after, &[plan.old, plan.new])?.graph;
-    let definitions = after.definitions(plan.symbol.path(), spots, Thoroughness::ForAnEdit);
+    let definitions = after.definitions(plan.path, spots, Thoroughness::ForAnEdit);
     let is_intact = |(spot, definition): (&FilePosition, Definition)| {
         let is_renamed = |(symbol, link): (graph::Symbol, Link)| {
             link == Link::Resolved && graph.declaration(symbol).name == plan.new

@@ -7,7 +7,6 @@ use pillion_analysis::Analysis;
 use pillion_analysis::diagnostics::FileChange;
 use pillion_analysis::references::Site;
 use pillion_analysis::search::words_in;
-use pillion_analysis::symbol::Symbol;
 use pillion_syntax::{Span, Tokens};
 use pillion_workspace::servers::{FileOperation, FilePosition};
 use pillion_workspace::text::{Splice, TextEdit, pieces};
@@ -22,7 +21,9 @@ type Replacements = BTreeMap<(usize, usize), String>;
 
 pub struct Plan<'a> {
     pub before: &'a Analysis,
-    pub symbol: &'a Symbol,
+    /// The file that declares it.
+    pub path: &'a WorkPath,
+    pub is_member: bool,
     pub old: &'a str,
     pub new: &'a str,
     /// Whether it renames an export whose name the server would have kept.
@@ -42,9 +43,9 @@ pub struct Outcome {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(before: &'a Analysis, symbol: &'a Symbol, new: &'a str) -> Plan<'a> {
-        let (old, edits, moves) = (symbol.declaration().name.as_str(), BTreeMap::new(), Vec::new());
-        Plan { before, symbol, old, new, passes_exports: false, is_completed: false, edits, moves }
+    pub fn new(before: &'a Analysis, path: &'a WorkPath, [old, new]: [&'a str; 2], is_member: bool) -> Plan<'a> {
+        let (edits, moves) = Default::default();
+        Plan { before, path, is_member, old, new, passes_exports: false, is_completed: false, edits, moves }
     }
 
     /// Takes in a server's rename, less what the plan has already.
@@ -83,14 +84,14 @@ impl<'a> Plan<'a> {
     pub fn rename(&mut self, mut sites: Vec<Site>) -> Vec<Site> {
         sites.retain(|site| !self.covers(site));
         Site::put_in_order(&mut sites);
-        let (is_member, mut left) = (self.symbol.declaration().owner().is_some(), Vec::new());
+        let mut left = Vec::new();
         for sites in sites.chunk_by(|one, next| one.path == next.path) {
             let Site { path, text, .. } = &sites[0];
             let (tokens, exports) = (Tokens::of(path.as_str(), text), Exports::of(path, text));
             for site in sites {
                 let renamed = match exports.list(site) {
                     true => Some((site.range.clone().into(), self.new.to_owned())),
-                    false => tokens.renamed(site.range.clone().into(), self.new, is_member),
+                    false => tokens.renamed(site.range.clone().into(), self.new, self.is_member),
                 };
                 match renamed {
                     Some((span, text)) => self.insert(site, Splice { range: span.range(), text }),

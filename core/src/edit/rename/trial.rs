@@ -21,7 +21,7 @@ pub fn run(plan: &mut Plan<'_>, possible: &[Site]) -> Result<Option<String>> {
     let (call, renamed) = (plan.before, [(plan.old.to_owned(), plan.new.to_owned())]);
     // A server cannot be shown that a file has moved. An editor can be shown nothing, and starting a server beside it
     // is worth the wait only where its own answer has not sufficed.
-    let available = call.servers().and_then(|servers| servers.available(call, plan.symbol.path()));
+    let available = call.servers().and_then(|servers| servers.available(call, plan.path));
     let is_editors = available.is_ok_and(|available| available.iter().any(|server| server.is_hosted));
     let is_worth_it = !plan.moves_files() && (!is_editors || plan.is_completed || plan.passes_exports);
 
@@ -76,7 +76,7 @@ fn culprits(plan: &Plan<'_>, outcome: &Outcome, possible: &[Site], error: &Findi
 
 /// What other packages see of the declaration until its own is built again.
 fn built_declarations(plan: &Plan<'_>) -> Result<Vec<Document>> {
-    let (call, source) = (plan.before, plan.symbol.path());
+    let (call, source) = (plan.before, plan.path);
     let package = twins::package_of(call, source);
     let leaves_package = plan.outcome()?.changes().iter().any(|it| twins::package_of(call, &it.path) != package);
     Ok(if leaves_package { twins::built_declarations(call, source, &[plan.old]) } else { Vec::new() })

@@ -1,7 +1,8 @@
-//! `grep`: text search whose hits come with their enclosing symbols.
+//! `grep`: a search by text or by syntax, whose hits come with their enclosing symbols.
 
 mod matcher;
-mod scope;
+pub mod scope;
+pub mod syntax;
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -14,9 +15,10 @@ use pillion_protocol::tools::read::Grep;
 use pillion_syntax::{Kind, Outline, Tier, is_test_path};
 use pillion_workspace::provenance::{Certainty, Completeness, Provenance};
 use pillion_workspace::words::{clip, count, line_span, marks};
-use pillion_workspace::{Document, Result};
+use pillion_workspace::{Document, Error, Result};
 use rayon::prelude::*;
 use serde::Serialize;
+use syntax::BySyntax;
 
 use crate::Call;
 use crate::reply::{Answer, Page};
@@ -76,15 +78,31 @@ struct Matched {
 }
 
 pub fn grep(call: &Call, mut request: Grep) -> Result<Hits> {
-    let queries = super::queries(request.query.clone(), request.queries.clone())?;
-    let matcher = Matcher::new(&queries, request.regex, request.ignore_case)?;
-    let corpus = scope::corpus(call, &mut request)?;
-    let found = corpus.search(call, &matcher.pattern, |document| {
-        let mut all = matcher.matches(&document.text);
+    let syntax = super::given(&request.syntax).map(str::to_owned);
+    let by_syntax = syntax.as_deref().map(|pattern| BySyntax::new(pattern, Ok));
+    let (queries, matcher) = match &by_syntax {
+        Some(_) if request.query.is_some() || !request.queries.is_empty() => {
+            return Err(Error::usage("`grep` takes `query` or `syntax`. Leave one out."));
+        }
+        Some(by_syntax) => (Vec::new(), Matcher::new(&[by_syntax.word().to_owned()], false, false)?),
+        None => {
+            let queries = super::queries(request.query.clone(), request.queries.clone())?;
+            (queries.clone(), Matcher::new(&queries, request.regex, request.ignore_case)?)
+        }
+    };
+    let dependency = super::source::dependency(call, super::given(&request.dependency), &mut request.glob)?;
+    let corpus = dependency.map_or_else(|| Corpus::workspace(call), Ok)?;
+    let corpus = scope::narrowed(call, corpus, &request.glob, &request.exclude)?;
+    let mut found = corpus.search(call, &matcher.pattern, |document| {
+        let mut all: Box<dyn Iterator<Item = Range<usize>>> = match &by_syntax {
+            Some(by_syntax) => Box::new(by_syntax.matches(&document).into_iter()),
+            None => Box::new(matcher.matches(&document.text)),
+        };
         let matches: Vec<Range<usize>> = all.by_ref().take(LISTED_HITS).collect();
         let total = matches.len() + all.count();
         (total > 0).then_some(Matched { document, total, matches, outline: None })
     })?;
+    found.skipped.extend(by_syntax.map(BySyntax::finish).transpose()?.into_iter().flatten());
     let (mut files, context) = (found.matches, request.context.unwrap_or(0).min(MAX_CONTEXT));
     let (total, file_count) = (files.iter().map(|file| file.total).sum(), files.len());
     order(call, &queries, &mut files);
@@ -101,7 +119,9 @@ pub fn grep(call: &Call, mut request: Grep) -> Result<Hits> {
         }
         _ => None,
     };
-    let provenance = Provenance::new(Certainty::Exact, "text")
+    let (certainty, source) =
+        if syntax.is_some() { (Certainty::Structural, "tree-sitter") } else { (Certainty::Exact, "text") };
+    let provenance = Provenance::new(certainty, source)
         .doubted(corpus.caveat())
         .limited(hits.items.len() < total, Completeness::Cut)
         .limited(!found.skipped.is_empty(), Completeness::MayBeIncomplete);

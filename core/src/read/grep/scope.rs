@@ -1,12 +1,11 @@
-//! Which files `grep` searches.
+//! Which files `grep` and `rewrite` search.
 
 use pillion_analysis::search::Corpus;
-use pillion_protocol::tools::read::Grep;
 use pillion_workspace::project::Patterns;
 use pillion_workspace::{Error, Result, WorkPath};
 
 use crate::Call;
-use crate::read::{given, source};
+use crate::read::given;
 
 /// Files named by paths and by patterns.
 struct Selection {
@@ -14,10 +13,8 @@ struct Selection {
     patterns: Patterns,
 }
 
-pub fn corpus(call: &Call, request: &mut Grep) -> Result<Corpus> {
-    let dependency = source::dependency(call, given(&request.dependency), &mut request.glob)?;
-    let mut corpus = dependency.map_or_else(|| Corpus::workspace(call), Ok)?;
-    let (mut included, mut excluded) = (split(&corpus, &request.glob), split(&corpus, &request.exclude));
+pub fn narrowed(call: &Call, mut corpus: Corpus, glob: &Option<String>, exclude: &Option<String>) -> Result<Corpus> {
+    let (mut included, mut excluded) = (split(&corpus, glob), split(&corpus, exclude));
     excluded.extend(included.extract_if(.., |pattern| pattern.starts_with('!')).map(|pattern| &pattern[1..]));
     // Before any file is dropped, since their names decide what is a pattern.
     let unwanted = Selection::new(&corpus, &excluded)?;

@@ -12,7 +12,7 @@ use std::sync::OnceLock;
 
 use regex::Regex;
 use serde::{Deserialize, Deserializer};
-pub use table::{Conventions, Formatter, ModuleStyle, NamePatterns, Naming, Rules, build_files, fits};
+pub use table::{Conventions, Formatter, ModuleStyle, NamePatterns, Naming, Refactoring, Rules, build_files, fits};
 
 use crate::language::embedded::{Embedded, Host};
 use crate::query::Query;
@@ -34,6 +34,10 @@ pub struct Language {
     /// Formatters, in order of preference.
     pub formatters: Vec<&'static str>,
     pub tests: TestConventions,
+    /// Its table under `refactoring`.
+    refactoring: Option<&'static str>,
+    /// Texts with an `@`, in whose place a pattern is read as the code that it is meant for. The file itself comes last.
+    pub(crate) pattern_contexts: Vec<&'static str>,
     /// Extensions whose LSP `languageId` is not the language's name.
     lsp_ids: BTreeMap<&'static str, &'static str>,
     pub(crate) visibility: Visibility,
@@ -101,6 +105,11 @@ impl Language {
             _ => None,
         };
         language.map_or_else(|| path.to_owned(), |language| format!("_.{}", language.extensions[0]))
+    }
+
+    /// None for a language whose imports and signatures Pillion cannot write.
+    pub fn refactoring(&self) -> Option<&'static Refactoring> {
+        table::TABLE.refactoring.get(self.refactoring?)
     }
 
     /// Whether its files are of another kind and hold code, as components and notebooks do.

@@ -17,6 +17,7 @@ pub(super) struct Table {
     pub language: Vec<Language>,
     names: ByFamily<Rules>,
     selection: ByFamily<Conventions>,
+    pub refactoring: HashMap<&'static str, Refactoring>,
     formatter: HashMap<&'static str, Formatter>,
 }
 
@@ -128,6 +129,34 @@ pub enum Naming {
     /// Tests are selected a file at a time.
     #[default]
     File,
+}
+
+/// What refactorings must know of a language. Most lists are kinds of its grammar's nodes.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Refactoring {
+    pub import_statements: NamePatterns,
+    /// What stands above a file's imports, besides comments and a string.
+    pub preamble: NamePatterns,
+    /// Strings can name what is imported, as annotations and format strings do.
+    pub names_in_strings: bool,
+    /// So can the tags of a doc comment.
+    pub names_in_tags: bool,
+    /// Expressions that may do more than give a value.
+    pub effects: NamePatterns,
+    /// Nodes whose `body` runs only when it is called.
+    pub functions: NamePatterns,
+    pub annotations: NamePatterns,
+    pub spreads: NamePatterns,
+    pub named_arguments: NamePatterns,
+    /// What a call passes to leave an optional parameter out.
+    pub omitted: Option<&'static str>,
+    /// Code whose value depends on the file that it stands in.
+    pub located: NamePatterns,
+    /// Declarations that are called without being named.
+    pub entry_points: NamePatterns,
+    /// Decorators that hand their declaration to nobody.
+    pub inert_decorators: NamePatterns,
 }
 
 #[derive(Default, Deserialize)]

@@ -171,6 +171,10 @@ impl Manifest {
         Manifest { dependencies: parsed.dependencies().collect(), folder, parsed, library }
     }
 
+    pub fn library_name(&self) -> Option<&str> {
+        self.library.as_ref().map(|(name, _)| name.as_str())
+    }
+
     pub fn library_root(&self) -> Option<&str> {
         self.library.as_ref().map(|(_, root)| root.as_str())
     }

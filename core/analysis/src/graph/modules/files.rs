@@ -114,6 +114,18 @@ impl Graph {
         declared.into_iter().map(|entry| join(folder, entry)).chain(customary).find_map(|path| self.source_file(&path))
     }
 
+    /// The files that a package.json hands to its users.
+    pub fn package_entries(&self) -> Vec<FileId> {
+        let entries = |(folder, manifest): &(String, Value)| {
+            let fields =
+                ["source", "module", "main", "types", "browser", "bin", "exports"].map(|field| &manifest[field]);
+            let declared =
+                fields.into_iter().flat_map(strings_in).filter_map(|entry| self.source_file(&join(folder, entry)));
+            Vec::from_iter(declared.chain(self.package_entry(folder, manifest, "")))
+        };
+        self.layout().packages.values().flat_map(entries).collect()
+    }
+
     /// The file that a path means, or the source that a build makes it from.
     fn source_file(&self, path: &str) -> Option<FileId> {
         self.file_at(path).or_else(|| {

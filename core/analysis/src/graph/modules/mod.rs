@@ -184,6 +184,11 @@ impl Graph {
         }
     }
 
+    /// Whether a name can come through an import of everything, as any can from a library.
+    pub fn may_bring(&self, file: FileId, import: &Import, name: &str) -> bool {
+        matches!(self.module_of(file, import), Meaning::Library) || self.through_wildcard(file, import, name).is_some()
+    }
+
     pub(super) fn through_wildcard(&self, file: FileId, import: &Import, name: &str) -> Option<Meaning> {
         match self.module_of(file, import) {
             Meaning::Guess(..) if self.rules(file).modules != ModuleStyle::Global => {

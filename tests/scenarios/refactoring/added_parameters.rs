@@ -3,7 +3,7 @@
 use insta::assert_snapshot;
 use serde_json::{Value, json};
 
-use super::{assert_has, patient, tree};
+use crate::edits::{assert_has, patient, tree};
 use crate::harness::Project;
 
 fn edits(symbol: &str, parameter: &str, argument: &str) -> Value {
@@ -72,7 +72,7 @@ fn each_call_gets_the_argument_and_a_namesake_does_not() {
 }
 
 #[test]
-fn a_call_where_the_argument_would_land_elsewhere_is_left_and_named() {
+fn an_argument_is_named_where_its_place_would_be_another_parameters() {
     require!("pyright-langserver");
     let project = patient(
         "
@@ -90,12 +90,15 @@ fn a_call_where_the_argument_would_land_elsewhere_is_left_and_named() {
         ",
     );
     let reply = add(&project, "Cart.add", "tax=0", "5");
-    assert_has(reply.lines().next().unwrap(), &["4 uses left"]);
-    assert_has(&reply, &["cart.py:7 cart.add(1)\n", "cart.py:10 later = cart.add"]);
-    assert_has(&project.read("cart.py"), &["count=1, tax=0):", "add(1, 2, 5)\ncart.add(1)\ncart.add(1, count=2)\n"]);
+    assert_has(reply.lines().next().unwrap(), &["1 use left"]);
+    assert_has(&reply, &["no calls:\n cart.py:10 later = cart.add"]);
+    assert_has(
+        &project.read("cart.py"),
+        &["count=1, tax=0):", "add(1, 2, 5)\ncart.add(1, tax=5)\ncart.add(1, count=2, tax=5)\n"],
+    );
 
     assert_has(&add(&project, "Cart.add", "gift=False", "gift=True"), &["1 use left"]);
-    assert_has(&project.read("cart.py"), &["cart.add(1, gift=True)\n", "cart.add(*[1, 2], gift=True)\n"]);
+    assert_has(&project.read("cart.py"), &["cart.add(1, tax=5, gift=True)\n", "cart.add(*[1, 2], tax=5, gift=True)\n"]);
 }
 
 #[test]
@@ -165,5 +168,6 @@ fn overrides_get_the_parameter_and_what_cannot_is_named() {
     assert_has(&reply, &["1 declaration left", "have to match it:\n choice.py:7 def name(self, *all)"]);
     assert_has(&project.read("base.py"), &["name(self, a, short)", "name(1, False)"]);
     assert_has(&project.read("choice.py"), &["name(self, a, short): return super().name(a, False)", "name(2, False)"]);
-    assert_has(&add(&project, "Choice.name", "long", "0"), &["have to match it:\n base.py:2 "]);
+    add(&project, "Choice.name", "long", "0");
+    assert_has(&project.read("base.py"), &["name(self, a, short, long)", "name(1, False, 0)"]);
 }

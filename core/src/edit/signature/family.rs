@@ -1,0 +1,204 @@
+//! The declarations that must keep one signature, and every use of any of them.
+
+use pillion_analysis::Analysis;
+use pillion_analysis::graph::{self, Graph, Link};
+use pillion_analysis::references::{CrossCheck, Site, Sources, Survey, Unseen, twins};
+use pillion_analysis::search::words_in;
+use pillion_analysis::symbol::Symbol;
+use pillion_syntax::UseKind;
+use pillion_workspace::servers::{self, FilePosition, Lookup, ServerError, ServerReply, Thoroughness};
+use pillion_workspace::{Error, Result};
+
+use super::BY_HAND;
+use crate::edit::draft::Draft;
+use crate::edit::refactor::ask_about;
+use crate::edit::rename::capture;
+
+pub struct Family<'a> {
+    pub survey: Survey<'a>,
+    pub server: String,
+    /// The one that was named, then its overrides, what it overrides, and their twins.
+    pub members: Vec<graph::Symbol>,
+    /// In order. Each is the name alone.
+    pub uses: Vec<Site>,
+    pub unseen: Unseen,
+}
+
+impl<'a> Family<'a> {
+    /// `call` is the draft's view.
+    pub fn of(draft: &Draft, call: &'a Analysis, symbol: &Symbol) -> Result<Family<'a>> {
+        let declaration = symbol.declaration();
+        let ServerReply { server, value: locations, doubt } = match ask_about(draft, symbol, uses) {
+            Err(ServerError::Absent(why)) => return Err(Error::unavailable(format!("{why}. {BY_HAND}"))),
+            answer => answer?,
+        };
+        if let Some(doubt) = doubt {
+            return Err(Error::unavailable(format!("{doubt}. {BY_HAND}")));
+        }
+        let owner = declaration.owner().and_then(|owner| owner.rsplit('.').next());
+        let names = Vec::from_iter([declaration.name.as_str()].into_iter().chain(owner));
+        let (sources, survey) = (Sources::new(call), Survey::of(call, &names)?);
+        let own = survey.graph.symbol_at(symbol.path(), declaration.name_span.start);
+        let own =
+            own.ok_or_else(|| Error::refused(format!("{} is in a file too large to parse. {BY_HAND}", symbol.id())))?;
+        let members = members(&survey, own);
+        check_ownership(&survey, &sources, &members)?;
+
+        let mut sites = in_draft(draft, &locations);
+        for other in members[1..].iter().filter_map(|other| survey.declared(*other)) {
+            // Where no server answers for one, its calls are among the candidates.
+            sites.extend(uses(call, &other.spot()).iter().flat_map(|answer| &answer.value).filter_map(Site::of));
+        }
+        let mut candidates = survey.candidates(&members);
+        if survey.graph.is_constructor(own) && survey.graph.rules(own.file).dynamic {
+            sites.extend(constructions(&survey, &sources, own));
+            candidates.retain(|candidate| candidate.site.word() == declaration.name);
+        }
+        let (symbols, seen, thoroughness) = (&members, &sites, Thoroughness::ForAnEdit);
+        let mut missed =
+            CrossCheck { survey: &survey, sources: &sources, symbols, seen, thoroughness }.run(candidates)?;
+        sites.extend(missed.confirmed.drain(..).chain(missed.likely.drain(..)));
+        sites.iter_mut().for_each(|site| narrow(site, &declaration.name));
+        sites.retain(|site| !sources.is_import(site) && !sources.is_declaration(site) && !site.is_quoted());
+        Site::put_in_order(&mut sites);
+        // A text that only names it needs no change.
+        missed.possible.retain(|site| {
+            site.text[site.range.end..].starts_with('(')
+                || sources.is_call(site)
+                || !sources.facts(&site.path, &site.text).uses_in(site.range.clone().into()).is_empty()
+        });
+        let unseen = missed.describe(&sources);
+        Ok(Family { survey, server, members, uses: sites, unseen })
+    }
+}
+
+/// Whether the name at this byte is a type's, in the graph.
+pub fn is_type(graph: &Graph, site: &Site, offset: u32) -> bool {
+    let meant = graph.definitions_at(&site.path, offset);
+    meant.iter().any(|(symbol, link)| *link == Link::Resolved && graph.declaration(*symbol).kind.is_type())
+}
+
+fn uses(call: &Analysis, spot: &FilePosition) -> servers::ServerResult<Vec<servers::Location>> {
+    call.servers()?.locations(call, spot, Lookup::References)
+}
+
+/// An editor's answer is about the texts before the call. A use that an edit rewrote since is left to the graph.
+fn in_draft(draft: &Draft, locations: &[servers::Location]) -> Vec<Site> {
+    let follow = |site: Site| {
+        let path = draft.current_path(&site.path);
+        let Some(file) = draft.files.get(&path) else { return Some(site) };
+        Some(Site::new(path, file.text()?.clone(), file.follow_from(&site.text, site.range)?))
+    };
+    locations.iter().filter_map(Site::of).filter_map(follow).collect()
+}
+
+fn members(survey: &Survey<'_>, own: graph::Symbol) -> Vec<graph::Symbol> {
+    let (graph, mut members, mut next) = (&survey.graph, vec![own], 0);
+    while let Some(&symbol) = members.get(next) {
+        next += 1;
+        let (declared, rules) = (graph.declaration(symbol), graph.rules(symbol.file));
+        let mut related = [graph.overridden(symbol), graph.implementations(symbol), twins::of(survey, symbol)].concat();
+        if rules.dynamic {
+            let is_overload = |other: &graph::Symbol| {
+                let other = graph.declaration(*other);
+                other.name == declared.name && other.parent == declared.parent && other.kind.is_callable()
+            };
+            related.extend(graph.symbols_of(symbol.file).filter(is_overload));
+        } else if rules.overloads {
+            // The graph tells overloads apart by their number of parameters alone.
+            related.retain(|other| has_same_types(survey, symbol, *other));
+        }
+        if rules.structural && graph.is_member(symbol) && !graph.is_constructor(symbol) {
+            let ask = |site: Site| {
+                survey.analysis.servers().ok()?.locations(survey.analysis, &site.spot(), Lookup::Implementations).ok()
+            };
+            let found = survey.declared(symbol).and_then(ask).into_iter().flat_map(|answer| answer.value);
+            related.extend(
+                found
+                    .filter_map(|it| Site::of(&it))
+                    .filter_map(|site| graph.symbol_at(&site.path, site.range.start as u32)),
+            );
+        }
+        for other in related {
+            members.extend((!members.contains(&other)).then_some(other));
+        }
+    }
+    members
+}
+
+/// A type variable, which is written in capitals, fits any type.
+fn has_same_types(survey: &Survey<'_>, one: graph::Symbol, other: graph::Symbol) -> bool {
+    let types = |symbol: graph::Symbol| {
+        let facts = survey.graph.facts(symbol.file);
+        let own = facts.bindings.iter().filter(|it| it.is_parameter && it.within == Some(symbol.index));
+        let (text, body) = (survey.declared(symbol).map(|site| site.text), survey.graph.declaration(symbol).body);
+        let own = own.filter(|it| body.is_none_or(|body| it.start < body.start));
+        Vec::from_iter(
+            own.map(|it| Some(text.as_ref()?[it.typing.declared?.span.range()].split('<').next()?.to_owned())),
+        )
+    };
+    let is_variable =
+        |name: &Option<String>| name.as_ref().is_none_or(|name| name.len() <= 2 && name.to_uppercase() == *name);
+    types(one).iter().zip(&types(other)).all(|(one, other)| one == other || is_variable(one) || is_variable(other))
+}
+
+/// Refuses a method whose signature a library has set.
+fn check_ownership(survey: &Survey<'_>, sources: &Sources<'_>, members: &[graph::Symbol]) -> Result<()> {
+    let graph = &survey.graph;
+    for &member in
+        members.iter().filter(|member| graph.overridden(**member).is_empty() && !graph.is_constructor(**member))
+    {
+        let (declaration, foreign) = (graph.declaration(member), graph.foreign_supertypes(member));
+        let is_marked = declaration.decorators.iter().any(|it| it.eq_ignore_ascii_case("override"))
+            || declaration.signature.contains("override ");
+        let is_implemented = graph.rules(member.file).impl_blocks && !foreign.is_empty();
+        let is_special =
+            declaration.name.starts_with("__") && declaration.name.ends_with("__") && declaration.name != "__call__";
+        if is_marked
+            || is_implemented
+            || is_special
+            || capture::library_member(survey, sources, member, &[&declaration.name]).is_some()
+        {
+            let (name, path) = (&declaration.qualified, graph.path(member));
+            return Err(Error::refused(format!(
+                "{path}::{name} has the signature that a library or the language calls it with. {BY_HAND}"
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// The calls of a constructor's class, and of the classes that inherit it.
+fn constructions(survey: &Survey<'_>, sources: &Sources<'_>, constructor: graph::Symbol) -> Vec<Site> {
+    let (graph, name) = (&survey.graph, &survey.graph.declaration(constructor).name);
+    let classes = graph.owners(constructor).into_iter().flat_map(|owner| [vec![owner], graph.subtypes(owner)].concat());
+    let mut sites = Vec::new();
+    for class in classes.filter(|class| graph.members_of(&[*class], name) == [constructor]) {
+        let Some(declared) = survey.declared(class) else { continue };
+        sites.extend(
+            uses(survey.analysis, &declared.spot()).iter().flat_map(|answer| &answer.value).filter_map(Site::of),
+        );
+        let span = graph.declaration(class).span.range();
+        let own = words_in(&declared.text[span.clone()], "cls").map(|it| span.start + it.start..span.start + it.end);
+        sites.extend(own.map(|range| Site { range, ..declared.clone() }));
+    }
+    let is_decorator = |site: &Site| {
+        sources
+            .facts(&site.path, &site.text)
+            .uses_in(site.range.clone().into())
+            .iter()
+            .any(|it| it.kind == UseKind::Decorator)
+    };
+    sites.retain(|site| sources.is_call(site) || is_decorator(site));
+    sites
+}
+
+/// A server's range may begin with `new` or a qualifier, and take in the arguments.
+fn narrow(site: &mut Site, name: &str) {
+    let head = site.word().split('(').next().unwrap_or_default();
+    let head = if head.starts_with("new ") { head.split('<').next().unwrap_or(head) } else { head };
+    let last = || crate::edit::code::words(head).last().map(|(at, word)| at..at + word.len());
+    if let Some(word) = words_in(head, name).last().or_else(last) {
+        site.range = site.range.start + word.start..site.range.start + word.end;
+    }
+}

@@ -1,0 +1,136 @@
+//! Extracting, inlining and organising imports through `code_action`, in the same words for every language.
+
+use serde_json::json;
+
+use super::{assert_files, assert_refused, run};
+use crate::edits::{assert_has, patient};
+use crate::harness::Project;
+
+/// Extracts `a + b` as `sum`, inlines `twice`, extracts a line as `report`, and organises the imports.
+fn refactor(project: &Project, path: &str, reporting: &str) -> String {
+    let line = |text: &str| project.read(path).lines().position(|line| line.contains(text)).unwrap() + 1;
+    let act = |mut arguments: serde_json::Value| {
+        arguments["path"] = path.into();
+        let reply = project.ok("code_action", arguments);
+        assert!(!reply.lines().next().unwrap().contains(" new error,") && reply.contains("edited"), "{reply}");
+    };
+    act(json!({ "line": line("a + b"), "oldText": "a + b", "title": "extract variable", "newName": "sum" }));
+    act(json!({ "line": line("twice + 1"), "oldText": "twice", "title": "inline variable" }));
+    act(json!({ "line": line(reporting), "title": "extract function", "newName": "report" }));
+    project.read(path)
+}
+
+#[test]
+fn in_go() {
+    require!("go", "gopls");
+    let code = "package a\n\nimport (\n\t\"os\"\n\t\"fmt\"\n)\n\nfunc F(a, b int) int {\n\ttwice := a * 2\n\tfmt.Println(a + b)\n\treturn twice + 1\n}\n";
+    let project = patient(&format!("//- go.mod\nmodule a\n\ngo 1.21\n//- a.go\n{code}"));
+    run(&project, &["action", "a.go", "organise imports"]);
+    assert!(!project.read("a.go").contains("os"));
+    project.ok(
+        "code_action",
+        json!({ "path": "a.go", "oldText": "a + b", "title": "extract variable", "newName": "sum" }),
+    );
+    run(&project, &["action", "a.go:9-10", "extract function", "--name", "report"]);
+    assert_has(
+        &project.read("a.go"),
+        &["\treport(a, b)\n", "func report(a int, b int) {\n\tsum := a + b\n\tfmt.Println(sum)\n}"],
+    );
+    project.ok("code_action", json!({ "path": "a.go", "line": 10, "oldText": "twice", "title": "inline variable" }));
+    assert_has(&project.read("a.go"), &["return a * 2 + 1"]);
+}
+
+#[test]
+fn in_typescript() {
+    require!("typescript-language-server");
+    let code = "import { z, y } from './b';\nexport function f(a: number, b: number) {\n  const twice = a * 2;\n  console.log(a + b, y);\n  return twice + 1;\n}\n";
+    let project = patient(&format!("//- tsconfig.json\n{{}}\n//- b.ts\nexport const y = 1, z = 2;\n//- a.ts\n{code}"));
+    assert_has(
+        &refactor(&project, "a.ts", "console.log"),
+        &["const sum = a + b;", "return a * 2 + 1;", "report(sum);", "function report(sum: number)"],
+    );
+    project.ok("code_action", json!({ "path": "a.ts", "title": "organize imports" }));
+    assert_has(&project.read("a.ts"), &["import { y, z } from"]);
+}
+
+#[test]
+fn in_rust() {
+    require!("cargo", "rust-analyzer");
+    let code = "pub fn f(a: u8, b: u8) -> u8 {\n    let twice = a * 2;\n    u8::count_ones(a + b);\n    twice + 1\n}\n";
+    let project =
+        patient(&format!("//- Cargo.toml\n[package]\nname = \"a\"\nedition = \"2021\"\n//- src/lib.rs\n{code}"));
+    assert_has(
+        &refactor(&project, "src/lib.rs", "count_ones"),
+        &["let sum = a + b;", "report(sum);", "fn report(sum: u8)", "a * 2 + 1"],
+    );
+}
+
+#[test]
+fn in_java() {
+    require!("jdtls");
+    let code = "import java.util.List;\nclass A {\n    int f(int a, int b) {\n        int twice = a * 2;\n        System.out.println(a + b);\n        return twice + 1;\n    }\n}\n";
+    let project = patient(&format!("//- src/A.java\n{code}"));
+    assert_has(
+        &refactor(&project, "src/A.java", "println"),
+        &["int sum = a + b;", "report(sum);", "void report(int sum)", "a * 2 + 1"],
+    );
+    project.ok("code_action", json!({ "path": "src/A.java", "title": "organize imports" }));
+    assert!(!project.read("src/A.java").contains("List"));
+}
+
+#[test]
+fn in_python_with_no_server() {
+    let project = Project::new("//- a.py\ndef f(a, b):\n    twice = a * 2\n    print(a + b)\n    return twice + 1");
+    refactor(&project, "a.py", "print");
+    assert_files(
+        &project,
+        "//- a.py\ndef report(sum):\n    print(sum)\n\n\ndef f(a, b):\n    sum = a + b\n    report(sum)\n    return (a * 2) + 1",
+    );
+}
+
+#[test]
+fn python_returns_what_is_used_later_and_refuses_what_would_change_meaning() {
+    let project = Project::new(
+        "
+        //- a.py
+        def f(items, limit):
+            total = 0
+            first = items.pop()
+            for item in items:
+                total += item
+                last = item
+                if total > limit and check(item):
+                    break
+            return total, last, first
+        ",
+    );
+    let action =
+        |line: usize, more: serde_json::Value| crate::edits::with(json!({ "path": "a.py", "line": line }), more);
+    assert_refused(
+        &project,
+        "code_action",
+        action(7, json!({ "endLine": 8, "title": "extract function" })),
+        &["`break`"],
+    );
+    assert_refused(
+        &project,
+        "code_action",
+        action(7, json!({ "oldText": "check(item)", "title": "extract variable" })),
+        &["not at all"],
+    );
+    assert_refused(
+        &project,
+        "code_action",
+        action(3, json!({ "title": "inline" })),
+        &["may change or have side effects"],
+    );
+    assert_refused(&project, "code_action", action(2, json!({ "title": "inline" })), &["assigned again"]);
+    project.ok("code_action", action(5, json!({ "endLine": 6, "title": "extract function", "newName": "add" })));
+    assert_has(
+        &project.read("a.py"),
+        &[
+            "def add(total, item):\n    total += item\n    last = item\n    return last, total\n",
+            "        last, total = add(total, item)\n",
+        ],
+    );
+}

@@ -1,0 +1,106 @@
+//! `rename` of what no outline lists, against real servers.
+
+use serde_json::{Value, json};
+
+use super::{assert_refused, clean, run};
+use crate::edits::{assert_has, patient};
+
+fn rename(symbol: &str, new: &str) -> Value {
+    json!({ "symbol": symbol, "newName": new })
+}
+
+#[test]
+fn python_follows_keyword_arguments_overrides_fields_and_aliases() {
+    require!("pyright-langserver");
+    let project = patient(
+        "
+        //- lib.py
+        import os.path as paths
+
+        class Base:
+            def __init__(self, width):
+                self.size = width
+
+            def wrap(self, text, indent=''):
+                joined = indent + text
+                return joined + paths.sep
+        //- use.py
+        from functools import partial
+        from lib import Base
+
+        class Bold(Base):
+            def wrap(self, text, indent=''):
+                return super().wrap(text, indent=indent) * self.size
+
+        Bold(width=1).wrap('a', indent=' ')
+        partial(Base(2).wrap, indent='-')
+        def test_it(tmp_path): return tmp_path
+        ",
+    );
+    assert_refused(&project, "rename", rename("lib.py:9", "x"), &["declares nothing", "lib.py::joined@9"]);
+    assert_refused(&project, "rename", rename("lib.py::joined@8", "text"), &["would capture"]);
+    assert_refused(&project, "rename", rename("lib.py::joined@8", "paths"), &["would capture"]);
+    assert_refused(&project, "rename", rename("use.py::partial@9", "bind"), &["is a library's"]);
+    for (symbol, new) in [
+        ("lib.py::indent@8", "prefix"),
+        ("lib.py::width", "room"),
+        ("lib.py::size@5", "span"),
+        ("lib.py::paths", "osp"),
+        ("lib.py::joined@9", "all_"),
+    ] {
+        clean(&project, "rename", rename(symbol, new));
+    }
+    assert_has(&project.read("lib.py"), &["as osp\n", "self.span = room", "all_ = prefix + text", "all_ + osp.sep"]);
+    assert_has(
+        &project.read("use.py"),
+        &["text, prefix=''", "(text, prefix=prefix) * self.span", "(room=1).wrap('a', prefix=' ')", "prefix='-'"],
+    );
+    project.write("test_a.py", "def test_it(tmp_path): return tmp_path\n");
+    assert_refused(&project, "rename", rename("test_a.py::tmp_path", "folder"), &["by that name"]);
+}
+
+#[test]
+fn typescript_keeps_a_shorthands_key_and_an_aliass_export() {
+    require!("typescript-language-server");
+    let project = patient(
+        "
+        //- tsconfig.json
+        {}
+        //- a.ts
+        export const make = (size: number) => ({ size });
+        //- b.ts
+        import { make as build } from './a';
+        export const all = { build, size: build(1).size };
+        ",
+    );
+    clean(&project, "rename", rename("a.ts::size@1", "width"));
+    run(&project, &["rename", "b.ts::build@2", "create"]);
+    assert_has(&project.read("a.ts"), &["(width: number) => ({ size: width })"]);
+    assert_has(&project.read("b.ts"), &["{ make as create }", "{ build: create, size: create(1).size }"]);
+}
+
+#[test]
+fn rust_refuses_a_name_that_a_later_let_would_shadow() {
+    require!("cargo", "rust-analyzer");
+    let project = patient(
+        "
+        //- Cargo.toml
+        [package]
+        name = \"shop\"
+        edition = \"2021\"
+        //- src/lib.rs
+        use std::string::String as Text;
+        pub fn show(price: u8) -> Text {
+            let tax = 1;
+            Text::from(format!(\"{price}{}\", price + tax))
+        }
+        ",
+    );
+    assert_refused(&project, "rename", rename("src/lib.rs::price@2", "tax"), &["would capture"]);
+    clean(&project, "rename", rename("src/lib.rs::price@2", "cost"));
+    clean(&project, "rename", rename("src/lib.rs::Text@1", "Words"));
+    assert_has(
+        &project.read("src/lib.rs"),
+        &["as Words;", "(cost: u8) -> Words", "Words::from(format!(\"{cost}{}\", cost + tax))"],
+    );
+}
