@@ -145,9 +145,9 @@ impl Daemon {
             Err(error) => error.kind() != ErrorKind::NotFound,
         };
         let state = &self.places.state;
-        let watcher = os::Watcher::new(state).ok().filter(|watcher| watcher.watch(state).is_ok());
+        let watcher = os::watcher(state).ok().filter(|watcher| watcher.watch(state).is_ok());
         while is_own() {
-            watcher.iter().for_each(os::Watcher::wait);
+            watcher.iter().for_each(|watcher| watcher.wait());
             std::thread::sleep(STATE_CHECK_PAUSE);
             watcher.iter().for_each(|watcher| drop(watcher.drain()));
         }

@@ -7,16 +7,12 @@ mod platform;
 #[cfg_attr(target_os = "linux", path = "usage_linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "usage_unknown.rs")]
 mod usage;
-#[cfg_attr(target_os = "linux", path = "watch_linux.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "watch_portable.rs")]
 mod watch;
-
-use std::path::PathBuf;
 
 pub use environment::Environment;
 pub use platform::*;
 pub use usage::{ancestors, family_processor_time, processes, return_free_memory, usage};
-pub use watch::Watcher;
+pub use watch::{Drained, Watcher, watcher};
 
 /// A process's memory, and the processor time of all its threads.
 #[derive(Clone, Copy, Debug)]
@@ -42,15 +38,6 @@ pub struct Ancestor {
     pub key: String,
     /// Its words, joined by spaces.
     pub command_line: String,
-}
-
-/// What a [`Watcher`] saw since it was last drained.
-#[derive(Debug)]
-pub enum Drained {
-    /// Every write that finished before the drain touched one of these paths.
-    Complete(Vec<PathBuf>),
-    /// Something may be missing, so only a scan can tell.
-    Unknown,
 }
 
 /// What changes when a file is written or replaced, even if its size and modification time are put back.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use pillion_syntax::{Family, FileFacts, Language, Node, Refactoring, Span, Tokens, Use, UseKind, Value};
-use pillion_workspace::{Error, Result, Text};
+use pillion_workspace::{Error, Result, Text, pattern};
 
 pub struct Code<'a> {
     pub path: &'a str,
@@ -43,6 +43,12 @@ impl<'a> Code<'a> {
         self.facts.uses.iter().filter(|used| used.receiver == Value::None && used.kind != UseKind::Invoke)
     }
 
+    /// Where `_` is read as gettext's or lodash's, which is no use to the graph.
+    pub fn underscores(&self) -> impl Iterator<Item = u32> {
+        let found = pattern!(r"\b_[(.]").find_iter(self.text).map(|found| found.start() as u32);
+        found.filter(|start| matches!(self.family, Family::Python | Family::JavaScript) && self.tokens.is_code(*start))
+    }
+
     /// Where a name stands for a variable, and not for a member, a key or a named argument.
     pub fn variables(&self, within: Span, name: &str) -> Vec<Span> {
         let is_variable = |node: &Node<'_>| {
@@ -70,10 +76,23 @@ impl<'a> Code<'a> {
         self.tokens.around(span).into_iter().nth_back(1)
     }
 
+    /// The comments and strings at the top that tell a tool how to read the whole file.
+    pub fn directives(&self) -> Vec<Span> {
+        let directive = pattern!(
+            r#"^(?:["']use \w+["']|(?://|/\*+|#)\s*(?:@ts-(?:no)?check|@jsx|@flow|eslint-disable[ *]|pyright:|mypy:|ruff:|flake8:))"#
+        );
+        let top = self
+            .tokens
+            .children(None)
+            .into_iter()
+            .take_while(|it| it.is_comment || self.slice(it.span).starts_with(['"', '\'', '#']));
+        top.map(|node| node.span).filter(|span| directive.is_match(self.slice(*span))).collect()
+    }
+
     /// The `a.b.` or `a::b::` before a name.
     pub fn qualifier(&self, name_start: usize) -> Range<usize> {
         let from = self.text.floor_char_boundary(name_start.saturating_sub(300));
-        let found = pillion_workspace::pattern!(r"(?:[\w$]+\s*(?:\.|::)\s*)+$").find(&self.text[from..name_start]);
+        let found = pattern!(r"(?:[\w$]+\s*(?:\.|::)\s*)+$").find(&self.text[from..name_start]);
         found.map_or(name_start, |found| from + found.start())..name_start
     }
 
@@ -90,5 +109,5 @@ impl<'a> Code<'a> {
 
 /// The words of a text, each with its offset.
 pub fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    pillion_workspace::pattern!(r"[\p{L}_$][\w$]*").find_iter(text).map(|word| (word.start(), word.as_str()))
+    pattern!(r"[\p{L}_$][\w$]*").find_iter(text).map(|word| (word.start(), word.as_str()))
 }

@@ -1,12 +1,14 @@
 //! Asks a language server about a draft, and makes the edits that it works out.
 
 use pillion_analysis::Analysis;
+use pillion_analysis::diagnostics::{self, FileChange};
 use pillion_analysis::symbol::{self, Symbol};
 use pillion_workspace::servers::{FileOperation, FilePosition, ServerError, ServerResult};
 use pillion_workspace::text::{Splice, TextEdit};
+use pillion_workspace::words::count;
 use pillion_workspace::{Error, Result, Text, WorkPath};
 
-use super::draft::Draft;
+use super::draft::{Draft, DraftFile};
 use super::moving::move_entry;
 
 /// Asks about `view`, or else about the workspace: an editor's own providers cannot be given a draft's texts.
@@ -74,4 +76,26 @@ pub fn rebased(draft: &mut Draft, server: &str, path: &WorkPath, base: &Text, ed
         Ok(Splice { range, text: splice.text.clone() })
     };
     edit.splices().iter().map(follow).collect()
+}
+
+/// Has the servers check in memory what the draft has changed since `before`, and refuses new errors. Most servers
+/// cannot be shown a file that is not on disk, so with a new file the edit's own verdict has to do.
+pub fn try_out(before: &Analysis, draft: &Draft, refusal: &str) -> Result<()> {
+    if draft.changed_files().any(|(_, file)| file.seen.node().is_none() || file.node.is_none()) {
+        return Ok(());
+    }
+    let change = |(path, file): (&WorkPath, &DraftFile)| {
+        FileChange::of(path, before.view.try_read(path).ok().map(|it| it.text), file.text().cloned())
+    };
+    let changes = Vec::from_iter(draft.files.iter().map(change).filter(|it| it.before != it.after));
+    let errors =
+        Vec::from_iter(diagnostics::dry_run(before, changes, &[]).introduced.into_iter().filter(|it| it.is_error()));
+    match errors.len() {
+        0 => Ok(()),
+        total => Err(Error::refused(format!(
+            "{refusal}: it would cause {}.\n{}",
+            count(total, "error"),
+            diagnostics::list(&errors)
+        ))),
+    }
 }

@@ -139,7 +139,14 @@ fn what_python_could_not_load_or_would_read_otherwise_is_refused() {
             count += 1
         class Job:
             def run(self): pass
+        //- texts.py
+        from gettext import gettext as _
+        WIDTH = 80
+        def usage(): return _("Usage")
+        def fill(): return " " * WIDTH
         //- taken.py
+        import texts
+        texts.WIDTH = 40
         def len(it): return 0
         //- other.rb
         def total; end
@@ -153,6 +160,9 @@ fn what_python_could_not_load_or_would_read_otherwise_is_refused() {
     refused("Job.run", "b.py", &["lies inside Job"]);
     refused("work", "b.ts", &["of one language"]);
     refused("total", "b.rb", &["is in ruby", "it can in Go"]);
+    refused("fill", "b.py", &["would not see what taken.py:2 assigns"]);
+    project.ok("move_symbol", to(&["usage"], "usage.py"));
+    assert_has(&project.read("usage.py"), &["from gettext import gettext as _\n"]);
     project.ok("move_symbol", to(&["work", "helper"], "b.py"));
     assert_has(&project.read("a.py"), &["from b import work\n"]);
 }
@@ -240,6 +250,7 @@ fn commonjs_components_and_a_packages_entry() {
         //- web/index.js
         export const LIMIT = 1;
         //- web/sizes.js
+        // @ts-nocheck
         export const SMALL = 1;
         export const LARGE = SMALL * 2;
         export const HUGE = LARGE * 2;
@@ -274,6 +285,12 @@ fn commonjs_components_and_a_packages_entry() {
         const { total } = require("./sums");
 
         empty(total("a"));
+        //- web/huge.js
+        // @ts-nocheck
+
+        import { LARGE } from "./sizes.js";
+
+        export const HUGE = LARGE * 2;
         //- web/index.js
         export { LIMIT } from "./limits.js";
         //- web/Size.vue

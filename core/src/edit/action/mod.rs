@@ -15,7 +15,7 @@ use serde::Serialize;
 use super::anchor::Anchor;
 use super::code::words;
 use super::draft::Draft;
-use super::refactor::{ask, perform};
+use super::refactor::{ask, perform, try_out};
 use super::rename;
 use crate::reply::Answer;
 
@@ -104,6 +104,9 @@ pub fn apply(
         ),
     );
     perform(draft, &server, value)?;
+    if ["refactor.extract", "refactor.inline"].iter().any(|kind| action.kind.starts_with(kind)) {
+        try_out(&view, draft, &format!("{server}'s `{}` is not applied", action.title))?;
+    }
     let Some(name) = new_name else { return Ok(()) };
     let unnamed =
         || Error::usage(format!("`{}` declares nothing that `newName` could name. Leave it out.", action.title));

@@ -45,7 +45,8 @@ fn find(analysis: &Analysis, path: &WorkPath, removed: &str) -> Result<Option<Ve
         let Some((name, item)) = graph.binding(file, import).zip(Item::read(&code, import)) else { continue };
         let provides = |called| traits::provides(analysis, &graph, (&document, &code), import, called);
         if !is_named(&code, import, name)
-            && (gone.contains(name) && name != "_" || provides(&called) == Some(true))
+            && (gone.contains(name) && (name != "_" || matches!(code.family, Family::Python | Family::JavaScript))
+                || provides(&called) == Some(true))
             && provides(&still_called) == Some(false)
             && !is_passed_on(analysis, (&document, &code), import, name)?
         {
@@ -58,8 +59,17 @@ fn find(analysis: &Analysis, path: &WorkPath, removed: &str) -> Result<Option<Ve
 fn is_named(code: &Code<'_>, import: &Import, name: &str) -> bool {
     // `import a.b` is not needed for `a.c`, where another import binds `a`.
     let is_plain = |it: &Import| it.name.is_none() && it.alias.is_none() && it.module.split('.').next() == Some(name);
-    let has_sibling = || code.facts.imports.iter().any(|it| is_plain(it) && it.within.is_none() && code.text.matches(&it.module).count() > 1);
-    if code.family == Family::Python && is_plain(import) && code.text.matches(&import.module).count() == 1 && has_sibling() {
+    let has_sibling = || {
+        code.facts
+            .imports
+            .iter()
+            .any(|it| is_plain(it) && it.within.is_none() && code.text.matches(&it.module).count() > 1)
+    };
+    if code.family == Family::Python
+        && is_plain(import)
+        && code.text.matches(&import.module).count() == 1
+        && has_sibling()
+    {
         return false;
     }
     let is_in_other_import = |other: &Import| {
@@ -88,6 +98,7 @@ fn is_named(code: &Code<'_>, import: &Import, name: &str) -> bool {
         code.name(used) == name && !is_key
     };
     code.bare_uses().any(|used| is_use(&used))
+        || name == "_" && code.underscores().next().is_some()
         || code.facts.imports.iter().any(is_in_other_import)
         || words_in(code.text, name).any(is_in_text)
         || code.family == Family::JavaScript && matches!(name, "React" | "h") && pattern!("</|/>").is_match(code.text)

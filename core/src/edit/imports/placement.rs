@@ -170,6 +170,7 @@ fn after(code: &Code<'_>, statement: Span, new: &Item, gap: &str) -> Splice {
 /// Under the package, a docstring and the comments that belong to no declaration.
 fn first_import(code: &Code<'_>, new: &Item) -> Splice {
     let first = code.facts.outline.declarations.first().map_or(u32::MAX, |first| first.full_span.start);
+    let first = code.directives().last().map_or(first, |last| first.max(last.end));
     let is_preamble = |node: &Node<'_>| {
         let is_string = code.slice(node.span).starts_with(['"', '\'']);
         code.rules.preamble.has(node.kind) || is_string || node.is_comment && node.span.start < first

@@ -177,7 +177,17 @@ fn check_builds(moving: &Move<'_>) -> Result<()> {
     let is_test = |it: &Symbol| moving.declaration(*it).is_test;
     let leaves_tests =
         from.as_deref() == Some("_test.go") && to.as_deref() == Some(".go") && !moving.symbols.iter().any(is_test);
-    match own == theirs && (from == to || leaves_tests) {
+    // Under a constraint of its own, the code is missed by nobody if only it uses itself.
+    let is_inside =
+        |it: &pillion_analysis::graph::Reference| it.file == moving.source.id && moving.holds(it.span.start);
+    let is_unmissed = || {
+        own.is_none()
+            && moving
+                .symbols
+                .iter()
+                .all(|it| moving.graph.is_top_level(*it) && moving.graph.uses(*it).iter().all(is_inside))
+    };
+    match (own == theirs || is_unmissed()) && (from == to || leaves_tests) {
         true => Ok(()),
         false => Err(moving.refusal(format_args!(
             "{} is not built whenever {} is, by its name or its `//go:build`. Choose another `newPath`",

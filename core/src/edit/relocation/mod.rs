@@ -13,21 +13,21 @@ mod specifier;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use pillion_analysis::diagnostics::{self, FileChange};
 use pillion_analysis::graph::{Graph, folder_of};
-use pillion_analysis::references::{Site, Sources};
+use pillion_analysis::references::{Site, Sources, Use};
 use pillion_analysis::search::{Corpus, skipped_line, word_pattern};
 use pillion_analysis::symbol::Symbol;
 use pillion_analysis::{Analysis, index};
-use pillion_syntax::{Family, Language, Node};
+use pillion_syntax::{Family, Language, Node, is_test_path};
 use pillion_workspace::words::{count, some_of};
 use pillion_workspace::{Document, Error, Result, WorkPath};
 use plan::{File, Move};
 
 use super::code::Code;
-use super::draft::{Draft, DraftFile};
+use super::draft::Draft;
 use super::imports::orphans;
 use super::operation::is_folder;
+use super::refactor::try_out;
 
 /// `symbols` is not empty.
 pub fn move_symbols(draft: &mut Draft, symbols: &[Symbol], new_path: &str) -> Result<()> {
@@ -72,7 +72,7 @@ pub fn move_symbols(draft: &mut Draft, symbols: &[Symbol], new_path: &str) -> Re
         Family::Rust => {}
         _ => loading::check_cycles(&moving, draft)?,
     }
-    try_out(&call, draft)?;
+    try_out(&call, draft, "not moved")?;
     if !skipped.is_empty() {
         draft.cautions.push("may be incomplete".to_owned());
         draft.notes.push(skipped_line(&skipped).trim_end().to_owned());
@@ -90,27 +90,6 @@ fn header(source: &Document) -> Result<&str> {
             || source.text[pair[0].span.end as usize..pair[1].span.start as usize].matches('\n').count() > 1
     };
     Ok(&source.text[..above.windows(2).rfind(is_detached).map_or(0, |pair| pair[1].span.start as usize)])
-}
-
-/// Has the servers check the result in memory. Most cannot be shown a file that is not on disk yet.
-fn try_out(before: &Analysis, draft: &Draft) -> Result<()> {
-    let change = |(path, file): (&WorkPath, &DraftFile)| {
-        FileChange::of(path, before.view.try_read(path).ok().map(|it| it.text), file.text().cloned())
-    };
-    let changes = Vec::from_iter(draft.files.iter().map(change).filter(|it| it.before != it.after));
-    if draft.changed_files().any(|(_, file)| file.seen.node().is_none() || file.node.is_none()) {
-        return Ok(());
-    }
-    let errors =
-        Vec::from_iter(diagnostics::dry_run(before, changes, &[]).introduced.into_iter().filter(|it| it.is_error()));
-    match errors.len() {
-        0 => Ok(()),
-        total => Err(Error::refused(format!(
-            "not moved: it would cause {}.\n{}",
-            count(total, "error"),
-            diagnostics::list(&errors)
-        ))),
-    }
 }
 
 fn check_paths(draft: &Draft, symbols: &[Symbol], to: &WorkPath) -> Result<()> {
@@ -194,6 +173,20 @@ fn list_stale_names(draft: &mut Draft, moving: &Move<'_>) -> Result<()> {
     };
     let located = Vec::from_iter(code.rules.located.0.iter().filter(is_named));
     draft.cautions.extend((!located.is_empty()).then(|| format!("this may change the value of {}", some_of(located))));
+    let is_marking = |it: &&pillion_syntax::Declaration| {
+        it.qualified == "pytestmark" || it.parent.is_none() && it.decorators.iter().any(|it| it.contains("autouse"))
+    };
+    let marks = Vec::from_iter(
+        code.facts
+            .outline
+            .declarations
+            .iter()
+            .filter(is_marking)
+            .filter(|it| !moving.holds(it.span.start))
+            .map(|it| &it.name),
+    );
+    let has_tests = code.facts.outline.declarations.iter().any(|it| it.is_test && moving.holds(it.span.start));
+    draft.cautions.extend((has_tests && !marks.is_empty()).then(|| format!("the moved tests lose {}", some_of(marks))));
     let Some(pattern) = regex::Regex::new(&signs.join("|")).ok().filter(|_| !signs.is_empty()) else { return Ok(()) };
     let sites = |it: Document| {
         let is_file_name = |range: &std::ops::Range<usize>| it.text[..range.start].ends_with('/');

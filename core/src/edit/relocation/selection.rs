@@ -86,9 +86,16 @@ fn extent(code: &Code<'_>, declaration: &Declaration) -> Span {
     let statement =
         code.top_level(declaration.name_span).filter(|_| declaration.parent.is_none()).map_or(own, |node| node.span);
     let is_loose_group = code.family == Family::Go && !words(code.slice(statement)).any(|(_, word)| word == "iota");
-    match is_loose_group || own.contains(statement) {
+    let span = match is_loose_group || own.contains(statement) {
         true => with_trailing_comment(code, own),
         false => with_comments(code, statement),
+    };
+    let is_near_top = span.start < declaration.span.start && declaration.parent.is_none();
+    match is_near_top.then(|| code.directives().pop()).flatten().filter(|last| last.end > span.start) {
+        Some(last) => {
+            Span { start: (code.text.len() - code.text[last.end as usize..].trim_start().len()) as u32, ..span }
+        }
+        None => span,
     }
 }
 

@@ -68,7 +68,7 @@ struct Sightings {
 pub struct IgnoredFiles {
     outermost: Arc<Outermost>,
     /// None when its events would be no proof.
-    watcher: Option<Watcher>,
+    watcher: Option<Box<dyn Watcher>>,
     /// What was written before this is no news.
     since: SystemTime,
     followed: Mutex<Followed>,
@@ -122,7 +122,7 @@ impl Outermost {
 
 impl IgnoredFiles {
     /// Reads nothing until the first [`IgnoredFiles::changes`].
-    pub(super) fn new(outermost: Arc<Outermost>, watcher: Option<Watcher>) -> IgnoredFiles {
+    pub(super) fn new(outermost: Arc<Outermost>, watcher: Option<Box<dyn Watcher>>) -> IgnoredFiles {
         let Sightings { all, news } = &mut *outermost.state.lock();
         *news = Some(all.clone());
         let watcher = watcher.filter(|watcher| matches!(watcher.drain(), Drained::Complete(_)));
@@ -137,7 +137,7 @@ impl IgnoredFiles {
 
     /// Blocks until something has happened inside an ignored folder. False at once when only a look can tell.
     pub fn await_event(&self) -> bool {
-        self.watcher.as_ref().map(Watcher::wait).is_some()
+        self.watcher.as_deref().map(Watcher::wait).is_some()
     }
 
     /// What was created, modified or deleted since the last look. The workspace must have been synced.
@@ -152,7 +152,7 @@ impl IgnoredFiles {
                 .map(|path| (path.clone(), all.contains(&path)))
                 .collect()
         };
-        let mut suspects = match self.watcher.as_ref().map(Watcher::drain) {
+        let mut suspects = match self.watcher.as_deref().map(Watcher::drain) {
             Some(Drained::Complete(paths)) => BTreeSet::from_iter(paths),
             _ => followed.trees.keys().cloned().collect(),
         };
@@ -188,7 +188,7 @@ impl IgnoredFiles {
         if let Some(watcher) = self.watcher.as_ref().filter(|_| has_dropped) {
             let is_in =
                 |folder: &Path, top: &Path| Some(*followed.trees.get(top)?.entries.get(folder)? == Seen::Folder);
-            watcher.retain(|folder| folder.ancestors().any(|top| is_in(folder, top) == Some(true)));
+            watcher.retain(&|folder| folder.ancestors().any(|top| is_in(folder, top) == Some(true)));
         }
         changes
     }

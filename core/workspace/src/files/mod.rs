@@ -63,7 +63,7 @@ pub struct Refreshed {
 }
 
 struct Watching {
-    watcher: Option<Watcher>,
+    watcher: Option<Box<dyn Watcher>>,
     limit: usize,
     exhausted: AtomicBool,
 }
@@ -71,7 +71,8 @@ struct Watching {
 impl Files {
     pub fn new(root: Root, state_folder: &Path) -> Files {
         let limit = std::env::var("PILLION_MAX_WATCHES").ok().and_then(|limit| limit.parse().ok());
-        let watcher = Watcher::new(root.as_path()).inspect_err(|error| tracing::warn!("no file watcher: {error}")).ok();
+        let watcher =
+            pillion_os::watcher(root.as_path()).inspect_err(|error| tracing::warn!("no file watcher: {error}")).ok();
         let watching = Watching { watcher, limit: limit.unwrap_or(DEFAULT_MAX_WATCHES), exhausted: false.into() };
         let state_folder = dunce::canonicalize(state_folder).ok();
         Files {
@@ -139,7 +140,7 @@ impl Files {
 
     /// Starts to follow ignored files too. It is for one follower, and costs nothing until then.
     pub fn follow_ignored(&self) -> IgnoredFiles {
-        let watcher = self.watching.watcher().and_then(|_| Watcher::new(self.root.as_path()).ok());
+        let watcher = self.watching.watcher().and_then(|_| pillion_os::watcher(self.root.as_path()).ok());
         IgnoredFiles::new(self.ignored.clone(), watcher)
     }
 
@@ -167,7 +168,7 @@ impl Files {
         // No event tells of a root that is deleted while a process works in it, or whose parent is moved.
         let inode = inode_of(&self.root);
         if std::mem::replace(&mut *self.root_inode.lock(), inode) != inode {
-            self.watching.watcher.iter().for_each(|watcher| watcher.retain(|_| false));
+            self.watching.watcher.iter().for_each(|watcher| watcher.retain(&|_| false));
         }
         let mut to_walk = self.reread_repositories();
         to_walk.extend(self.deferred.lock().extract_if(.., |path| !reserved.contains(path)));
@@ -273,7 +274,7 @@ impl Files {
         let was_walked = |folder: &Path| folder.ancestors().any(|ancestor| walked.contains(ancestor));
         if let Some(watcher) = &self.watching.watcher {
             let is_in_use = self.watching.watcher().is_some();
-            watcher.retain(|folder| is_in_use && (listing.folders.contains(folder) || !was_walked(folder)));
+            watcher.retain(&|folder| is_in_use && (listing.folders.contains(folder) || !was_walked(folder)));
         }
         let ignored = listing.ignored.iter().filter_map(|path| self.root.relative(path));
         let now: BTreeSet<WorkPath> = ignored.chain(listing.unreadable.iter().cloned()).collect();
@@ -322,8 +323,8 @@ impl Files {
 }
 
 impl Watching {
-    fn watcher(&self) -> Option<&Watcher> {
-        self.watcher.as_ref().filter(|_| !self.exhausted.load(Ordering::Relaxed))
+    fn watcher(&self) -> Option<&dyn Watcher> {
+        self.watcher.as_deref().filter(|_| !self.exhausted.load(Ordering::Relaxed))
     }
 
     fn add(&self, folder: &Path) {

@@ -21,7 +21,7 @@ use crate::edit::moving::python::is_package;
 /// The names that some code takes from its file's scope, each with whether it is needed when the code runs.
 type Names = BTreeMap<String, bool>;
 
-/// A new folder inside a Python package becomes a package too.
+/// With the source's directives. A new folder inside a Python package becomes a package too.
 pub fn create(draft: &mut Draft, source: &Document, to: &WorkPath) -> Result<()> {
     let view = draft.view();
     let is_new = |folder: &&str| WorkPath::new(folder).is_some_and(|it| !view.workspace.root.join(&it).exists());
@@ -33,7 +33,11 @@ pub fn create(draft: &mut Draft, source: &Document, to: &WorkPath) -> Result<()>
             draft.create(&marker, Text::default())?;
         }
     }
-    draft.create(to, Text::default())
+    let code = Code::of(source.path.as_str(), &source.text)?;
+    draft.create(
+        to,
+        String::from_iter(code.directives().iter().flat_map(|it| [code.slice(*it), source.text.line_ending()])).into(),
+    )
 }
 
 pub fn plan(moving: &mut Move<'_>) -> Result<()> {
@@ -113,6 +117,18 @@ fn names_in(moving: &Move<'_>, is_moved: bool) -> Names {
         *names.entry(name.to_owned()).or_default() |=
             code.top_level(span).is_some_and(|it| code.slice(it.span).starts_with("__all__"));
     }
+    names.extend(code.underscores().any(counts).then(|| ("_".to_owned(), true)));
+    // pytest passes a fixture to the parameter of its name.
+    let is_fixture = |name: &&str| {
+        outline
+            .declarations
+            .iter()
+            .any(|it| it.qualified == *name && it.decorators.iter().any(|it| it.contains("fixture")))
+    };
+    let parameters =
+        code.facts.bindings.iter().filter(|it| it.is_parameter && code.family == Family::Python && counts(it.start));
+    names
+        .extend(parameters.map(|it| &code.facts.names[it.name]).filter(is_fixture).map(|name| (name.to_owned(), true)));
     if code.family == Family::Rust {
         // A `use` inside the code can start with one of the file's names.
         let inner = code.facts.imports.iter().filter(|import| counts(import.span.start));

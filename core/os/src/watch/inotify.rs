@@ -6,12 +6,12 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 
-use inotify::{EventMask, Inotify, WatchDescriptor, WatchMask};
+use ::inotify::{EventMask, Inotify, WatchDescriptor, WatchMask};
 use rustix::event::{PollFd, PollFlags, poll};
 
-use super::Drained;
+use super::{Drained, Watcher};
 
-pub struct Watcher {
+pub struct InotifyWatcher {
     state: Mutex<State>,
     readable: OwnedFd,
 }
@@ -21,15 +21,20 @@ struct State {
     folders: HashMap<WatchDescriptor, PathBuf>,
 }
 
-impl Watcher {
-    pub fn new(_root: &Path) -> io::Result<Watcher> {
+impl InotifyWatcher {
+    pub fn new() -> io::Result<InotifyWatcher> {
         let inotify = Inotify::init()?;
         let readable = inotify.as_fd().try_clone_to_owned()?;
-        Ok(Watcher { state: Mutex::new(State { inotify, folders: HashMap::new() }), readable })
+        Ok(InotifyWatcher { state: Mutex::new(State { inotify, folders: HashMap::new() }), readable })
     }
 
-    /// Watches a folder's own entries. Fails when the user's watches run out.
-    pub fn watch(&self, folder: &Path) -> io::Result<()> {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    }
+}
+
+impl Watcher for InotifyWatcher {
+    fn watch(&self, folder: &Path) -> io::Result<()> {
         let changes = WatchMask::CREATE | WatchMask::DELETE | WatchMask::MODIFY | WatchMask::ATTRIB | WatchMask::MOVE;
         let mut state = self.state();
         // A file written through a memory map reports only its closing.
@@ -39,24 +44,22 @@ impl Watcher {
         Ok(())
     }
 
-    /// Stops watching the folders for which `keep` is false.
-    pub fn retain(&self, keep: impl Fn(&Path) -> bool) {
+    fn retain(&self, keep: &dyn Fn(&Path) -> bool) {
         let State { inotify, folders } = &mut *self.state();
         for (descriptor, _) in folders.extract_if(|_, folder| !keep(folder)) {
             let _ = inotify.watches().remove(descriptor);
         }
     }
 
-    pub fn watch_count(&self) -> usize {
+    fn watch_count(&self) -> usize {
         self.state().folders.len()
     }
 
-    /// Blocks until there is something to drain.
-    pub fn wait(&self) {
+    fn wait(&self) {
         let _ = poll(&mut [PollFd::new(&self.readable, PollFlags::IN)], None);
     }
 
-    pub fn drain(&self) -> Drained {
+    fn drain(&self) -> Drained {
         let State { inotify, folders } = &mut *self.state();
         let (mut paths, mut complete) = (Vec::new(), true);
         let mut buffer = [0; 16 << 10];
@@ -83,9 +86,5 @@ impl Watcher {
                 return Drained::Unknown;
             }
         }
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
     }
 }
