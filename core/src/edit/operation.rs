@@ -132,7 +132,13 @@ impl Operation {
                 }
             }
             Action::MoveSymbols(arguments, new_path) => {
-                let symbols = arguments.iter().map(|it| resolve_all(draft, it)).collect::<Result<Vec<_>>>()?;
+                // They are of one file, which the first that has no namesake tells.
+                let path = arguments.iter().find_map(|it| resolve_all(draft, it).ok()).map(|it| it.path().to_string());
+                let in_file = |it: &SymbolArguments| {
+                    resolve_all(draft, &SymbolArguments { path: path.clone(), ..it.clone() })
+                        .or_else(|_| resolve_all(draft, it))
+                };
+                let symbols = arguments.iter().map(in_file).collect::<Result<Vec<_>>>()?;
                 self.check_digest(draft, symbols[0].path())?;
                 let names = some_of(symbols.iter().map(|symbol| &symbol.declaration().qualified));
                 draft.deeds.push(Deed::Described(format!("move {names} to {new_path}")));

@@ -109,6 +109,19 @@ fn python_takes_its_imports_along_and_every_importer_follows() {
 }
 
 #[test]
+fn a_python_block_moves_whole_and_one_of_imports_is_copied() {
+    let chosen = "try:\n    import simplejson as json\nexcept ImportError:\n    import json\n";
+    let shim = "if json.OLD:\n    from itertools import izip\n    text = unicode\nelse:\n    izip, text = zip, str\n";
+    let project = Project::new(&format!("//- pkg/__init__.py\n{chosen}\n{shim}\nprint(izip, text)"));
+    project.ok("move_symbol", to(&["text"], "pkg/compat.py"));
+    assert_eq!(project.read("pkg/compat.py"), format!("{chosen}\n\n{shim}"));
+    assert_eq!(
+        project.read("pkg/__init__.py"),
+        format!("from .compat import izip, text\n\n\n{chosen}\nprint(izip, text)\n")
+    );
+}
+
+#[test]
 fn a_dry_run_prints_the_diff_and_a_crlf_file_stays_so() {
     let project = Project::new("//- b.py\nimport os");
     project.write("a.py", "import sys\r\n\r\n\r\ndef name():\r\n    return sys.argv\r\n\r\n\r\nname()\r\n");
@@ -142,8 +155,8 @@ fn what_python_could_not_load_or_would_read_otherwise_is_refused() {
         //- texts.py
         from gettext import gettext as _
         WIDTH = 80
-        def usage(): return _("Usage")
-        def fill(): return " " * WIDTH
+        def usage(): return _('Usage')
+        def fill(): return ' ' * WIDTH
         //- taken.py
         import texts
         texts.WIDTH = 40

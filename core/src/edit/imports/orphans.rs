@@ -43,6 +43,13 @@ fn find(analysis: &Analysis, path: &WorkPath, removed: &str) -> Result<Option<Ve
     let mut orphans = Vec::new();
     for import in code.facts.imports.iter().filter(|import| !import.reexport && import.module != "__future__") {
         let Some((name, item)) = graph.binding(file, import).zip(Item::read(&code, import)) else { continue };
+        // Trying an import can be the point of a `try`.
+        if code.family == Family::Python
+            && item.guard.is_none()
+            && code.top_level(import.span).is_some_and(|it| matches!(it.kind, "try_statement" | "if_statement"))
+        {
+            continue;
+        }
         let provides = |called| traits::provides(analysis, &graph, (&document, &code), import, called);
         if !is_named(&code, import, name)
             && (gone.contains(name) && (name != "_" || matches!(code.family, Family::Python | Family::JavaScript))
@@ -119,11 +126,15 @@ fn is_passed_on(
 ) -> Result<bool> {
     let (path, line) = (document.path.as_str(), code.text.line(code.text.line_of(import.span.start as usize)));
     let stem = document.path.file_name().split('.').next().unwrap_or_default();
+    let package = import.module.split('.').next().unwrap_or_default();
+    let is_own = package.is_empty() || path.split('/').any(|folder| folder == package);
     let mut corpus = Corpus::with_generated(analysis);
     let sign = match code.family {
         _ if import.within.is_some() => return Ok(false),
         Family::Python
-            if stem == "__init__" || line.contains("noqa") || import.alias.is_some() && import.alias == import.name =>
+            if stem == "__init__" && is_own
+                || line.contains("noqa")
+                || import.alias.is_some() && import.alias == import.name =>
         {
             return Ok(true);
         }

@@ -79,9 +79,7 @@ pub fn check_cycles(moving: &Move<'_>, draft: &Draft) -> Result<()> {
             let Some(cycle) = path(&call, &graph, loaded, file) else { continue };
             let files =
                 Vec::from_iter([file].iter().chain(&cycle).map(|it| graph.snapshot()[*it].path.as_str())).join(" → ");
-            let is_sources =
-                |name: &&String| moving.source.code.facts.outline.declarations.iter().any(|it| it.qualified == **name);
-            let advice = match some_of(moving.needs.iter().filter(is_sources)) {
+            let advice = match some_of(moving.all_needs()) {
                 none if none.is_empty() => "Choose another `newPath`".to_owned(),
                 names => format!("Move what it needs along, in `symbols`: {names}"),
             };

@@ -195,6 +195,14 @@ fn list_stale_names(draft: &mut Draft, moving: &Move<'_>) -> Result<()> {
     };
     let stale =
         Sources::new(&call).describe(Corpus::workspace(&call)?.search(&call, &pattern, sites)?.matches.concat());
+    let is_assigned = |it: &&Use| {
+        !is_test_path(it.path.as_str())
+            && it.path.as_str().ends_with(".py")
+            && pattern.find(&it.source).is_some_and(|found| found.as_str().contains('='))
+    };
+    if let Some(Use { path, line, source, .. }) = stale.iter().find(is_assigned) {
+        return Err(moving.refusal(format_args!("the moved code would not see what {path}:{line} assigns, in `{source}`. Move that variable along, in `symbols`")));
+    }
     draft
         .cautions
         .extend((!stale.is_empty()).then(|| format!("{} did not follow the move", count(stale.len(), "place"))));

@@ -32,6 +32,8 @@ pub struct Move<'a> {
     pub target: &'a File<'a>,
     pub symbols: Vec<Symbol>,
     pub spans: Vec<Span>,
+    /// Code that both files will have.
+    pub copied: BTreeSet<Span>,
     pub names: BTreeSet<String>,
     /// The names that the moved code takes from the source's scope.
     pub needs: BTreeSet<String>,
@@ -78,7 +80,7 @@ impl<'a> Move<'a> {
     ) -> Move<'a> {
         let Selection { indices, spans, names } = chosen;
         let symbols = indices.into_iter().map(|index| Symbol { file: source.id, index }).collect();
-        let (needs, keeps_old_names, imports, widened, splices) = Default::default();
+        let (copied, needs, keeps_old_names, imports, widened, splices) = Default::default();
         let point = (target.code.text.len(), String::new());
         Move {
             call,
@@ -88,6 +90,7 @@ impl<'a> Move<'a> {
             target,
             symbols,
             spans,
+            copied,
             names,
             needs,
             keeps_old_names,
@@ -126,6 +129,21 @@ impl<'a> Move<'a> {
         code
     }
 
+    /// The source's other declarations that the moved code needs, at any depth.
+    pub fn all_needs(&self) -> BTreeSet<&str> {
+        let (mut names, mut queue) = (BTreeSet::new(), self.symbols.clone());
+        while let Some(symbol) = queue.pop() {
+            let named =
+                self.graph.callees(symbol).into_iter().filter(|it| it.link == Link::Resolved).map(|it| it.symbol);
+            for needed in
+                named.filter(|it| it.file == self.source.id && self.graph.is_top_level(*it) && !self.takes(*it))
+            {
+                queue.extend(names.insert(self.declaration(needed).name.as_str()).then_some(needed));
+            }
+        }
+        names
+    }
+
     /// What scopes, imports and types tie a use to.
     pub fn meant(&self, file: &File<'_>, used: &Use) -> Vec<Symbol> {
         let found = self.graph.definitions_at(file.path(), used.start).into_iter();
@@ -161,7 +179,7 @@ impl<'a> Move<'a> {
     pub fn perform(&mut self, draft: &mut Draft) -> Result<()> {
         let (source, target) = (self.source.document, self.target.document);
         let gap = if self.source.code.family == Family::Python { "\n\n\n" } else { "\n\n" };
-        let mut pieces = String::new();
+        let mut pieces = String::from_iter(self.copied.iter().flat_map(|span| [self.source.code.slice(*span), gap]));
         for (index, span) in self.spans.clone().into_iter().enumerate() {
             // Lines that were neighbours stay so.
             let between =

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use pillion_analysis::Analysis;
 use pillion_analysis::symbol::Symbol;
-use pillion_syntax::{Declaration, Family, Kind, Span};
+use pillion_syntax::{Declaration, Family, Import, Kind, Span};
 use pillion_workspace::words::some_of;
-use pillion_workspace::{Error, Result, WorkPath};
+use pillion_workspace::{Error, Result, WorkPath, pattern};
 
 use crate::edit::code::{Code, words};
 use crate::edit::draft::Draft;
@@ -74,6 +74,13 @@ pub fn of(draft: &mut Draft, call: &Analysis, symbols: &[Symbol], to: &WorkPath)
     let is_named = |it: &&Declaration| it.kind.is_referable() && (it.parent.is_some() || it.owner().is_none());
     let mut names =
         BTreeSet::from_iter(chosen.iter().map(|index| &all[*index]).filter(is_named).map(|it| it.name.clone()));
+    // Python's `if` and `try` go whole, with the names that they import.
+    let is_in_block = |it: &&Import| {
+        code.family == Family::Python && it.within.is_none() && spans.iter().any(|span| span.contains(it.span))
+    };
+    let bound =
+        |it: &Import| Some(it.alias.as_deref().or(it.name.as_deref()).or(it.module.split('.').next())?.to_owned());
+    names.extend(code.facts.imports.iter().filter(is_in_block).filter_map(bound));
     if names.is_empty() {
         names.insert(all[named[0]].qualified.clone());
     }
@@ -124,15 +131,14 @@ fn with_trailing_comment(code: &Code<'_>, span: Span) -> Span {
 /// `Cart` for `impl<T> Display for &Cart<T>`.
 fn implemented_type(block: &Declaration) -> Option<&str> {
     let header = block.name.rsplit_once(" for ").map_or(block.name.as_str(), |(_, rest)| rest);
-    let bare = pillion_workspace::pattern!(r"^(?:impl(?:<.*?>)?\s+)?(?:&\s*(?:'\w+\s+)?(?:mut\s+)?)?(\w+)")
-        .captures(header)?;
+    let bare = pattern!(r"^(?:impl(?:<.*?>)?\s+)?(?:&\s*(?:'\w+\s+)?(?:mut\s+)?)?(\w+)").captures(header)?;
     Some(bare.get(1)?.as_str())
 }
 
 fn check(code: &Code<'_>, declaration: &Declaration, to: &WorkPath) -> Result<()> {
     let is_static = words(&declaration.signature).any(|(_, word)| word == "static")
         || matches!(declaration.kind, Kind::Enum | Kind::Interface);
-    let statement = code.top_level(declaration.name_span).map_or("", |node| node.kind);
+    let statement = code.top_level(declaration.name_span).map_or("", |node| code.slice(node.span));
     let parent = declaration.parent.map(|parent| &code.facts.outline.declarations[parent as usize]);
     let cause = match parent {
         _ if declaration.damaged => "holds a syntax error, so where it ends is a guess. Mend that first".to_owned(),
@@ -146,10 +152,8 @@ fn check(code: &Code<'_>, declaration: &Declaration, to: &WorkPath) -> Result<()
         {
             format!("is a {}, which is found by where it stands. Use `move_file` or `replace_text`", declaration.kind)
         }
-        None if ["if_statement", "try_statement", "with_statement", "for_statement", "while_statement"]
-            .contains(&statement) =>
-        {
-            format!("is declared under a condition, which {to} would lack. Use `replace_text`")
+        None if pattern!(r"^(?:if __name__|if (?:\w+\.)?TYPE_CHECKING|with |for |while )").is_match(statement) => {
+            format!("is declared in a block that {to} could not share. Use `replace_text`")
         }
         None => return Ok(()),
     };

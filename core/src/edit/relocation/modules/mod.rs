@@ -65,8 +65,7 @@ pub fn plan(moving: &mut Move<'_>) -> Result<()> {
     needs::bring(moving, &needed, defers_needs)?;
     exports::carry(moving, &mut wanted)?;
     for (name, at_run_time) in wanted {
-        let symbols = declared(moving, source, &name);
-        let item = import_of(moving, (source, target), &symbols, defers_wants && !at_run_time)?;
+        let item = import_of(moving, (source, target), &name, defers_wants && !at_run_time)?;
         moving.import(source, item);
     }
     for file in moving.files {
@@ -252,11 +251,11 @@ fn check_rebinding(moving: &Move<'_>, needed: &Names, wanted: &Names) -> Result<
 fn import_of(
     moving: &mut Move<'_>,
     (importer, module): (&File<'_>, &File<'_>),
-    symbols: &[Symbol],
+    name: &str,
     is_deferred: bool,
 ) -> Result<Item> {
-    let (declaration, code) = (moving.declaration(symbols[0]), &moving.source.code);
-    let item = Item::of_name(code.family, &specifier::of(moving, importer, module, None)?, &declaration.name);
+    let (symbols, code) = (&declared(moving, moving.source, name), &moving.source.code);
+    let item = Item::of_name(code.family, &specifier::of(moving, importer, module, None)?, name);
     Ok(match code.family {
         Family::Rust => Item { guard: rust::condition(moving, symbols), ..item },
         Family::Python => Item { guard: is_deferred.then(|| type_checking(moving, importer)), ..item },

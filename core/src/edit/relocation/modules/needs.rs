@@ -1,6 +1,6 @@
 //! Gives the target the names that the moved code took from the source's scope.
 
-use pillion_syntax::{Family, Import, Kind, Rules};
+use pillion_syntax::{Family, Import, Kind, Rules, Span};
 use pillion_workspace::Result;
 
 use super::{Names, check_free, declared, exports, import_of, imported, type_checking};
@@ -49,7 +49,7 @@ pub fn bring(moving: &mut Move<'_>, needed: &Names, defers: bool) -> Result<()> 
         } else if !own.is_empty() {
             check_free(moving, target, name, |meant| meant.iter().any(|symbol| own.contains(symbol)))?;
             exports::expose(moving, source, &own)?;
-            let item = import_of(moving, (target, source), &own, defers && !at_run_time)?;
+            let item = import_of(moving, (target, source), name, defers && !at_run_time)?;
             // What the target imports from the source already may be for type checkers alone.
             if imported(moving, target, name)
                 .iter()
@@ -65,10 +65,24 @@ pub fn bring(moving: &mut Move<'_>, needed: &Names, defers: bool) -> Result<()> 
             return Err(moving.refusal(format_args!(
                 "`{name}` is imported in a form that cannot be copied. Give it a statement of its own"
             )));
-        } else {
-            // What is imported under a condition is taken from the source, where that stays.
-            let item = Item::of_name(code.family, &specifier::of(moving, target, source, None)?, name);
-            moving.import(target, item);
+        } else if imported(moving, target, name).is_empty() {
+            // A block that only chooses between imports is copied. Any other stays, and is asked for the name.
+            let has_only_imports = |block: &Span| {
+                let declarations = &code.facts.outline.declarations;
+                declarations.iter().all(|it| !block.contains(it.span))
+                    && code
+                        .bare_uses()
+                        .all(|it| !block.contains(code.facts.span_of(it)) || code.name(it).ends_with("Error"))
+            };
+            match code
+                .top_level(imports[0].span)
+                .map(|it| it.span)
+                .filter(|it| code.family == Family::Python && has_only_imports(it))
+            {
+                Some(block) => _ = moving.copied.insert(block),
+                None => moving
+                    .import(target, Item::of_name(code.family, &specifier::of(moving, target, source, None)?, name)),
+            }
         }
     }
     bring_unbound(moving, &unbound)?;
