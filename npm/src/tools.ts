@@ -16,6 +16,8 @@ export interface ToolArguments {
     pattern?: string | undefined;
     /** Several texts; a line with any of them is a hit. */
     queries?: ReadonlyArray<string> | undefined;
+    /** An ast-grep pattern in place of a query, such as `f($A, $$$REST)`. */
+    syntax?: string | undefined;
     /** Read the queries as regular expressions, in Rust's syntax. */
     regex?: boolean | undefined;
     /** Match upper and lower case alike. */
@@ -148,6 +150,17 @@ export interface ToolArguments {
     /** The handle from a reply that was cut. No other argument needs repeating. */
     continue?: string | undefined;
   };
+  /** List the declarations that nothing uses, or only tests do. Entry points, overrides, fields and what a decorator may register are left out. */
+  unused: CommonArguments & {
+    /** A file or folder; the whole workspace by default. */
+    path?: string | undefined;
+    /** Also list public API, which others may use. */
+    public?: boolean | undefined;
+    /** The most tokens that the reply may take. By default it stays within what the host shows whole. */
+    budget?: number | undefined;
+    /** The handle from a reply that was cut. No other argument needs repeating. */
+    continue?: string | undefined;
+  };
   /** List errors and warnings, fresh from the language servers. The last lines say which server checked, and what was not checked and why. */
   diagnostics: CommonArguments & {
     /** A file or folder; the whole workspace by default. */
@@ -186,9 +199,9 @@ export interface ToolArguments {
     expectedRevision?: string | undefined;
     /** Refuse unless the first file named still has this digest, which reads show. */
     expectedDigest?: string | undefined;
-    /** Give the same reply from memory, and write nothing. */
+    /** Give the reply from memory, with a refactoring's diff, and write nothing. */
     dryRun?: boolean | undefined;
-    /** Format the touched lines with the project's formatter. On by default for `apply` alone. */
+    /** Format the touched lines with the project's formatter. On by default for `apply`, `move_symbol`, `change_signature` and `code_action`. */
     format?: boolean | undefined;
   };
   /** Insert text before or after a declaration or an anchor, or append it. It becomes whole lines, unless the anchor stops inside a line and the text has no final newline. */
@@ -207,9 +220,9 @@ export interface ToolArguments {
     expectedRevision?: string | undefined;
     /** Refuse unless the first file named still has this digest, which reads show. */
     expectedDigest?: string | undefined;
-    /** Give the same reply from memory, and write nothing. */
+    /** Give the reply from memory, with a refactoring's diff, and write nothing. */
     dryRun?: boolean | undefined;
-    /** Format the touched lines with the project's formatter. On by default for `apply` alone. */
+    /** Format the touched lines with the project's formatter. On by default for `apply`, `move_symbol`, `change_signature` and `code_action`. */
     format?: boolean | undefined;
   };
   /** Create a file and its folders. Never overwrites. */
@@ -222,9 +235,9 @@ export interface ToolArguments {
     expectedRevision?: string | undefined;
     /** Refuse unless the first file named still has this digest, which reads show. */
     expectedDigest?: string | undefined;
-    /** Give the same reply from memory, and write nothing. */
+    /** Give the reply from memory, with a refactoring's diff, and write nothing. */
     dryRun?: boolean | undefined;
-    /** Format the touched lines with the project's formatter. On by default for `apply` alone. */
+    /** Format the touched lines with the project's formatter. On by default for `apply`, `move_symbol`, `change_signature` and `code_action`. */
     format?: boolean | undefined;
   };
   /** Replace a file's whole text. Never creates. The file keeps its encoding, line endings and mode. */
@@ -237,9 +250,9 @@ export interface ToolArguments {
     expectedRevision?: string | undefined;
     /** Refuse unless the first file named still has this digest, which reads show. */
     expectedDigest?: string | undefined;
-    /** Give the same reply from memory, and write nothing. */
+    /** Give the reply from memory, with a refactoring's diff, and write nothing. */
     dryRun?: boolean | undefined;
-    /** Format the touched lines with the project's formatter. On by default for `apply` alone. */
+    /** Format the touched lines with the project's formatter. On by default for `apply`, `move_symbol`, `change_signature` and `code_action`. */
     format?: boolean | undefined;
   };
   /** Delete a file. A folder, and a file with unsaved typing, are refused. Deleting a link leaves its target. */
@@ -250,9 +263,9 @@ export interface ToolArguments {
     expectedRevision?: string | undefined;
     /** Refuse unless the first file named still has this digest, which reads show. */
     expectedDigest?: string | undefined;
-    /** Give the same reply from memory, and write nothing. */
+    /** Give the reply from memory, with a refactoring's diff, and write nothing. */
     dryRun?: boolean | undefined;
-    /** Format the touched lines with the project's formatter. On by default for `apply` alone. */
+    /** Format the touched lines with the project's formatter. On by default for `apply`, `move_symbol`, `change_signature` and `code_action`. */
     format?: boolean | undefined;
   };
   /** Replace a whole declaration. Its doc comment and its decorators stay, unless the new code brings its own. The code is indented to fit. */
@@ -271,12 +284,12 @@ export interface ToolArguments {
     expectedRevision?: string | undefined;
     /** Refuse unless the first file named still has this digest, which reads show. */
     expectedDigest?: string | undefined;
-    /** Give the same reply from memory, and write nothing. */
+    /** Give the reply from memory, with a refactoring's diff, and write nothing. */
     dryRun?: boolean | undefined;
-    /** Format the touched lines with the project's formatter. On by default for `apply` alone. */
+    /** Format the touched lines with the project's formatter. On by default for `apply`, `move_symbol`, `change_signature` and `code_action`. */
     format?: boolean | undefined;
   };
-  /** Delete a declaration with its doc comment, and list the uses that remain. */
+  /** Delete a declaration with its doc comment and the imports that only it used, and list the uses that remain. */
   delete_symbol: CommonArguments & {
     /** `path::Name`, `path::Type.method`, `path::Name@line`, a bare name, or the language's own spelling. */
     symbol?: string | undefined;
@@ -286,13 +299,80 @@ export interface ToolArguments {
     symbolId?: string | undefined;
     /** The file or folder that declares it. */
     path?: string | undefined;
+    /** Refuse while a use remains. */
+    safe?: boolean | undefined;
     /** Refuse if a file that the edit touches has changed since this revision, such as `r7`. */
     expectedRevision?: string | undefined;
     /** Refuse unless the first file named still has this digest, which reads show. */
     expectedDigest?: string | undefined;
-    /** Give the same reply from memory, and write nothing. */
+    /** Give the reply from memory, with a refactoring's diff, and write nothing. */
     dryRun?: boolean | undefined;
-    /** Format the touched lines with the project's formatter. On by default for `apply` alone. */
+    /** Format the touched lines with the project's formatter. On by default for `apply`, `move_symbol`, `change_signature` and `code_action`. */
+    format?: boolean | undefined;
+  };
+  /** Move declarations to a new or existing file. Imports follow, there and in every importer. It refuses a move that would make an import cycle which the language cannot bear, or cut off a private name. */
+  move_symbol: CommonArguments & {
+    /** `path::Name`, `path::Type.method`, `path::Name@line`, a bare name, or the language's own spelling. */
+    symbol?: string | undefined;
+    /** The same as `symbol`. */
+    symbolName?: string | undefined;
+    /** The same as `symbol`. */
+    symbolId?: string | undefined;
+    /** The file or folder that declares it. */
+    path?: string | undefined;
+    /** Several declarations of one file. */
+    symbols?: ReadonlyArray<string> | undefined;
+    /** The file that they go to. */
+    newPath: string;
+    /** Refuse if a file that the edit touches has changed since this revision, such as `r7`. */
+    expectedRevision?: string | undefined;
+    /** Refuse unless the first file named still has this digest, which reads show. */
+    expectedDigest?: string | undefined;
+    /** Give the reply from memory, with a refactoring's diff, and write nothing. */
+    dryRun?: boolean | undefined;
+    /** Format the touched lines with the project's formatter. On by default for `apply`, `move_symbol`, `change_signature` and `code_action`. */
+    format?: boolean | undefined;
+  };
+  /** Add, remove, reorder and rename parameters, in a function, its overrides and interfaces, and every call. What is no plain call is left as it is, and listed. */
+  change_signature: CommonArguments & {
+    /** `path::Name`, `path::Type.method`, `path::Name@line`, a bare name, or the language's own spelling. */
+    symbol?: string | undefined;
+    /** The same as `symbol`. */
+    symbolName?: string | undefined;
+    /** The same as `symbol`. */
+    symbolId?: string | undefined;
+    /** The file or folder that declares it. */
+    path?: string | undefined;
+    /** The whole new list. Each is an old parameter's name or number, `old -> new`, or a declaration. */
+    parameters?: ReadonlyArray<string> | undefined;
+    /** What each call passes for the new parameters, with commas between. */
+    argument?: string | undefined;
+    /** Refuse if a file that the edit touches has changed since this revision, such as `r7`. */
+    expectedRevision?: string | undefined;
+    /** Refuse unless the first file named still has this digest, which reads show. */
+    expectedDigest?: string | undefined;
+    /** Give the reply from memory, with a refactoring's diff, and write nothing. */
+    dryRun?: boolean | undefined;
+    /** Format the touched lines with the project's formatter. On by default for `apply`, `move_symbol`, `change_signature` and `code_action`. */
+    format?: boolean | undefined;
+  };
+  /** Replace code that matches an ast-grep pattern, such as f($A, $$$REST), in many files. */
+  rewrite: CommonArguments & {
+    /** The pattern. `$A` stands for one node, and `$$$A` for any number. */
+    syntax: string;
+    /** What takes each match's place, with the same metavariables. */
+    newText: string;
+    /** Only these files, as `grep` takes them. */
+    glob?: string | undefined;
+    /** The same as `glob`. */
+    path?: string | undefined;
+    /** Refuse if a file that the edit touches has changed since this revision, such as `r7`. */
+    expectedRevision?: string | undefined;
+    /** Refuse unless the first file named still has this digest, which reads show. */
+    expectedDigest?: string | undefined;
+    /** Give the reply from memory, with a refactoring's diff, and write nothing. */
+    dryRun?: boolean | undefined;
+    /** Format the touched lines with the project's formatter. On by default for `apply`, `move_symbol`, `change_signature` and `code_action`. */
     format?: boolean | undefined;
   };
   /** Move a file or folder. Imports follow where the language server can. */
@@ -305,12 +385,12 @@ export interface ToolArguments {
     expectedRevision?: string | undefined;
     /** Refuse unless the first file named still has this digest, which reads show. */
     expectedDigest?: string | undefined;
-    /** Give the same reply from memory, and write nothing. */
+    /** Give the reply from memory, with a refactoring's diff, and write nothing. */
     dryRun?: boolean | undefined;
-    /** Format the touched lines with the project's formatter. On by default for `apply` alone. */
+    /** Format the touched lines with the project's formatter. On by default for `apply`, `move_symbol`, `change_signature` and `code_action`. */
     format?: boolean | undefined;
   };
-  /** Rename a symbol everywhere, through the language server. It is exact or refuses, and lists the likely uses that it could not reach. */
+  /** Rename a symbol everywhere, through the language server. It is exact or refuses, and lists the likely uses that it could not reach. `path::name@line` names a parameter, a local, a field or an import's alias. */
   rename: CommonArguments & {
     /** `path::Name`, `path::Type.method`, `path::Name@line`, a bare name, or the language's own spelling. */
     symbol?: string | undefined;
@@ -326,26 +406,34 @@ export interface ToolArguments {
     expectedRevision?: string | undefined;
     /** Refuse unless the first file named still has this digest, which reads show. */
     expectedDigest?: string | undefined;
-    /** Give the same reply from memory, and write nothing. */
+    /** Give the reply from memory, with a refactoring's diff, and write nothing. */
     dryRun?: boolean | undefined;
-    /** Format the touched lines with the project's formatter. On by default for `apply` alone. */
+    /** Format the touched lines with the project's formatter. On by default for `apply`, `move_symbol`, `change_signature` and `code_action`. */
     format?: boolean | undefined;
   };
-  /** List the language server's fixes and refactorings, or apply one by title. */
+  /** List the fixes and refactorings for some code, or apply one by title: extract, inline, organize imports. */
   code_action: CommonArguments & {
     /** The file. */
     path: string;
     /** The line; the whole file when left out. */
     line?: number | undefined;
-    /** The action to apply, or a part of its title that no other has. */
+    /** The same as `line`. */
+    startLine?: number | undefined;
+    /** The last line of a range. */
+    endLine?: number | undefined;
+    /** The code to select, which occurs once in those lines. */
+    oldText?: string | undefined;
+    /** The action to apply, or words of its title. */
     title?: string | undefined;
+    /** The name of what it extracts. */
+    newName?: string | undefined;
     /** Refuse if a file that the edit touches has changed since this revision, such as `r7`. */
     expectedRevision?: string | undefined;
     /** Refuse unless the first file named still has this digest, which reads show. */
     expectedDigest?: string | undefined;
-    /** Give the same reply from memory, and write nothing. */
+    /** Give the reply from memory, with a refactoring's diff, and write nothing. */
     dryRun?: boolean | undefined;
-    /** Format the touched lines with the project's formatter. On by default for `apply` alone. */
+    /** Format the touched lines with the project's formatter. On by default for `apply`, `move_symbol`, `change_signature` and `code_action`. */
     format?: boolean | undefined;
   };
   /** Make many edits in order, all or none. newText is any op's new text; lines count as before the call. Replies with the errors caused or fixed. The revision moves once, and the diagnostics are checked once. Two ops are no tools of their own: `replace_range` replaces lines, and `add_parameter` gives a function a last parameter and each call an argument. */
@@ -353,10 +441,12 @@ export interface ToolArguments {
     /** Flat objects, each with `op` and that tool's arguments. */
     edits: ReadonlyArray<{
       /** `replace_text` when left out. */
-      op?: "replace_text" | "replace_range" | "insert" | "replace_symbol" | "delete_symbol" | "create_file" | "replace_file" | "delete_file" | "move_file" | "rename" | "add_parameter" | "code_action" | undefined;
-      /** The file. */
+      op?: "replace_text" | "replace_range" | "insert" | "replace_symbol" | "delete_symbol" | "create_file" | "replace_file" | "delete_file" | "move_file" | "rename" | "move_symbol" | "change_signature" | "add_parameter" | "rewrite" | "code_action" | undefined;
+      /** The file, or for `rewrite` the files, as `grep` takes them. */
       path?: string | undefined;
-      /** For `replace_text`. */
+      /** The same as `path`. */
+      glob?: string | undefined;
+      /** For `replace_text`, and for `code_action` the code to select. */
       oldText?: string | undefined;
       /** The new text of any op. `text`, `newCode` and `content` mean the same. */
       newText?: string | undefined;
@@ -370,24 +460,34 @@ export interface ToolArguments {
       all?: boolean | undefined;
       /** For `replace_range`, counted in the file as it was before the call. */
       startLine?: number | undefined;
-      /** For `replace_range`: the last line replaced, `startLine` by default. */
+      /** For `replace_range` and `code_action`: the last line, the first by default. */
       endLine?: number | undefined;
       /** For `insert`. */
       anchor?: string | undefined;
       /** For `insert`. */
       position?: "before" | "after" | undefined;
-      /** For `insert`, `replace_symbol`, `delete_symbol`, `rename` and `add_parameter`. */
+      /** For the ops that take a declaration. */
       symbol?: string | undefined;
       /** The same as `symbol`. */
       symbolName?: string | undefined;
       /** The same as `symbol`. */
       symbolId?: string | undefined;
-      /** For `rename`. */
+      /** For `move_symbol`: several declarations of one file. */
+      symbols?: ReadonlyArray<string> | undefined;
+      /** For `delete_symbol`. */
+      safe?: boolean | undefined;
+      /** For `rename` and `code_action`. */
       newName?: string | undefined;
-      /** For `add_parameter`, whose `newText` is the parameter: what each call passes. */
+      /** For `change_signature`. */
+      parameters?: ReadonlyArray<string> | undefined;
+      /** What each call passes for the new parameters of `change_signature`, or for the `newText` of `add_parameter`. */
       argument?: string | undefined;
-      /** For `move_file`. */
+      /** For `move_file` and `move_symbol`. */
       newPath?: string | undefined;
+      /** For `rewrite`. */
+      syntax?: string | undefined;
+      /** The same as `syntax`. */
+      pattern?: string | undefined;
       /** For `code_action`. */
       line?: number | undefined;
       /** For `code_action`. */
@@ -401,9 +501,9 @@ export interface ToolArguments {
     expectedRevision?: string | undefined;
     /** Refuse unless the first file named still has this digest, which reads show. */
     expectedDigest?: string | undefined;
-    /** Give the same reply from memory, and write nothing. */
+    /** Give the reply from memory, with a refactoring's diff, and write nothing. */
     dryRun?: boolean | undefined;
-    /** Format the touched lines with the project's formatter. On by default for `apply` alone. */
+    /** Format the touched lines with the project's formatter. On by default for `apply`, `move_symbol`, `change_signature` and `code_action`. */
     format?: boolean | undefined;
   };
   /** Run the project's own build, typecheck, tests, lint or codegen. It runs in every area that has the kind. The exit status decides the verdict, which is the reply's first word: passed, failed, unavailable, running or timed out. */

@@ -24,9 +24,10 @@ for (const [language, { programs, files }] of Object.entries(FIXTURES)) {
     if (programs.some((program) => lacks(t, program))) return;
     const root = folder(files);
     const listing = readdirSync(root, { recursive: true });
-    const { status, output, counts } = sweep(root, ["--count", "2"]);
+    const { status, output, counts } = sweep(root, ["--count", "2", "--refactorings", "1"]);
     assert.equal(status, 0, output);
-    assert.equal(counts.all.refused, 0, output);
+    assert.equal(counts.all.refused, counts.safe_delete?.refused ?? 0, output);
+    assert.deepEqual([counts.move_symbol.made, counts.change_signature.made], [1, 1], output);
     assert.equal(counts.rename.made, 2, output);
     assert.ok(counts.delete_symbol["broke the build"] > 0 && counts.signature["broke the build"] > 0, output);
     assert.equal(counts.all["errors missing under a stated gap"], 0, output);
