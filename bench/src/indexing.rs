@@ -26,14 +26,18 @@ pub fn measure(scratch: &Scratch) -> Result<Vec<Row>> {
         restart.time(|| scratch.pillion(&["index"]))?;
     }
     scratch.pillion(&["stop"])?;
+    let on_disk = size(&scratch.state());
     let mut rows = vec![
         Row::time("Full index", full.median())
             .beside("ctags", ctags.median_if_any())
-            .aiming(scratch.if_large(Target::TimesBaseline(7.0))),
+            .aiming(scratch.if_large(Target::TimesBaseline(3.5))),
+        Row::time("Index of a second worktree", in_other_worktrees(scratch)?)
+            .beside("full index", full.median())
+            .aiming(scratch.if_large(Target::TimesBaseline(0.1))),
         Row::time("Restart on an unchanged repository", restart.median())
             .beside("full index", full.median())
             .aiming(scratch.if_large(Target::TimesBaseline(0.1))),
-        Row::memory("Index on disk", size(&scratch.state()))
+        Row::memory("Index on disk", on_disk)
             .beside("files", megabytes(scratch.files.iter().map(|path| size(&scratch.root.join(path.as_str()))).sum())),
     ];
     if let Some(peak) = peak {
@@ -73,6 +77,18 @@ fn build(scratch: &Scratch, times: &mut Times) -> Result<Option<u64>> {
     scratch.forget();
     times.time(|| scratch.pillion(&["index"]))?;
     Ok(usage(scratch.daemon()?).ok().map(|usage| usage.peak_bytes))
+}
+
+/// Each is new, and has no daemon yet.
+fn in_other_worktrees(scratch: &Scratch) -> Result<f64> {
+    let mut times = Times::default();
+    for round in 0..ROUNDS {
+        let root = scratch.beside(&format!("worktree{round}")).to_string_lossy().into_owned();
+        scratch.run("git", &["worktree", "add", "--quiet", "--detach", &root])?;
+        times.time(|| scratch.pillion(&["index", "--root", &root]))?;
+        scratch.pillion(&["stop", "--root", &root])?;
+    }
+    Ok(times.median())
 }
 
 /// With an agent connected, after the daemon has built its index.

@@ -38,7 +38,7 @@ pub fn round_trip(scratch: &Scratch, other_proxies: &[String]) -> Result<Vec<Row
         }
     }
     let row = |measure: String, own: &Times| Row::time(measure, own.median()).beside("direct", times[0].median());
-    let own = row("Editor round trip".to_owned(), &times[1]).aiming(Target::TimesBaseline(1.35));
+    let own = row("Editor round trip".to_owned(), &times[1]).aiming(Target::TimesBaseline(1.3));
     let others = other_proxies.iter().zip(&times[2..]).map(|(line, times)| row(format!("Through `{line}`"), times));
     Ok([own].into_iter().chain(others).collect())
 }

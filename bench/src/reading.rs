@@ -27,7 +27,7 @@ pub fn cold(scratch: &Scratch) -> Result<Vec<Row>> {
         Row::time("Spawn to MCP handshake", handshake.median()).aiming(Target::AtMost(20.0)),
         Row::time("First find, with no daemon and no index", find.median())
             .beside("rg", ripgrep.median_if_any())
-            .aiming(scratch.if_large(Target::TimesBaseline(4.0))),
+            .aiming(scratch.if_large(Target::TimesBaseline(2.5))),
     ])
 }
 

@@ -104,7 +104,10 @@ fn below<'a>(uri: &'a str, folder: &str) -> Option<&'a str> {
 
 /// Resolves links in a path whose last parts may not exist yet.
 fn real_path(path: &Path) -> Option<PathBuf> {
-    dunce::canonicalize(path).ok().or_else(|| Some(real_path(path.parent()?)?.join(path.file_name()?)))
+    dunce::canonicalize(path)
+        .ok()
+        .map(pillion_os::unmarked)
+        .or_else(|| Some(real_path(path.parent()?)?.join(path.file_name()?)))
 }
 
 /// Replaces each JSON string, key or value, that is a file URI.

@@ -17,6 +17,9 @@ export const draw = (seed, key) => createHash("sha256").update(`${seed} ${key}`)
 
 const shuffled = (items, seed, keyOf) => items.map((item) => [draw(seed, keyOf(item)), item]).sort(([a], [b]) => a - b).map(([, item]) => item);
 
+// Rust's tests have any name.
+const isTest = ({ path, name, signature }) => TEST.test(path) && (/^(test|should|Benchmark|Example|Fuzz)|Test/i.test(name) || signature === `fn ${name}()`);
+
 /** Every declaration that it can choose, in the order of the sample. */
 export async function sample({ pillion, copy, files, language, seed }) {
   const all = [];
@@ -31,7 +34,7 @@ export async function sample({ pillion, copy, files, language, seed }) {
     strata.set(stratum, [...(strata.get(stratum) ?? []), declaration]);
   }
   const inTurn = [...strata.values()].flatMap((members) => members.map((member, turn) => [turn, member])).sort(([a], [b]) => a - b);
-  return inTurn.map(([, it]) => ({ ...it, isTest: TEST.test(it.path) && /^(test|should|Benchmark|Example|Fuzz)|Test/i.test(it.name), isBound: language.isBound(it, all) }));
+  return inTurn.map(([, it]) => ({ ...it, isTest: isTest(it), isBound: language.isBound(it, all) }));
 }
 
 async function declarationsOf(pillion, copy, path) {

@@ -62,6 +62,12 @@ pub fn word_pattern(names: &[&str]) -> Result<Regex> {
     pattern.map_err(|_| Error::limit("there are too many names to search for. Change less at once."))
 }
 
+/// No word of a sentence has an underscore or a hump.
+pub fn is_distinctive(name: &str) -> bool {
+    let mut pairs = name.chars().zip(name.chars().skip(1));
+    name.contains('_') || pairs.any(|(one, next)| one.is_lowercase() && next.is_uppercase())
+}
+
 /// Where `name` stands as a whole word.
 pub fn words_in<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
     let is_word = |character: char| character.is_alphanumeric() || character == '_';

@@ -1,15 +1,17 @@
 //! The declarations that nothing uses. Any doubt counts as a use, so that what is listed can be deleted.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use pillion_syntax::{Conventions, Family, Kind, Language, is_test_path};
-use pillion_workspace::{Result, WorkPath};
+use pillion_workspace::text::pieces;
+use pillion_workspace::{Document, Result, WorkPath, pattern};
 use serde::Serialize;
 
+use crate::Analysis;
 use crate::graph::{Graph, Symbol, folder_of};
 use crate::index::{self, FileId};
 use crate::references::{Site, Sources, Survey};
-use crate::{Analysis, search};
+use crate::search::{self, Corpus};
 
 /// How many names one search of the texts looks for.
 const NAMES_AT_ONCE: usize = 200;
@@ -58,10 +60,16 @@ pub fn find(analysis: &Analysis, folder: &WorkPath, with_public: bool) -> Result
         suspects.extend(graph.symbols_of(file).filter(is_suspect));
     }
 
+    // Most are named nowhere else, which one pass over the texts shows for all.
+    let name = |symbol: &Symbol| graph.declaration(*symbol).name.as_str();
+    let (places, skipped) = occurrences(analysis, &suspects.iter().map(name).collect())?;
+    report.skipped.extend(skipped);
+    let (lone, doubtful): (Vec<Symbol>, Vec<Symbol>) = suspects.iter().partition(|it| places.get(name(it)) == Some(&1));
+    let mut only_in_tests = BTreeMap::from_iter(lone.into_iter().map(|symbol| (symbol, false)));
+
     let sources = Sources::new(analysis);
-    for suspects in suspects.chunks(NAMES_AT_ONCE) {
-        let survey =
-            Survey::of(analysis, &Vec::from_iter(suspects.iter().map(|it| graph.declaration(*it).name.as_str())))?;
+    for suspects in doubtful.chunks(NAMES_AT_ONCE) {
+        let survey = Survey::of(analysis, &Vec::from_iter(suspects.iter().map(name)))?;
         for &suspect in suspects {
             analysis.check_cancelled()?;
             let (path, declaration) = (graph.path(suspect), graph.declaration(suspect));
@@ -70,32 +78,39 @@ pub fn find(analysis: &Analysis, folder: &WorkPath, with_public: bool) -> Result
             sites.extend(survey.mentions(symbol)?.into_iter().chain(unread(&survey, &sources, symbol)));
             sites.retain(|site| !sources.is_import(site) || is_renamed(&sources, site));
             let is_used = |but_for_tests| {
-                let counts =
-                    |site: &Site| {
-                        survey.graph.snapshot().id_of(site.path.as_str()).is_none_or(|file| {
-                            counts(&survey.graph, symbol, file, site.range.start as u32, but_for_tests)
-                        })
-                    };
-                sites.iter().any(counts)
+                sites.iter().any(|site| {
+                    let file = survey.graph.snapshot().id_of(site.path.as_str());
+                    file.is_none_or(|file| counts(&survey.graph, symbol, file, site.range.start as u32, but_for_tests))
+                })
             };
-            let is_inside_unused = report.unused.last().is_some_and(|last| {
-                last.path == *path && declaration.end_line <= last.end_line && declaration.parent.is_some()
-            });
-            if !is_used(true) && !is_inside_unused {
-                report.unused.push(Unused {
-                    path: path.clone(),
-                    name: declaration.qualified.clone(),
-                    kind: declaration.kind.as_str(),
-                    start_line: declaration.start_line,
-                    end_line: declaration.end_line,
-                    only_in_tests: is_used(false),
-                    public: api.contains(&suspect),
-                });
-            }
+            only_in_tests.extend((!is_used(true)).then(|| (suspect, is_used(false))));
         }
         report.skipped.extend(survey.skipped());
     }
+
+    let is_outermost = |symbol: &Symbol| graph.lineage(*symbol).skip(1).all(|it| !only_in_tests.contains_key(&it));
+    for symbol in suspects.into_iter().filter(is_outermost) {
+        let declaration = graph.declaration(symbol);
+        report.unused.extend(only_in_tests.get(&symbol).map(|&only_in_tests| Unused {
+            path: graph.path(symbol).clone(),
+            name: declaration.qualified.clone(),
+            kind: declaration.kind.as_str(),
+            start_line: declaration.start_line,
+            end_line: declaration.end_line,
+            only_in_tests,
+            public: api.contains(&symbol),
+        }));
+    }
     Ok(report)
+}
+
+/// How often each name stands in any text, and the files that were not read.
+fn occurrences<'a>(analysis: &Analysis, names: &HashSet<&'a str>) -> Result<(HashMap<&'a str, usize>, Vec<String>)> {
+    let named = |it: Document| Some(Vec::from_iter(pieces(&it.text).filter_map(|word| names.get(word).copied())));
+    let found = Corpus::with_generated(analysis).search(analysis, pattern!(r"\w"), named)?;
+    let mut places = HashMap::new();
+    found.matches.into_iter().flatten().for_each(|name| *places.entry(name).or_default() += 1);
+    Ok((places, found.skipped))
 }
 
 /// Whether a place keeps a declaration alive. Its own body does not, nor do a type's `impl` blocks and methods.

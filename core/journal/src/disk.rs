@@ -91,7 +91,7 @@ impl Disk<'_> {
         pending.retain(|(_, (_, found))| matches!(found, Found::Before | Found::Torn));
         pending.sort_by_key(|(_, (record, found))| (*found != Found::Torn, record.after.is_some()));
         let mut outcome = Ok(());
-        for (index, (record, _)) in pending.into_iter().filter(|(_, (record, _))| self.is_confined(&record.path)) {
+        for (index, (record, _)) in pending.into_iter().filter(|(_, (record, _))| self.make_way(record)) {
             if let Err(cause) = self.stage(index, record).and_then(|method| self.swap(index, record, method)) {
                 self.staging_files(index, &record.path).for_each(|file| _ = fs::remove_file(file));
                 outcome = outcome.and(Err(Error::io(format_args!("restore {}", record.path), cause)));
@@ -130,8 +130,11 @@ impl Disk<'_> {
     }
 
     fn swap(&self, index: usize, record: &Record, method: Method) -> io::Result<()> {
-        if !self.is_confined(&record.path) {
-            return Err(io::Error::other("a folder on its path is now a link"));
+        if !self.make_way(record) {
+            return Err(io::Error::other(match self.workspace.root.other_spelling(&record.path) {
+                Some(other) => format!("this file system cannot hold it beside {other}"),
+                None => "a folder on its path is now a link".to_owned(),
+            }));
         }
         let file = self.workspace.root.join(&record.path);
         let staged = self.staging_files(index, &record.path).find(|staged| staged.symlink_metadata().is_ok());
@@ -200,8 +203,17 @@ impl Disk<'_> {
         FileState::read_displaced(self.workspace, path).ok().map(|seen| seen.disk)
     }
 
+    /// Whether its path means itself. An emptied folder goes if the path spells it otherwise.
+    fn make_way(&self, record: &Record) -> bool {
+        let root = &self.workspace.root;
+        if let Some(other) = record.after.as_ref().and_then(|_| root.other_spelling(&record.path)) {
+            let _ = remove_empty_folders(&root.join(&other));
+        }
+        self.is_confined(&record.path)
+    }
+
     fn is_confined(&self, path: &WorkPath) -> bool {
-        !self.workspace.root.is_behind_link(path)
+        !self.workspace.root.is_diverted(path)
     }
 
     /// Where a new content can wait: in each folder around its file that exists, the nearest first.

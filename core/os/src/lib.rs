@@ -4,6 +4,7 @@ mod environment;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod platform;
+mod spelling;
 #[cfg_attr(target_os = "linux", path = "usage_linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "usage_unknown.rs")]
 mod usage;
@@ -11,6 +12,7 @@ mod watch;
 
 pub use environment::Environment;
 pub use platform::*;
+pub use spelling::other_spelling;
 pub use usage::{ancestors, family_processor_time, processes, return_free_memory, usage};
 pub use watch::{Drained, Watcher, watcher};
 

@@ -227,6 +227,14 @@ pub fn folded_path(path: &str) -> Cow<'_, str> {
     Cow::Borrowed(path)
 }
 
+pub fn unmarked(path: PathBuf) -> PathBuf {
+    path
+}
+
+pub fn is_file_name(_name: &str) -> bool {
+    true
+}
+
 pub fn state_home(home: &Path) -> PathBuf {
     home.join(if cfg!(target_os = "macos") { "Library/Application Support" } else { ".local/state" })
 }

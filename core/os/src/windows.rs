@@ -188,6 +188,20 @@ pub fn folded_path(path: &str) -> Cow<'_, str> {
     Cow::Owned(path.to_lowercase())
 }
 
+/// Without the `\\?\` that marks a long path, which the standard library adds again where it is needed.
+pub fn unmarked(path: PathBuf) -> PathBuf {
+    let plain = path.to_str().and_then(|it| it.strip_prefix(r"\\?\")).filter(|it| it.get(1..3) == Some(r":\"));
+    plain.map_or_else(|| path.clone(), PathBuf::from)
+}
+
+/// Windows takes some names for a device or for a file's stream, and drops a dot or a space at the end.
+pub fn is_file_name(name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or_default().trim_end().to_ascii_uppercase();
+    let is_port = matches!(stem.as_bytes(), [b'C', b'O', b'M', b'1'..=b'9'] | [b'L', b'P', b'T', b'1'..=b'9']);
+    let is_device = is_port || ["CON", "PRN", "AUX", "NUL"].contains(&stem.as_str());
+    !is_device && !name.ends_with(['.', ' ']) && !name.contains(['<', '>', ':', '"', '|', '?', '*'])
+}
+
 pub fn state_home(home: &Path) -> PathBuf {
     home.join("AppData").join("Local")
 }

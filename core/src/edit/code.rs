@@ -45,7 +45,8 @@ impl<'a> Code<'a> {
 
     /// Where `_` is read as gettext's or lodash's, which is no use to the graph.
     pub fn underscores(&self) -> impl Iterator<Item = u32> {
-        let found = pattern!(r"\b_[(.]").find_iter(self.text).map(|found| found.start() as u32);
+        let read = if self.family == Family::Python { pattern!(r"\b_[(.]") } else { pattern!(r"\b_\b") };
+        let found = read.find_iter(self.text).map(|found| found.start() as u32);
         found.filter(|start| matches!(self.family, Family::Python | Family::JavaScript) && self.tokens.is_code(*start))
     }
 

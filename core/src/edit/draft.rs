@@ -30,6 +30,8 @@ pub struct Draft<'a> {
     pub cautions: Vec<String>,
     pub deleted: Vec<Deleted>,
     pub removed: Removed,
+    /// The lines that only moved, which no formatter is to change.
+    pub carried: BTreeSet<String>,
     pub renamed: Vec<Renaming>,
     /// What each operation did, for the log.
     pub deeds: Vec<Deed>,
@@ -64,6 +66,7 @@ impl<'a> Draft<'a> {
             cautions: Vec::new(),
             deleted: Vec::new(),
             removed: Removed::new(),
+            carried: BTreeSet::new(),
             renamed: Vec::new(),
             deeds: Vec::new(),
             bytes_read: 0,

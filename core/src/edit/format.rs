@@ -1,6 +1,7 @@
 //! Formats what an edit touched, and leaves the rest of the file as it was.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use pillion_workspace::content::FileContent;
@@ -31,7 +32,12 @@ pub fn touched_lines(draft: &mut Draft) -> Result<()> {
             notes.insert(format!("not formatted, for lack of time: {path} and the files after it"));
             break;
         }
-        match format_touched(|text| formatter.format(text), &Plain::of(&before).text, &Plain::of(&text).text) {
+        match format_touched(
+            |text| formatter.format(text),
+            &Plain::of(&before).text,
+            &Plain::of(&text).text,
+            &draft.carried,
+        ) {
             Ok(formatted) => {
                 let splices = endings::replacement(&text, 0..text.len(), &formatted);
                 notes.extend((!splices.is_empty()).then(|| format!("formatted with {}", formatter.name)));
@@ -45,7 +51,12 @@ pub fn touched_lines(draft: &mut Draft) -> Result<()> {
 }
 
 /// `after` with those of the formatter's changes that are due to the edit. All texts have LF endings.
-fn format_touched(formatter: impl Fn(&str) -> Result<String>, before: &str, after: &str) -> Result<String> {
+fn format_touched(
+    formatter: impl Fn(&str) -> Result<String>,
+    before: &str,
+    after: &str,
+    carried: &BTreeSet<String>,
+) -> Result<String> {
     let format = |text: &str| {
         let formatted = Plain::of(&formatter(text)?).text;
         let stays_open = !before.is_empty() && !text.ends_with('\n');
@@ -54,13 +65,19 @@ fn format_touched(formatter: impl Fn(&str) -> Result<String>, before: &str, afte
     let (whole, touched) = (format(after)?, hunks(before, after));
     let is_touched =
         |change: &Hunk| touched.iter().any(|edit| edit.new.start <= change.old.start && change.old.end <= edit.new.end);
+    let (mut partial, after_lines, whole_lines) = (after.to_owned(), Text::from(after), Text::from(whole.as_str()));
+    let is_carried = |change: &Hunk| {
+        let (line, Range { start, end }) = (|index| carried.contains(after_lines.line(index)), change.old.clone());
+        if start == end { line(start) && line(start + 1) } else { (start + 1..=end).all(line) }
+    };
     let changes = hunks(after, &whole).into_iter().flat_map(line_by_line);
-    let (inside, outside): (Vec<Hunk>, Vec<Hunk>) = changes.partition(is_touched);
+    let (inside, outside): (Vec<Hunk>, Vec<Hunk>) = changes.partition(|it| is_touched(it) && !is_carried(it));
     // In a file that was formatted, every change is due to the edit, such as aligning the neighbours of a new field.
-    if outside.is_empty() || format(before).is_ok_and(|formatted| formatted == before) {
+    if outside.is_empty()
+        || !outside.iter().any(is_carried) && format(before).is_ok_and(|formatted| formatted == before)
+    {
         return Ok(whole);
     }
-    let (mut partial, after_lines, whole_lines) = (after.to_owned(), Text::from(after), Text::from(whole.as_str()));
     for Hunk { old, new } in inside.iter().rev() {
         let formatted = &whole[whole_lines.line_range(new.start + 1, new.end)];
         partial.replace_range(after_lines.line_range(old.start + 1, old.end), formatted);
@@ -81,6 +98,10 @@ fn line_by_line(hunk: Hunk) -> Vec<Hunk> {
 mod tests {
     use super::*;
 
+    fn format_touched(formatter: fn(&str) -> Result<String>, before: &str, after: &str) -> Result<String> {
+        super::format_touched(formatter, before, after, &BTreeSet::from(["moved".to_owned()]))
+    }
+
     fn capitals(text: &str) -> Result<String> {
         Ok(text.to_uppercase())
     }
@@ -92,6 +113,11 @@ mod tests {
     #[test]
     fn only_touched_lines_change_in_an_unformatted_file() {
         assert_eq!(format_touched(capitals, "a\nb\nc\n", "a\nx\nc\n").unwrap(), "a\nX\nc\n");
+    }
+
+    #[test]
+    fn a_line_that_only_moved_stays_as_it_was() {
+        assert_eq!(format_touched(capitals, "", "new\nmoved\n").unwrap(), "NEW\nmoved\n");
     }
 
     #[test]

@@ -82,7 +82,14 @@ pub fn rebased(draft: &mut Draft, server: &str, path: &WorkPath, base: &Text, ed
 /// cannot be shown a file that is not on disk, so with a new file the edit's own verdict has to do.
 pub fn try_out(before: &Analysis, draft: &Draft, refusal: &str) -> Result<()> {
     if draft.changed_files().any(|(_, file)| file.seen.node().is_none() || file.node.is_none()) {
-        return Ok(());
+        let errors = |view: &Analysis| {
+            let documents = draft.files.keys().filter_map(|path| view.view.try_read(path).ok());
+            documents.map(|document| pillion_analysis::symbol::outline_of(view, &document).errors.len()).sum::<usize>()
+        };
+        return match errors(&draft.view()) > errors(before) {
+            true => Err(Error::refused(format!("{refusal}: it would cause a syntax error. Use `replace_text`."))),
+            false => Ok(()),
+        };
     }
     let change = |(path, file): (&WorkPath, &DraftFile)| {
         FileChange::of(path, before.view.try_read(path).ok().map(|it| it.text), file.text().cloned())

@@ -78,8 +78,8 @@ impl Edited {
             previous_revision: revision,
             revision,
             files: files.collect(),
-            cautions: draft.cautions.clone(),
-            notes: draft.notes.clone(),
+            cautions: once_each(&draft.cautions),
+            notes: once_each(&draft.notes),
             diff: (request.dry_run && request.operations.iter().any(Operation::is_refactoring)).then(|| diff(draft)),
             shows_digests: request.operations.iter().any(|operation| operation.expected_digest.is_some()),
             ..Edited::default()
@@ -234,4 +234,9 @@ impl Answer for Edited {
     fn is_failure(&self) -> bool {
         self.check.as_ref().is_some_and(Report::is_failure)
     }
+}
+
+fn once_each(texts: &[String]) -> Vec<String> {
+    let mut seen = std::collections::HashSet::new();
+    texts.iter().filter(|text| seen.insert(*text)).cloned().collect()
 }

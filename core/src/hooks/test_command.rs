@@ -14,6 +14,7 @@ use pillion_protocol::tools::validate::CheckKind;
 use pillion_runner::filter::{ChosenBy, steps_for_tests};
 use pillion_runner::plan::steps_for;
 use pillion_runner::step::Step;
+use pillion_syntax::{Family, Language};
 use pillion_workspace::{Result, WorkPath};
 
 use crate::history::symbols;
@@ -31,7 +32,9 @@ impl TestCommands {
     /// At a declaration's first change, leaves a notice for the caller. The channel closes when that is done.
     pub fn suggest(&mut self, analysis: &Analysis, changes: &[FileChange]) -> Option<Receiver<()>> {
         let mut names = Vec::new();
-        for FileChange { path, before, after, .. } in changes {
+        let is_code =
+            |it: &&FileChange| Language::of_path(it.path.as_str()).is_none_or(|it| it.family != Family::Prose);
+        for FileChange { path, before, after, .. } in changes.iter().filter(is_code) {
             let [before, after] = [before, after].map(|text| text.as_deref().unwrap_or_default());
             let changed = symbols::changed(path, before, after).into_iter().filter(|it| it.status != Status::Deleted);
             names.extend(changed.filter(|symbol| self.changed.insert((path.clone(), symbol.name.clone()))));

@@ -1,5 +1,7 @@
 //! `context`: what one needs to know of a symbol before changing it.
 
+use std::collections::{HashMap, HashSet};
+
 use pillion_analysis::coverage;
 use pillion_analysis::references::{self, ReferenceKind, Unseen, Use};
 use pillion_analysis::symbol::{self, Symbol};
@@ -7,7 +9,7 @@ use pillion_protocol::tools::read::Context as Request;
 use pillion_syntax::is_test_path;
 use pillion_workspace::provenance::{Completeness, Provenance};
 use pillion_workspace::words::{clip, count, first_of};
-use pillion_workspace::{Result, Revision};
+use pillion_workspace::{Result, Revision, WorkPath};
 use serde::Serialize;
 
 use super::excerpt::{self, Section};
@@ -54,7 +56,12 @@ pub fn context(call: &Call, request: Request) -> Result<Context> {
     let uses = references::find(call, &spot, ReferenceKind::All)?;
     let called = references::find(call, &spot, ReferenceKind::Callees)?;
     let resolved = resolved(call, &symbol);
-    let (mut tests, callers): (Vec<Use>, Vec<Use>) = uses.uses.into_iter().partition(|used| is_in_test(call, used));
+    let mut lines = HashMap::new();
+    let is_in_test = |used: &Use| {
+        let lines = lines.entry(used.path.clone()).or_insert_with(|| test_lines(call, &used.path));
+        is_test_path(used.path.as_str()) || used.within.as_ref().is_some_and(|it| lines.contains(&it.start_line))
+    };
+    let (mut tests, callers): (Vec<Use>, Vec<Use>) = uses.uses.into_iter().partition(is_in_test);
     tests.dedup_by(|a, b| a.path == b.path && a.within == b.within);
     let mut notes = [uses.notes, called.notes].concat();
     notes.dedup();
@@ -127,18 +134,9 @@ fn resolved(call: &Call, symbol: &Symbol) -> Option<String> {
 }
 
 /// Rust keeps tests in the file that they test.
-fn is_in_test(call: &Call, used: &Use) -> bool {
-    let is_test_function = || {
-        let (within, document) = (used.within.as_ref()?, call.workspace.try_read(&used.path).ok()?);
-        let outline = symbol::outline_of(call, &document);
-        Some(
-            outline
-                .declarations
-                .iter()
-                .any(|declaration| declaration.is_test && declaration.start_line == within.start_line),
-        )
-    };
-    is_test_path(used.path.as_str()) || (used.within.is_some() && is_test_function() == Some(true))
+fn test_lines(call: &Call, path: &WorkPath) -> HashSet<u32> {
+    let outline = call.workspace.try_read(path).ok().map(|document| symbol::outline_of(call, &document));
+    outline.iter().flat_map(|it| &it.declarations).filter(|it| it.is_test).map(|it| it.start_line).collect()
 }
 
 fn listing(noun: &str, uses: &[Use], rest: &str, render: fn(Option<&Use>, &Use) -> String) -> Option<String> {

@@ -13,7 +13,11 @@ pub struct FileState {
 }
 
 impl FileState {
+    /// No file is at a path that the file system lists under another spelling.
     pub fn read(workspace: &Workspace, path: &WorkPath) -> Result<FileState, Unreadable> {
+        if workspace.root.other_spelling(path).is_some() {
+            return Ok(FileState { disk: None, unsaved: None });
+        }
         let disk = FileContent::read(&workspace.root.join(path))?;
         let view = workspace
             .buffers
@@ -25,7 +29,7 @@ impl FileState {
     pub fn read_displaced(workspace: &Workspace, path: &WorkPath) -> Result<FileState, Unreadable> {
         let nothing = FileState { disk: None, unsaved: None };
         match FileState::read(workspace, path) {
-            _ if workspace.root.is_behind_link(path) => Ok(nothing),
+            _ if workspace.root.is_diverted(path) => Ok(nothing),
             Err(Unreadable::Folder) => Ok(nothing),
             seen => seen,
         }

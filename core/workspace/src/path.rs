@@ -56,8 +56,14 @@ impl Root {
         }
     }
 
-    /// Whether one of the folders on a path that was stored earlier has since been replaced by a link.
-    pub fn is_behind_link(&self, path: &WorkPath) -> bool {
+    /// The outermost part of a path that the file system finds under another spelling, as it lists that.
+    pub fn other_spelling(&self, path: &WorkPath) -> Option<WorkPath> {
+        let listed = |part: WorkPath| part.parent()?.join(pillion_os::other_spelling(&self.join(&part))?.to_str()?);
+        path.and_above().filter(|part| !part.is_root()).filter_map(listed).last()
+    }
+
+    /// Whether a path that was stored earlier now means another: through a folder that is a link, or by its spelling.
+    pub fn is_diverted(&self, path: &WorkPath) -> bool {
         !self.resolve_entry(path.as_str()).is_ok_and(|real| real == *path)
     }
 
@@ -72,7 +78,14 @@ impl Root {
         if bytes.len() > MAX_PATH_BYTES || bytes.contains(&0) {
             return Err(Error::usage(format!("a path is at most {MAX_PATH_BYTES} bytes long and holds no NUL.")));
         }
-        Ok(self.0.join(path))
+        let mut names = path.components().filter(|it| matches!(it, Component::Normal(_)));
+        match names.find(|name| !pillion_os::is_file_name(&name.as_os_str().to_string_lossy())) {
+            Some(name) => Err(Error::usage(format!(
+                "{} is no name for a file on this system. Choose another.",
+                name.as_os_str().display()
+            ))),
+            None => Ok(self.0.join(path)),
+        }
     }
 
     fn confine(&self, given: &Path, real: Option<PathBuf>) -> Result<WorkPath> {
@@ -82,7 +95,11 @@ impl Root {
             let root = self.0.display();
             return Err(Error::refused(format!("{given} is outside the workspace. Use a path under {root}.")));
         }
-        self.relative(&real).ok_or_else(|| match real.to_str() {
+        let mut listed = self.0.clone();
+        for name in real.iter().skip(self.0.iter().count()) {
+            listed.push(pillion_os::other_spelling(&listed.join(name)).as_deref().unwrap_or(name));
+        }
+        self.relative(&listed).ok_or_else(|| match real.to_str() {
             Some(_) => Error::refused(format!("{given} is inside .git, which no tool touches. Use git for that.")),
             None => Error::refused(format!("{given} leads to a name that is not Unicode. Rename it.")),
         })
@@ -187,7 +204,8 @@ impl fmt::Debug for WorkPath {
 
 /// Canonicalizes a path whose end may not exist. A dangling link is followed too, since a write would follow it.
 fn follow_links(path: &Path, links_followed: &mut usize) -> Option<PathBuf> {
-    if let Ok(real) = dunce::canonicalize(path) {
+    let canonicalize = |path: &Path| dunce::canonicalize(path).map(pillion_os::unmarked);
+    if let Ok(real) = canonicalize(path) {
         return Some(real);
     }
     let mut real = PathBuf::new();
@@ -204,7 +222,7 @@ fn follow_links(path: &Path, links_followed: &mut usize) -> Option<PathBuf> {
                         *links_followed += 1;
                         follow_links(&real.join(target), links_followed)?
                     }
-                    Err(_) => dunce::canonicalize(&next).unwrap_or(next),
+                    Err(_) => canonicalize(&next).unwrap_or(next),
                 };
             }
         }

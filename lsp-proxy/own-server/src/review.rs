@@ -96,31 +96,33 @@ pub async fn keep_marked(services: Arc<Services>, proxy: Arc<Proxy>, link: Arc<E
         if std::mem::replace(&mut draws_itself, link.wishes.lock().overview) != draws_itself {
             told.clear();
         }
-        let (own_services, own_link, known) = (services.clone(), link.clone(), told.clone());
-        let look = move || (own_services.journal.history.head(), shown(&own_services, &own_link, None, &known));
+        let (services, link, known) = (services.clone(), link.clone(), told.clone());
+        let look = move || (services.journal.history.head(), tell(&services, &link, &known, draws_itself));
         let Ok((seen_head, now)) = tokio::task::spawn_blocking(look).await else { return };
         let Ok(now) = now.inspect_err(|error| tracing::warn!("the review is not shown: {error}")) else { continue };
-        let gone = told.keys().filter(|path| !now.contains_key(*path));
-        let gone = Vec::from_iter(gone.map(|path| Arc::new(Shown { path: path.clone(), ..Shown::default() })));
-        let is_new = |file: &&Arc<Shown>| told.get(&file.path).is_none_or(|old| !Arc::ptr_eq(old, file));
-        let news = Vec::from_iter(now.values().filter(is_new).chain(&gone));
-        for file in &news {
-            let uri = || uri::from_path(&services.workspace.root.join(&file.path));
-            let uri = link.document_at(&file.path).map_or_else(uri, |(uri, _)| uri);
-            link.send_own(&match draws_itself {
-                true => message::notification(REVIEW, json!(***file)),
-                false => message::notification("textDocument/publishDiagnostics", file.marks(uri)),
-            });
-        }
-        if !news.is_empty() && !link.is_overlaid() && link.abilities.has("/workspace/codeLens/refreshSupport") {
-            link.send(&message::request(
-                format!("\"lenses-{}\"", unique_number()),
-                "workspace/codeLens/refresh",
-                "null",
-            ));
-        }
         (told, head) = (now, seen_head);
     }
+}
+
+/// Sends what differs from `told`. Thousands of marks take too long to write for the thread that carries keystrokes.
+fn tell(services: &Services, link: &EditorConnection, told: &Files, draws_itself: bool) -> Result<Files> {
+    let now = shown(services, link, None, told)?;
+    let gone = told.keys().filter(|path| !now.contains_key(*path));
+    let gone = Vec::from_iter(gone.map(|path| Arc::new(Shown { path: path.clone(), ..Shown::default() })));
+    let is_new = |file: &&Arc<Shown>| told.get(&file.path).is_none_or(|old| !Arc::ptr_eq(old, file));
+    let news = Vec::from_iter(now.values().filter(is_new).chain(&gone));
+    for file in &news {
+        let uri = || uri::from_path(&services.workspace.root.join(&file.path));
+        let uri = link.document_at(&file.path).map_or_else(uri, |(uri, _)| uri);
+        link.send_own(&match draws_itself {
+            true => message::notification(REVIEW, json!(***file)),
+            false => message::notification("textDocument/publishDiagnostics", file.marks(uri)),
+        });
+    }
+    if !news.is_empty() && !link.is_overlaid() && link.abilities.has("/workspace/codeLens/refreshSupport") {
+        link.send(&message::request(format!("\"lenses-{}\"", unique_number()), "workspace/codeLens/refresh", "null"));
+    }
+    Ok(now)
 }
 
 impl Shown {

@@ -12,7 +12,8 @@ use serde_json::Value;
 pub const PILLION: &str = env!("CARGO_BIN_EXE_pillion");
 
 /// Variables that toolchains need in order to find their caches, whatever HOME is.
-const TOOLCHAIN_VARIABLES: &[&str] = &["PATH", "LANG", "TMPDIR", "JAVA_HOME", "GOROOT", "SystemRoot", "PATHEXT"];
+const TOOLCHAIN_VARIABLES: &[&str] =
+    &["PATH", "LANG", "TMPDIR", "JAVA_HOME", "GOROOT", "SystemRoot", "PATHEXT", "PILLION_WATCHER"];
 
 pub struct Project {
     pub root: PathBuf,

@@ -6,6 +6,7 @@ mod log;
 mod random;
 mod revert;
 mod scope_all;
+mod spelling;
 mod storage;
 
 use serde_json::{Value, json};

@@ -37,7 +37,7 @@ fn in_go() {
         &["\treport(a, b)\n", "func report(a int, b int) {\n\tsum := a + b\n\tfmt.Println(sum)\n}"],
     );
     project.ok("code_action", json!({ "path": "a.go", "line": 10, "oldText": "twice", "title": "inline variable" }));
-    assert_has(&project.read("a.go"), &["return a * 2 + 1"]);
+    assert_has(&project.read("a.go"), &["int {\n\treport(a, b)\n\treturn a*2 + 1"]);
 }
 
 #[test]

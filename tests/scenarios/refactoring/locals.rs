@@ -104,3 +104,12 @@ fn rust_refuses_a_name_that_a_later_let_would_shadow() {
         &["as Words;", "(cost: u8) -> Words", "Words::from(format!(\"{cost}{}\", cost + tax))"],
     );
 }
+
+#[test]
+fn a_rename_names_the_comments_that_keep_the_old_name() {
+    require!("go", "gopls");
+    let code = "package a\n\n// MaxRate is high.\nconst MaxRate = 1\n\n// It is under MaxRate.\nvar low = MaxRate - 1";
+    let project = patient(&format!("//- go.mod\nmodule a\n\ngo 1.21\n//- a.go\n{code}"));
+    let reply = project.ok("rename", rename("MaxRate", "TopRate"));
+    assert!(reply.contains("\nMaxRate remains in comments or strings: a.go:6\n"), "{reply}");
+}

@@ -530,3 +530,27 @@ fn java_moves_a_class_between_packages_and_static_members_between_classes() {
         project.program("javac").args(["-d", "out", "-sourcepath", "src", "src/app/Main.java"]).output().unwrap();
     assert!(compiled.status.success(), "{}", String::from_utf8_lossy(&compiled.stderr));
 }
+
+#[test]
+fn an_import_goes_only_with_the_code_that_used_it() {
+    let project = Project::new(
+        "//- a.py\nimport os.path\nimport os.other\n\n\ndef one():\n    return os.sep\n\n\ndef two():\n    return os.path\n\
+         //- b.py\nimport os\n//- lodash.ts\nexport const _ = 1;\n\
+         //- c.ts\nimport { _ } from './lodash';\nexport const one = _ as number;\n{\n  type Inner = 1;\n}",
+    );
+    project.ok("move_symbol", to(&["a.py::one"], "b.py"));
+    assert!(project.read("a.py").starts_with("import os.path\nimport os.other\n"));
+    assert!(project.read("b.py").starts_with("import os\n\n\ndef one"));
+    assert_refused(&project, "move_symbol", to(&["Inner"], "d.ts"), &["is declared in a block"]);
+    project.ok("move_symbol", to(&["c.ts::one"], "d.ts"));
+    assert!(project.read("d.ts").starts_with("import { _ } from './lodash';\n"));
+}
+
+#[test]
+fn rust_loses_a_whole_list_of_imports() {
+    let code = "use std::fs::{self, read};\n\npub fn open() {\n    fs::write(\"b\", read(\"a\").unwrap());\n}\n\npub fn stay() {}";
+    let manifest = "[package]\nname = \"a\"\nversion = \"0.1.0\"\nedition = \"2021\"";
+    let project = Project::new(&format!("//- Cargo.toml\n{manifest}\n//- src/lib.rs\nmod a;\n//- src/a.rs\n{code}"));
+    project.ok("move_symbol", to(&["open"], "src/b.rs"));
+    assert_eq!(project.read("src/a.rs"), "pub fn stay() {}\n");
+}

@@ -55,12 +55,17 @@ impl Side<'_> {
     }
 
     pub(super) fn holds_tests(&self, holder: Symbol) -> bool {
+        if let Some(known) = self.holds_tests.borrow().get(&holder) {
+            return *known;
+        }
         let holders = if self.graph.declaration(holder).kind.is_type() {
             self.graph.with_ancestors(&[holder])
         } else {
             vec![holder]
         };
-        holders.into_iter().any(|holder| self.graph.descendants(holder).any(|inner| self.is_test(inner)))
+        let holds = holders.into_iter().any(|holder| self.graph.descendants(holder).any(|inner| self.is_test(inner)));
+        self.holds_tests.borrow_mut().insert(holder, holds);
+        holds
     }
 
     /// The tests that a declaration is, holds or inherits.

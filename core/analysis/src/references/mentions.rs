@@ -8,7 +8,7 @@ use pillion_workspace::Document;
 use super::site::Site;
 use super::survey::Survey;
 use crate::graph::Symbol;
-use crate::search::words_in;
+use crate::search::{is_distinctive, words_in};
 
 /// In these, most words are only words.
 const PROSE_AND_DATA: [&str; 16] = [
@@ -54,13 +54,13 @@ pub fn in_document(survey: &Survey<'_>, symbol: Symbol, document: &Document) -> 
         let is_exported =
             family == Some(Family::Python) && mention.is_quoted() && is_in_export_list(&text[..range.start]);
         let is_use = match family {
-            None => !PROSE_AND_DATA.contains(&extension) || mention.is_distinctive() || mention.reads_as_code(),
+            None => !PROSE_AND_DATA.contains(&extension) || is_distinctive(mention.name) || mention.reads_as_code(),
             _ if is_exported => family == own_family && has_it(),
             _ if family != own_family => mention.is_path_in_string(declaration, &module),
             _ if facts.is_some_and(|facts| is_title(facts, &range)) => false,
             _ => {
                 let is_looked_up =
-                    mention.is_distinctive() || declaration.kind.is_callable() || declaration.kind.is_type();
+                    is_distinctive(mention.name) || declaration.kind.is_callable() || declaration.kind.is_type();
                 mention.is_quoted() && is_looked_up
                     || mention.is_path_in_string(declaration, &module)
                     || is_in_doctest(&text[..range.start], before)
@@ -73,12 +73,6 @@ pub fn in_document(survey: &Survey<'_>, symbol: Symbol, document: &Document) -> 
 }
 
 impl Mention<'_> {
-    /// No word of a sentence has an underscore or a hump.
-    fn is_distinctive(&self) -> bool {
-        let mut pairs = self.name.chars().zip(self.name.chars().skip(1));
-        self.name.contains('_') || pairs.any(|(one, next)| one.is_lowercase() && next.is_uppercase())
-    }
-
     fn is_quoted(&self) -> bool {
         QUOTES.iter().any(|quote| self.before.ends_with(*quote) && self.after.starts_with(*quote))
     }
@@ -104,7 +98,7 @@ impl Mention<'_> {
         let qualifier = self.before[opening.len()..].rsplit(['.', ':', '#']).find(|name| !name.is_empty());
         let is_own = |qualifier: &str| match declaration.owner() {
             Some(owner) => owner.rsplit('.').next() == Some(qualifier),
-            None => module.contains(&qualifier) || self.is_distinctive(),
+            None => module.contains(&qualifier) || is_distinctive(self.name),
         };
         opening.ends_with(QUOTES)
             && self.after.trim_start_matches(is_in_path).starts_with(QUOTES)
@@ -117,7 +111,8 @@ fn is_in_export_list(before: &str) -> bool {
 }
 
 fn is_title(facts: &FileFacts, range: &Range<usize>) -> bool {
-    facts.outline.declarations.iter().any(|declared| declared.name_span.overlaps(range.clone().into()))
+    let mut around = facts.outline.enclosing(range.start as u32).into_iter().flat_map(|it| facts.outline.lineage(it));
+    around.any(|index| facts.outline.declarations[index as usize].name_span.overlaps(range.clone().into()))
 }
 
 /// Python's after a prompt, and Rust's in a fenced block of a doc comment.

@@ -152,9 +152,9 @@ impl Plan {
         }
         let after = match undone {
             Ok(after) => within_lines(selection, path, &seen, after),
-            Err(Failure::Overlap(_)) if past.workspace.root.is_behind_link(path) => {
+            Err(Failure::Overlap(_)) if past.workspace.root.is_diverted(path) => {
                 return {
-                    self.overlaps.push(Overlap(format!("{path} is now behind a link")));
+                    self.overlaps.push(Overlap(format!("{path} is now behind a link, or spelled otherwise")));
                     Ok(())
                 };
             }

@@ -140,7 +140,7 @@ impl Watcher for PortableWatcher {
             return Drained::Unknown;
         }
         drop(state);
-        Drained::Complete(paths.into_iter().map(as_listed).collect())
+        Drained::Complete(paths.into_iter().map(unshortened).collect())
     }
 }
 
@@ -197,19 +197,10 @@ impl State {
     }
 }
 
-/// The path, or else its folder where that lists it under another spelling: another case, another form of Unicode, or
-/// the long name of `REPORT~1.TXT`.
-fn as_listed(path: PathBuf) -> PathBuf {
-    let is_respelled = match fs::symlink_metadata(&path) {
-        Ok(metadata) => {
-            !metadata.is_symlink() && fs::canonicalize(&path).is_ok_and(|real| real.file_name() != path.file_name())
-        }
-        Err(_) => {
-            cfg!(windows)
-                && path.file_name().is_some_and(|name| name.len() <= 12 && name.to_string_lossy().contains('~'))
-        }
-    };
-    path.parent().filter(|_| is_respelled).map_or_else(|| path.clone(), Path::to_owned)
+/// Windows may tell of a deleted file by its short name, as `REPORT~1.TXT`. Then only its folder can tell which it was.
+fn unshortened(path: PathBuf) -> PathBuf {
+    let is_short = path.file_name().is_some_and(|name| name.len() <= 12 && name.to_string_lossy().contains('~'));
+    path.parent().filter(|_| cfg!(windows) && is_short).map_or_else(|| path.clone(), Path::to_owned)
 }
 
 #[cfg(test)]

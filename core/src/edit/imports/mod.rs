@@ -76,7 +76,12 @@ fn edit(
     if code.facts.imports.iter().all(|import| import.module.is_empty()) {
         code.model = model;
     }
-    let import = code.facts.imports.iter().find(|import| Some(script.origin(import.span).range()) == place);
+    // The last of a Rust list has since taken the list's path into its span.
+    let ends_there = |import: &&Import| {
+        let own = script.origin(import.span).range();
+        place.as_ref().is_some_and(|place| own.start <= place.start && own.end == place.end)
+    };
+    let import = code.facts.imports.iter().filter(ends_there).min_by_key(|import| import.span.range().len());
     let in_file = |Splice { range, text: new }: Splice| {
         let (new, origin) = (with_line_ending(&new, ending_at(&text, range.start)), script.origin(range.into()));
         Splice { range: origin.range(), text: script.escaped(origin.start, &new) }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use pillion_analysis::graph::{Graph, folder_of};
 use pillion_analysis::search::{Corpus, word_pattern, words_in};
 use pillion_analysis::{Analysis, index};
-use pillion_syntax::{Family, Import, UseKind};
+use pillion_syntax::{Family, Import, Span, UseKind};
 use pillion_workspace::{Document, Result, WorkPath, pattern};
 
 use super::{Item, Place, traits};
@@ -51,7 +51,7 @@ fn find(analysis: &Analysis, path: &WorkPath, removed: &str) -> Result<Option<Ve
             continue;
         }
         let provides = |called| traits::provides(analysis, &graph, (&document, &code), import, called);
-        if !is_named(&code, import, name)
+        if !is_named(&code, import, name, removed)
             && (gone.contains(name) && (name != "_" || matches!(code.family, Family::Python | Family::JavaScript))
                 || provides(&called) == Some(true))
             && provides(&still_called) == Some(false)
@@ -63,19 +63,20 @@ fn find(analysis: &Analysis, path: &WorkPath, removed: &str) -> Result<Option<Ve
     Ok(Some(orphans))
 }
 
-fn is_named(code: &Code<'_>, import: &Import, name: &str) -> bool {
+fn is_named(code: &Code<'_>, import: &Import, name: &str, removed: &str) -> bool {
     // `import a.b` is not needed for `a.c`, where another import binds `a`.
     let is_plain = |it: &Import| it.name.is_none() && it.alias.is_none() && it.module.split('.').next() == Some(name);
-    let has_sibling = || {
-        code.facts
-            .imports
-            .iter()
-            .any(|it| is_plain(it) && it.within.is_none() && code.text.matches(&it.module).count() > 1)
+    let is_spelled = |it: &Import| {
+        let is_in_code = |(at, _): (usize, &str)| {
+            code.top_level(Span::from(at..at + 1)).is_none_or(|top| !code.rules.import_statements.has(top.kind))
+        };
+        code.text.match_indices(&it.module).any(is_in_code)
     };
     if code.family == Family::Python
         && is_plain(import)
-        && code.text.matches(&import.module).count() == 1
-        && has_sibling()
+        && import.module.rsplit('.').next().is_some_and(|last| removed.contains(last))
+        && !is_spelled(import)
+        && code.facts.imports.iter().any(|it| is_plain(it) && it.within.is_none() && is_spelled(it))
     {
         return false;
     }

@@ -6,6 +6,7 @@ pub mod python;
 pub mod survey;
 
 use std::fs;
+use std::path::Path;
 
 use pillion_analysis::Analysis;
 use pillion_syntax::Language;
@@ -24,7 +25,10 @@ const PLACES_SHOWN: usize = 20;
 
 pub fn move_path(draft: &mut Draft, from: &WorkPath, given: &str) -> Result<()> {
     let to = draft.call.workspace.root.resolve_entry(given)?;
-    if is_folder(draft, &to) || (given.ends_with('/') && !is_folder(draft, from)) {
+    let respelled = || from.parent()?.join(Path::new(given).file_name()?.to_str()?).filter(|new| new != from);
+    let (respelled, is_taken) = ((to == *from).then(respelled).flatten(), to != *from && is_folder(draft, &to));
+    let to = respelled.unwrap_or(to);
+    if is_taken || (given.ends_with('/') && !is_folder(draft, from)) {
         return Err(Error::refused(format!(
             "{to} is a folder. Give the whole new path, such as {to}/{}.",
             from.file_name()

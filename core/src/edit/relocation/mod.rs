@@ -188,9 +188,15 @@ fn list_stale_names(draft: &mut Draft, moving: &Move<'_>) -> Result<()> {
     let has_tests = code.facts.outline.declarations.iter().any(|it| it.is_test && moving.holds(it.span.start));
     draft.cautions.extend((has_tests && !marks.is_empty()).then(|| format!("the moved tests lose {}", some_of(marks))));
     let Some(pattern) = regex::Regex::new(&signs.join("|")).ok().filter(|_| !signs.is_empty()) else { return Ok(()) };
+    let keeps_old_names = moving.keeps_old_names;
     let sites = |it: Document| {
         let is_file_name = |range: &std::ops::Range<usize>| it.text[..range.start].ends_with('/');
-        let ranges = pattern.find_iter(&it.text).map(|found| found.range()).filter(|range| !is_file_name(range));
+        // The old name still leads to it, so only a patch can miss.
+        let is_harmless = |range: &std::ops::Range<usize>| {
+            keeps_old_names && !is_test_path(it.path.as_str()) && !it.text[range.clone()].contains(['=', ','])
+        };
+        let ranges =
+            pattern.find_iter(&it.text).map(|found| found.range()).filter(|it| !is_file_name(it) && !is_harmless(it));
         Some(Vec::from_iter(ranges.map(|range| Site::new(it.path.clone(), it.text.clone(), range))))
     };
     let stale =

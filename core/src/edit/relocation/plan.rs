@@ -189,6 +189,7 @@ impl<'a> Move<'a> {
             });
             pieces += between.map_or("", |_| if is_adjacent { "\n" } else { gap });
             pieces += &self.travelled(span);
+            draft.carried.extend(self.source.code.slice(span).lines().filter(|it| !it.is_empty()).map(str::to_owned));
         }
         let (point, text) = (self.point.0, &target.text);
         let (start, end) = (text[..point].trim_end().len(), text.len() - text[point..].trim_start().len());

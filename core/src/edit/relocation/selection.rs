@@ -152,7 +152,9 @@ fn check(code: &Code<'_>, declaration: &Declaration, to: &WorkPath) -> Result<()
         {
             format!("is a {}, which is found by where it stands. Use `move_file` or `replace_text`", declaration.kind)
         }
-        None if pattern!(r"^(?:if __name__|if (?:\w+\.)?TYPE_CHECKING|with |for |while )").is_match(statement) => {
+        None if pattern!(r"^(?:if __name__|if (?:\w+\.)?TYPE_CHECKING|with |for |while |\{)").is_match(statement)
+            || code.family == Family::JavaScript && pattern!(r"^(?:if|try|switch|for|do)\b").is_match(statement) =>
+        {
             format!("is declared in a block that {to} could not share. Use `replace_text`")
         }
         None => return Ok(()),

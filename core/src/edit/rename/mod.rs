@@ -8,15 +8,18 @@ mod plan;
 pub mod target;
 mod trial;
 
+use std::cell::LazyCell;
+
 pub use local::at;
 use pillion_analysis::Analysis;
 use pillion_analysis::graph::{self, Link};
 use pillion_analysis::references::{Candidate, CrossCheck, Missed, Odds, Site, Sources, Survey, twins};
+use pillion_analysis::search::{is_distinctive, words_in};
 use pillion_analysis::symbol::Symbol;
-use pillion_syntax::Family;
+use pillion_syntax::{Family, Tokens};
 use pillion_workspace::servers::{Definition, FilePosition, Lookup, ServerError, ServerReply, Thoroughness};
 use pillion_workspace::words::{clip, some_of};
-use pillion_workspace::{Error, Result};
+use pillion_workspace::{Document, Error, Result};
 use plan::Plan;
 
 use super::draft::Draft;
@@ -70,9 +73,30 @@ pub fn rename(draft: &mut Draft, symbol: &Symbol, new: &str) -> Result<()> {
     }
 
     draft.notes.extend(plan.kept_exports());
+    draft.notes.extend(left_in_comments(&plan, &survey, &missed));
     draft.note_unseen(&missed.describe(&sources));
     draft.renamed.push((old.to_owned(), new.to_owned()));
     perform(draft, &server, plan.into_operations()?)
+}
+
+/// Where a comment still has the old name, if that is no ordinary word and nothing else bears it.
+fn left_in_comments(plan: &Plan<'_>, survey: &Survey<'_>, missed: &Missed) -> Option<String> {
+    let graph = &survey.graph;
+    let mut declared = survey.documents.iter().flat_map(|document| graph.symbols_in(&document.path));
+    let has_namesake = declared.any(|it| {
+        graph.declaration(it).name == plan.old && survey.declared(it).is_some_and(|site| !plan.covers(&site))
+    });
+    let mut places = Vec::new();
+    for Document { path, text, .. } in survey.documents.iter().filter(|_| is_distinctive(plan.old) && !has_namesake) {
+        let sites = words_in(text, plan.old).map(|range| Site::new(path.clone(), text.clone(), range));
+        let is_listed = |site: &Site| missed.possible.iter().any(|it| it.holds(path, site.range.start));
+        let tokens = LazyCell::new(|| Tokens::of(path.as_str(), text));
+        let left = sites.filter(|it| !plan.covers(it) && !is_listed(it) && !tokens.is_code(it.range.start as u32));
+        let mut lines = Vec::from_iter(left.map(|site| text.line_of(site.range.start).to_string()));
+        lines.dedup();
+        places.extend((!lines.is_empty()).then(|| format!("{path}:{}", lines.join(","))));
+    }
+    (!places.is_empty()).then(|| format!("{} remains in comments or strings: {}", plan.old, some_of(places)))
 }
 
 fn as_name(new: &str) -> Result<&str> {

@@ -157,6 +157,9 @@ fn check_ownership(survey: &Survey<'_>, sources: &Sources<'_>, members: &[graph:
         if is_marked
             || is_implemented
             || is_special
+            || declaration.is_test
+                && !graph.rules(member.file).dynamic
+                && graph.family(member.file) != Some(pillion_syntax::Family::Jvm)
             || capture::library_member(survey, sources, member, &[&declaration.name]).is_some()
         {
             let (name, path) = (&declaration.qualified, graph.path(member));

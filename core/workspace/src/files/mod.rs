@@ -182,7 +182,10 @@ impl Files {
             let is_rule = path.file_name().and_then(|name| name.to_str()).is_some_and(walk::is_rule);
             let is_misnamed =
                 |path: &&Path| path.strip_prefix(self.root.as_path()).is_ok_and(|it| it.to_str().is_none());
-            let nameable = path.ancestors().skip(usize::from(is_rule)).find(|path| !is_misnamed(path));
+            let nameable = path
+                .ancestors()
+                .skip(usize::from(is_rule))
+                .find(|path| !is_misnamed(path) && pillion_os::other_spelling(path).is_none());
             let Some(target) = nameable.and_then(|path| self.root.relative(path)) else { continue };
             if self.stamp(&target).is_some() && !path.is_dir() { &mut known } else { &mut to_walk }.insert(target);
         }
@@ -314,7 +317,7 @@ impl Files {
                 ChangeKind::Unignored
             }
             (None, _) => ChangeKind::Created,
-            _ if self.root.is_behind_link(path) => ChangeKind::Deleted,
+            _ if self.root.is_diverted(path) => ChangeKind::Deleted,
             // Another file there, which no rule hides, was made after the walk and is yet to be reported.
             _ if Entry::of(&self.root.join(path)).is_some_and(is_hidden) || is_unreadable() => ChangeKind::Ignored,
             _ => ChangeKind::Deleted,

@@ -38,10 +38,11 @@ pub fn replacement(text: &Text, range: Range<usize>, new: &str) -> Vec<Splice> {
 
 /// The ending of the line that holds `offset`; for a last line without one, the usual ending.
 pub fn ending_at(text: &Text, offset: usize) -> &'static str {
-    match memchr::memchr(b'\n', &text.as_bytes()[offset..]) {
-        Some(distance) if text[..offset + distance].ends_with('\r') => "\r\n",
-        Some(_) => "\n",
-        None => text.line_ending(),
+    let line = text.line_of(offset);
+    match &text[text.line_range(line, line)] {
+        line if line.ends_with("\r\n") => "\r\n",
+        line if line.ends_with('\n') => "\n",
+        _ => text.line_ending(),
     }
 }
 

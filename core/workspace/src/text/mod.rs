@@ -26,6 +26,7 @@ struct Inner {
     string: String,
     line_starts: OnceLock<Vec<u32>>,
     position_line_starts: OnceLock<Vec<u32>>,
+    line_ending: OnceLock<&'static str>,
     digest: OnceLock<Digest>,
 }
 
@@ -77,8 +78,10 @@ impl Text {
 
     /// The ending that most lines have.
     pub fn line_ending(&self) -> &'static str {
-        let crlf_count = memchr::memmem::find_iter(self.as_bytes(), "\r\n").count();
-        if crlf_count * 2 > self.line_starts().len() - 1 { "\r\n" } else { "\n" }
+        self.0.line_ending.get_or_init(|| {
+            let crlf_count = memchr::memmem::find_iter(self.as_bytes(), "\r\n").count();
+            if crlf_count * 2 > self.line_starts().len() - 1 { "\r\n" } else { "\n" }
+        })
     }
 
     /// `other` as the editor of this text would hold it: with the same line endings, and a final one if this has one.

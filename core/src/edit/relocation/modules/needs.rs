@@ -36,6 +36,14 @@ pub fn bring(moving: &mut Move<'_>, needed: &Names, defers: bool) -> Result<()> 
         let is_spelled = |it: &&Import| it.name.is_some() || it.alias.is_some() || text.contains(&it.module);
         if code.family == Family::Python && imports.iter().any(is_spelled) {
             imports.retain(is_spelled);
+        } else if code.family == Family::Python
+            && own.is_empty()
+            && !imports.is_empty()
+            && imported(moving, target, name)
+                .iter()
+                .any(|it| it.module == *name && it.name.is_none() && it.within.is_none())
+        {
+            continue;
         }
         let is_plain = |import: &&Import| {
             let top = code.top_level(import.span).is_some_and(|it| code.rules.import_statements.has(it.kind));

@@ -1,0 +1,6 @@
+// The one function of Windows' bcryptprimitives.dll that Rust calls, for a Wine that lacks it.
+#include <windows.h>
+
+BOOLEAN NTAPI SystemFunction036(PVOID buffer, ULONG length);
+
+__declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE buffer, SIZE_T length) { return SystemFunction036(buffer, length); }
