@@ -71,7 +71,7 @@ fn python_takes_its_imports_along_and_every_importer_follows() {
         import os.path
 
         from .money.sums import total
-        from .rates import SURCHARGE
+        from .rates import RATE, SURCHARGE
 
 
         class Cart:

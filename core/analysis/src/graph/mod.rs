@@ -202,7 +202,8 @@ impl Graph {
 
     /// Everything declared inside a declaration, at any depth.
     pub fn descendants(&self, symbol: Symbol) -> impl Iterator<Item = Symbol> + '_ {
-        let later = self.symbols_of(symbol.file).skip(symbol.index as usize + 1);
+        let later = (symbol.index + 1..self.facts(symbol.file).outline.declarations.len() as u32)
+            .map(move |index| Symbol { index, ..symbol });
         later.take_while(move |other| self.lineage(*other).any(|outer| outer == symbol))
     }
 

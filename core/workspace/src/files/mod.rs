@@ -171,7 +171,8 @@ impl Files {
             self.watching.watcher.iter().for_each(|watcher| watcher.retain(&|_| false));
         }
         let mut to_walk = self.reread_repositories();
-        to_walk.extend(self.deferred.lock().extract_if(.., |path| !reserved.contains(path)));
+        let as_listed = |path: WorkPath| self.root.other_spelling(&path).and_then(|it| it.parent()).unwrap_or(path);
+        to_walk.extend(self.deferred.lock().extract_if(.., |path| !reserved.contains(path)).map(as_listed));
         // With no watch at all, the root was gone or is another folder.
         let drained = self.watching.watcher().map(Watcher::drain).filter(|_| self.watch_count() != Some(0));
         let Some(Drained::Complete(paths)) = drained else {
