@@ -79,7 +79,8 @@ jobs:
         with:
           name: dist
           path: dist
-      - uses: actions/setup-go@v6
+      - &go
+        uses: actions/setup-go@v6
         with:
           go-version: "1.26"
           cache: false
@@ -91,9 +92,33 @@ jobs:
       - if: runner.os == 'Windows'
         run: powershell -ExecutionPolicy Bypass -File dist/install.ps1 -To installed && installed/pillion.exe --version
 
+  scenarios:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          # The endurance tests read Linux's /proc, and the groups that Windows leaves out run `sh`.
+          - { runner: macos-15, filter: "--skip endurance::" }
+          - { runner: windows-2025, filter: "reading:: index:: memory:: refactoring:: history::revert history::spelling" }
+    runs-on: ${{ matrix.runner }}
+    env:
+      RUSTUP_TOOLCHAIN: "1.95"
+      FILTER: ${{ matrix.filter }}
+    steps:
+      - run: git config --global core.autocrlf false
+      - *checkout
+      - *node
+      - *go
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component rust-analyzer,rust-src,rustfmt
+      - run: go install golang.org/x/tools/gopls@v0.20.0 && scripts/install-node-modules tests
+      - name: Run the scenarios, skipping those that lack their program
+        run: |
+          read -ra filter <<<"$FILTER"
+          env -u CI cargo test --locked --test scenarios -- "${filter[@]}"
+
   publish:
     if: github.ref_type == 'tag'
-    needs: try
+    needs: [try, scenarios]
     runs-on: ubuntu-24.04
     permissions:
       contents: write

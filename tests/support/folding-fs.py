@@ -1,3 +1,4 @@
+#!/usr/bin/python3
 """Mounts a folder so that it folds case and Unicode as APFS does, and keeps each name as it was made.
 
 Usage: folding-fs.py FOLDER MOUNT_POINT. It needs Debian's python3-fusepy.

@@ -125,7 +125,7 @@ fn counts(graph: &Graph, symbol: Symbol, file: FileId, offset: u32, but_for_test
         outer == symbol || own.kind.is_type() && is_extension
     });
     let is_test = is_test_code(graph, file, within) && !is_test_code(graph, symbol.file, Some(symbol));
-    !is_own && !(but_for_tests && is_test)
+    !(is_own || but_for_tests && is_test)
 }
 
 fn is_test_code(graph: &Graph, file: FileId, within: Option<Symbol>) -> bool {

@@ -10,6 +10,8 @@ pub struct Code<'a> {
     pub text: &'a Text,
     /// The text whose quotes and semicolons new code follows.
     pub model: &'a str,
+    /// Whether a top-level module is the project's own.
+    pub is_own_module: &'a dyn Fn(&str) -> bool,
     pub tokens: Tokens<'a>,
     pub facts: FileFacts,
     pub family: Family,
@@ -27,7 +29,7 @@ impl<'a> Code<'a> {
             )));
         };
         let (tokens, facts) = (Tokens::of(path, text), pillion_syntax::analyze(path, text));
-        Ok(Code { path, text, model: text, tokens, facts, family, rules })
+        Ok(Code { path, text, model: text, is_own_module: &|_| false, tokens, facts, family, rules })
     }
 
     pub fn slice(&self, span: Span) -> &'a str {

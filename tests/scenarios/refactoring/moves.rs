@@ -554,3 +554,12 @@ fn rust_loses_a_whole_list_of_imports() {
     project.ok("move_symbol", to(&["open"], "src/b.rs"));
     assert_eq!(project.read("src/a.rs"), "pub fn stay() {}\n");
 }
+
+#[test]
+fn python_sets_a_librarys_import_between_the_standard_ones_and_its_own() {
+    let project = Project::new(
+        "//- src/shop/__init__.py\n//- a.py\nimport pytest\n\nskip = pytest.skip\n//- b.py\nimport sys\n\nimport shop",
+    );
+    project.ok("move_symbol", to(&["skip"], "b.py"));
+    assert!(project.read("b.py").starts_with("import sys\n\nimport pytest\n\nimport shop\n"));
+}

@@ -98,12 +98,15 @@ impl Item {
     }
 
     /// A blank line sets off the imports of the standard library, of others and of the project itself.
-    pub fn section(&self, family: Family) -> u8 {
+    pub fn section(&self, code: &Code<'_>) -> u8 {
         let head = self.module.split(['/', ':']).next().unwrap_or_default();
-        match family {
+        let package = head.split('.').next().unwrap_or_default();
+        match code.family {
             Family::Go => u8::from(head.contains('.')),
             Family::Python if self.module == "__future__" => 0,
-            Family::Python => 1 + u8::from(self.module.starts_with('.')),
+            Family::Python if package.is_empty() => 4,
+            Family::Python if code.rules.standard_modules.has(package) => 1,
+            Family::Python => 2 + u8::from((code.is_own_module)(package)),
             Family::Rust if matches!(head, "std" | "core" | "alloc") => 0,
             Family::Rust => 1 + u8::from(matches!(head, "crate" | "self" | "super")),
             Family::Jvm => 2 * u8::from(self.keywords == "import") + u8::from(!self.module.starts_with("java")),

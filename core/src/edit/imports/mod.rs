@@ -72,7 +72,12 @@ fn edit(
     let script = script.or_else(|| Script::all(path.as_str(), &file).pop());
     let script = script.ok_or_else(|| Error::refused(format!("{path} has no script to hold an import. Add one.")))?;
     let text = Text::from(script.text());
-    let mut code = Code::of(&script.path, &text)?;
+    let root = draft.call.workspace.root.clone();
+    let is_own_module = |name: &str| {
+        let mut folders = path.and_above().skip(1).map(|folder| root.join(&folder)).flat_map(|it| [it.join("src"), it]);
+        folders.any(|folder| folder.join(name).is_dir() || folder.join(format!("{name}.py")).is_file())
+    };
+    let mut code = Code { is_own_module: &is_own_module, ..Code::of(&script.path, &text)? };
     if code.facts.imports.iter().all(|import| import.module.is_empty()) {
         code.model = model;
     }

@@ -123,13 +123,13 @@ fn in_order(code: &Code<'_>, present: &[Present<'_>], new: &Item) -> Option<Vec<
             Family::Jvm => format!("{}.{}", item.module, item.text),
             _ => format!("{} {}", item.module, item.text).to_lowercase(),
         };
-        (item.section(code.family), is_later, path)
+        (item.section(code), is_later, path)
     };
-    let own = Vec::from_iter(present.iter().filter(|it| it.item.section(code.family) == new.section(code.family)));
+    let own = Vec::from_iter(present.iter().filter(|it| it.item.section(code) == new.section(code)));
     let rivals = if own.is_empty() { present.iter().collect() } else { own };
     let previous = rivals.iter().rfind(|it| key(&it.item) <= key(new));
     let neighbour = previous.or(rivals.first())?;
-    let gap = if neighbour.item.section(code.family) == new.section(code.family) { "" } else { "\n" };
+    let gap = if neighbour.item.section(code) == new.section(code) { "" } else { "\n" };
     let mut span = neighbour.statement.span;
     if code.family == Family::Go {
         let (old, new) = (code.slice(neighbour.span), new.write(code));

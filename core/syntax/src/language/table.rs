@@ -153,6 +153,8 @@ pub struct Refactoring {
     pub omitted: Option<&'static str>,
     /// Code whose value depends on the file that it stands in.
     pub located: NamePatterns,
+    /// The standard library's, whose imports stand apart.
+    pub standard_modules: NamePatterns,
     /// Declarations that are called without being named.
     pub entry_points: NamePatterns,
     /// Decorators that hand their declaration to nobody.
