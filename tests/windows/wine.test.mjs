@@ -5,6 +5,7 @@ import { cpSync, existsSync, openSync, readFileSync, renameSync, writeFileSync }
 import { basename, dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { test } from "node:test";
+import { editorOf } from "../support/editor.mjs";
 import { checkout, eventually, folder, run } from "../support/scratch.mjs";
 import { binary, hold, node, onZ, project } from "./wine.mjs";
 
@@ -111,20 +112,11 @@ test("the bridge serves an agent, whose edit pyright checks", async (t) => {
 
 test("the proxy answers an editor in its own spelling of a drive, and an agent reads its unsaved text", async (t) => {
   const { onDrive, start, ok } = project(t, SHOP, {});
-  const [proxy, rootUri] = [start(binary, "lsp", "--", "pyright-langserver", "--stdio"), `file:///p%3A/${encodeURI(onDrive.slice(3))}`];
-  let heard = "";
-  proxy.stdout.on("data", (data) => (heard += data));
-  const send = (message) => {
-    const body = JSON.stringify({ jsonrpc: "2.0", ...message });
-    proxy.stdin.write(`Content-Length: ${Buffer.byteLength(body)}\r\n\r\n${body}`);
-  };
-  const messages = () => heard.split(/Content-Length: \d+\r\n\r\n/).filter((body) => body.endsWith("}")).map((body) => JSON.parse(body));
-  const ask = (id, method, params) => send({ id, method, params }) ?? eventually(method, () => messages().find((it) => it.id === id && !it.method));
-  await ask(1, "initialize", { processId: null, rootUri, capabilities: {} });
-  send({ method: "initialized", params: {} });
+  const [editor, rootUri] = [editorOf(start(binary, "lsp", "--", "pyright-langserver", "--stdio")), `file:///p%3A/${encodeURI(onDrive.slice(3))}`];
+  await editor.initialize(rootUri);
   const textDocument = { uri: `${rootUri}/shop/order.py`, languageId: "python", version: 1, text: `${SHOP["shop/order.py"]}unsaved = 1\r\n` };
-  send({ method: "textDocument/didOpen", params: { textDocument } });
-  const { result } = await ask(2, "textDocument/definition", { textDocument, position: { line: 2, character: 7 } });
+  editor.notify("textDocument/didOpen", { textDocument });
+  const result = await editor.request("textDocument/definition", { textDocument, position: { line: 2, character: 7 } });
   assert.equal(result[0].uri, `${rootUri}/shop/cart.py`);
   assert.match(ok("grep", { query: "unsaved =" }), /shop\/order.py/);
 });

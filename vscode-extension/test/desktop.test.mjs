@@ -350,6 +350,27 @@ check("the person keeps one of a shell's hunks, undoes one and edits the third, 
   await editor.command("File: Revert File");
 });
 
+check("a checkpoint's files follow a shell, its diff outlives a reload, and Revert asks about the shell", async () => {
+  await call("checkpoint", { note: "before the shell" });
+  editor.write({ "shop/lib/first.txt": "first\n" });
+  await editor.command("Pillion: Focus on Timeline View");
+  await editor.row("before the shell").locator(".monaco-tl-twistie").click();
+  await editor.row(/^first\.txt\s*lib$/).waitFor();
+  editor.write({ "shop/lib/second.txt": "second\n" });
+  await editor.row(/^second\.txt\s*lib$/).waitFor();
+
+  await editor.row("before the shell").click();
+  const entry = editor.page.locator(".multiDiffEntry", { hasText: "second.txt" });
+  await entry.waitFor();
+  await Promise.all([editor.page.waitForEvent("load"), editor.command("Developer: Reload Window")]);
+  await entry.waitFor();
+
+  await editor.pressInRow("before the shell", "Revert");
+  await editor.page.getByRole("button", { name: "Revert All" }).click();
+  await eventually(() => assert.ok(!fs.existsSync(editor.path("shop/lib/second.txt"))));
+  await editor.command("View: Close All Editors");
+});
+
 check("a multi-root window serves each worktree, by whatever path it was opened", async () => {
   await editor.project("admin", {
     "web/tsconfig.json": SHOP["tsconfig.json"],

@@ -563,3 +563,14 @@ fn python_sets_a_librarys_import_between_the_standard_ones_and_its_own() {
     project.ok("move_symbol", to(&["skip"], "b.py"));
     assert!(project.read("b.py").starts_with("import sys\n\nimport pytest\n\nimport shop\n"));
 }
+
+#[test]
+fn a_barrels_cycle_stops_no_type_and_no_move_to_what_it_passes_on() {
+    let project = Project::new(
+        "//- all.ts\nexport * from './a';\nexport * from './b';\nexport * from './c';\n\
+         //- a.ts\nimport { die, State } from './all';\nexport type Draft = State[];\nexport function stop() { die(); }\n\
+         //- b.ts\nexport function die() {}\n//- c.ts\nexport interface State {}",
+    );
+    project.ok("move_symbol", to(&["Draft", "stop"], "b.ts"));
+    assert!(project.read("b.ts").starts_with("import { State } from './all';\n"), "{}", project.read("b.ts"));
+}

@@ -204,3 +204,15 @@ fn many_errors_of_one_cause_name_the_op_that_mends_them() {
         project.ok("replace_text", json!({ "path": "a.py", "oldText": new, "newText": "total(a)" }));
     }
 }
+
+#[test]
+fn typescript_refuses_a_method_that_overrides_a_librarys() {
+    require!("typescript-language-server");
+    let project = patient(
+        "//- tsconfig.json\n{ \"compilerOptions\": { \"target\": \"es2020\" } }\n\
+         //- a.ts\nexport class Cart extends Map {\n  clear() {}\n  own() {}\n}\nnew Cart().own();",
+    );
+    let add = |symbol| json!({ "symbol": symbol, "parameters": ["n: number"], "argument": "1" });
+    assert_refused(&project, "change_signature", add("Cart.clear"), &["a library or the language calls it with"]);
+    clean(&project, "change_signature", add("Cart.own"));
+}

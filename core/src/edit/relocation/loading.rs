@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use pillion_analysis::graph::Graph;
 use pillion_analysis::index::FileId;
 use pillion_analysis::{Analysis, index};
-use pillion_syntax::{Family, Import, Span, UseKind};
+use pillion_syntax::{Family, Import, Kind, Span, UseKind};
 use pillion_workspace::words::some_of;
 use pillion_workspace::{Result, pattern};
 
@@ -71,7 +71,13 @@ pub fn check_cycles(moving: &Move<'_>, draft: &Draft) -> Result<()> {
                 code.family == Family::Python || Item::read(&code, import).is_some_and(|it| it.loader.is_some());
             let is_module = graph.files_loaded(file, &import.module, None).last() != Some(loaded)
                 || import.name.is_none() && !import.wildcard;
-            let is_run = !import.reexport && graph.binding(file, import).is_some_and(|name| eager.contains_key(name));
+            let meant = graph.definitions_at(before.path(), import.span.start);
+            let is_erased = code.family == Family::JavaScript
+                && !meant.is_empty()
+                && meant.iter().all(|(it, _)| matches!(graph.declaration(*it).kind, Kind::Type | Kind::Interface));
+            let is_run = !import.reexport
+                && !is_erased
+                && graph.binding(file, import).is_some_and(|name| eager.contains_key(name));
             !old.contains(&(&import.name, &graph.snapshot()[*loaded].path)) && (is_copied && !is_module || is_run)
         };
         let fragile = Vec::from_iter(loads(&graph, file, &code).filter(is_fragile));

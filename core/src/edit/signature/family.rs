@@ -42,7 +42,13 @@ impl<'a> Family<'a> {
         let own =
             own.ok_or_else(|| Error::refused(format!("{} is in a file too large to parse. {BY_HAND}", symbol.id())))?;
         let members = members(&survey, own);
-        check_ownership(&survey, &sources, &members)?;
+        // tsserver counts the member that a method overrides among its references, also a library's.
+        let is_foreign = |found| Site::of(found).is_none_or(|site| !sources.is_the_projects(&site.path));
+        let is_inherited = survey.graph.family(own.file) == Some(pillion_syntax::Family::JavaScript)
+            && !survey.graph.foreign_supertypes(own).is_empty()
+            && !survey.graph.is_constructor(own)
+            && locations.iter().any(is_foreign);
+        check_ownership(&survey, &sources, &members, is_inherited)?;
 
         let mut sites = in_draft(draft, &locations);
         for other in members[1..].iter().filter_map(|other| survey.declared(*other)) {
@@ -143,7 +149,12 @@ fn has_same_types(survey: &Survey<'_>, one: graph::Symbol, other: graph::Symbol)
 }
 
 /// Refuses a method whose signature a library has set.
-fn check_ownership(survey: &Survey<'_>, sources: &Sources<'_>, members: &[graph::Symbol]) -> Result<()> {
+fn check_ownership(
+    survey: &Survey<'_>,
+    sources: &Sources<'_>,
+    members: &[graph::Symbol],
+    is_inherited: bool,
+) -> Result<()> {
     let graph = &survey.graph;
     for &member in
         members.iter().filter(|member| graph.overridden(**member).is_empty() && !graph.is_constructor(**member))
@@ -155,6 +166,7 @@ fn check_ownership(survey: &Survey<'_>, sources: &Sources<'_>, members: &[graph:
         let is_special =
             declaration.name.starts_with("__") && declaration.name.ends_with("__") && declaration.name != "__call__";
         if is_marked
+            || is_inherited
             || is_implemented
             || is_special
             || declaration.is_test

@@ -167,8 +167,12 @@ fn copy(moving: &mut Move<'_>, import: &Import) -> Result<()> {
             || is_same_head
             || !meant(source, import).is_empty() && meant(source, import) == meant(target, theirs)
     };
-    let theirs = imported(moving, target, name);
-    if name != "_" && !theirs.iter().all(|it| is_same(it)) || !declared(moving, target, name).is_empty() {
+    let (theirs, own) = (imported(moving, target, name), declared(moving, target, name));
+    // It came from the target, through a file that passes it on.
+    if meant(source, import).iter().any(|(it, _)| own.contains(it)) {
+        return Ok(());
+    }
+    if name != "_" && !theirs.iter().all(|it| is_same(it)) || !own.is_empty() {
         return Err(moving.clash(target, name));
     } else if theirs.is_empty() && name != "*" && name != "_" {
         let own = meant(source, import);
