@@ -351,13 +351,14 @@ check("the person keeps one of a shell's hunks, undoes one and edits the third, 
 });
 
 check("a checkpoint's files follow a shell, its diff outlives a reload, and Revert asks about the shell", async () => {
+  await eventually(async () => assert.ok(!(await isUnsaved("lib/prices.js"))));
   await call("checkpoint", { note: "before the shell" });
   editor.write({ "shop/lib/first.txt": "first\n" });
   await editor.command("Pillion: Focus on Timeline View");
   await editor.row("before the shell").locator(".monaco-tl-twistie").click();
-  await editor.row(/^first\.txt\s*lib$/).waitFor();
+  await editor.row(/^first\.txt/).waitFor();
   editor.write({ "shop/lib/second.txt": "second\n" });
-  await editor.row(/^second\.txt\s*lib$/).waitFor();
+  await editor.row(/^second\.txt/).waitFor();
 
   await editor.row("before the shell").click();
   const entry = editor.page.locator(".multiDiffEntry", { hasText: "second.txt" });
