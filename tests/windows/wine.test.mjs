@@ -32,6 +32,7 @@ test("an edit keeps CRLF, takes backslashes and either case of a drive letter, a
   ok("replace_text", replace("shop\\cart.py", "):\n    return", "):\n    prices = list(prices)\n    return"));
   assert.equal(read("shop/cart.py"), "def total(prices):\r\n    prices = list(prices)\r\n    return sum(prices)\r\n");
   for (const path of [`${onDrive}\\shop\\cart.py`, `${onDrive.toLowerCase()}/SHOP/cart.py`]) assert.match(ok("outline", { path }), /^shop\/cart.py/);
+  assert.match(ok("grep", { query: "return", glob: "shop/car?.py" }), /shop\/cart.py/);
   for (const path of ["C:\\windows\\win.ini", "..\\other.py"]) assert.match(err("outline", { path }), /outside the workspace/);
   ok("revert", UNDO);
   assert.equal(read("shop/cart.py"), CART);

@@ -12,9 +12,9 @@ pub fn other_spelling(path: &Path) -> Option<OsString> {
     if !cfg!(target_os = "linux") && !path.is_symlink() {
         return fs::canonicalize(path).ok()?.file_name().filter(|listed| *listed != name).map(OsString::from);
     }
-    // Linux gives a name back as it was asked for, and a listing is dear, so one is made only where a name can fold.
+    // Linux gives a name back as it was asked for, and a listing is dear, so one is made only where case folds.
     let twin = [name.to_ascii_uppercase(), name.to_ascii_lowercase()].into_iter().find(|twin| twin != name);
-    if name.is_ascii() && twin.is_none_or(|twin| folder.join(twin).symlink_metadata().is_err()) {
+    if twin.map_or(name.is_ascii(), |twin| folder.join(twin).symlink_metadata().is_err()) {
         return None;
     }
     let stamp = |path: &Path| path.symlink_metadata().ok().map(|metadata| FileStamp::of(&metadata));

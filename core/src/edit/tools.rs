@@ -95,7 +95,7 @@ pub fn change_signature(
     call: &Call,
     ChangeSignature { symbol, parameters, argument, options }: ChangeSignature,
 ) -> Result<Edited> {
-    single(call, signature(symbol, parameters, argument)?, formatted(options))
+    single(call, signature(symbol, Some(parameters), argument)?, formatted(options))
 }
 
 fn signature(symbol: SymbolArguments, parameters: Option<Vec<String>>, argument: Option<String>) -> Result<Action> {

@@ -51,7 +51,7 @@ fn bash_completes_commands_and_hosts() {
         );
         Run::of(project.program("bash").args(["-c", &line]).current_dir(&project.home), "").stdout
     };
-    assert_eq!(complete("pillion d", 1), "doctor diagnostics diff\n");
+    assert_eq!(complete("pillion d", 1), "doctor diagnostics diff delete\n");
     assert_eq!(complete("pillion init --client c", 3), "claude codex cursor\n");
     for shell in ["zsh", "fish", "powershell", "elvish"] {
         assert_has(&run(&project, &format!("completions {shell}"), 0), "doctor");

@@ -191,7 +191,7 @@ tools! {
     ChangeSignature = "change_signature", Writes {
         symbol: SymbolArguments,
         /// The whole new list. Each is an old parameter's name or number, `old -> new`, or a declaration.
-        parameters: Option<Vec<String>> = [takes_blank(), hint("the new list, of old names, `old -> new` or new declarations")],
+        parameters: Vec<String> = [required(), hint("the new list, of old names, `old -> new` or new declarations")],
         /// What each call passes for the new parameters, with commas between.
         argument: Option<String> = [hint("what calls pass for new parameters")],
         options: EditOptions,

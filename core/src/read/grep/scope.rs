@@ -44,7 +44,7 @@ impl Selection {
         for &entry in entries {
             match corpus.root().resolve(entry) {
                 Ok(path) if corpus.root().join(&path).exists() => paths.push(path),
-                Err(error) if !entry.contains('*') => return Err(error),
+                Err(error) if !entry.contains(['*', '?']) => return Err(error),
                 // What follows the root starts with `/`, which ties a pattern to the root.
                 _ => patterns.push(entry.strip_prefix(&*root).filter(|rest| rest.starts_with('/')).unwrap_or(entry)),
             }
