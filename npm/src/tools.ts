@@ -344,7 +344,7 @@ export interface ToolArguments {
     /** The file or folder that declares it. */
     path?: string | undefined;
     /** The whole new list. Each is an old parameter's name or number, `old -> new`, or a declaration. */
-    parameters?: ReadonlyArray<string> | undefined;
+    parameters: ReadonlyArray<string>;
     /** What each call passes for the new parameters, with commas between. */
     argument?: string | undefined;
     /** Refuse if a file that the edit touches has changed since this revision, such as `r7`. */
