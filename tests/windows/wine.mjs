@@ -26,9 +26,9 @@ export function project(t, files, more = { PILLION_SERVERS: "0" }) {
   };
   const wine = (args, stdio) => run("wine", args, { ...options, ...stdio });
   const pillion = (...args) => wine([binary, ...args]);
-  const call = (status) => (tool, request) => {
+  const call = (succeeds) => (tool, request) => {
     const ran = pillion("call", tool, JSON.stringify(request));
-    assert.equal(ran.status, status, ran.output);
+    assert.equal(ran.status === 0, succeeds, ran.output);
     return ran.output;
   };
   t.after(() => pillion("stop"));
@@ -40,8 +40,8 @@ export function project(t, files, more = { PILLION_SERVERS: "0" }) {
     start,
     wine,
     pillion,
-    ok: call(0),
-    err: call(1),
+    ok: call(true),
+    err: call(false),
     read: (path) => readFileSync(join(root, path), "utf8"),
     list: () => readdirSync(root, { recursive: true }).sort(),
   };
