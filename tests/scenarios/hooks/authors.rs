@@ -17,7 +17,12 @@ fn a_failed_command_is_the_agents_work_and_a_save_meanwhile_the_persons() {
     project.write("a.txt", "two\n");
     project.ok("log", json!({}));
     editor.append("b.txt", "mine\n");
-    editor.save("b.txt");
+    editor.sync();
+    project.ok("log", json!({}));
+    // The write is seen before the editor tells of it.
+    project.write("b.txt", editor.text("b.txt"));
+    project.ok("log", json!({}));
+    editor.notify("textDocument/didSave", editor.document("b.txt"));
     editor.sync();
     assert_eq!(chat.fire("PostToolUseFailure", command), "");
     project.write("c.txt", "later\n");

@@ -112,6 +112,7 @@ impl Workspace {
         for (path, kind) in on_disk {
             let origin = savers
                 .remove(&path)
+                .or_else(|| self.unannounced_saver(state, &path))
                 .map_or_else(|| state.spans.origin_of(&path), |name| (Author::Editor { name }, Cause::Save));
             let sighting =
                 Sighting::Disk { kind, entry: self.files.entry(&path), born: refreshed.born.get(&path).copied() };
@@ -182,6 +183,12 @@ impl Workspace {
         self.buffers.paths().iter().filter(|path| changed.contains(path)).for_each(|path| self.buffers.settle(path));
         news.absorb(self.buffers.take_news(|path| changed.contains(path)));
         (refreshed, news)
+    }
+
+    /// An editor tells of a save only after it. Until then, a file that has just got its unsaved text shows who wrote it.
+    fn unannounced_saver(&self, state: &SyncState, path: &WorkPath) -> Option<String> {
+        let (unsaved, (text, _)) = (state.unsaved.get(path)?, read_text(&self.root.join(path)).ok()?);
+        Some(self.buffers.view(path, Some(&text)).filter(|_| text.digest() == *unsaved)?.holder.name)
     }
 
     /// Records the saves that the disk no longer shows. Gives the editor whose save it does show.
