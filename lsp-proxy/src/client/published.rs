@@ -31,7 +31,7 @@ pub fn refresh(guard: &mut ServerGuard<'_>, paths: &[WorkPath]) -> Result<(Vec<W
             paths.iter().any(|path| status.heard(&query.file(path)) > Heard::Nothing)
         })?;
     }
-    await_heard(guard, paths, if always_publishes { deadline } else { deadline.min(Instant::now() + STRAGGLERS) })?;
+    insist(guard, paths, "", if always_publishes { deadline } else { deadline.min(Instant::now() + STRAGGLERS) })?;
 
     let heard = |path: &WorkPath| monitor.status(|status| status.heard(&query.file(path)));
     let Some(weakest) = paths.iter().map(heard).filter(|heard| *heard > Heard::Nothing).min() else {
@@ -58,6 +58,7 @@ pub fn await_heard(guard: &ServerGuard<'_>, paths: &[WorkPath], deadline: Instan
 }
 
 const QUIET: Duration = Duration::from_millis(400);
+const LONG_SILENCE: Duration = Duration::from_secs(8);
 const SECOND_REPORT: Duration = Duration::from_millis(100);
 /// How long after the first file's diagnostics those of the others may still be expected.
 const STRAGGLERS: Duration = Duration::from_secs(2);
@@ -78,12 +79,34 @@ fn recheck(guard: &ServerGuard<'_>, paths: &[WorkPath], deadline: Instant) -> Re
     };
     if matches!(guard.handle.server().recheck, Recheck::AppendNewline) {
         send("\n");
-        let heard = await_heard(guard, paths, deadline);
+        let heard = insist(guard, paths, "\n", deadline);
         send("");
-        return heard.map(drop);
+        return heard;
     }
     monitor.rechecking(|| paths.iter().for_each(|path| guard.session().touch(&query.file(path))));
     Ok(())
+}
+
+/// A server that reports only on changed text can drop a report when another message interrupts its check. So after a
+/// long silence it gets each such text again, which has `ending` appended.
+fn insist(guard: &ServerGuard<'_>, paths: &[WorkPath], ending: &str, deadline: Instant) -> Result<(), ServerError> {
+    let (query, mut silence) = (guard.query, LONG_SILENCE);
+    while matches!(guard.handle.server().recheck, Recheck::AppendNewline)
+        && Instant::now() + silence < deadline
+        && await_heard(guard, paths, Instant::now() + silence)? < paths.len()
+    {
+        for path in paths {
+            let file = query.file(path);
+            if guard.handle.monitor.status(|status| status.heard(&file)) == Heard::Nothing {
+                let (text, language) = (guard.documents()[path].text.clone(), guard.file_scope.language_id(path));
+                for ending in ["\n\n", ending] {
+                    guard.session().set_text(&file, &language, &format!("{}{ending}", text.as_str()));
+                }
+            }
+        }
+        silence *= 2;
+    }
+    await_heard(guard, paths, deadline).map(drop)
 }
 
 fn await_quiet(guard: &ServerGuard<'_>, period: Duration) -> Result<(), ServerError> {
