@@ -107,7 +107,7 @@ pub fn apply(
     );
     perform(draft, &server, value)?;
     if action.kind == "refactor.inline.variable" {
-        remove_inlined(draft, path, text[now].trim())?;
+        remove_inlined(draft, path, now.start, text[now].trim())?;
     }
     if ["refactor.extract", "refactor.inline"].iter().any(|kind| action.kind.starts_with(kind)) {
         try_out(&view, draft, &format!("{server}'s `{}` is not applied", action.title))?;
@@ -120,7 +120,7 @@ pub fn apply(
 }
 
 /// gopls inlines one use and leaves the variable, which Go then rejects if that use was the last.
-fn remove_inlined(draft: &mut Draft, path: &WorkPath, name: &str) -> Result<()> {
+fn remove_inlined(draft: &mut Draft, path: &WorkPath, at: usize, name: &str) -> Result<()> {
     let text = draft.text(path)?;
     let Some(code) = Code::of(path.as_str(), &text).ok().filter(|code| code.family == Family::Go) else {
         return Ok(());
@@ -134,7 +134,8 @@ fn remove_inlined(draft: &mut Draft, path: &WorkPath, name: &str) -> Result<()> 
         [declared] => code.tokens.around(declared).into_iter().find(is_sole),
         _ => None,
     };
-    let statements = code.facts.outline.declarations.iter().filter_map(|it| lone(it.body?));
+    let around = code.facts.outline.declarations.iter().filter(|it| it.span.range().contains(&at));
+    let statements = around.filter_map(|it| lone(it.body?));
     let cut = |statement: Node<'_>| Splice {
         range: removal(path.as_str(), &text, statement.span.range()),
         text: String::new(),
