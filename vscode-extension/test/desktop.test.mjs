@@ -354,6 +354,8 @@ check("a checkpoint's files follow a shell, its diff outlives a reload, and Reve
   await eventually(async () => assert.ok(!(await isUnsaved("lib/prices.js"))));
   await call("checkpoint", { note: "before the shell" });
   editor.write({ "shop/lib/first.txt": "first\n" });
+  // The list draws only the rows that fit, and the focus scrolls it to the row that was chosen last.
+  await editor.page.setViewportSize({ width: 1200, height: 2000 });
   await editor.command("Pillion: Focus on Timeline View");
   await editor.row("before the shell").locator(".monaco-tl-twistie").click();
   await editor.row(/^first\.txt/).waitFor();
