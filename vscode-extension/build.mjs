@@ -31,6 +31,16 @@ function licences({ inputs }) {
   return [...own, ...bundled].join("\n\n---\n\n");
 }
 
+/** esbuild would copy all of VS Code's API for each module that imports it as a namespace, which slows activation. */
+const sharedApi = {
+  name: "shared-api",
+  setup: (bundler) =>
+    bundler.onLoad({ filter: /\.ts$/ }, ({ path }) => ({
+      loader: "ts",
+      contents: readFileSync(path, "utf8").replace('* as vscode from "vscode"', 'vscode = require("vscode")'),
+    })),
+};
+
 const stage = mkdtempSync(join(tmpdir(), "pillion-vsix-"));
 try {
   const entry = isWeb ? "web" : "desktop";
@@ -41,6 +51,7 @@ try {
     platform: isWeb ? "browser" : "node",
     alias: { "pillion-engine": "./engine/target/bound/engine.js" },
     external: ["vscode"],
+    plugins: [sharedApi],
     format: "cjs",
     target: "es2023",
     bundle: true,

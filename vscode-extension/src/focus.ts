@@ -1,5 +1,6 @@
 // Tells the daemon what the person is looking at, and shows them a place for an agent.
 import * as vscode from "vscode";
+import { fromRange } from "./providers/convert";
 import type { Worktree } from "./worktree";
 
 const AFTER_MOVE_MS = 50;
@@ -18,10 +19,9 @@ export function reportFocus(worktree: Worktree, send: (focus: object) => unknown
     const editor = last && !last.document.isClosed && isOwn(last.document.uri) ? last : undefined;
     const inputs = vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs.map(({ input }) => input));
     const files = inputs.filter((input) => input instanceof vscode.TabInputText).filter(({ uri }) => isOwn(uri));
-    const plain = ({ line, character }: Position) => ({ line, character });
     send({
       textDocument: editor && { uri: editor.document.uri.toString() },
-      range: editor && { start: plain(editor.selection.start), end: plain(editor.selection.end) },
+      range: editor && fromRange(editor.selection),
       tabs: files.map(({ uri }) => worktree.pathOf(uri)),
     });
   }

@@ -12,3 +12,6 @@ export function reasonOf(error: unknown): string {
 export function plain(text: string): string {
   return text.replaceAll("](", "]\u200b(");
 }
+
+/** A reply's verdict, without its details. */
+export const headline = (text: string): string => text.split(/ · |\n/)[0] ?? text;

@@ -1,4 +1,4 @@
-// Takes the pictures in docs/images, and prints the activation time that VS Code reports for each of a few windows.
+// Takes the pictures in docs/images.
 import assert from "node:assert/strict";
 import path from "node:path";
 import { Editor, eventually } from "./harness.mjs";
@@ -44,21 +44,6 @@ try {
     await page.locator(`.monaco-workbench.${theme}`).waitFor();
     await editor.row(/^cart\.ts/).hover();
     await editor.screenshot(`vscode-${colorScheme}`);
-  }
-
-  await editor.command("File: Save All Files");
-  // The list draws only the rows that fit.
-  await page.setViewportSize({ width: 1100, height: 2000 });
-  for (let window = 0; window < 3; window++) {
-    await editor.command("Developer: Show Running Extensions");
-    console.log(
-      await page
-        .locator(".runtime-extensions-editor .monaco-list-row", { hasText: "Pillion" })
-        .locator(".activation-time")
-        .innerText(),
-    );
-    await page.reload();
-    await page.locator(".statusbar-item", { hasText: "Pillion: 1 server" }).waitFor();
   }
 } finally {
   await editor.stop();

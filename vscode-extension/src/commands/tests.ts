@@ -1,5 +1,6 @@
 // Runs the tests that uncommitted changes can reach, and shows the results in the Testing view.
 import * as vscode from "vscode";
+import { headline } from "../words";
 import type { Worktree } from "../worktree";
 import type { Worktrees } from "../worktrees";
 import { command } from "./register";
@@ -126,7 +127,7 @@ async function run(
       const again = await runOnce({ files: mended.map(({ path, name }) => (name ? `${path}::${name}` : path)) });
       if (report.isNeedless || again.data.verdict === "failed") ({ data: report, text } = again);
     }
-    top.description = text.split(/ · |\n/)[0];
+    top.description = headline(text);
     failedLast.set(
       top,
       [...failed.values()].map(({ test }) => test),

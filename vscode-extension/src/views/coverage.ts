@@ -1,7 +1,8 @@
 // Records coverage, and shows it: a lens with each function's tests, and a hint on a changed function that has none.
 import * as vscode from "vscode";
 import { command, inform } from "../commands/register";
-import { count } from "../words";
+import { toRange } from "../providers/convert";
+import { count, headline } from "../words";
 import type { Worktree } from "../worktree";
 import type { Worktrees } from "../worktrees";
 
@@ -22,8 +23,6 @@ interface Recording {
   error?: { message: string };
 }
 
-const rangeOf = ({ start, end }: Range) => new vscode.Range(start.line, start.character, end.line, end.character);
-
 export function registerCoverage(worktrees: Worktrees): vscode.Disposable[] {
   const hints = vscode.languages.createDiagnosticCollection("pillion");
   const changed = new vscode.EventEmitter<void>();
@@ -38,13 +37,13 @@ export function registerCoverage(worktrees: Worktrees): vscode.Disposable[] {
 
   async function provideCodeLenses(document: vscode.TextDocument): Promise<vscode.CodeLens[] | undefined> {
     const lenses = await ask<{ range: Range; command: vscode.Command }[]>("textDocument/codeLens", document);
-    return lenses?.map((lens) => new vscode.CodeLens(rangeOf(lens.range), lens.command));
+    return lenses?.map((lens) => new vscode.CodeLens(toRange(lens.range), lens.command));
   }
 
   async function hint({ document }: vscode.TextEditor): Promise<void> {
     const report = await ask<{ items: { range: Range; message: string }[] }>("textDocument/diagnostic", document);
     const shown = report?.items.map(
-      ({ range, message }) => new vscode.Diagnostic(rangeOf(range), message, vscode.DiagnosticSeverity.Hint),
+      ({ range, message }) => new vscode.Diagnostic(toRange(range), message, vscode.DiagnosticSeverity.Hint),
     );
     if (shown?.length || hints.has(document.uri)) hints.set(document.uri, shown?.length ? shown : undefined);
   }
@@ -117,5 +116,3 @@ async function record(worktree: Worktree, install: boolean): Promise<void> {
   });
   inform(`Recorded ${count(reply.data.recorded ?? 0, "test")}; ${headline(reply.text)}`);
 }
-
-const headline = (text: string) => text.split(/ · |\n/)[0] ?? text;
