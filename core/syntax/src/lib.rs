@@ -14,6 +14,7 @@ mod query;
 mod scan;
 mod script;
 mod shorthand;
+mod tables;
 mod tokens;
 mod tree;
 
@@ -68,7 +69,7 @@ fn read(path: &str, source: &str, depth: Depth) -> FileFacts {
 
 fn read_as(language: &Language, path: &str, source: &str, depth: Depth) -> FileFacts {
     let outline = match &language.reader {
-        Reader::Grammar(grammar) => match Parsed::new(grammar, source, depth) {
+        Reader::Grammar(grammar) => match Parsed::for_facts(grammar, source, depth) {
             Ok(parsed) => return parsed.facts(language, is_test_path(path), depth),
             Err(reason) => Outline { cut: Some(reason.to_string()), ..scan::outline(source) },
         },

@@ -1,5 +1,7 @@
 //! The plain code around a place in a file, so that it can be edited as if it were the whole file.
 
+use std::rc::Rc;
+
 use crate::language::embedded::{Embedded, Host};
 use crate::{Language, Span};
 
@@ -9,31 +11,33 @@ pub struct Script<'a> {
     pub path: String,
     source: &'a str,
     /// With this script's span in its code.
-    embedded: Option<(Embedded, Span)>,
+    embedded: Option<(Rc<Embedded>, Span)>,
 }
 
 impl<'a> Script<'a> {
     pub fn around(path: &str, source: &'a str, offset: u32) -> Self {
-        let host = Language::of_file(path, source).and_then(Language::host);
-        let embedded = host.map(|host| Embedded::read(host, source)).and_then(|embedded| {
-            let (_, code) = *embedded.scripts.iter().find(|(file, _)| file.range().contains(&(offset as usize)))?;
-            Some((embedded, code))
-        });
-        let is_markup = host.is_some() && embedded.is_none();
-        Script {
-            path: if is_markup { path.to_owned() } else { Language::path_for_code(path, source) },
-            source,
-            embedded,
+        let holds = |script: &(Span, Script)| script.0.range().contains(&(offset as usize));
+        match Script::embedded_in(path, source) {
+            None => Script { path: Language::path_for_code(path, source), source, embedded: None },
+            Some(scripts) => match scripts.into_iter().find(holds) {
+                Some((_, script)) => script,
+                None => Script { path: path.to_owned(), source, embedded: None },
+            },
         }
     }
 
     /// In source order.
     pub fn all(path: &str, source: &'a str) -> Vec<Self> {
-        let Some(host) = Language::of_file(path, source).and_then(Language::host) else {
-            return vec![Script::around(path, source, 0)];
-        };
-        let scripts = Embedded::read(host, source).scripts.into_iter();
-        scripts.map(|(file, _)| Script::around(path, source, file.start)).filter(Script::is_embedded).collect()
+        let Some(scripts) = Script::embedded_in(path, source) else { return vec![Script::around(path, source, 0)] };
+        scripts.into_iter().filter(|(file, _)| file.start < file.end).map(|(_, script)| script).collect()
+    }
+
+    /// Each with its span in the file. None for a file of plain code.
+    fn embedded_in(path: &str, source: &'a str) -> Option<Vec<(Span, Self)>> {
+        let embedded = Rc::new(Embedded::read(Language::of_file(path, source)?.host()?, source));
+        let path = Language::path_for_code(path, source);
+        let script = |code| Script { path: path.clone(), source, embedded: Some((embedded.clone(), code)) };
+        Some(embedded.scripts.iter().map(|(file, code)| (*file, script(*code))).collect())
     }
 
     pub fn is_embedded(&self) -> bool {

@@ -122,7 +122,7 @@ impl<'a> Tokens<'a> {
     /// A hash of the code in `span` but outside `holes`, equal for two versions that differ only in comments,
     /// docstrings and layout. Comments that a compiler or test runner reads count as code, and so does indentation
     /// that changes the structure. So do markup and, with no grammar, every byte.
-    /// Not stable between builds: do not store it.
+    /// It may differ between builds, which makes a stored one look changed.
     pub fn fingerprint(&self, span: Span, holes: &[Span]) -> u64 {
         let mut holes = holes.to_vec();
         holes.sort_unstable();

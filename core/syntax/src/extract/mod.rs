@@ -47,9 +47,19 @@ pub(crate) struct Parsed<'a> {
 impl<'a> Parsed<'a> {
     /// Fails with the reason why the text was not parsed.
     pub fn new(grammar: &Grammar, source: &'a str, depth: Depth) -> Result<Self, NotParsed> {
+        Parsed::of_masked(grammar, source, source, depth)
+    }
+
+    /// Its tree may lack what holds no name. An outline alone is also asked for its syntax errors, so it lacks nothing.
+    pub fn for_facts(grammar: &Grammar, source: &'a str, depth: Depth) -> Result<Self, NotParsed> {
+        let masked = if depth == Depth::Everything { crate::tables::without_rows(source) } else { source.into() };
+        Parsed::of_masked(grammar, source, &masked, depth)
+    }
+
+    fn of_masked(grammar: &Grammar, source: &'a str, masked: &str, depth: Depth) -> Result<Self, NotParsed> {
         let language = grammar.language();
-        let mut tree = Tree::parse(&language, source)?;
-        if let Some(masked) = grammar.without_blind_spots(source, !tree.errors.is_empty())
+        let mut tree = Tree::parse(&language, masked)?;
+        if let Some(masked) = grammar.without_blind_spots(masked, !tree.errors.is_empty())
             && let Ok(second) = Tree::parse(&language, &masked)
             && second.damage() <= tree.damage()
         {
