@@ -1,6 +1,5 @@
 //! The variables that a project's commands get: the caller's, then the project's own.
 
-use std::iter::successors;
 use std::path::{Path, PathBuf};
 
 use pillion_os as os;
@@ -21,7 +20,7 @@ pub fn environment_for(task: &Task, folder: &WorkPath) -> Result<Environment> {
         leading.push(os::virtualenv_programs(&virtualenv));
         environment.set("VIRTUAL_ENV", virtualenv.to_string_lossy());
     }
-    let packages = and_above(folder).map(|folder| root.join(&folder).join("node_modules").join(".bin"));
+    let packages = folder.and_above().map(|folder| root.join(&folder).join("node_modules").join(".bin"));
     leading.extend(packages.filter(|programs| programs.is_dir()));
     if !leading.is_empty() {
         let inherited = environment.get("PATH").into_iter().flat_map(std::env::split_paths);
@@ -44,11 +43,6 @@ pub fn add_to_python_path(environment: &mut Environment, folder: &Path) -> Resul
 /// The nearest one at or above `folder`.
 pub fn virtualenv(root: &Root, folder: &WorkPath) -> Option<WorkPath> {
     let mut candidates =
-        and_above(folder).flat_map(|folder| VIRTUALENV_NAMES.iter().filter_map(move |name| folder.join(name)));
+        folder.and_above().flat_map(|folder| VIRTUALENV_NAMES.iter().filter_map(move |name| folder.join(name)));
     candidates.find(|candidate| root.join(candidate).join("pyvenv.cfg").is_file())
-}
-
-/// `folder`, then each folder that holds it, up to the root.
-pub fn and_above(folder: &WorkPath) -> impl Iterator<Item = WorkPath> + use<> {
-    successors(Some(folder.clone()), WorkPath::parent)
 }

@@ -46,6 +46,7 @@ impl Export {
         let folders: BTreeSet<WorkPath> = files.iter().flat_map(|(file, _)| file.and_above().skip(1)).collect();
         let installed = folders.iter().flat_map(|folder| INSTALLED.iter().filter_map(|name| folder.join(name)));
         let installed = installed.filter(|path| !folders.contains(path) && workspace.root.join(path).is_dir());
+        let installed = installed.filter(|path| !undone.iter().any(|difference| difference.path.is_within(path)));
         let mut wanted: BTreeMap<WorkPath, Source> =
             files.into_iter().map(|(path, stamp)| (path, Source::Disk(stamp))).collect();
         wanted.extend(installed.map(|path| (path, Source::Installed)));
@@ -70,6 +71,9 @@ impl Export {
                 && self.files.contains_key(&path)
             {
                 continue;
+            }
+            if let Some(link) = path.and_above().skip(1).find(|folder| root.join(folder.as_str()).is_symlink()) {
+                return Err(Error::unavailable(format!("{link} is a link in one version and a folder in the other")));
             }
             let content = match undone.iter().find(|it| matches!(source, Source::Blob(_)) && it.path == path) {
                 Some(difference) => Some(old_content(git, difference)?),

@@ -3,7 +3,7 @@
 use pillion_protocol::wire::Identity;
 use pillion_workspace::WorkPath;
 use pillion_workspace::provenance::{Certainty, Completeness, Provenance};
-use pillion_workspace::words::{clip, count};
+use pillion_workspace::words::{clip, count, first_of};
 use serde::{Deserialize, Serialize};
 
 use crate::discovery::group_by;
@@ -13,7 +13,7 @@ use crate::results::{TestId, TestResult};
 use crate::step::Step;
 
 /// How many failures a reply spells out.
-pub const SHOWN_FAILURES: usize = 10;
+const SHOWN_FAILURES: usize = 10;
 const SHOWN_COMMANDS: usize = 3;
 const COMMAND_BYTES: usize = 110;
 
@@ -386,12 +386,8 @@ impl Failure {
 }
 
 /// The first few, and how many more there are.
-pub fn list(items: &[impl ToString]) -> String {
-    let named: Vec<String> = items.iter().take(5).map(ToString::to_string).collect();
-    match items.len() - named.len() {
-        0 => named.join(", "),
-        others => format!("{} and {others} more", named.join(", ")),
-    }
+pub fn list(items: &[impl std::fmt::Display]) -> String {
+    first_of(5, items)
 }
 
 /// `3 tests failed, 9 passed`; after the verdict `passed`, just `12 tests`.

@@ -1,5 +1,7 @@
 //! What became of each test, by the runner's own word.
 
+use std::collections::HashMap;
+
 use pillion_analysis::affected::SelectedTest;
 use pillion_workspace::{WorkPath, pattern};
 use serde::{Deserialize, Serialize};
@@ -47,8 +49,7 @@ impl TestId {
             // A JVM report has no package before its class.
             let name =
                 test.scopes.first().and_then(|class| name.strip_prefix(&class.replace('$', "."))).unwrap_or(name);
-            let stem = pattern!(r"^([\w.:$]+)[\[(/]").captures(&self.name).map(|found| found.extract::<1>().1[0]);
-            [Some(&*self.name), stem].into_iter().flatten().any(|own| ends_alike(own, name.trim_start_matches('.')))
+            [&*self.name, self.stem()].into_iter().any(|own| ends_alike(own, name.trim_start_matches('.')))
         };
         self.path.as_ref().is_none_or(|path| *path == test.path)
             && (self.name.is_empty() || test.name.as_ref().is_none_or(is_named))
@@ -69,10 +70,43 @@ impl TestId {
 
     /// The word that the source has for it, or the last of a title.
     pub fn last_word(&self) -> &str {
-        let stem =
-            pattern!(r"^([\w.:$]+)[\[(/]").captures(&self.name).map_or(&*self.name, |found| found.extract::<1>().1[0]);
-        pattern!(r"\w+").find_iter(stem).last().map_or(stem, |word| word.as_str())
+        last_word(self.stem()).unwrap_or(self.stem())
     }
+
+    /// Without its case.
+    fn stem(&self) -> &str {
+        pattern!(r"^([\w.:$]+)[\[(/]").captures(&self.name).map_or(&self.name, |found| found.extract::<1>().1[0])
+    }
+}
+
+/// Finds a test's results without trying each of thousands.
+pub struct ResultsByName<'a> {
+    all: &'a [TestResult],
+    /// Under None are those whose name has no word.
+    by_last_word: HashMap<Option<&'a str>, Vec<&'a TestResult>>,
+}
+
+impl<'a> ResultsByName<'a> {
+    pub fn new(all: &'a [TestResult]) -> Self {
+        let mut by_last_word = HashMap::<_, Vec<_>>::new();
+        for result in all {
+            let mut words = Vec::from([&*result.id.name, result.id.stem()].map(last_word));
+            words.dedup();
+            words.into_iter().for_each(|word| by_last_word.entry(word).or_default().push(result));
+        }
+        ResultsByName { all, by_last_word }
+    }
+
+    pub fn of<'t>(&'t self, test: &'t SelectedTest) -> impl Iterator<Item = &'t TestResult> {
+        let word = test.name.as_deref().and_then(last_word);
+        let named = word.into_iter().flat_map(|word| [Some(word), None]).filter_map(|key| self.by_last_word.get(&key));
+        let unnamed = if word.is_none() { self.all } else { &[] };
+        named.flatten().copied().chain(unnamed).filter(|result| result.id.is_of(test))
+    }
+}
+
+fn last_word(name: &str) -> Option<&str> {
+    pattern!(r"\w+").find_iter(name).last().map(|word| word.as_str())
 }
 
 /// With a space for whatever a runner puts between the parts of a name.

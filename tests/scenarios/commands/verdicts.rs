@@ -173,3 +173,70 @@ fn an_edit_can_bring_the_lint_findings_on_its_own_lines() {
     let project = Project::new("//- package.json\n{ \"scripts\": { \"test\": \"xo --space && ava\" } }");
     assert_eq!(commands(&project, "check", json!({ "kind": "lint" })), "xo --space (from package.json)");
 }
+
+#[test]
+fn dating_a_failure_writes_nothing_through_a_link_to_installed_packages() {
+    require!("pytest", "git");
+    let project = Project::new("//- pytest.ini\n//- node_modules/x/i.js\nold\n//- test_a.py\ndef test_a(): assert 1");
+    project.commit("start");
+    project.git(&["rm", "-rq", "--cached", "node_modules"]);
+    project
+        .add("//- .gitignore\nnode_modules\n//- node_modules/x/i.js\npatched\n//- test_a.py\ndef test_a(): assert 0");
+    assert_has(&run(&project, "run_tests", json!({ "scope": "all" })).err(), &["1 test failed", "1 new"]);
+    assert_eq!(project.read("node_modules/x/i.js"), "patched\n");
+}
+
+#[test]
+fn a_run_that_pytest_aborts_fails_and_a_test_that_did_not_load_proves_nothing() {
+    require!("pytest", "git");
+    let project = Project::new(
+        "
+        //- pytest.ini
+        //- .gitignore
+        generated.py
+        //- generated.py
+        //- m.py
+        def is_up(): return True
+        //- test_m.py
+        import m, pytest
+        def test_m(): m.is_up() or pytest.exit('down', returncode=3)
+        ",
+    );
+    project.commit("start");
+    project.write("m.py", "def is_up(): return False\n");
+    assert!(run(&project, "run_tests", json!({})).err().starts_with("failed"));
+    project.write("test_new.py", "import generated\ndef test_new(): assert True\n");
+    let reply = run(&project, "run_tests", json!({ "file": "test_new.py", "withoutChange": true })).text;
+    assert_has(&reply, &["do not build", "lacks the files that git ignores"]);
+}
+
+#[test]
+fn all_of_a_recipe_runs_and_unittest_takes_a_folder_that_is_no_package() {
+    require!("pytest", "make", "python3");
+    let project = Project::new("//- pytest.ini\n//- test_a.py\ndef test_a(): pass");
+    for (rest, is_alone) in [("\n\tfalse\n", false), ("ifdef X\n\tfalse\nendif\n", false), ("\n# Next.\nx: y\n", true)]
+    {
+        project.write("Makefile", format!("test:\n\tpytest\n{rest}"));
+        assert_eq!(commands(&project, "check", json!({ "kind": "tests" })).contains("pytest"), is_alone, "{rest}");
+    }
+    let mut project = Project::new(
+        "//- requirements.txt\n//- tests/test_a.py\nimport unittest\nclass A(unittest.TestCase):\n  def test_a(self): pass",
+    );
+    let programs = project.home.join("programs");
+    std::fs::create_dir(&programs).unwrap();
+    let python = project.program("python3").args(["-c", "import sys; print(sys.executable, end='')"]).output().unwrap();
+    pillion_os::create_symlink(str::from_utf8(&python.stdout).unwrap().as_ref(), &programs.join("python3")).unwrap();
+    project.set_env("PATH", programs);
+    for target in ["tests", "tests/test_a.py"] {
+        assert_has(&run(&project, "check", json!({ "kind": "tests", "target": target })).ok(), &["1 test"]);
+    }
+}
+
+#[test]
+fn what_a_go_test_logs_is_no_result() {
+    require!("go");
+    let test =
+        r#"func TestA(t *testing.T) { t.Log("it said:\n--- FAIL: TestB (0.00s)\n    --- FAIL: TestB/c (0.00s)") }"#;
+    let project = Project::new(&format!("//- go.mod\nmodule m\n//- m_test.go\npackage m\nimport \"testing\"\n{test}"));
+    assert!(run(&project, "run_tests", json!({ "scope": "all" })).ok().starts_with("passed: 1 test"));
+}

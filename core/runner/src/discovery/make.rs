@@ -42,8 +42,11 @@ impl Toolchain for Make {
 /// A target that only starts pytest is run without make, so that pytest can report each test.
 fn as_pytest(site: &Site, target: &str) -> Option<Step> {
     let makefile = site.read(site.manifest);
-    let rule = pattern!(r"(?m)^([\w-]+): *\r?\n\t@?(?:python3? -m )?pytest((?: [\w./=-]+)*)\r?(?:\n\r?$|\z|\n\b)");
-    let arguments = rule.captures_iter(&makefile).find(|rule| &rule[1] == target)?.get(2)?.as_str();
+    let rule = pattern!(r"(?m)^([\w-]+): *\r?\n\t@?(?:python3? -m )?pytest((?: [\w./=-]+)*)\r?$");
+    let rule = rule.captures_iter(&makefile).find(|rule| &rule[1] == target)?;
+    // Blank lines, comments and conditionals do not end a recipe.
+    let ending = pattern!(r"\A(?:\s*\n#.*)*(?:\s*\z|\s*\n[\w.-][\w./ -]*[?+]?[:=])");
+    let arguments = rule.get(2).filter(|found| ending.is_match(&makefile[found.end()..]))?.as_str();
     let python =
         sites_at(site.analysis, &site.folder).into_iter().find(|it| it.toolchain.family() == Some(Family::Python))?;
     let pytest = python.command(CheckKind::Tests, &site.folder).filter(|step| step.reporter.is_some())?;

@@ -19,7 +19,7 @@ use pillion_syntax::{Family, Language, is_test_path};
 use pillion_workspace::disk::read_text;
 use pillion_workspace::{Result, Text, WorkPath, process};
 
-use crate::environment::{and_above, environment_for};
+use crate::environment::environment_for;
 use crate::step::{Instrument, Line, Step, path_argument};
 
 /// In order of precedence within one folder.
@@ -139,7 +139,7 @@ pub fn sites_under<'a>(analysis: &'a Analysis, folder: &WorkPath) -> Result<Vec<
 
 /// The projects that hold `path`, innermost first.
 pub fn sites_around<'a>(analysis: &'a Analysis, path: &WorkPath) -> Vec<Site<'a>> {
-    let sites: Vec<Site> = and_above(path).flat_map(|folder| sites_at(analysis, &folder)).collect();
+    let sites: Vec<Site> = path.and_above().flat_map(|folder| sites_at(analysis, &folder)).collect();
     let is_module = |site: &Site| {
         let is_outer =
             |outer: &Site| outer.toolchain.manifests() == site.toolchain.manifests() && outer.folder < site.folder;
@@ -204,7 +204,7 @@ impl Site<'_> {
 
     /// Whether this folder or one above it holds `name`.
     fn inherits(&self, name: &str) -> bool {
-        and_above(&self.folder).any(|folder| self.analysis.workspace.root.join(&folder).join(name).exists())
+        self.folder.and_above().any(|folder| self.analysis.workspace.root.join(&folder).join(name).exists())
     }
 
     /// From disk, where the tool will read it too. A file that cannot be read is empty.
@@ -244,7 +244,7 @@ impl Site<'_> {
         let is_module = |folder: &WorkPath| {
             self.toolchain.manifests().iter().any(|name| self.analysis.workspace.root.join(folder).join(name).is_file())
         };
-        and_above(path).find(is_module).unwrap_or_else(|| self.folder.clone())
+        path.and_above().find(is_module).unwrap_or_else(|| self.folder.clone())
     }
 }
 

@@ -11,7 +11,6 @@ use super::{
     Filter, Instrument, Site, Step, Toolchain, distinct, escaped, fits_glob, group_by, names_of, script_for,
     usual_names,
 };
-use crate::environment::and_above;
 use crate::output::NODE_TITLE_OPTION;
 use crate::step::Reporter;
 
@@ -350,7 +349,7 @@ fn manager(site: &Site) -> &'static str {
         let by_name = LOCK_FILES.iter().find(|(_, manager)| Some(*manager) == named);
         by_name.or_else(|| LOCK_FILES.iter().find(|(lock, _)| is_locked(lock))).map(|(_, manager)| *manager)
     };
-    and_above(&site.folder).find_map(of_folder).unwrap_or("npm")
+    site.folder.and_above().find_map(of_folder).unwrap_or("npm")
 }
 
 fn package(site: &Site, folder: &WorkPath) -> Value {

@@ -1,5 +1,7 @@
 //! Python projects: pytest, mypy, pyright and ruff, in the project's virtualenv or through uv or Poetry.
 
+use std::path::Path;
+
 use pillion_os as os;
 use pillion_protocol::tools::validate::CheckKind;
 use pillion_syntax::Family;
@@ -42,8 +44,14 @@ impl Toolchain for Python {
         match kind {
             CheckKind::Tests => Some(match runner(site)? {
                 step if step.reporter.is_some() => Step { is_partial: narrowed.is_some(), ..step.with(narrowed) },
-                step => step
-                    .with(narrowed.into_iter().flat_map(|part| ["-k".to_owned(), format!("{}.*", module_of(&part))])),
+                step => {
+                    // Modules are named from the folder where discovery starts.
+                    let start = step.words().iter().skip_while(|word| *word != "-s").nth(1).map_or("", String::as_str);
+                    let part = narrowed.unwrap_or_default();
+                    let inner = Path::new(&part).strip_prefix(start).ok().and_then(Path::to_str).unwrap_or(&part);
+                    let filter = (!inner.is_empty()).then(|| ["-k".to_owned(), format!("{}.*", module_of(inner))]);
+                    step.with(filter.into_iter().flatten())
+                }
             }),
             CheckKind::Typecheck if configures("mypy") || site.has("mypy.ini") => {
                 let lists_files =

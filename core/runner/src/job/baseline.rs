@@ -126,7 +126,9 @@ impl Job {
 fn age_by(results: &[TestResult], failure: &Failure) -> Age {
     let steady =
         |message: &str| pattern!(r"0x[0-9a-f]+|[0-9.]+ ?m?s\b|/tmp/\S+|:[0-9]+").replace_all(message, "").into_owned();
-    match results.iter().find(|result| failure.id.as_ref().is_some_and(|id| result.id.is_like(id))) {
+    // Two crates can each have a test of one name, and then it is old only if both failed.
+    let alike = results.iter().filter(|result| failure.id.as_ref().is_some_and(|id| result.id.is_like(id)));
+    match alike.min_by_key(|result| result.outcome != Outcome::Passed) {
         Some(TestResult { outcome: Outcome::Failed, message, .. }) if steady(message) == steady(&failure.message) => {
             Age::Old
         }

@@ -209,7 +209,7 @@ impl Jobs {
         let key = Digest::of(
             format!(
                 "{:?} {variables:?}",
-                (plan.kind, plan.recording.is_some(), &plan.steps, &plan.only_changes, &plan.lines)
+                (plan.kind, plan.base, plan.recording.is_some(), &plan.steps, &plan.only_changes, &plan.lines)
             )
             .as_bytes(),
         );

@@ -13,7 +13,7 @@ use crate::discovery::family_of;
 use crate::instrument::Tracing;
 use crate::plan::Plan;
 use crate::report::list;
-use crate::results::{Outcome, TestResult};
+use crate::results::{Outcome, ResultsByName, TestResult};
 use crate::step::{Instrument, Reporter, Step};
 
 impl Job {
@@ -49,9 +49,10 @@ impl Job {
     ) {
         let unpassed = Vec::from_iter(results.iter().filter(|result| result.outcome != Outcome::Passed));
         let needs_result = step.instrument.is_some_and(Instrument::is_jacoco);
-        let has_passed = |test: &SelectedTest| match unpassed.iter().any(|result| result.id.is_of(test)) {
+        let by_name = ResultsByName::new(results);
+        let has_passed = |test: &SelectedTest| match by_name.of(test).any(|result| result.outcome != Outcome::Passed) {
             true => Some(false),
-            false => (!needs_result || results.iter().any(|result| result.id.is_of(test))).then_some(true),
+            false => (!needs_result || by_name.of(test).next().is_some()).then_some(true),
         };
         let as_traced = |TestResult { id, .. }: &&TestResult| {
             let name = match step.reporter? {

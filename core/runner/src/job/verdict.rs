@@ -8,7 +8,7 @@ use pillion_workspace::words::{count, first_of};
 use super::Job;
 use crate::discovery::family_of;
 use crate::report::{Report, Run, RunState, Verdict};
-use crate::results::{Outcome, TestResult};
+use crate::results::{Outcome, ResultsByName, TestResult};
 
 impl Job {
     /// The chosen tests that the results lack.
@@ -20,7 +20,8 @@ impl Job {
         };
         // Whether a module has tests, doctests among them, is for the runner's collection to say.
         let is_module = |test: &SelectedTest| family_of(&test.path) == Some(Family::Python) && test.name.is_none();
-        let has_run = |test: &SelectedTest| results.iter().any(|result| result.id.is_of(test));
+        let results = ResultsByName::new(results);
+        let has_run = |test: &SelectedTest| results.of(test).next().is_some();
         self.plan.tests.iter().filter(|test| !is_example(test) && !is_module(test) && !has_run(test)).collect()
     }
 
@@ -49,22 +50,31 @@ impl Job {
     }
 
     /// For tests that ran without the change, where failing is what they should do.
-    pub(super) fn invert(report: &Report, verdict: Verdict, reason: Option<String>) -> (Verdict, Option<String>) {
+    pub(super) fn invert(report: &mut Report, verdict: Verdict, reason: Option<String>) -> (Verdict, Option<String>) {
         let has_errors = report.runs.iter().any(|run| !run.failures.is_empty());
-        match (verdict, report.counts.map_or(0, |counts| counts.failed)) {
+        let is_unloaded = |test: &TestResult| test.id.name.is_empty();
+        let unloaded = report.tests.iter().filter(|test| test.outcome == Outcome::Failed && is_unloaded(test)).count();
+        match (verdict, report.counts.map_or(0, |counts| counts.failed).saturating_sub(unloaded)) {
+            _ if report.runs.iter().any(|run| run.state == RunState::Cancelled) => (verdict, reason),
             (Verdict::Passed, _) => (Verdict::Failed, Some("they pass without the change too".to_owned())),
             (Verdict::Failed, 1..) => (Verdict::Passed, Some("they fail without the change".to_owned())),
             (Verdict::Failed, _) if has_errors => {
+                report.gaps.push("check the cause: that copy also lacks the files that git ignores".to_owned());
                 (Verdict::Passed, Some("they do not build without the change".to_owned()))
             }
             _ => (verdict, reason),
         }
     }
 
-    /// The exit status decides, with one exception: a run of zero tests is not a pass.
+    /// The exit status decides, unless no test ran or the output counts a failed one.
     pub(super) fn judge(&self, report: &mut Report) -> (Verdict, Option<String>) {
         let in_state = |state| report.runs.iter().find(|run| run.state == state);
-        let is_empty = |run: &&Run| run.counts.is_some_and(|counts| counts.is_zero()) && run.failures.is_empty();
+        let was_aborted = report.tests.iter().any(|test| test.outcome == Outcome::NotRun);
+        let is_empty = |run: &&Run| {
+            run.counts.is_some_and(|counts| counts.is_zero())
+                && run.failures.is_empty()
+                && !(was_aborted && run.state == RunState::Failed)
+        };
         let expects_tests = self.plan.kind == Some(CheckKind::Tests);
         let empty = report.runs.iter().filter(is_empty).count();
         if in_state(RunState::Cancelled).is_some() {

@@ -92,7 +92,7 @@ impl Job {
         report.gaps.extend(unexecuted(analysis, &self.plan));
         let (verdict, reason) = self.judge(&mut report);
         (report.verdict, report.reason) =
-            if export.is_some() { Job::invert(&report, verdict, reason) } else { (verdict, reason) };
+            if export.is_some() { Job::invert(&mut report, verdict, reason) } else { (verdict, reason) };
         if let Some(baseline) = baseline.filter(|_| export.is_none()) {
             let is_steady =
                 super::changed_sources(&analysis.workspace, self.revision).is_some_and(|files| files.is_empty());

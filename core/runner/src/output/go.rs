@@ -56,7 +56,11 @@ pub(super) fn read(lines: &[&str], findings: &mut Findings) {
 
 impl<'a> Package<'a> {
     fn take(&mut self, line: &'a str) {
-        if let Some(found) = pattern!(r"--- (PASS|FAIL|SKIP): (\S+) \(").captures(line) {
+        // What a test logs is indented further than a result at that depth.
+        let margin = line.len() - line.trim_start_matches(' ').len();
+        if let Some(found) = pattern!(r"--- (PASS|FAIL|SKIP): (\S+) \(").captures(line)
+            && margin <= 4 * found[2].matches('/').count()
+        {
             let (_, [result, name]) = found.extract();
             self.results.push((
                 name,

@@ -28,7 +28,7 @@ impl<'a> Locator<'a> {
     pub fn file(&self, printed: &str) -> Option<WorkPath> {
         let root = &self.workspace.root;
         // Cargo, for one, prints paths from the top of its workspace wherever it runs.
-        let folders = std::iter::successors(Some(self.folder.clone()), WorkPath::parent);
+        let folders = self.folder.and_above();
         let mut meanings = folders.filter_map(|folder| root.resolve(root.join(&folder).join(printed)).ok());
         let direct = meanings.find(|path| self.workspace.files.stamp(path).is_some());
         let is_foreign =
