@@ -194,3 +194,28 @@ fn ruby_and_scala_are_selected_by_file() {
         ],
     );
 }
+
+#[test]
+fn values_among_exports_and_the_order_of_imports_count() {
+    let project = committed(
+        "
+        //- package.json
+        { \"scripts\": { \"test\": \"node --test\" } }
+        //- m.js
+        require('./x.js');
+        require('./y.js');
+        const log = require('debug')('shop');
+        function add() { log(); }
+        module.exports = { add, limit: 5 };
+        //- x.js
+        global.unit = 1;
+        //- y.js
+        global.unit = 2;
+        //- m.test.js
+        const m = require('./m.js');
+        test('m', () => m.add(m.limit));
+        ",
+    );
+    let swapped = ("m.js", "x.js');\nrequire('./y", "y.js');\nrequire('./x", "m.test.js");
+    check(&project, &[("m.js", "limit: 5", "limit: 6", "m.test.js"), swapped]);
+}

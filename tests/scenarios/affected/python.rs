@@ -202,3 +202,34 @@ fn code_that_runs_on_import_selects_the_tests_that_load_it() {
         ],
     );
 }
+
+#[test]
+fn the_order_and_the_blocks_of_a_modules_own_code_count() {
+    let project = committed(
+        "
+        //- m.py
+        RATE = 1
+        RATE = 2
+        items = []
+        if not RATE:
+            items.append(0)
+            items.append(1)
+        items.append(2)
+        if not RATE:
+            items.append(3)
+        def last(): return 1
+        //- test_m.py
+        import m
+        def test_m(): assert m.RATE == 2 and m.last()
+        ",
+    );
+    check(
+        &project,
+        &[
+            ("m.py", "RATE = 1\nRATE = 2", "RATE = 2\nRATE = 1", "test_m"),
+            ("m.py", "\nitems.append(2)", "\n    items.append(2)", "test_m"),
+            ("m.py", "\ndef last", "\n    def last", "test_m"),
+            ("m.py", "    items.append(3)", "  items.append(3)", ""),
+        ],
+    );
+}

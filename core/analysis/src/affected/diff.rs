@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use pillion_syntax::{Declaration, FileFacts, Import, Kind, Span, Tokens};
+use pillion_syntax::{Declaration, Family, FileFacts, Import, Kind, Span, Tokens};
 use pillion_workspace::WorkPath;
 use rustc_hash::FxHashMap;
 
@@ -49,11 +49,16 @@ impl Seeds {
         for (declaration, hash) in &before.declarations {
             hashes.entry((&declaration.qualified, declaration.kind)).or_default().push(*hash);
         }
-        let mut modified = Vec::new();
+        let (mut modified, mut passed) = (Vec::new(), FxHashMap::default());
         for (symbol, (declaration, hash)) in after.symbols().zip(&after.declarations) {
-            let rivals = hashes.entry((&declaration.qualified, declaration.kind)).or_default();
-            match rivals.iter().position(|rival| rival == hash) {
-                Some(same) => drop(rivals.remove(same)),
+            let key = (declaration.qualified.as_str(), declaration.kind);
+            let (rivals, passed) = (hashes.entry(key).or_default(), passed.entry(key).or_insert(0));
+            match (*passed..rivals.len()).find(|index| rivals[*index] == *hash) {
+                Some(same) => {
+                    rivals.remove(same);
+                    // Where a file runs from its top, the last of two namesakes wins.
+                    *passed = if new.conventions(symbol.file).runs_on_load { same } else { 0 };
+                }
                 None => modified.push((symbol, declaration)),
             }
         }
@@ -114,6 +119,15 @@ impl Seeds {
         let (conventions, lacks) = (new.conventions(file), |version: &Version, key: &ImportKey| {
             version.imports.iter().all(|(other, _)| other != key)
         });
+        let shared_effects = |one: &Version, other: &Version| {
+            let effects =
+                one.imports.iter().filter(|(key, it)| it.name.is_none() && it.alias.is_none() && !lacks(other, key));
+            Vec::from_iter(effects.map(|(_, import)| import.module.clone()))
+        };
+        if conventions.runs_on_load && !new.is_go(file) {
+            let is_reordered = shared_effects(before, after) != shared_effects(after, before);
+            self.new.extend(is_reordered.then_some(Node::Loaded(file)));
+        }
         let added =
             after.imports.iter().filter(|(key, _)| lacks(before, key)).map(|(_, import)| (new, file, *import, true));
         let removed = before.imports.iter().filter(|(key, _)| lacks(after, key));
@@ -190,7 +204,8 @@ impl<'a> Version<'a> {
         let mut children: FxHashMap<Option<u32>, Vec<&Declaration>> = FxHashMap::default();
         all.iter().for_each(|declaration| children.entry(declaration.parent).or_default().push(declaration));
         let children_of = |parent: Option<u32>| children.get(&parent).map_or(&[][..], Vec::as_slice);
-        let code = Code { facts, text: &text, tokens: &tokens };
+        let code =
+            Code { facts, text: &text, tokens: &tokens, is_indented: side.graph.family(file) == Some(Family::Python) };
 
         let mut declarations: Vec<(&Declaration, u64)> = Vec::new();
         for (index, declaration) in (0..).zip(all) {
@@ -201,6 +216,7 @@ impl<'a> Version<'a> {
                     let inner = Span { start: body.start + 1, end: body.end };
                     code.statements(inner, &holes).into_iter().fold(tokens.fingerprint(declaration.span, &[body]), mix)
                 }
+                None if declaration.parent.is_none() => code.fingerprint(declaration.span, &holes),
                 None => tokens.fingerprint(declaration.span, &holes),
             };
             // The order of fields and variants decides their layout, values and comparison.
@@ -248,9 +264,22 @@ struct Code<'a> {
     facts: &'a FileFacts,
     text: &'a str,
     tokens: &'a Tokens<'a>,
+    /// Whether indentation makes its blocks.
+    is_indented: bool,
 }
 
 impl Code<'_> {
+    /// For code outside all declarations, where the blocks around it count too.
+    fn fingerprint(&self, span: Span, holes: &[Span]) -> u64 {
+        let hash = self.tokens.fingerprint(span, holes);
+        let first =
+            self.is_indented.then(|| self.text.get(span.range())?.find(|it: char| !it.is_whitespace())).flatten();
+        let around = first
+            .map(|first| span.start + first as u32)
+            .map(|start| self.tokens.around(Span { start, end: start + 1 }));
+        around.iter().flatten().filter(|node| node.kind == "block").fold(hash, |hash, _| mix(hash, 1))
+    }
+
     /// A hash of each statement in `span` but outside `holes`, without those that only import.
     fn statements(&self, span: Span, holes: &[Span]) -> Vec<u64> {
         let empty = self.tokens.fingerprint(Span::default(), &[]);
@@ -260,9 +289,8 @@ impl Code<'_> {
             pieces.extend(self.split(Span { start, end: hole.start.max(start) }));
             start = start.max(hole.end);
         }
-        pieces.retain(|piece| !self.is_inert(*piece));
-        let hashes = pieces.into_iter().map(|piece| self.tokens.fingerprint(piece, &[]));
-        hashes.filter(|hash| *hash != empty).collect()
+        pieces.retain(|piece| !self.is_inert(*piece) && self.tokens.fingerprint(*piece, &[]) != empty);
+        pieces.into_iter().map(|piece| self.fingerprint(piece, &[])).collect()
     }
 
     /// At each end of a line that is outside brackets, comments and strings.
@@ -289,7 +317,16 @@ impl Code<'_> {
         if !imports.is_empty() {
             let is_passed_on = |name: &str| imports.iter().any(|import| import.name.as_deref() == Some(name));
             let mut names = self.facts.uses_in(piece).iter().map(|used| &self.facts.names[used.name]);
-            return names.all(|name| matches!(name, "require" | "module" | "exports") || is_passed_on(name));
+            // As in `module.exports = { add, limit: 5 }` and `require("debug")("shop")`.
+            let has_own_value = self.tokens.within(piece).iter().any(|node| match node.kind {
+                "pair" => !imports.iter().any(|import| import.span.overlaps(node.span)),
+                "arguments" => !imports
+                    .iter()
+                    .any(|import| !import.module.is_empty() && self.text[node.span.range()].contains(&import.module)),
+                _ => false,
+            });
+            return !has_own_value
+                && names.all(|name| matches!(name, "require" | "module" | "exports") || is_passed_on(name));
         }
         let starts = text.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty());
         let words = starts.map(|word| (word, piece.start + (word.as_ptr() as usize - text.as_ptr() as usize) as u32));

@@ -56,7 +56,7 @@ pub(super) fn tests_reaching(
             _ => {}
         }
     }
-    for (tests, (distance, chain)) in side.tests_of_packages(&packages)?.into_iter().zip(package_ways) {
+    for (tests, (distance, chain)) in side.tests_of_packages(&packages).into_iter().zip(package_ways) {
         reached.tests.extend(tests.into_iter().map(|test| SelectedTest { distance, chain: chain.clone(), ..test }));
     }
     reached.unreached =

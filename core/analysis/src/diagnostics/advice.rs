@@ -1,10 +1,11 @@
 //! Names the refactoring that would have made an edit whole, where it left many errors of one cause.
 
+use std::collections::{BTreeSet, HashMap};
+
 use pillion_syntax::Declaration;
 use pillion_workspace::Text;
 
 use super::{FileChange, Finding};
-use crate::search::words_in;
 
 /// Fewer are as quickly mended by hand.
 const MIN_ERRORS: usize = 3;
@@ -16,41 +17,45 @@ pub fn of(changes: &[FileChange], errors: &[Finding]) -> Option<String> {
         return None;
     }
     let declared = |change: &FileChange, text: &Option<Text>| {
-        text.as_ref().map(|text| pillion_syntax::outline(change.path.as_str(), text).declarations).unwrap_or_default()
+        let outline = text.as_ref().map(|text| pillion_syntax::outline(change.path.as_str(), text));
+        let mut by_name = HashMap::<String, Vec<Declaration>>::new();
+        for declaration in outline.into_iter().flat_map(|outline| outline.declarations) {
+            by_name.entry(declaration.qualified.clone()).or_default().push(declaration);
+        }
+        by_name
     };
     let outlines = Vec::from_iter(
         changes.iter().map(|change| (change, declared(change, &change.before), declared(change, &change.after))),
     );
-    let has = |all: &[Declaration], one: &Declaration| all.iter().any(|other| other.qualified == one.qualified);
-    let blamed = |name: &str| {
-        errors
-            .iter()
-            .filter(|it| [&it.source, &it.diagnostic.message].iter().any(|text| words_in(text, name).next().is_some()))
-            .count()
-    };
+    let mut blamed = HashMap::<&str, usize>::new();
+    for error in errors {
+        let texts = [&error.source, &error.diagnostic.message];
+        let words = texts.into_iter().flat_map(|text| text.split(|it: char| !it.is_alphanumeric() && it != '_'));
+        BTreeSet::from_iter(words).into_iter().for_each(|word| *blamed.entry(word).or_default() += 1);
+    }
     let mut causes = Vec::new();
     for (change, before, after) in &outlines {
-        for old in before.iter().filter(|old| old.kind.is_referable()) {
-            let kept = Vec::from_iter(after.iter().filter(|new| new.qualified == old.qualified));
-            let is_successor = |new: &&Declaration| {
-                !has(before, new)
-                    && new.kind == old.kind
-                    && new.owner() == old.owner()
-                    && new.parameters == old.parameters
+        let added = Vec::from_iter(after.values().flatten().filter(|new| !before.contains_key(&new.qualified)));
+        for old in before.values().flatten().filter(|old| old.kind.is_referable()) {
+            let Some(total) = blamed.get(old.name.as_str()).filter(|total| **total >= MIN_ERRORS) else { continue };
+            let is_successor = |new: &&&Declaration| {
+                new.kind == old.kind && new.owner() == old.owner() && new.parameters == old.parameters
             };
+            let successor = || added.iter().filter(is_successor).min_by_key(|new| new.span.start);
             let moved_to = || {
-                outlines.iter().find(|(other, then, now)| other.path != change.path && has(now, old) && !has(then, old))
+                outlines
+                    .iter()
+                    .find(|(_, then, now)| now.contains_key(&old.qualified) && !then.contains_key(&old.qualified))
             };
-            let op = match kept.is_empty() {
-                false if kept.iter().all(|new| new.parameters != old.parameters) => "change_signature".to_owned(),
-                true if let Some((other, ..)) = moved_to() => format!("move_symbol with newPath {}", other.path),
-                true if let Some(new) = after.iter().find(is_successor) => format!("rename with newName {}", new.name),
+            let op = match after.get(&old.qualified) {
+                Some(kept) if kept.iter().all(|new| new.parameters != old.parameters) => "change_signature".to_owned(),
+                None if let Some((other, ..)) = moved_to() => format!("move_symbol with newPath {}", other.path),
+                None if let Some(new) = successor() => format!("rename with newName {}", new.name),
                 _ => continue,
             };
-            causes.push((blamed(&old.name), op, &old.qualified));
+            causes.push((*total, &change.path, old.span.start, op, &old.qualified));
         }
     }
-    let (total, op, name) =
-        causes.into_iter().max_by_key(|(total, ..)| *total).filter(|(total, ..)| *total >= MIN_ERRORS)?;
+    let (total, .., op, name) = causes.into_iter().max()?;
     Some(format!("{total} of them are uses of {name}. To mend all at once, `revert` this and `apply` op {op}"))
 }

@@ -35,7 +35,7 @@ pub struct Delta {
 }
 
 impl Delta {
-    pub fn has_new_errors(&self) -> bool {
+    fn has_new_errors(&self) -> bool {
         self.introduced.iter().any(Finding::is_error)
     }
 
@@ -83,6 +83,8 @@ impl Delta {
         self.present.extend(other.present);
         self.advice = other.advice.or(self.advice.take());
         self.coverage.not_checked.extend(other.coverage.not_checked);
+        let unconfirmed = other.coverage.checked.iter().filter(|checked| !checked.confirmed);
+        self.coverage.not_checked.extend(unconfirmed.map(|checked| format!("{} only went quiet", checked.by)));
     }
 
     /// The diagnostics, then `checked: SERVER` or `not checked: WHY`. No final newline.

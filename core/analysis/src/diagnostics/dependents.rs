@@ -183,7 +183,7 @@ fn behind_build(
 ) -> Option<String> {
     let package = twins::package_of(analysis, &change.path).filter(|_| change.family() == Some(Family::JavaScript))?;
     let sees_source = |path: &WorkPath| {
-        let folders = std::iter::successors(path.parent(), WorkPath::parent);
+        let folders = path.and_above().skip(1);
         let settings =
             folders.flat_map(|it| ["tsconfig.json", "tsconfig.base.json"].map(|name| it.join(name))).flatten();
         let mut texts = settings.filter_map(|path| analysis.view.try_read(&path).ok());

@@ -2,6 +2,7 @@
 //! a host's own tools changed.
 
 use std::collections::{BTreeSet, VecDeque};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
@@ -104,7 +105,16 @@ fn start(analysis: &Analysis, remainder: Remainder, is_unasked: bool) -> Result<
 
 fn spawn(analysis: &Analysis) -> Result<()> {
     let (detached, thread) = (analysis.detached(), std::thread::Builder::new().name("check".to_owned()));
-    let spawned = thread.spawn(move || detached.host.later_checks.work(&detached, &detached.caller.author()));
+    let spawned = thread.spawn(move || {
+        let (checks, author) = (&detached.host.later_checks, detached.caller.author());
+        if catch_unwind(AssertUnwindSafe(|| checks.work(&detached, &author))).is_err() {
+            for job in checks.jobs.lock().iter_mut().filter(|job| job.author == author && job.is_running) {
+                job.is_running = false;
+                job.found.coverage.not_checked.push("Pillion hit a bug in the check".to_owned());
+            }
+            checks.ended.notify_all();
+        }
+    });
     spawned.map(drop).map_err(|cause| Error::io("go on checking", cause))
 }
 
@@ -211,7 +221,8 @@ impl Job {
         }
         let mut found = std::mem::take(&mut self.found);
         found.coverage.not_checked.dedup();
-        let verdict = found.tally().unwrap_or_else(|| "no new errors".to_owned());
+        let clean = if found.coverage.is_confirmed() { "no new errors" } else { "no new errors seen, partly checked," };
+        let verdict = found.tally().unwrap_or_else(|| clean.to_owned());
         let left = if self.is_running { "; the check goes on" } else { "" };
         let files = count(std::mem::take(&mut self.checked), "more file");
         let details = found.text();

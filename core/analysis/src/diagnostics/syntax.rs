@@ -10,7 +10,7 @@ use regex::Regex;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-pub const GRAMMAR: &str = "tree-sitter";
+const GRAMMAR: &str = "tree-sitter";
 
 /// The JSON files whose readers take comments and trailing commas.
 static LENIENT: LazyLock<Regex> = LazyLock::new(|| {

@@ -9,6 +9,7 @@ use pillion_syntax::{FACTS_VERSION, FileFacts, Language, Outline, is_test_path, 
 use pillion_workspace::store::{self, Durability};
 use pillion_workspace::{Digest, ErrorKind, Result, WorkPath, Workspace};
 use rusqlite::{Connection, OptionalExtension, params};
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -41,7 +42,9 @@ pub(super) struct Row {
 
 #[derive(Default)]
 struct Decoded {
-    facts: VecDeque<(Arc<FileFacts>, usize)>,
+    /// Of each file only the version that was asked for last, with its size.
+    facts: FxHashMap<WorkPath, (Arc<FileFacts>, usize)>,
+    order: VecDeque<WorkPath>,
     bytes: usize,
 }
 
@@ -71,14 +74,7 @@ impl FactCache {
         let stored = self.encoded_facts(path, digest).and_then(|bytes| Some((unseal(&bytes)?, bytes.len())));
         let (facts, size) = stored.or_else(|| self.parse_again(path)).unwrap_or_default();
         let facts = Arc::new(facts);
-        let mut decoded = self.decoded.lock();
-        decoded.facts.push_back((facts.clone(), size));
-        decoded.bytes += size;
-        while decoded.bytes > MAX_DECODED_BYTES
-            && let Some((_, size)) = decoded.facts.pop_front()
-        {
-            decoded.bytes -= size;
-        }
+        self.decoded.lock().keep(path, facts.clone(), size);
         facts
     }
 
@@ -133,6 +129,21 @@ impl FactCache {
             *store = rebuild(&self.file).ok();
         }
         None
+    }
+}
+
+impl Decoded {
+    fn keep(&mut self, path: &WorkPath, facts: Arc<FileFacts>, size: usize) {
+        self.bytes += size;
+        match self.facts.insert(path.clone(), (facts, size)) {
+            Some((_, replaced)) => self.bytes -= replaced,
+            None => self.order.push_back(path.clone()),
+        }
+        while self.bytes > MAX_DECODED_BYTES
+            && let Some(oldest) = self.order.pop_front()
+        {
+            self.bytes -= self.facts.remove(&oldest).map_or(0, |(_, size)| size);
+        }
     }
 }
 
@@ -213,6 +224,15 @@ mod tests {
         trim(&store, 700_000).unwrap();
         let kept = store.query_row("SELECT min(key), max(key) FROM facts", [], |row| Ok((row.get(0)?, row.get(1)?)));
         assert_eq!(kept.unwrap(), (512, 999));
+    }
+
+    #[test]
+    fn the_earlier_versions_of_a_file_are_not_kept_decoded() {
+        let (mut decoded, path, first) =
+            (Decoded::default(), WorkPath::new("a.py").unwrap(), Arc::<FileFacts>::default());
+        decoded.keep(&path, first.clone(), 10);
+        decoded.keep(&path, Arc::default(), 20);
+        assert_eq!((Arc::strong_count(&first), decoded.bytes), (1, 20));
     }
 
     #[test]

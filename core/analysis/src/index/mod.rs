@@ -15,7 +15,7 @@ use std::time::Duration;
 pub use file::IndexedFile;
 use parking_lot::{Mutex, MutexGuard};
 use pillion_workspace::words::count;
-use pillion_workspace::{ChangeKind, Result, WorkPath, Workspace};
+use pillion_workspace::{ChangeKind, HEAD_START, Result, WorkPath, Workspace};
 use serde::Serialize;
 pub use snapshot::{FileId, Snapshot};
 use update::{Pace, Progress, Updater};
@@ -188,6 +188,7 @@ impl Index {
 
 impl Shared {
     fn keep_up(&self, workspace: &Weak<Workspace>, woken: &Receiver<()>) {
+        std::thread::sleep(HEAD_START);
         while let Some(workspace) = woken.recv().ok().and_then(|()| workspace.upgrade()) {
             workspace.sync();
             let mut updater = self.updater.lock();

@@ -68,11 +68,6 @@ impl Snapshot {
         candidates.filter(|file| file.declared_names().any(|declared| declared == name)).collect()
     }
 
-    /// The files whose code uses, binds or imports a name, and rarely another. In order of path.
-    pub fn files_mentioning(&self, name: &str) -> Vec<&IndexedFile> {
-        self.mentioning(name).into_iter().map(|id| &self[id]).collect()
-    }
-
     /// Once for each file that declares it.
     pub fn declared_names(&self) -> impl Iterator<Item = &str> {
         self.files().flat_map(IndexedFile::declared_names)
@@ -132,6 +127,7 @@ impl Snapshot {
         self.select(self.base.declared().files(hash), |file| file.declares(hash))
     }
 
+    /// The files whose code uses, binds or imports a name, and rarely another.
     pub fn mentioning(&self, name: &str) -> Vec<FileId> {
         let hash = hash_name(name);
         self.select(self.base.mentioned().files(hash), |file| mentions(file, hash))

@@ -19,7 +19,7 @@ use pillion_workspace::servers::{
 use pillion_workspace::words::{count, first_of};
 use serde::Serialize;
 use site::Target;
-pub use site::{Site, Sources, Use, Within};
+pub use site::{BY_NAME_LEGEND, Site, Sources, Use, Within};
 pub use survey::{Candidate, Odds, Survey};
 
 use crate::Analysis;

@@ -67,7 +67,7 @@ pub fn built_declarations(analysis: &Analysis, source: &WorkPath, names: &[&str]
 /// The folder of the nearest `package.json`.
 pub fn package_of(analysis: &Analysis, path: &WorkPath) -> Option<WorkPath> {
     let has_manifest = |folder: &WorkPath| folder.join("package.json").is_some_and(|it| analysis.view.is_file(&it));
-    std::iter::successors(path.parent(), WorkPath::parent).find(has_manifest)
+    path.and_above().skip(1).find(has_manifest)
 }
 
 fn describes(stub: &WorkPath, source: &WorkPath) -> bool {

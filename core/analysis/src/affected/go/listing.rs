@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use pillion_syntax::{Declaration, Kind};
-use pillion_workspace::{Digest, Result, WorkPath};
+use pillion_workspace::{Digest, WorkPath};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -20,7 +20,7 @@ type Names = Arc<[String]>;
 
 impl Side<'_> {
     /// For each package, all its tests.
-    pub(in crate::affected) fn tests_of_packages(&self, packages: &[Package]) -> Result<Vec<Vec<SelectedTest>>> {
+    pub(in crate::affected) fn tests_of_packages(&self, packages: &[Package]) -> Vec<Vec<SelectedTest>> {
         let (listings, snapshot) = (&self.analysis.host.listings, self.graph.snapshot());
         let test_files = |package: &Package| -> Vec<&IndexedFile> {
             let files = self.linking().files(*package).iter().filter(|file| self.linking().role(**file) == Role::Test);
@@ -34,7 +34,7 @@ impl Side<'_> {
             }
             tests
         };
-        Ok(packages.iter().map(test_files).collect::<Vec<_>>().into_par_iter().map(list).collect())
+        packages.iter().map(test_files).collect::<Vec<_>>().into_par_iter().map(list).collect()
     }
 }
 

@@ -53,7 +53,7 @@ impl<'a> Frontier<'a> {
             let further = side.dependents(node, previous.is_none()).into_iter().filter(|edge| seen.insert(edge.to));
             pending.extend(further.map(|edge| (edge.to, Some(position))));
         }
-        frontier.tests.extend(side.tests_of_packages(&packages)?.into_iter().flatten().map(|test| test.key()));
+        frontier.tests.extend(side.tests_of_packages(&packages).into_iter().flatten().map(|test| test.key()));
         Ok(frontier)
     }
 
