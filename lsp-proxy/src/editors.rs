@@ -53,7 +53,7 @@ impl Editors for EditorConnections {
         let (uri, document) =
             link.document_at(path).ok_or_else(|| NotApplied(format!("{editor} has closed the file")))?;
         if document.text != before.as_str() {
-            return Err(NotApplied(format!("the file was typed in, in {editor}, while the edit was made")));
+            return Err(EditorError::Overtaken);
         }
         if !link.abilities.has("/workspace/applyEdit") {
             return Err(NotApplied(format!(

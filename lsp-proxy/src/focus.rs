@@ -3,10 +3,10 @@
 use std::time::Instant;
 
 use pillion_workspace::text::Position;
-use serde::Deserialize;
 
 use crate::json;
 use crate::message::Message;
+use crate::open_documents::Range;
 
 /// From an editor that reports each move. It has `textDocument` and `range` while a file is active, and `tabs`.
 pub const FOCUS: &str = "pillion/focus";
@@ -27,12 +27,6 @@ pub struct Glance {
     /// Paths from the root. None unless the editor reports each move.
     pub tabs: Option<Vec<String>>,
     pub time: Instant,
-}
-
-#[derive(Deserialize)]
-struct Range {
-    start: Position,
-    end: Position,
 }
 
 impl Glance {

@@ -82,6 +82,16 @@ pub fn warning(text: &str) -> String {
     notification("window/showMessage", serde_json::json!({ "type": 2, "message": text }))
 }
 
+/// A hover's contents: markup, a marked string, or a list of them.
+pub fn markdown(contents: &serde_json::Value) -> String {
+    let text = contents.as_str().or(contents["value"].as_str()).unwrap_or_default().trim();
+    match (contents.as_array(), contents["language"].as_str()) {
+        (Some(parts), _) => parts.iter().map(markdown).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n"),
+        (None, Some(language)) => format!("```{language}\n{text}\n```"),
+        (None, None) => text.to_owned(),
+    }
+}
+
 impl Message {
     pub fn parse(text: String) -> Result<Message, Malformed> {
         let malformed = |why: String| {

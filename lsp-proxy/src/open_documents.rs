@@ -110,9 +110,9 @@ struct ContentChange {
 }
 
 #[derive(Deserialize)]
-struct Range {
-    start: Position,
-    end: Position,
+pub(crate) struct Range {
+    pub start: Position,
+    pub end: Position,
 }
 
 impl ContentChange {

@@ -5,9 +5,8 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use crate::json;
+use crate::message::method::{EXECUTE_COMMAND, PUBLISH_DIAGNOSTICS};
 use crate::message::{self, Kind, Message};
-
-const PUBLISH: &str = "textDocument/publishDiagnostics";
 
 #[derive(Clone, Copy)]
 pub enum Side {
@@ -42,9 +41,7 @@ impl Overlay {
     pub fn route(&mut self, message: &Message) -> Route {
         let command = || json::get::<String>(message.params(), &["command"]);
         match (message.kind(), message.method()) {
-            (Kind::Request, "workspace/executeCommand") if command().is_some_and(|it| it.starts_with("pillion.")) => {
-                Route::Own
-            }
+            (Kind::Request, EXECUTE_COMMAND) if command().is_some_and(|it| it.starts_with("pillion.")) => Route::Own,
             (Kind::Request, "textDocument/codeAction" | "textDocument/hover") => {
                 self.answers.insert(message.id().to_owned(), Default::default());
                 Route::Both
@@ -56,12 +53,14 @@ impl Overlay {
     /// What to send the editor for one side's message. None until the other side has answered too.
     pub fn join(&mut self, side: Side, text: &str) -> Option<String> {
         let Ok(message) = Message::parse(text.to_owned()) else { return Some(text.to_owned()) };
-        if message.method() == PUBLISH {
+        if message.method() == PUBLISH_DIAGNOSTICS {
             let mut params: Value = json::parse(message.params())?;
-            let lists = self.diagnostics.entry(params["uri"].as_str()?.to_owned()).or_default();
-            lists[side as usize] = params["diagnostics"].as_array()?.clone();
+            let uri = params["uri"].as_str()?.to_owned();
+            let mut lists = self.diagnostics.remove(&uri).unwrap_or_default();
+            lists[side as usize] = params["diagnostics"].as_array().cloned().unwrap_or_default();
             params["diagnostics"] = lists.concat().into();
-            return Some(message::notification(PUBLISH, params));
+            self.diagnostics.extend(lists.iter().any(|list| !list.is_empty()).then_some((uri, lists)));
+            return Some(message::notification(PUBLISH_DIAGNOSTICS, params));
         }
         let id = message.id().to_owned();
         let Some(answers) = self.answers.get_mut(&id).filter(|_| message.kind() == Kind::Response) else {
@@ -77,18 +76,10 @@ impl Overlay {
             (Value::Null, _) => own.text().to_owned(),
             (theirs, ours) => message::result(
                 &id,
-                json!({ "contents": { "kind": "markdown", "value": markdown(&ours["contents"]) + &markdown(&theirs["contents"]) } }),
+                json!({ "contents": { "kind": "markdown", "value": message::markdown(&json!([ours["contents"], theirs["contents"]])) } }),
             ),
         };
         self.answers.remove(&id);
         Some(joined)
-    }
-}
-
-/// A hover's contents, in any of their forms.
-fn markdown(contents: &Value) -> String {
-    match contents {
-        Value::Array(parts) => parts.iter().map(markdown).collect(),
-        part => format!("{}\n\n", part.as_str().or(part["value"].as_str()).unwrap_or_default()),
     }
 }

@@ -91,7 +91,7 @@ impl Spellings {
         {
             return real;
         }
-        // EditorConnections inside the folders stay as they are: pnpm and Bazel give them meaning.
+        // Links inside the folders stay as they are: pnpm and Bazel give them meaning.
         let is_inside = |path: &PathBuf| self.folders.iter().any(|folder| path.starts_with(folder));
         let outside = uri::to_path(spelled).filter(|path| !is_inside(path));
         outside.and_then(|path| real_path(&path)).filter(is_inside).map_or(normal, |real| uri::from_path(&real))

@@ -48,7 +48,7 @@ fn note(folder: &Path, host: &Ancestor) -> PathBuf {
 
 fn choose_id(name: &str, place: Option<(&Ancestor, &Path)>, environment: &Environment) -> Option<String> {
     let id = |text: &str| blake3::hash(format!("{name} {text}").as_bytes()).to_hex()[..16].to_owned();
-    if let Some(given) = environment.get("PILLION_SESSION").filter(|given| !given.is_empty()) {
+    if let Some(given) = environment.get("PILLION_SESSION") {
         return Some(id(given));
     }
     let (Ancestor { key: host, .. }, folder) = place?;

@@ -83,7 +83,8 @@ impl Journal {
         let error = match self.text_in(holder, path) {
             // The editor took the edit, and the person typed on before it could show the result alone.
             Some(now) if holds_change(&now, before, after) => return Ok(()),
-            Some(now) if now != *before => {
+            // A keystroke reaches the editor's connection a moment before it reaches the workspace.
+            Some(now) if now != *before || matches!(reason, EditorError::Overtaken) => {
                 Error::stale(format!("the person is typing in {path} in {editor}. Call again shortly."))
             }
             _ => Error::refused(format!(

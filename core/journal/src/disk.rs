@@ -176,7 +176,7 @@ impl Disk<'_> {
     fn sync_folders(&self, records: &[Record]) {
         let (mut emptied, mut changed) = (BTreeSet::new(), BTreeSet::new());
         for record in records.iter().filter(|record| self.is_confined(&record.path)) {
-            for folder in std::iter::successors(record.path.parent(), WorkPath::parent) {
+            for folder in record.path.and_above().skip(1) {
                 let is_own = record.folder.as_ref().is_some_and(|outermost| folder.is_within(outermost));
                 if is_own && record.after.is_none() && !folder.is_root() {
                     emptied.insert(folder.clone());

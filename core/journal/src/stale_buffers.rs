@@ -19,6 +19,8 @@ use crate::history::{FileChange, Past, Record};
 
 /// An editor that keeps declining is left alone, since each attempt may ask the person.
 const MAX_REFUSALS: usize = 1;
+/// Of one author, since a buffer may never be reloaded.
+const MAX_REVISIONS: usize = 10;
 
 #[derive(Default)]
 pub struct StaleBuffers {
@@ -63,6 +65,10 @@ impl Journal {
                 Some(earlier) if earlier.after == before => (earlier.before, earlier.authors),
                 _ => (before, Vec::new()),
             };
+            let own = Vec::from_iter(authors.iter().enumerate().filter(|(_, it)| it.0 == *author).map(|(at, _)| at));
+            if own.len() == MAX_REVISIONS {
+                authors.remove(own[0]);
+            }
             authors.push((author.clone(), revision));
             writes.insert(record.path.clone(), Write { before, after, authors, editors });
         }

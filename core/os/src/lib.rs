@@ -36,6 +36,7 @@ pub struct Process {
 
 /// A process that this one descends from.
 pub struct Ancestor {
+    pub pid: u32,
     /// No other process has it, now or later.
     pub key: String,
     /// Its words, joined by spaces.

@@ -74,7 +74,11 @@ pub fn ancestors() -> Vec<crate::Ancestor> {
         let (Some(parent), Some(start)) = (fields.get(1), fields.get(19)) else { break };
         let words = std::fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
         let command_line = String::from_utf8_lossy(&words).replace('\0', " ");
-        found.push(crate::Ancestor { key: format!("{pid} {start}"), command_line });
+        found.push(crate::Ancestor {
+            pid: pid.parse().unwrap_or_default(),
+            key: format!("{pid} {start}"),
+            command_line,
+        });
         pid = (*parent).to_owned();
     }
     found

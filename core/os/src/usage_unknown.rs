@@ -48,7 +48,7 @@ pub fn ancestors() -> Vec<crate::Ancestor> {
         system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, wanted);
         let Some(process) = system.process(pid) else { break };
         let command_line = Vec::from_iter(process.cmd().iter().map(|word| word.to_string_lossy())).join(" ");
-        found.push(crate::Ancestor { key: format!("{pid} {}", process.start_time()), command_line });
+        found.push(crate::Ancestor { pid: pid.as_u32(), key: format!("{pid} {}", process.start_time()), command_line });
         next = process.parent();
     }
     found.into_iter().skip(1).collect()

@@ -37,7 +37,7 @@ pub use revision::{Author, Cause, Change, ChangeKind, Revision};
 pub use task::Task;
 pub use text::{Digest, Text};
 pub use view::View;
-pub use workspace::Workspace;
+pub use workspace::{HEAD_START, Workspace};
 
 /// A regular expression that is compiled once.
 #[macro_export]

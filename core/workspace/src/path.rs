@@ -58,8 +58,8 @@ impl Root {
 
     /// The outermost part of a path that the file system finds under another spelling, as it lists that.
     pub fn other_spelling(&self, path: &WorkPath) -> Option<WorkPath> {
-        let listed = |part: WorkPath| part.parent()?.join(pillion_os::other_spelling(&self.join(&part))?.to_str()?);
-        path.and_above().filter(|part| !part.is_root()).filter_map(listed).last()
+        let listed = self.relative(&self.as_listed(&self.join(path)))?;
+        listed.and_above().zip(path.and_above()).filter(|(listed, given)| listed != given).last().map(|(it, _)| it)
     }
 
     /// Whether a path that was stored earlier now means another: through a folder that is a link, or by its spelling.
@@ -71,6 +71,15 @@ impl Root {
     pub fn relative(&self, canonical: &Path) -> Option<WorkPath> {
         let names: Option<Vec<&str>> = canonical.strip_prefix(&self.0).ok()?.iter().map(|name| name.to_str()).collect();
         WorkPath::new(&names?.join("/"))
+    }
+
+    /// A path under the root, with each name as its folder lists it.
+    fn as_listed(&self, real: &Path) -> PathBuf {
+        let mut listed = self.0.clone();
+        for name in real.iter().skip(self.0.iter().count()) {
+            listed.push(pillion_os::other_spelling(&listed.join(name)).as_deref().unwrap_or(name));
+        }
+        listed
     }
 
     fn absolute(&self, path: &Path) -> Result<PathBuf> {
@@ -95,11 +104,7 @@ impl Root {
             let root = self.0.display();
             return Err(Error::refused(format!("{given} is outside the workspace. Use a path under {root}.")));
         }
-        let mut listed = self.0.clone();
-        for name in real.iter().skip(self.0.iter().count()) {
-            listed.push(pillion_os::other_spelling(&listed.join(name)).as_deref().unwrap_or(name));
-        }
-        self.relative(&listed).ok_or_else(|| match real.to_str() {
+        self.relative(&self.as_listed(&real)).ok_or_else(|| match real.to_str() {
             Some(_) => Error::refused(format!("{given} is inside .git, which no tool touches. Use git for that.")),
             None => Error::refused(format!("{given} leads to a name that is not Unicode. Rename it.")),
         })

@@ -89,7 +89,9 @@ pub fn hover(query: &Query<'_>, spot: &FilePosition) -> ServerResult<String> {
     query.ask(&spot.path, |guard| {
         guard.require("/hoverProvider", "types and documentation")?;
         guard.hold(&spot.path, &spot.text);
-        Ok(markdown(&guard.ask(&spot.path, "textDocument/hover", &position_params(query, spot))?.result["contents"]))
+        Ok(crate::message::markdown(
+            &guard.ask(&spot.path, "textDocument/hover", &position_params(query, spot))?.result["contents"],
+        ))
     })
 }
 
@@ -168,14 +170,4 @@ fn source(guard: &mut ServerGuard<'_>, address: &str) -> Option<Source> {
     let Some(file) = uri::to_path(address) else { return Some(Source::Outside(address.to_owned())) };
     let Some(path) = guard.query.path(&file) else { return Some(Source::Outside(file.display().to_string())) };
     guard.text_of(&path).map_or(Some(Source::Gone), |text| Some(Source::Inside(path, text?)))
-}
-
-/// Takes markup, a marked string, or a list of them.
-fn markdown(contents: &Value) -> String {
-    let text = contents.as_str().or(contents["value"].as_str()).unwrap_or_default().trim();
-    match (contents.as_array(), contents["language"].as_str()) {
-        (Some(parts), _) => parts.iter().map(markdown).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n"),
-        (None, Some(language)) => format!("```{language}\n{text}\n```"),
-        (None, None) => text.to_owned(),
-    }
 }

@@ -83,8 +83,7 @@ pub fn errors_and_warnings(reports: Reports) -> BTreeMap<WorkPath, Vec<Diagnosti
 /// The folder of the innermost module around a file.
 pub fn module_of(guard: &ServerGuard<'_>, path: &WorkPath) -> Option<WorkPath> {
     let marker = guard.handle.server().module_marker.as_ref()?;
-    std::iter::successors(path.parent(), WorkPath::parent)
-        .find(|folder| guard.query.file(folder).join(marker).is_file())
+    path.and_above().skip(1).find(|folder| guard.query.file(folder).join(marker).is_file())
 }
 
 /// The methods and parameters that make a server check an open file, for a client of its own. Empty for a server that

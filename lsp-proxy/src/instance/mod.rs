@@ -158,7 +158,7 @@ impl Instance {
         let open: std::collections::HashSet<_> = self.open_documents().into_iter().collect();
         for file in events.iter().map(|event| &event.path).filter(|file| open.contains(*file)) {
             if let Ok((text, _)) = pillion_workspace::disk::read_text(file) {
-                self.handle(Event::DiskChanged { uri: crate::uri::from_path(file), text: text.as_str().into() });
+                self.handle(Event::DiskChanged { uri: crate::uri::from_path(file), text: self.rope_of(file, &text) });
             }
         }
         events.chunks(FILE_EVENT_BATCH).for_each(|batch| self.handle(Event::FilesChanged(batch.to_vec())));
@@ -171,6 +171,15 @@ impl Instance {
     /// The version and text that the server holds now.
     pub fn server_text(&self, path: &Path) -> Option<(i32, Rope)> {
         self.inner.lock().multiplexer.server_text(&uri::from_path(path))
+    }
+
+    /// It shares memory with the text that the server holds, since many earlier versions are kept.
+    fn rope_of(&self, path: &Path, text: &str) -> Rope {
+        let Some((_, mut held)) = self.server_text(path) else { return text.into() };
+        if held != text {
+            crate::open_documents::replace_all(&mut held, text);
+        }
+        held
     }
 
     pub fn attach(self: &Arc<Self>) -> Session {

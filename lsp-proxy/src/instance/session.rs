@@ -7,7 +7,6 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use ropey::Rope;
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
@@ -16,7 +15,7 @@ use crate::message::method::CANCEL;
 use crate::message::{self, Message, code};
 pub use crate::multiplexer::RequestError;
 use crate::multiplexer::{ClientId, Event, RawAnswer, TextEvent};
-use crate::{json, open_documents, uri};
+use crate::{json, uri};
 
 /// Dropping it closes its documents and ends its dry run.
 pub struct Session {
@@ -45,16 +44,7 @@ impl Session {
 
     /// Opens or changes a document.
     pub fn set_text(&self, path: &Path, language_id: &str, text: &str) {
-        let uri = uri::from_path(path);
-        let text = match self.instance.server_text(path) {
-            Some((_, mut held)) => {
-                if held != text {
-                    open_documents::replace_all(&mut held, text);
-                }
-                held
-            }
-            None => Rope::from_str(text),
-        };
+        let (uri, text) = (uri::from_path(path), self.instance.rope_of(path, text));
         let mut inner = self.instance.inner.lock();
         let event = if inner.multiplexer.has_open(self.client, &uri) {
             TextEvent::Changed { version: 0, text, message: None }

@@ -22,7 +22,7 @@ pub struct Request {
     pub disturbed: bool,
     /// The `workspace/applyEdit`s that an agent's command led to.
     pub edits: Vec<String>,
-    cancelled: bool,
+    pub cancelled: bool,
     attempts: u32,
 }
 

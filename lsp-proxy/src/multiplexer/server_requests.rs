@@ -212,7 +212,7 @@ impl Multiplexer {
     fn agents_command(&self) -> Option<i64> {
         let commands = || self.in_flight.iter().filter(|(_, request)| request.message.method() == EXECUTE_COMMAND);
         let (id, command) = commands().next_back().filter(|_| !commands().any(|(_, other)| self.is_editors(other)))?;
-        self.agents.contains_key(&command.client?).then_some(*id)
+        (self.agents.contains_key(&command.client?) && !command.cancelled).then_some(*id)
     }
 
     fn last_active(&self, wanted: impl Fn(&Editor) -> bool) -> Option<ClientId> {

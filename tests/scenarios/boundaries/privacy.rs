@@ -42,7 +42,7 @@ fn another_user_reaches_neither_socket_nor_state() {
     let outer = project.home.parent().unwrap();
     open_up(&state.ancestors().skip(1).take_while(|folder| folder.starts_with(outer)).collect::<Vec<_>>());
     let node = outer.join("node");
-    fs::copy(which::which("node").unwrap(), &node).unwrap();
+    crate::harness::copy_program(which::which("node").unwrap(), &node);
     let as_nobody = |script: &str, path: &PathBuf| {
         let run = Run::of(project.program(&node).uid(65534).gid(65534).args(["-e", script]).arg(path), "");
         run.stdout + &run.stderr
@@ -91,4 +91,18 @@ fn the_log_and_the_counts_hold_no_source_text_even_when_a_server_prints_it() {
         let content = String::from_utf8_lossy(&fs::read(state.join(file)).unwrap()).into_owned();
         assert!(!content.contains("classified"), "{file}:\n{content}");
     }
+}
+
+#[test]
+fn what_is_typed_in_an_ignored_file_is_not_stored_even_before_its_first_save() {
+    let project = Project::new("//- .gitignore\n.env");
+    let editor = Editor::own(&project);
+    for path in ["config/.env", "config/new.txt"] {
+        editor.open_with(path, "");
+        editor.append(path, "KEY=typed\n");
+    }
+    editor.sync();
+    project.ok("checkpoint", json!({}));
+    let stored = |path| project.call("show", json!({ "revision": "c1", "path": path })).text.contains("KEY=typed");
+    assert_eq!(["config/.env", "config/new.txt"].map(stored), [false, true]);
 }

@@ -9,6 +9,7 @@ pub mod project;
 pub mod scripted;
 pub mod terminal;
 
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 pub use project::{Project, Reply};
@@ -67,4 +68,11 @@ pub fn is_alive(pid: u32) -> bool {
 pub fn kill(pid: u32) {
     pillion_os::kill_process(pid);
     eventually("the process to die", || (!is_alive(pid)).then_some(()));
+}
+
+/// Another process copies it, since a child that another test forks would inherit the open file, and keep it from running.
+pub fn copy_program(from: impl AsRef<Path>, to: &Path) {
+    if std::fs::hard_link(dunce::canonicalize(&from).unwrap(), to).is_err() {
+        assert!(std::process::Command::new("cp").arg(from.as_ref()).arg(to).status().unwrap().success());
+    }
 }

@@ -7,7 +7,7 @@ use super::*;
 /// Runs the binary as if it were installed at `path`, with `bin` leading PATH as under npm.
 fn init_from(project: &Project, path: &Path, bin: &Path, arguments: &[&str]) -> Run {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
-    fs::hard_link(PILLION, path).or_else(|_| fs::copy(PILLION, path).map(drop)).unwrap();
+    crate::harness::copy_program(PILLION, path);
     link(path, &bin.join("pillion"));
     let mut command = project.program(bin.join("pillion"));
     command.env("PATH", std::env::join_paths([bin, &project.home.join("bin")]).unwrap());

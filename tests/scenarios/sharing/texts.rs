@@ -244,3 +244,15 @@ fn the_server_hears_of_the_files_that_it_watches() {
     assert_eq!(json!(events), json!(expected.map(|(path, kind)| json!({ "uri": editor.uri(path), "type": kind }))));
     assert!(editor.heard("client/registerCapability").is_empty());
 }
+
+#[test]
+fn null_clears_a_servers_errors_in_an_editor_that_has_pillions_marks_among_them() {
+    require!("node");
+    let (project, server) = toy("");
+    let editor = adjusted_editor_on(&project, &server, |params| params["clientInfo"]["name"] = "Eglot".into());
+    editor.open("b.toy");
+    editor.until_diagnostics("b.toy", |shown| shown == ["undefined one"]);
+    let cleared = json!({ "uri": editor.uri("b.toy"), "diagnostics": null });
+    server.run(&format!("server.notify('textDocument/publishDiagnostics', {cleared})"));
+    editor.until_diagnostics("b.toy", <[String]>::is_empty);
+}

@@ -16,6 +16,7 @@ use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
 
 pub use checkpoint::{Checkpoint, Kept};
 pub use content::{Content, Lost};
@@ -48,6 +49,8 @@ pub struct History {
     quota: AtomicU64,
     /// How often revisions were given an author afterwards.
     pub(crate) attributions: AtomicU64,
+    /// When pruning last failed to make room for bulk.
+    bulk_stayed: Mutex<Option<Instant>>,
     keeper: Arc<Keeper>,
     environment: Environment,
     git_caches: Arc<git::Caches>,
@@ -83,6 +86,7 @@ impl History {
             last_seen: last_seen.into(),
             quota: (DEFAULT_QUOTA_MIB << 20).into(),
             attributions: 0.into(),
+            bulk_stayed: Mutex::default(),
             keeper: Arc::default(),
             environment: environment.clone(),
             git_caches: Arc::default(),

@@ -155,15 +155,18 @@ impl Past {
         const STEP: u64 = 200;
         let (mut found, mut end, horizon) = (Vec::new(), self.now, self.store.horizon()?);
         while found.len() < limit && end > horizon {
-            let start = Revision(end.0.saturating_sub(STEP));
-            let mut changes = self.changes(start, end)?;
-            changes.retain(|change| change.path.is_within(folder) && change.is_shown() && wants(&change.entry));
-            found.extend(
-                changes.chunk_by(|one, next| one.entry.revision == next.entry.revision).rev().map(<[_]>::to_vec),
-            );
+            let start = Revision(end.0.saturating_sub(STEP)).max(horizon);
+            let entries = self.store.entries("revision > ? AND revision <= ? ORDER BY revision DESC", [start, end])?;
+            for entry in entries.into_iter().filter(&wants).map(Arc::new) {
+                let rows = self.store.rows_under(entry.revision, folder)?.into_iter();
+                let changes = rows.map(|(path, layer, row)| FileChange { entry: entry.clone(), path, layer, row });
+                found.extend(Some(Vec::from_iter(changes.filter(FileChange::is_shown))).filter(|it| !it.is_empty()));
+                if found.len() == limit {
+                    break;
+                }
+            }
             end = start;
         }
-        found.truncate(limit);
         Ok(found)
     }
 
@@ -294,6 +297,19 @@ impl Store {
             (entry, own)
         };
         Ok(entries.into_iter().map(with_rows).collect())
+    }
+
+    fn rows_under(&self, revision: Revision, folder: &WorkPath) -> Result<Rows> {
+        // `0` follows `/`, and a blob follows every text.
+        let query = "SELECT path, layer, change FROM changes
+            WHERE revision = ? AND path >= ? AND path < coalesce(?, x'') ORDER BY 1, 2";
+        let end = (!folder.is_root()).then(|| format!("{folder}0"));
+        let mut rows = self.rows(query, params![revision, folder, end], |row| {
+            let (path, is_buffer, Packed(row)): (WorkPath, bool, _) = row.try_into()?;
+            Ok((path, if is_buffer { Layer::Buffer } else { Layer::Disk }, row))
+        })?;
+        rows.retain(|(path, ..)| path.is_within(folder));
+        Ok(rows)
     }
 
     /// The newest first, on the disk.

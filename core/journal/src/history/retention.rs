@@ -1,6 +1,7 @@
 //! Keeps the store within its age and its quota. Bulk goes first, and checkpoints and source text last.
 
 use std::collections::HashSet;
+use std::time::{Duration, Instant};
 
 use pillion_workspace::revision::now_millis;
 use pillion_workspace::store::Durability;
@@ -17,6 +18,10 @@ const DAY_MILLIS: u64 = 24 * 60 * 60 * 1000;
 
 /// A sync may have to wait for this many copies to be deleted.
 const BATCH_COPIES: usize = 64;
+
+/// Where the files as they are fill the room for bulk, a long search for some to evict is not made at each revision.
+const LONG_PRUNING: Duration = Duration::from_millis(200);
+const BULK_RETRY: Duration = Duration::from_secs(60);
 
 type Keys = HashSet<Vec<u8>>;
 
@@ -37,12 +42,13 @@ impl History {
             let oldest = "SELECT time FROM revisions WHERE revision > (SELECT revision FROM horizon) LIMIT 1";
             // A day's grace saves pruning at each write.
             let is_aged = store.value::<i64>(oldest, [])?.is_some_and(|time| time < older_than(KEPT_DAYS + 1));
-            (is_aged, store.size()? > self.quota() || store.bulk_size()? >= self.quota() / 2)
+            let is_bulk_due = self.bulk_stayed.lock().is_none_or(|since| since.elapsed() > BULK_RETRY);
+            (is_aged, store.size()? > self.quota() || is_bulk_due && store.bulk_size()? >= self.quota() / 2)
         };
         if !is_aged && !is_full {
             return Ok(());
         }
-        let reader = self.reader()?;
+        let (reader, began) = (self.reader()?, Instant::now());
         if is_aged {
             let expired = "SELECT max(revision) FROM revisions WHERE time < ?";
             self.drop_until(reader.value(expired, [older_than(KEPT_DAYS)])?.unwrap_or_default())?;
@@ -52,6 +58,8 @@ impl History {
             let Some(span) = needed.0.checked_sub(horizon.0 + 1).filter(|span| *span > 0) else { break };
             self.drop_until(Revision(horizon.0 + span.div_ceil(4)))?;
         }
+        *self.bulk_stayed.lock() =
+            (began.elapsed() > LONG_PRUNING && reader.bulk_size()? >= self.quota() / 2).then_some(began);
         Ok(())
     }
 
@@ -64,6 +72,15 @@ impl History {
         copies.retain(|(key, _, worth)| {
             !needs.present.contains(key) && (*worth == Worth::Bulk as u8 || !needs.checkpoints.contains(key))
         });
+        // Or old checkpoints that fill the store would cost an edit of a moment ago its undo.
+        let mut room = (quota / 8) as i64;
+        copies.reverse();
+        copies.retain(|(key, size, worth)| {
+            let is_text = *worth != Worth::Bulk as u8 && needs.log.contains(key);
+            room -= if is_text { *size } else { 0 };
+            !is_text || room < 0
+        });
+        copies.reverse();
         copies.sort_by_key(|(key, _, worth)| (needs.log.contains(key), *worth, needs.checkpoints.contains(key)));
         let excess = |size: u64, limit: u64| if size >= limit { (size - limit / 4 * 3) as i64 } else { 0 };
         let (mut in_all, mut in_bulk) = (excess(reader.size()?, quota), excess(reader.bulk_size()?, quota / 2));

@@ -13,7 +13,7 @@ use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
 
 use super::{Drained, Watcher};
 
-/// No listing of files has a name that starts with `.pillion-`.
+/// No listing of files has a name that starts with `.pillion-` and ends in `.tmp`.
 const COOKIE_PREFIX: &str = ".pillion-cookie-";
 const COOKIE_PATIENCE: Duration = Duration::from_secs(1);
 const MAX_PATHS: usize = 100_000;
@@ -77,7 +77,8 @@ impl PortableWatcher {
         // There, no other watcher is woken by it and no listing can show it.
         let folder = Some(self.root.join(".git")).filter(|git| git.is_dir()).unwrap_or_else(|| self.root.clone());
         source.cookies += 1;
-        let cookie = folder.join(format!("{COOKIE_PREFIX}{}-{:p}-{}", std::process::id(), self.shared, source.cookies));
+        let cookie =
+            folder.join(format!("{COOKIE_PREFIX}{}-{:p}-{}.tmp", std::process::id(), self.shared, source.cookies));
         self.shared.state().awaited = Some(cookie.clone());
         if source.cover(&self.root, &folder).and_then(|()| fs::File::create_new(&cookie)).is_err() {
             return false;

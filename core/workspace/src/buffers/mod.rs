@@ -22,6 +22,8 @@ pub const SETTLE_TIME: Duration = Duration::from_millis(20);
 pub enum EditorError {
     #[error("{0}")]
     NotApplied(String),
+    #[error("the file was typed in while the edit was made")]
+    Overtaken,
     #[error("{editor} did not answer in {seconds} s; if it is asking the person, it may still apply the edit")]
     Unanswered { editor: String, seconds: u64 },
 }

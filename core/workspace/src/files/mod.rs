@@ -117,6 +117,12 @@ impl Files {
         self.entries.read().get(path).copied()
     }
 
+    /// For a file that does not exist, whether it would be.
+    pub fn is_ignored(&self, path: &WorkPath) -> bool {
+        let walk = Walk { root: &self.root, repositories: &self.repositories, excluded: None, on_folder: &|_| {} };
+        self.entry(path).is_none() && (self.root.join(path).exists() || walk.would_ignore(path))
+    }
+
     pub fn count(&self) -> usize {
         self.entries.read().values().filter(|entry| !entry.is_link).count()
     }

@@ -133,6 +133,19 @@ impl Walk<'_> {
         rules
     }
 
+    pub fn would_ignore(&self, file: &WorkPath) -> bool {
+        let with_own_files = |rules: Rules| {
+            let folder = rules.folder.clone();
+            rules.with_files(|name| rules_on_disk(&folder, name))
+        };
+        let (mut rules, name) = (with_own_files(self.rules_at_root()), Path::new(file.file_name()));
+        for folder in Path::new(file.as_str()).parent().into_iter().flatten() {
+            rules = with_own_files(rules.descend(folder.as_ref()));
+            rules.is_ignored |= is_ignored_unasked(&rules.folder);
+        }
+        !rules.keeps_as_tracked(name, false) && rules.ignores(name, false)
+    }
+
     fn repository(&self, worktree: &Path) -> Arc<Repository> {
         let known = self.repositories.lock().get(worktree).cloned();
         known.unwrap_or_else(|| {

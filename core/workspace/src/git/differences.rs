@@ -14,7 +14,7 @@ use super::{Git, Index, Mode, ObjectId, TreeEntry};
 use crate::disk::MAX_FILE_BYTES;
 use crate::files::is_settled;
 use crate::text::with_line_ending;
-use crate::{Error, Result, Text, WorkPath, Workspace};
+use crate::{Result, Text, WorkPath, Workspace};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Difference {
@@ -193,9 +193,7 @@ impl Git {
 
         let (mut converter, mut found) = (None, Vec::new());
         for suspect in suspects.iter_mut().filter(|it| it.hashes.as_it_is != Some(it.old.id.into())) {
-            if cancellation.is_cancelled() {
-                return Err(Error::cancelled("the call was cancelled."));
-            }
+            cancellation.check()?;
             let (path, mut converter) = (suspect.path, converter.get_or_insert_with(|| self.converter()).as_mut());
             let is_same = converter.as_mut().and_then(|converter| self.is_same_once_converted(converter, suspect));
             if is_same != Some(true) {

@@ -79,7 +79,7 @@ impl Git {
 
     /// The innermost repository that holds `file`: a submodule, a nested clone, or else this one.
     pub fn holding(self, file: &WorkPath) -> Git {
-        let folders = std::iter::successors(file.parent(), WorkPath::parent);
+        let folders = file.and_above().skip(1);
         folders.filter(|folder| !folder.is_root()).find_map(|folder| self.submodule(&folder)).unwrap_or(self)
     }
 

@@ -1,5 +1,6 @@
 //! Three-way merge by lines.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use similar::{MergeResolution, TextMerge};
@@ -51,21 +52,26 @@ pub fn holds_change(text: &str, before: &str, after: &str) -> bool {
 fn merge_neighbours(base: &str, ours: &str, theirs: &str) -> Option<Text> {
     let (ours, theirs) = (line_splices(base, ours), line_splices(base, theirs));
     let only = |side: &[Splice], other: &[Splice]| -> Vec<Splice> {
-        side.iter().filter(|splice| !other.contains(splice)).cloned().collect()
+        side.iter().filter(|splice| !beside(other, splice).any(|same| same == *splice)).cloned().collect()
     };
     let (only_ours, only_theirs) = (only(&ours, &theirs), only(&theirs, &ours));
     let clash = |one: &Splice, other: &Splice| {
-        let is_next_to = one.range.start <= other.range.end && other.range.start <= one.range.end;
-        let shares_a_line = || one.text.lines().any(|line| other.text.lines().any(|same| same == line));
-        one.range == other.range || (is_next_to && shares_a_line())
+        let lines = HashSet::<&str>::from_iter(other.text.lines());
+        one.range == other.range || one.text.lines().any(|line| lines.contains(line))
     };
-    if only_ours.iter().any(|our| only_theirs.iter().any(|their| clash(our, their))) {
+    if only_ours.iter().any(|our| beside(&only_theirs, our).any(|their| clash(our, their))) {
         return None;
     }
     let edit = TextEdit::new(base, [ours, only_theirs].concat()).ok()?;
     // A last line that lost its ending must not run into a line added after it.
     let is_open = |splice: &Splice| !splice.text.is_empty() && !splice.text.ends_with('\n');
     (!edit.splices().iter().rev().skip(1).any(is_open)).then(|| edit.apply(base))
+}
+
+/// Those of some splices in order that overlap or touch one.
+fn beside<'a>(sorted: &'a [Splice], one: &'a Splice) -> impl Iterator<Item = &'a Splice> {
+    let first = sorted.partition_point(|other| other.range.end < one.range.start);
+    sorted[first..].iter().take_while(|other| other.range.start <= one.range.end)
 }
 
 /// A run of lines that keeps its length counts as a change to each of them.

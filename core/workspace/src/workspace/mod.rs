@@ -3,7 +3,7 @@
 mod span;
 mod sync;
 
-use std::collections::HashMap;
+use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
@@ -28,11 +28,15 @@ use crate::project::{Project, ProjectCache};
 use crate::revision::now_millis;
 use crate::{Author, Caller, Change, Document, Error, Result, Revision, Root, WorkPath};
 
+/// A new daemon's background work leaves the processors to its first call for this long.
+pub const HEAD_START: Duration = Duration::from_millis(150);
+
 /// Lets a burst of writes, such as a checkout, become one revision.
 const SETTLE_TIME: Duration = Duration::from_millis(30);
 
 /// An author may never call again.
 const MAX_NOTICES: usize = 20;
+const MAX_NOTIFIED: usize = 100;
 
 type Subscriber = Box<dyn Fn(&Change) + Send + Sync>;
 
@@ -49,7 +53,7 @@ pub struct Workspace {
     revision: AtomicU64,
     subscribers: RwLock<Vec<Subscriber>>,
     callers: Mutex<Vec<Weak<Caller>>>,
-    notices: Mutex<HashMap<Author, Vec<String>>>,
+    notices: Mutex<VecDeque<(Author, Vec<String>)>>,
     project: ProjectCache,
 }
 
@@ -119,13 +123,15 @@ impl Workspace {
     /// Adds a line to the author's next reply, also after a reconnect.
     pub fn notify(&self, author: &Author, notice: String) {
         let mut notices = self.notices.lock();
-        let own = notices.entry(author.clone()).or_default();
+        let mut own = take_notices(&mut notices, author);
         own.push(notice);
         own.drain(..own.len().saturating_sub(MAX_NOTICES));
+        notices.truncate(MAX_NOTIFIED - 1);
+        notices.push_front((author.clone(), own));
     }
 
     pub fn take_notices(&self, author: &Author) -> Vec<String> {
-        self.notices.lock().remove(author).unwrap_or_default()
+        take_notices(&mut self.notices.lock(), author)
     }
 
     /// Adds one line to the stream of events.
@@ -201,4 +207,9 @@ impl Workspace {
             || format!("the workspace {} no longer exists. Start Pillion again where it is now.", root.display());
         if root.is_dir() { Ok(()) } else { Err(Error::unavailable(gone())) }
     }
+}
+
+fn take_notices(notices: &mut VecDeque<(Author, Vec<String>)>, author: &Author) -> Vec<String> {
+    let own = notices.iter().position(|(other, _)| other == author).and_then(|index| notices.remove(index));
+    own.map(|(_, own)| own).unwrap_or_default()
 }

@@ -133,7 +133,7 @@ impl Workspace {
                 continue;
             }
             // What is typed in an ignored file is as private as the file.
-            let is_ignored = self.files.entry(&path).is_none() && self.root.join(&path).exists();
+            let is_ignored = self.files.is_ignored(&path);
             let sighting = Sighting::Buffer(text.filter(|_| !is_ignored));
             let is_own = own.get(&path).is_some_and(|digest| *digest == document.map(|it| it.text.digest()));
             match (writers.get(&path), found.0.iter_mut().find(|(phase, _)| is_own && *phase == Phase::Transaction)) {
