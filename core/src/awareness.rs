@@ -75,6 +75,12 @@ impl Knowledge {
         self.believe(path, Belief { text: with_hunks(&old.text, text, &changes), revision, numbered: text.digest() });
     }
 
+    /// A refusal has shown those of the changes up to `now` that `text` has.
+    pub fn told(&self, path: &WorkPath, text: Text, now: &Text, revision: Revision) {
+        let behind = self.belief(path).filter(|_| text != *now).map(|old| old.revision);
+        self.believe(path, Belief { text, revision: behind.unwrap_or(revision), numbered: now.digest() });
+    }
+
     pub fn wrote(&self, path: &WorkPath, before: &Text, after: &Text, revision: Revision) {
         let behind = self.belief(path).filter(|old| old.text != *before);
         let merged = behind.and_then(|old| Some(Belief { text: merge(before, &old.text, after).ok()?, ..old }));

@@ -375,7 +375,7 @@ export interface ToolArguments {
     /** Format the touched lines with the project's formatter. On by default for `apply`, `move_symbol`, `change_signature` and `code_action`. */
     format?: boolean | undefined;
   };
-  /** Move a file or folder. Imports follow where the language server can. */
+  /** Move a file or folder. Imports follow, or the reply says so. */
   move_file: CommonArguments & {
     /** The file or folder. */
     path: string;
@@ -495,7 +495,7 @@ export interface ToolArguments {
       /** Refuse unless this edit's file had this digest before the call. */
       expectedDigest?: string | undefined;
     }>;
-    /** Then run the build, the type check or all tests; `impact` runs the tests that the edits can reach. */
+    /** Then run the build, the type check, the linter or all tests; `impact` runs the tests that the edits can reach. */
     check?: "build" | "typecheck" | "tests" | "impact" | "lint" | undefined;
     /** Refuse if a file that the edit touches has changed since this revision, such as `r7`. */
     expectedRevision?: string | undefined;

@@ -5,6 +5,8 @@ use std::path::Path;
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
+use super::shortcuts::symbol_in;
+
 #[derive(Subcommand)]
 pub enum Refactoring {
     /// Rename a declaration, or as FILE::NAME@LINE a parameter, a local, a field or an alias
@@ -85,19 +87,21 @@ impl Refactoring {
         let here = |path: &str| folder.join(path).to_string_lossy().into_owned();
         let (tool, mut arguments, trial) = match self {
             Refactoring::Rename { symbol, new_name, trial } => {
-                ("rename", json!({ "symbol": symbol, "newName": new_name }), trial)
+                ("rename", json!({ "symbol": symbol_in(folder, symbol), "newName": new_name }), trial)
             }
             Refactoring::Move { symbols, file, trial } => {
+                let symbols = Vec::from_iter(symbols.into_iter().map(|symbol| symbol_in(folder, symbol)));
                 ("move_symbol", json!({ "symbols": symbols, "newPath": here(&file) }), trial)
             }
             Refactoring::Signature { symbol, parameters, argument, trial } => (
                 "change_signature",
-                json!({ "symbol": symbol, "parameters": parameters, "argument": argument.join(", ") }),
+                json!({ "symbol": symbol_in(folder, symbol), "parameters": parameters, "argument": argument.join(", ") }),
                 trial,
             ),
             Refactoring::Delete { symbols, force, trial } => {
-                let edit = |symbol| json!({ "op": "delete_symbol", "symbol": symbol, "safe": !force });
-                ("apply", json!({ "edits": Vec::from_iter(symbols.iter().map(edit)) }), trial)
+                let edit =
+                    |symbol| json!({ "op": "delete_symbol", "symbol": symbol_in(folder, symbol), "safe": !force });
+                ("apply", json!({ "edits": Vec::from_iter(symbols.into_iter().map(edit)) }), trial)
             }
             Refactoring::Rewrite { pattern, replacement, paths, trial } => {
                 let glob = Vec::from_iter(paths.iter().map(|path| here(path))).join(",");

@@ -242,6 +242,7 @@ impl Shortcut {
         match self {
             Shortcut::Find { queries, kind, path, limit, max_lines, dependency, paging } => {
                 let path = if dependency.is_some() { path } else { path.map(here) };
+                let queries = Vec::from_iter(queries.into_iter().map(|query| symbol_in(folder, query)));
                 let arguments = json!({
                     "queries": queries, "kind": kind, "path": path, "limit": limit, "maxLines": max_lines,
                     "dependency": dependency,
@@ -271,9 +272,10 @@ impl Shortcut {
             Shortcut::Outline { path, types, paging } => {
                 ("outline", paging.added_to(json!({ "path": here(path), "types": types.then_some(true) })))
             }
-            Shortcut::References { symbol, kind, path, paging } => {
-                ("references", paging.added_to(json!({ "symbol": symbol, "kind": kind, "path": path.map(here) })))
-            }
+            Shortcut::References { symbol, kind, path, paging } => (
+                "references",
+                paging.added_to(json!({ "symbol": symbol_in(folder, symbol), "kind": kind, "path": path.map(here) })),
+            ),
             Shortcut::Unused { path, public, paging } => {
                 ("unused", paging.added_to(json!({ "path": path.map(here), "public": public })))
             }
@@ -335,5 +337,15 @@ impl Paging {
         arguments["budget"] = self.budget.into();
         arguments["continue"] = self.resume.into();
         arguments
+    }
+}
+
+/// A symbol that starts with a file of the current folder, with that file's path from the root.
+pub fn symbol_in(folder: &Path, symbol: String) -> String {
+    match symbol.split_once([':', '#']) {
+        Some((file, _)) if Path::new(file).is_file() => {
+            format!("{}{}", folder.join(file).display(), &symbol[file.len()..])
+        }
+        _ => symbol,
     }
 }

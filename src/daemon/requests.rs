@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::io::ErrorKind;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -22,6 +23,9 @@ use super::{Daemon, ExitReason, status};
 
 /// A call that takes longer may have used much memory, and tidying up costs little beside it.
 const LONG_CALL: Duration = Duration::from_secs(1);
+/// Many short calls leave as much behind, in the heaps of the threads that ran them.
+const CALLS_BETWEEN_TIDYING: usize = 256;
+static CALLS: AtomicUsize = AtomicUsize::new(1);
 
 struct Requests {
     daemon: Arc<Daemon>,
@@ -141,7 +145,9 @@ impl Requests {
             let started = Instant::now();
             let reply = tokio::task::spawn_blocking(move || work(invocation)).await;
             requests.finish(id, reply.unwrap_or_else(|_| Reply::failure("Pillion hit a bug in this request.")));
-            if started.elapsed() > LONG_CALL {
+            if CALLS.fetch_add(1, Ordering::Relaxed).is_multiple_of(CALLS_BETWEEN_TIDYING)
+                || started.elapsed() > LONG_CALL
+            {
                 tokio::task::spawn_blocking(os::return_free_memory);
             }
         });

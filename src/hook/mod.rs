@@ -66,14 +66,14 @@ async fn answer(
     let connection = process.as_ref().and_then(|process| identity::agent_of(process, &root, &environment));
     let event = HookEvent {
         session: input.session().to_owned(),
-        host_pid: process.and_then(|process| process.key.split(' ').next()?.parse().ok()),
+        host_pid: process.map(|process| process.pid),
         is_connected: connection.is_some(),
         is_heard: channel.is_some(),
         moment,
     };
     let (id, name) = connection.unwrap_or_else(|| {
         let digest = Digest::of(input.session().as_bytes());
-        (digest.0[..8].iter().map(|byte| format!("{byte:02x}")).collect(), host.facts().name.to_owned())
+        (digest.to_string()[..16].to_owned(), host.facts().name.to_owned())
     });
     let identity = Identity { session: Some(id), ..Identity::new(name, Role::Agent) };
     let reply =

@@ -19,7 +19,7 @@ const SERVER: &str = "pillion";
 pub const WORKSPACE_FOLDER: &str = "${workspaceFolder}";
 
 /// Codex gives a server only the variables that its entry names. These choose the daemon and the toolchains.
-const PASSED_ON: &str = "PILLION_STATE_DIR XDG_STATE_HOME XDG_CONFIG_HOME XDG_RUNTIME_DIR JAVA_HOME VIRTUAL_ENV CONDA_PREFIX \
+const PASSED_ON: &str = "PILLION_STATE_DIR XDG_CONFIG_HOME JAVA_HOME VIRTUAL_ENV CONDA_PREFIX \
     PYTHONPATH GOFLAGS GOPATH GOROOT CARGO_HOME CARGO_TARGET_DIR RUSTUP_HOME RUSTFLAGS NODE_OPTIONS";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

@@ -158,7 +158,7 @@ impl Change {
 }
 
 fn digest(text: &str) -> String {
-    Digest::of(text.as_bytes()).0.iter().map(|byte| format!("{byte:02x}")).collect()
+    Digest::of(text.as_bytes()).to_string()
 }
 
 fn unusable(places: &Places, cause: std::io::Error) -> String {

@@ -216,7 +216,7 @@ impl Run<'_> {
         };
         // The index's cache serves every project, and goes with the last.
         if state.parent().is_some_and(|projects| fs::remove_dir(projects).is_ok()) {
-            let _ = fs::remove_dir_all(self.places.shared_state.join("shared"));
+            let _ = fs::remove_dir_all(self.places.shared_folder());
             let _ = fs::remove_dir(&self.places.shared_state);
         }
     }

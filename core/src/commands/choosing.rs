@@ -26,7 +26,7 @@ pub fn named(call: &Call, name: &str, within: &WorkPath) -> Result<Vec<SelectedT
     Ok(best_named(&affected::tests_in(call, &candidates)?, name))
 }
 
-pub fn best_named(all: &[SelectedTest], name: &str) -> Vec<SelectedTest> {
+fn best_named(all: &[SelectedTest], name: &str) -> Vec<SelectedTest> {
     let wanted = format!(" {}", spaced(name));
     let full_name = |test: &SelectedTest| Some(spaced(&format!(" {} {}", test.scopes.join(" "), test.name.as_ref()?)));
     // A whole name outranks the end of a longer one, which outranks the name of a class or suite.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use pillion_syntax::{Family, FileFacts, Language, Node, Refactoring, Span, Tokens, Use, UseKind, Value};
+use pillion_syntax::{Family, FileFacts, Import, Language, Node, Refactoring, Span, Tokens, Use, UseKind, Value};
 use pillion_workspace::{Error, Result, Text, pattern};
 
 pub struct Code<'a> {
@@ -72,6 +72,12 @@ impl<'a> Code<'a> {
             }
             node.span.start >= skipped_to && self.rules.effects.has(node.kind)
         })
+    }
+
+    /// Whether its type annotations are left unevaluated.
+    pub fn postpones_annotations(&self) -> bool {
+        let postpones = |it: &Import| it.module == "__future__" && it.name.as_deref() == Some("annotations");
+        self.family != Family::Python || self.facts.imports.iter().any(postpones)
     }
 
     /// The statement of the file itself that holds this.

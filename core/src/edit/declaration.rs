@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use pillion_analysis::symbol::Symbol;
 use pillion_protocol::tools::edit::Side;
-use pillion_syntax::{Declaration, Obstacle, Removal, Tier};
+use pillion_syntax::{Declaration, Node, Obstacle, Removal, Span, Tier, Tokens};
 use pillion_workspace::text::endings::{Plain, ending_at};
 use pillion_workspace::text::{Splice, TextEdit};
 use pillion_workspace::words::some_of;
@@ -55,7 +55,13 @@ pub fn insert_beside(draft: &mut Draft, symbol: &Symbol, code: &str, side: Side)
     let (text, span) = (&site.text, site.declaration().full_span.range());
     let (first, last) = (text.line_of(span.start), text.line_of(span.end.saturating_sub(1)));
     let start = whole_lines(text, span.clone()).start;
-    if !text[start..span.start].trim().is_empty() || site.seat.share.is_some() {
+    let rest = Span::from(span.end..text.line_range(last, last).end.max(span.end));
+    let is_code = |node: &Node<'_>| !node.is_comment && !matches!(&text[node.span.range()], "," | ";" | "" | "\n");
+    let is_followed = || Tokens::of(&site.script.path, text).within(rest).iter().any(is_code);
+    if !text[start..span.start].trim().is_empty()
+        || site.seat.share.is_some()
+        || matches!(side, Side::After) && !text[rest.range()].trim().is_empty() && is_followed()
+    {
         return Err(Error::refused(format!("{} shares its line with other code. Use an `anchor`.", symbol.id())));
     }
     let margin = indentation(text.line(first));

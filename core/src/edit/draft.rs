@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use pillion_analysis::diagnostics::Renaming;
 use pillion_analysis::references::{Unseen, Use};
+use pillion_analysis::symbol::Symbol;
 use pillion_journal::FileWrite;
 use pillion_workspace::content::FileContent;
 use pillion_workspace::disk::{MAX_FILE_BYTES, Unreadable};
@@ -13,13 +14,12 @@ use pillion_workspace::file_state::FileState;
 use pillion_workspace::text::{Splice, TextEdit, endings};
 use pillion_workspace::{Digest, Error, Result, Text, WorkPath};
 
-use super::imports::orphans::Removed;
-use super::leftovers::Deleted;
 use crate::Call;
 
 /// What one transaction may hold in memory and in the journal.
 const MAX_DRAFT_BYTES: usize = 256 << 20;
-const PLACES_SHOWN: usize = 20;
+const MAX_FILES_MOVED: usize = 5_000;
+pub const PLACES_SHOWN: usize = 20;
 
 pub struct Draft<'a> {
     pub call: &'a Call,
@@ -29,13 +29,22 @@ pub struct Draft<'a> {
     /// Words for the reply's first line, where the change may be partial.
     pub cautions: Vec<String>,
     pub deleted: Vec<Deleted>,
-    pub removed: Removed,
+    /// The code that has left each file.
+    pub removed: BTreeMap<WorkPath, String>,
     /// The lines that only moved, which no formatter is to change.
     pub carried: BTreeSet<String>,
     pub renamed: Vec<Renaming>,
     /// What each operation did, for the log.
     pub deeds: Vec<Deed>,
     bytes_read: usize,
+}
+
+pub struct Deleted {
+    pub symbol: Symbol,
+    /// Its file just after the deletion.
+    pub without: Text,
+    /// A use that remains refuses the call.
+    pub is_safe: bool,
 }
 
 pub enum Deed {
@@ -65,7 +74,7 @@ impl<'a> Draft<'a> {
             notes: Vec::new(),
             cautions: Vec::new(),
             deleted: Vec::new(),
-            removed: Removed::new(),
+            removed: BTreeMap::new(),
             carried: BTreeSet::new(),
             renamed: Vec::new(),
             deeds: Vec::new(),
@@ -177,11 +186,50 @@ impl<'a> Draft<'a> {
         let old = self.file(from)?;
         let moved_from = old.moved_from.take().or_else(|| old.seen.disk.as_ref().map(|_| from.clone()));
         let (origin, edits) = (old.origin.take(), std::mem::take(&mut old.edits));
+        let is_overwritten = std::mem::take(&mut old.is_overwritten);
         self.delete(from)?;
         let new = self.file(to)?;
         (new.node, new.origin, new.edits) = (Some(node), origin, edits);
+        new.is_overwritten |= is_overwritten;
         new.moved_from = moved_from.filter(|path| path != to);
         Ok(())
+    }
+
+    /// Moves a file, or everything in a folder.
+    pub fn move_entry(&mut self, from: &WorkPath, to: &WorkPath) -> Result<()> {
+        if !self.is_folder(from) {
+            return self.move_file(from, to);
+        }
+        let (mut folders, mut files) = (vec![from.clone()], Vec::new());
+        while let Some(folder) = folders.pop() {
+            let unreadable = |cause| Error::io(format_args!("read {folder}"), cause);
+            for entry in std::fs::read_dir(self.call.workspace.root.join(&folder)).map_err(unreadable)? {
+                let name = entry.map_err(unreadable)?.file_name();
+                let path = name.to_str().and_then(|name| folder.join(name)).ok_or_else(|| {
+                    Error::refused(format!(
+                        "{folder} holds {}, which no tool touches. Move it in a shell.",
+                        name.display()
+                    ))
+                })?;
+                if self.is_folder(&path) { &mut folders } else { &mut files }.push(path);
+            }
+            if files.len() > MAX_FILES_MOVED {
+                return Err(Error::limit(format!("{from} has over {MAX_FILES_MOVED} files. Move it in a shell.")));
+            }
+        }
+        files.extend(self.files.keys().filter(|path| path.is_within(from)).cloned());
+        for file in files {
+            let Some(new_path) = file.strip_folder(from).and_then(|rest| to.join(rest)) else { continue };
+            if self.file(&file)?.node.is_some() {
+                self.move_file(&file, &new_path)?;
+            }
+            self.file(&file)?.emptied_folder = Some(from.clone());
+        }
+        Ok(())
+    }
+
+    pub fn is_folder(&self, path: &WorkPath) -> bool {
+        self.call.workspace.root.join(path).symlink_metadata().is_ok_and(|metadata| metadata.is_dir())
     }
 
     /// Tells of the likely uses that an edit through a server did not reach.
@@ -202,7 +250,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Where an earlier edit moved a file to.
-    pub fn new_path_of(&self, path: &WorkPath) -> Option<WorkPath> {
+    fn new_path_of(&self, path: &WorkPath) -> Option<WorkPath> {
         self.files.iter().find(|(_, file)| file.moved_from.as_ref() == Some(path)).map(|(path, _)| path.clone())
     }
 

@@ -64,7 +64,8 @@ pub fn check_revision(draft: &mut Draft, expected: Revision) -> Result<()> {
 /// Refuses to overwrite a change that was made after the caller's read. The refusal shows it, so a repeat goes through.
 pub fn check_unseen(draft: &Draft) -> Result<()> {
     let refusals = draft.files.iter().filter(|(_, file)| file.is_overwritten).filter_map(|(path, file)| {
-        let (now, after) = (file.seen.text()?, file.text().cloned().unwrap_or_default());
+        let path = file.moved_from.as_ref().unwrap_or(path);
+        let (now, after) = (draft.files[path].seen.text()?, file.text().cloned().unwrap_or_default());
         let own = LazyCell::new(|| hunks(&now, &after));
         show_unseen(draft.call, path, &now, |unseen| {
             own.iter().any(|own| match unseen.new.is_empty() {
@@ -84,6 +85,7 @@ pub fn check_unseen(draft: &Draft) -> Result<()> {
 
 /// Refuses line numbers, up to `last`, that have moved since the caller's read.
 pub fn check_numbering(draft: &mut Draft, path: &WorkPath, last: usize) -> Result<()> {
+    let path = &draft.file(path)?.moved_from.clone().unwrap_or_else(|| path.clone());
     let Some(now) = draft.file(path)?.seen.text() else { return Ok(()) };
     let knowledge = draft.call.services.awareness.of(draft.call);
     // Whoever has read those lines since knows their numbers.
@@ -123,7 +125,7 @@ fn show_unseen(call: &Call, path: &WorkPath, now: &Text, matters: impl Fn(&Hunk)
     if authors.remove(&call.caller.author()) && authors.is_empty() {
         return None;
     }
-    knowledge.shown(path, now, 1..=usize::MAX, call.workspace.revision());
+    knowledge.told(path, with_hunks(&then, now, &unseen), now, call.workspace.revision());
     let by = if authors.is_empty() { String::new() } else { format!(", by {}", first_of(3, authors)) };
     let others: Vec<Hunk> = hunks(&then, now).into_iter().filter(|hunk| !unseen.contains(hunk)).collect();
     Some(format!("{path}{by}:\n{}", difference(&with_hunks(&then, now, &others), now)))

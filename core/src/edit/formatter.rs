@@ -27,8 +27,7 @@ impl<'a> Formatter<'a> {
         let names = &Language::of_path(path.as_str())?.formatters;
         let rows = names.iter().filter_map(|name| Some((*name, pillion_syntax::Formatter::named(name)?)));
         let root = &call.workspace.root;
-        let folders =
-            std::iter::successors(path.parent(), WorkPath::parent).filter(|folder| root.join(folder).is_dir());
+        let folders = path.and_above().skip(1).filter(|folder| root.join(folder).is_dir());
         let chosen =
             |folder: WorkPath| Some((rows.clone().find(|(_, row)| is_declared_in(row, &root.join(&folder)))?, folder));
         let ((name, row), folder) = folders.into_iter().find_map(chosen)?;

@@ -8,17 +8,9 @@ use pillion_workspace::text::{Splice, TextEdit};
 use pillion_workspace::words::count;
 use pillion_workspace::{Error, Result, Text, WorkPath};
 
-use super::draft::Draft;
+use super::draft::{Deleted, Draft};
 
 const USES_SHOWN: usize = 20;
-
-pub struct Deleted {
-    symbol: Symbol,
-    /// Its file just after the deletion.
-    without: Text,
-    /// A use that remains refuses the call.
-    is_safe: bool,
-}
 
 /// A file's final text with a deleted declaration in it again, so that there is something to find the uses of.
 struct Restored {

@@ -5,6 +5,7 @@
 
 mod action;
 mod anchor;
+mod calls;
 mod code;
 mod damage;
 mod declaration;
@@ -14,6 +15,7 @@ mod format;
 mod formatter;
 mod imports;
 mod indentation;
+mod inherited;
 mod layout;
 mod leftovers;
 mod moving;

@@ -1,21 +1,29 @@
 //! One edit, and what it does to a draft.
 
-use std::fs;
 use std::ops::Range;
 
 use pillion_analysis::symbol::{self, Query, Symbol};
 use pillion_protocol::tools::common::SymbolArguments;
+use pillion_protocol::tools::edit::AfterCheck;
 use pillion_protocol::tools::edit::Side;
 use pillion_workspace::text::endings::ending_at;
 use pillion_workspace::text::{Splice, with_line_ending};
 use pillion_workspace::words::{count, some_of};
-use pillion_workspace::{Error, ErrorKind, Result, WorkPath};
+use pillion_workspace::{Error, ErrorKind, Result, Revision, WorkPath};
 
 use super::action::{self, Selection};
 use super::anchor::Anchor;
 use super::draft::{Deed, Draft};
 use super::rename::target::{self, Target};
 use super::{declaration, expectation, leftovers, moving, relocation, rename, rewrite, signature};
+
+pub struct Request {
+    pub operations: Vec<Operation>,
+    pub expected_revision: Option<Revision>,
+    pub dry_run: bool,
+    pub format: bool,
+    pub check: Option<AfterCheck>,
+}
 
 pub struct Operation {
     pub action: Action,
@@ -209,7 +217,7 @@ impl FileAction {
                 let whole = 0..draft.text(path)?.len();
                 draft.replace(path, &[whole], content.strip_prefix('\u{FEFF}').unwrap_or(content))
             }
-            FileAction::Delete if is_folder(draft, path) => {
+            FileAction::Delete if draft.is_folder(path) => {
                 Err(Error::refused(format!("{path} is a folder. Delete its files, which one `apply` can do.")))
             }
             FileAction::Delete => draft.delete(path),
@@ -255,10 +263,6 @@ fn find(draft: &Draft, arguments: &SymbolArguments) -> Result<Symbol> {
         Err(error) if error.kind == ErrorKind::NotFound => as_before().ok_or(error),
         found => found,
     }
-}
-
-pub fn is_folder(draft: &Draft, path: &WorkPath) -> bool {
-    fs::symlink_metadata(draft.call.workspace.root.join(path)).is_ok_and(|metadata| metadata.is_dir())
 }
 
 /// Lines count in the file as it was before the call, which is what the caller has read.

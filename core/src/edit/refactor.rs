@@ -9,7 +9,6 @@ use pillion_workspace::words::count;
 use pillion_workspace::{Error, Result, Text, WorkPath};
 
 use super::draft::{Draft, DraftFile};
-use super::moving::move_entry;
 
 /// Asks about `view`, or else about the workspace: an editor's own providers cannot be given a draft's texts.
 pub fn ask<T>(draft: &Draft, view: &Analysis, question: impl Fn(&Analysis) -> ServerResult<T>) -> ServerResult<T> {
@@ -54,7 +53,7 @@ pub fn perform(draft: &mut Draft, server: &str, operations: Vec<FileOperation>) 
                 draft.create(&path, Text::default())?
             }
             FileOperation::Create { .. } => {}
-            FileOperation::Move { from, to } => move_entry(draft, &from, &to)?,
+            FileOperation::Move { from, to } => draft.move_entry(&from, &to)?,
             FileOperation::Delete { path } => draft.delete(&path)?,
         }
     }

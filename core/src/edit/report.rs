@@ -11,8 +11,8 @@ use serde::Serialize;
 
 use super::draft::{Deed, Draft, DraftFile};
 use super::operation::Operation;
+use super::operation::Request;
 use super::preview::Preview;
-use super::run::Request;
 use crate::Call;
 use crate::history::symbols::{self, ChangedSymbol};
 use crate::reply::Answer;

@@ -8,7 +8,7 @@ use pillion_workspace::{Cause, Error, ErrorKind, Result, Revision};
 
 use super::draft::Draft;
 use super::imports::orphans;
-use super::operation::Operation;
+use super::operation::Request;
 use super::report::Edited;
 use super::{expectation, format, leftovers};
 use crate::Call;
@@ -16,14 +16,6 @@ use crate::commands::check_after_edit;
 
 /// How often a draft is made afresh because a file changed under it.
 const ATTEMPTS: usize = 5;
-
-pub struct Request {
-    pub operations: Vec<Operation>,
-    pub expected_revision: Option<Revision>,
-    pub dry_run: bool,
-    pub format: bool,
-    pub check: Option<AfterCheck>,
-}
 
 pub fn run(call: &Call, request: &Request) -> Result<Edited> {
     let journal = &call.services.journal;

@@ -9,9 +9,10 @@ use pillion_workspace::{Error, Result};
 use serde::Serialize;
 
 use super::action::{self, Offers, Selection};
+use super::operation::Request;
 use super::operation::{Action, FileAction, Operation, SymbolAction};
 use super::report::Edited;
-use super::run::{Request, in_edit, run};
+use super::run::{in_edit, run};
 use crate::Call;
 use crate::reply::Answer;
 

@@ -66,7 +66,7 @@ pub fn context(call: &Call, request: Request) -> Result<Context> {
     let mut notes = [uses.notes, called.notes].concat();
     notes.dedup();
     if [&callers, &called.uses, &tests].into_iter().flatten().any(|used| used.by_name) {
-        notes.insert(0, "? marks a match by name alone".to_owned());
+        notes.insert(0, pillion_analysis::references::BY_NAME_LEGEND.to_owned());
     }
 
     let caller = if is_callable { "caller" } else { "use" };

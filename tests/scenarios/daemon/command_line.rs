@@ -119,3 +119,14 @@ fn resident_counts_a_process_with_its_descendants() {
     let bytes: Value = serde_json::from_str(&ran.stdout).unwrap();
     assert!(bytes[&own].as_u64() > Some(0) && bytes[&pid].as_u64() > Some(0) && bytes[&gone].is_null(), "{bytes}");
 }
+
+#[test]
+fn a_symbols_file_counts_from_the_current_folder() {
+    require!("git");
+    let project = Project::new("//- u.py\ndef old(): return 'root'\n//- sub/u.py\ndef old(): return 'sub'\nKEPT = 1");
+    project.commit("start");
+    let run = |words: [&str; 2]| Run::of(project.pillion().current_dir(project.path("sub")).args(words), "").stdout;
+    assert!(run(["find", "u.py::old"]).contains("'sub'"));
+    run(["delete", "u.py::old"]);
+    assert_eq!([project.read("u.py"), project.read("sub/u.py")], ["def old(): return 'root'\n", "KEPT = 1\n"]);
+}

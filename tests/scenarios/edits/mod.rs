@@ -12,6 +12,7 @@ mod properties;
 mod refactoring;
 mod renames;
 mod text;
+mod unseen;
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -176,3 +176,11 @@ fn python_imports_keep_the_names_that_they_bind() {
         check(&project, "app.py", "my-tools/app.py", &[("test_app.py", "import app\npatch(\"shop.tax.cents\")")]);
     assert_has(&reply, &["1 place did not follow the move", "\n test_app.py:1 import app"]);
 }
+
+#[test]
+fn a_move_says_so_where_nothing_follows_the_imports() {
+    let project = Project::new("//- Cart.php\n<?php\nclass Cart {}\n//- notes.md\n# Notes");
+    let moved = |path: &str| project.ok("move_file", json!({ "path": path, "newPath": format!("new/{path}") }));
+    assert_has(moved("Cart.php").lines().next().unwrap(), &["imports may not have followed"]);
+    assert!(!moved("notes.md").contains("imports"));
+}

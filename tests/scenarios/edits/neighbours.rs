@@ -127,3 +127,12 @@ fn text_goes_beside_a_declaration_clear_of_its_decorators() {
         assert_eq!(project.read("a.py"), expected.replace('\n', ending));
     }
 }
+
+#[test]
+fn nothing_is_inserted_past_a_bracket_that_shares_the_last_line() {
+    let project = Project::new("//- a.js\nclass A {\n  one() {\n  } }\nclass B {\n  one() {\n  } // last\n}");
+    let after = |symbol| json!({ "path": "a.js", "symbol": symbol, "position": "after", "text": "two() {}" });
+    assert_has(&project.err("insert", after("A.one")), &["shares its line"]);
+    project.ok("insert", after("B.one"));
+    assert_has(&project.read("a.js"), &["} // last\n\n  two() {}\n}"]);
+}

@@ -80,11 +80,12 @@ fn in_java() {
 
 #[test]
 fn in_python_with_no_server() {
-    let project = Project::new("//- a.py\ndef f(a, b):\n    twice = a * 2\n    print(a + b)\n    return twice + 1");
+    let project =
+        Project::new("//- a.py\ndef f(a: int, b):\n    twice = a * 2\n    print(a + b)\n    return twice + 1");
     refactor(&project, "a.py", "print");
     assert_files(
         &project,
-        "//- a.py\ndef report(sum):\n    print(sum)\n\n\ndef f(a, b):\n    sum = a + b\n    report(sum)\n    return (a * 2) + 1",
+        "//- a.py\ndef report(sum):\n    print(sum)\n\n\ndef f(a: int, b):\n    sum = a + b\n    report(sum)\n    return (a * 2) + 1",
     );
 }
 
@@ -133,4 +134,45 @@ fn python_returns_what_is_used_later_and_refuses_what_would_change_meaning() {
             "        last, total = add(total, item)\n",
         ],
     );
+}
+
+#[test]
+fn python_keeps_the_order_and_the_number_of_evaluations() {
+    let project = Project::new("");
+    let in_function =
+        |body: &str| project.write("a.py", format!("def f(x, xs):\n    {}\n", body.replace('\n', "\n    ")));
+    let (inline, variable) =
+        (json!({ "title": "inline" }), |old| json!({ "title": "extract variable", "oldText": old }));
+    let guarded = json!({ "title": "extract function", "line": 4, "endLine": 5 });
+    for (body, action, cause) in [
+        ("known = x in xs\nxs.add(x)\nreturn known", inline.clone(), "may change"),
+        ("both = x + xs\nfor _ in x:\n    yield both\n    xs[0] = 1", inline.clone(), "may change"),
+        ("return xs.pop(0), xs[0]", variable("xs[0]"), "another order"),
+        ("assert xs, xs.pop()", variable("xs.pop()"), "not at all"),
+        ("return 0 < x < xs.pop()", variable("xs.pop()"), "not at all"),
+        ("step = 0\ntry:\n    step = 1\n    x()\nexcept OSError:\n    return step", guarded, "`try` around it"),
+    ] {
+        in_function(body);
+        let arguments = crate::edits::with(json!({ "path": "a.py", "line": 2 }), action);
+        assert_refused(&project, "code_action", arguments, &[cause]);
+    }
+    let extract = json!({ "title": "extract function", "oldText": "y * 2", "newName": "twice" });
+    for (body, action, result) in [
+        ("more = x + 1\nxs = more * 2\nreturn max(more, xs)", inline, "return max(x + 1, xs)"),
+        ("return [y * 2 for y in xs]", extract, "[twice(y) for y in xs]"),
+    ] {
+        in_function(body);
+        project.ok("code_action", crate::edits::with(json!({ "path": "a.py", "line": 2 }), action));
+        assert_has(&project.read("a.py"), &[result]);
+    }
+}
+
+#[test]
+fn an_inlined_go_variable_goes_only_from_its_own_function() {
+    require!("gopls");
+    let other = "func g() {\n\tn := 2\n}\n";
+    let project = patient("//- go.mod\nmodule m\n\ngo 1.22");
+    project.write("a.go", format!("package m\n\nfunc f() int {{\n\tn := 1\n\treturn n\n}}\n\n{other}"));
+    project.ok("code_action", json!({ "path": "a.go", "line": 5, "oldText": " n", "title": "inline" }));
+    assert_has(&project.read("a.go"), &["int {\n\treturn 1\n}", other]);
 }

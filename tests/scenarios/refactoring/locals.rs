@@ -113,3 +113,14 @@ fn a_rename_names_the_comments_that_keep_the_old_name() {
     let reply = project.ok("rename", rename("MaxRate", "TopRate"));
     assert!(reply.contains("\nMaxRate remains in comments or strings: a.go:6\n"), "{reply}");
 }
+
+#[test]
+fn a_renamed_alias_names_the_places_that_pass_it_on() {
+    let project = crate::harness::Project::new(
+        "//- a.js\nimport { a as b } from './q.js';\nexport { b };
+//- al.py\nfrom collections import OrderedDict as OD\n__all__ = ['OD']\n//- user.py\nfrom al import OD",
+    );
+    let renamed = |symbol| project.ok("rename", json!({ "symbol": symbol, "newName": "fresh" }));
+    assert_has(&renamed("a.js::b@1"), &["may be incomplete", "export { b }"]);
+    assert_has(&renamed("al.py::OD@1"), &["may be incomplete", "__all__", "from al import OD"]);
+}

@@ -216,3 +216,13 @@ fn typescript_refuses_a_method_that_overrides_a_librarys() {
     assert_refused(&project, "change_signature", add("Cart.clear"), &["a library or the language calls it with"]);
     clean(&project, "change_signature", add("Cart.own"));
 }
+
+#[test]
+fn a_new_parameter_captures_neither_a_function_nor_a_builtin() {
+    require!("pyright-langserver");
+    let project = patient("//- a.py\ndef tax(x):\n    return x\n\n\ndef total(x):\n    return tax(len(x))");
+    for name in ["tax", "len"] {
+        let change = json!({ "symbol": "total", "parameters": ["x", name], "argument": "0" });
+        assert_refused(&project, "change_signature", change, &["would capture", "a.py:6"]);
+    }
+}

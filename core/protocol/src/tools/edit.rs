@@ -208,7 +208,7 @@ tools! {
         options: EditOptions,
     }
 
-    /// Move a file or folder. Imports follow where the language server can.
+    /// Move a file or folder. Imports follow, or the reply says so.
     MoveFile = "move_file", Writes {
         /// The file or folder.
         path: String,
@@ -252,7 +252,7 @@ tools! {
     Apply = "apply", Writes {
         /// Flat objects, each with `op` and that tool's arguments.
         edits: Vec<Edit> = [required()],
-        /// Then run the build, the type check or all tests; `impact` runs the tests that the edits can reach.
+        /// Then run the build, the type check, the linter or all tests; `impact` runs the tests that the edits can reach.
         check: Option<AfterCheck> = [hint("impact: run the affected tests; tests: all")],
         options: EditOptions,
     }

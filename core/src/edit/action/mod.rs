@@ -1,22 +1,21 @@
 //! Lists the fixes and refactorings for some code, and applies one under the name that the caller gives.
 
+mod go;
 mod python;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use pillion_analysis::Analysis;
-use pillion_syntax::{Family, Node};
 use pillion_workspace::servers::{CodeAction, FileOperation, FilePosition, ServerError, ServerReply};
-use pillion_workspace::text::{Splice, TextEdit};
+use pillion_workspace::text::TextEdit;
 use pillion_workspace::words::{clip, count, line_span};
 use pillion_workspace::{Error, Result, Text, WorkPath};
 use serde::Serialize;
 
 use super::anchor::Anchor;
-use super::code::{Code, words};
+use super::code::words;
 use super::draft::Draft;
-use super::layout::removal;
 use super::refactor::{ask, perform, try_out};
 use super::rename;
 use crate::reply::Answer;
@@ -95,7 +94,8 @@ pub fn apply(
     let action = choose(&offered.value, title, &selection.place(path))?;
     if action.server == OWN {
         let edit = python::edit(path, &text, now, &action.title, new_name)?;
-        return perform(draft, OWN, vec![FileOperation::Edit { path: path.clone(), base: text, edit }]);
+        perform(draft, OWN, vec![FileOperation::Edit { path: path.clone(), base: text, edit }])?;
+        return try_out(&view, draft, &format!("`{}` is not applied", action.title));
     }
     let ServerReply { server, value, doubt } = ask(draft, &view, |call| call.servers()?.action_edits(call, action))?;
     draft.cautions.extend(doubt.as_ref().map(|_| "may be incomplete".to_owned()));
@@ -107,7 +107,7 @@ pub fn apply(
     );
     perform(draft, &server, value)?;
     if action.kind == "refactor.inline.variable" {
-        remove_inlined(draft, path, now.start, text[now].trim())?;
+        go::remove_inlined(draft, path, now.start, text[now].trim())?;
     }
     if ["refactor.extract", "refactor.inline"].iter().any(|kind| action.kind.starts_with(kind)) {
         try_out(&view, draft, &format!("{server}'s `{}` is not applied", action.title))?;
@@ -117,30 +117,6 @@ pub fn apply(
         || Error::usage(format!("`{}` declares nothing that `newName` could name. Leave it out.", action.title));
     let spot = newcomer(path, &text, &draft.text(path)?).ok_or_else(unnamed)?;
     rename::at(draft, &spot, name)
-}
-
-/// gopls inlines one use and leaves the variable, which Go then rejects if that use was the last.
-fn remove_inlined(draft: &mut Draft, path: &WorkPath, at: usize, name: &str) -> Result<()> {
-    let text = draft.text(path)?;
-    let Some(code) = Code::of(path.as_str(), &text).ok().filter(|code| code.family == Family::Go) else {
-        return Ok(());
-    };
-    let is_sole = |statement: &Node<'_>| {
-        let rest = code.slice(statement.span).trim_start_matches("var ").strip_prefix(name);
-        matches!(statement.kind, "short_var_declaration" | "var_declaration")
-            && rest.is_some_and(|it| it.starts_with(' '))
-    };
-    let lone = |body| match code.variables(body, name)[..] {
-        [declared] => code.tokens.around(declared).into_iter().find(is_sole),
-        _ => None,
-    };
-    let around = code.facts.outline.declarations.iter().filter(|it| it.span.range().contains(&at));
-    let statements = around.filter_map(|it| lone(it.body?));
-    let cut = |statement: Node<'_>| Splice {
-        range: removal(path.as_str(), &text, statement.span.range()),
-        text: String::new(),
-    };
-    draft.splice(path, statements.map(cut).collect())
 }
 
 /// The servers' actions, and Pillion's own where they have no refactoring.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use pillion_syntax::{Binding, Family, Node, Span};
+use pillion_syntax::{Binding, Node, Span};
 use pillion_workspace::text::{Splice, TextEdit, with_line_ending};
 use pillion_workspace::{Error, Result, Text, WorkPath};
 
@@ -16,8 +16,8 @@ const INLINE_VARIABLE: (&str, &str) = ("Inline variable", "refactor.inline.varia
 
 /// Nodes that evaluate a part of themselves later, again or not at all.
 const CONDITIONAL: [&str; 10] = [
+    "case_clause",
     "lambda",
-    "boolean_operator",
     "conditional_expression",
     "list_comprehension",
     "set_comprehension",
@@ -50,8 +50,8 @@ pub fn offers(path: &WorkPath, text: &Text, range: Range<usize>) -> Vec<(&'stati
     let Some(code) = path.as_str().ends_with(".py").then(|| Code::of(path.as_str(), text).ok()).flatten() else {
         return Vec::new();
     };
-    let (span, is_python) = (Span::from(range), code.family == Family::Python);
-    let is_expression = is_python && expression(&code, span).is_some();
+    let span = Span::from(range);
+    let is_expression = expression(&code, span).is_some();
     let fitting = [
         (
             EXTRACT_FUNCTION,
@@ -91,7 +91,7 @@ type Splices = std::result::Result<Vec<Splice>, String>;
 
 fn extract_variable(code: &Code<'_>, span: Span, name: &str) -> Splices {
     let statement = statement_around(code, span).ok_or("it lies in no statement. Select an expression")?;
-    check_movable(code, span, statement.span, code.has_effects(span))?;
+    check_movable(code, span, statement.span, code.has_effects(span) || reads_objects(code, span))?;
     let (start, value) = (statement.span.start as usize, code.slice(span));
     let margin = &code.text[whole_lines(code.text, start..start + 1).start..start];
     if !margin.trim().is_empty() {
@@ -133,7 +133,8 @@ fn inline(code: &Code<'_>, span: Span) -> Splices {
     let is_stable = parts.iter().all(|it| {
         !matches!(it.kind, "attribute" | "subscript" | "list" | "dictionary" | "set")
             && !it.kind.ends_with("comprehension")
-    }) && !code.has_effects(value.span);
+    }) && !code.has_effects(value.span)
+        && !(reads_objects(code, value.span) && may_change_objects(code, assignment.span, &uses));
     let next = code
         .tokens
         .children(code.tokens.around(block).iter().find(|it| it.kind == "block"))
@@ -173,6 +174,43 @@ fn inline(code: &Code<'_>, span: Span) -> Splices {
         text: String::new(),
     };
     Ok(uses.iter().map(|used| Splice { range: used.range(), text: text(*used) }).chain([cut]).collect())
+}
+
+/// Whether its value depends on what is in an object, and not only on which object a name means.
+fn reads_objects(code: &Code<'_>, span: Span) -> bool {
+    let function = function_around(code, span).map_or(span, |it| it.span);
+    let is_immutable = |name: &str| {
+        let is_it =
+            |it: &&Binding| code.facts.names[it.name] == *name && function.range().contains(&(it.start as usize));
+        let declared = code.facts.bindings.iter().find(is_it).and_then(|it| it.typing.declared);
+        declared.is_some_and(|it| matches!(code.slice(it.span), "int" | "float" | "bool" | "str" | "bytes"))
+    };
+    code.tokens
+        .within(span)
+        .iter()
+        .any(|it| it.kind == "identifier" && it.span != span && !is_immutable(code.slice(it.span)))
+}
+
+/// Whether something may run that changes an object, between an assignment and one of these uses.
+fn may_change_objects(code: &Code<'_>, assignment: Span, uses: &[Span]) -> bool {
+    let mut end = assignment.end;
+    for used in uses {
+        for outer in code.tokens.around(*used).into_iter().filter(|it| !it.span.contains(assignment)) {
+            if matches!(outer.kind, "lambda" | "function_definition" | "generator_expression") {
+                return true;
+            } else if matches!(outer.kind, "for_statement" | "while_statement") || outer.kind.ends_with("comprehension")
+            {
+                end = end.max(outer.span.end);
+            }
+        }
+        end = end.max(used.start);
+    }
+    let between = Span { start: assignment.end, end };
+    let changes = |it: &Node<'_>| match it.kind {
+        "attribute" | "subscript" => is_assigned(code, it.span),
+        kind => matches!(kind, "delete_statement" | "augmented_assignment"),
+    };
+    code.has_effects(between) || code.tokens.within(between).iter().any(changes)
 }
 
 /// The locals that the code reads become parameters, and those that it leaves for later are returned.
@@ -238,6 +276,15 @@ fn extract_function(code: &Code<'_>, span: Span, name: &str) -> Splices {
         .around(span)
         .into_iter()
         .rfind(|it| function.span.contains(it.span) && matches!(it.kind, "for_statement" | "while_statement"));
+    // A comprehension binds its names after the expression that reads them.
+    let is_bound_around = |name: &Span| {
+        let binder = code
+            .tokens
+            .around(*name)
+            .windows(3)
+            .find_map(|it| (it[0].field == "left" && it[1].kind == "for_in_clause").then_some(it[2].span));
+        binder.is_some_and(|comprehension| comprehension.contains(span))
+    };
     let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
     for local in BTreeSet::from_iter(bound.chain(inner).chain(imported).chain(["self", "cls"])) {
         let (inside, outside): (Vec<Span>, Vec<Span>) =
@@ -251,9 +298,9 @@ fn extract_function(code: &Code<'_>, span: Span, name: &str) -> Splices {
                 && statement
                     .is_some_and(|own| own.kind == "expression_statement" && code.variables(own.span, local).len() == 1)
         };
-        let is_input =
-            outside.iter().any(|it| it.start < span.start || repeated.is_some_and(|own| own.span.contains(*it)))
-                && !is_set_at_once(first);
+        let is_input = outside.iter().any(|it| {
+            it.start < span.start || repeated.is_some_and(|own| own.span.contains(*it)) || is_bound_around(it)
+        }) && !is_set_at_once(first);
         let is_read_later =
             outside.iter().any(|it| it.start > span.start || repeated.is_some_and(|own| own.span.contains(*it)))
                 || is_input && repeated.is_some();
@@ -266,6 +313,11 @@ fn extract_function(code: &Code<'_>, span: Span, name: &str) -> Splices {
             outputs.push(local);
         }
         inputs.extend(is_input.then_some((first.start, local)));
+    }
+    let is_guard = |it: &Node<'_>| function.span.contains(it.span) && it.kind == "try_statement";
+    let is_one_step = matches!(body[..], [Node { kind: "expression_statement", .. }]);
+    if let Some(local) = outputs.first().filter(|_| !is_one_step && code.tokens.around(span).iter().any(is_guard)) {
+        return Err(format!("after an exception, the `try` around it would not see `{local}` set. Select less"));
     }
     inputs.sort_unstable();
     let (inputs, outputs) = (Vec::from_iter(inputs.iter().map(|(_, name)| *name)).join(", "), outputs.join(", "));
@@ -316,11 +368,17 @@ fn extract_function(code: &Code<'_>, span: Span, name: &str) -> Splices {
 /// Whether a part of a statement is evaluated just once, and with `comes_first` before anything else that has effects.
 fn check_movable(code: &Code<'_>, part: Span, statement: Span, comes_first: bool) -> std::result::Result<(), String> {
     let around = code.tokens.around(part);
+    let lies_past = |node: &Node<'_>, child: usize| {
+        code.tokens.children(Some(node)).get(child).is_some_and(|it| it.span.end <= part.start)
+    };
     let is_doubtful = |it: &&Node<'_>| {
-        statement.contains(it.span)
-            && it.span != part
-            && CONDITIONAL.contains(&it.kind)
-            && !(it.kind == "boolean_operator" && it.span.start == part.start)
+        let may_skip = match it.kind {
+            "boolean_operator" => it.span.start != part.start,
+            "assert_statement" => lies_past(it, 1),
+            "comparison_operator" => lies_past(it, 2),
+            kind => CONDITIONAL.contains(&kind),
+        };
+        statement.contains(it.span) && it.span != part && may_skip
     };
     if let Some(node) = around.iter().find(is_doubtful) {
         return Err(format!(

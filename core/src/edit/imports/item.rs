@@ -21,6 +21,11 @@ pub struct Item {
 }
 
 impl Item {
+    /// By TypeScript's `type`.
+    pub fn is_for_types(&self) -> bool {
+        self.keywords.ends_with("type") || self.text.starts_with("type ")
+    }
+
     /// The plainest way to import a name.
     pub fn of_name(family: Family, module: &str, name: &str) -> Item {
         let keywords = if family == Family::Rust { "use" } else { "import" };

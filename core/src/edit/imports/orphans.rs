@@ -1,6 +1,6 @@
 //! Removes the imports whose last use an edit took away. One that was unused before is the author's business.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use pillion_analysis::graph::{Graph, folder_of};
 use pillion_analysis::search::{Corpus, word_pattern, words_in};
@@ -11,9 +11,6 @@ use pillion_workspace::{Document, Result, WorkPath, pattern};
 use super::{Item, Place, traits};
 use crate::edit::code::{Code, words};
 use crate::edit::draft::Draft;
-
-/// The code that has left each file.
-pub type Removed = BTreeMap<WorkPath, String>;
 
 pub fn prune(draft: &mut Draft) -> Result<()> {
     for (path, mut removed) in std::mem::take(&mut draft.removed) {

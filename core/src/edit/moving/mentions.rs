@@ -9,14 +9,19 @@ use pillion_workspace::WorkPath;
 use super::python;
 use super::survey::{Survey, strip_folder};
 
+/// A longer word is data, such as an image in a style sheet.
+const LONGEST: usize = 512;
+
 /// `stem` is the name of what moves, without its extension.
 pub fn find(survey: &Survey<'_>, path: &str, text: &str, stem: &str) -> Vec<Range<usize>> {
     let (from, module) = (survey.from.as_str(), python::moved_name(survey));
     let is_path_character =
         |it: char| !it.is_whitespace() && !"\"'`<>(){},;:=#?*|\\$".contains(it) || from.contains(it);
     let around = |(at, found): (usize, &str)| {
-        let start = text[..at].trim_end_matches(is_path_character).len();
-        let end = text.len() - text[at + found.len()..].trim_start_matches(is_path_character).len();
+        let (first, last) =
+            (text.floor_char_boundary(at.saturating_sub(LONGEST)), text.floor_char_boundary(at + LONGEST));
+        let start = first + text[first..at].trim_end_matches(is_path_character).len();
+        let end = last - text[at + found.len()..last].trim_start_matches(is_path_character).len();
         start..end.min(start + text[start..end].strip_suffix('.').map_or(end, str::len))
     };
     let own_paths = text.match_indices("./").filter(|_| survey.is_moved(path));

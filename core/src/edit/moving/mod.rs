@@ -5,30 +5,25 @@ mod mentions;
 pub mod python;
 pub mod survey;
 
-use std::fs;
 use std::path::Path;
 
 use pillion_analysis::Analysis;
-use pillion_syntax::Language;
+use pillion_syntax::{Family, Language};
 use pillion_workspace::servers::{ServerError, ServerReply};
 use pillion_workspace::text::Splice;
 use pillion_workspace::words::{clip, count, some_of};
 use pillion_workspace::{Document, Error, Result, WorkPath};
 use survey::{Stale, Survey, is_followed};
 
-use super::draft::Draft;
-use super::operation::is_folder;
+use super::draft::{Draft, PLACES_SHOWN};
 use super::refactor::{ask, perform};
-
-const MAX_FILES_MOVED: usize = 5_000;
-const PLACES_SHOWN: usize = 20;
 
 pub fn move_path(draft: &mut Draft, from: &WorkPath, given: &str) -> Result<()> {
     let to = draft.call.workspace.root.resolve_entry(given)?;
     let respelled = || from.parent()?.join(Path::new(given).file_name()?.to_str()?).filter(|new| new != from);
-    let (respelled, is_taken) = ((to == *from).then(respelled).flatten(), to != *from && is_folder(draft, &to));
+    let (respelled, is_taken) = ((to == *from).then(respelled).flatten(), to != *from && draft.is_folder(&to));
     let to = respelled.unwrap_or(to);
-    if is_taken || (given.ends_with('/') && !is_folder(draft, from)) {
+    if is_taken || (given.ends_with('/') && !draft.is_folder(from)) {
         return Err(Error::refused(format!(
             "{to} is a folder. Give the whole new path, such as {to}/{}.",
             from.file_name()
@@ -38,16 +33,19 @@ pub fn move_path(draft: &mut Draft, from: &WorkPath, given: &str) -> Result<()> 
         return Err(Error::usage(format!("{from} cannot move to {to}, which is itself or inside it.")));
     }
     let before = draft.view();
-    move_entry(draft, from, &to)?;
+    draft.move_entry(from, &to)?;
     let after = draft.view();
     let vacated = draft.files.keys().filter(|path| path.is_within(from));
     let moved: Vec<Document> = vacated.filter_map(|path| before.view.try_read(path).ok()).collect();
     let (stale, unsearched) = Survey { before: &before, after: &after, from, to: &to }.run(&moved)?;
 
     let languages = moved.iter().filter_map(|document| Language::of_file(document.path.as_str(), &document.text));
-    let served: Vec<&Language> = languages.filter(|language| !language.servers.is_empty()).collect();
+    let (served, unserved): (Vec<&Language>, Vec<_>) = languages.partition(|language| !language.servers.is_empty());
     let needs_server = !served.iter().all(|language| is_followed(language));
     let mut shortfall = if served.is_empty() { None } else { ask_server(draft, &before, from, &to, needs_server)? };
+    if let Some(language) = unserved.iter().find(|it| it.family != Family::Prose && !is_followed(it)) {
+        shortfall.get_or_insert(format!("no server follows those of {}", language.name));
+    }
     if !unsearched.is_empty() {
         shortfall.get_or_insert(format!("not searched: {}", some_of(unsearched)));
     }
@@ -113,36 +111,6 @@ fn mend(draft: &mut Draft, stale: Vec<Stale>, from: &WorkPath, to: &WorkPath) ->
         left.truncate(PLACES_SHOWN);
         draft.cautions.push(format!("{places} did not follow the move"));
         draft.notes.push(format!("not changed, and may be wrong now:{}{}", left.concat(), more.unwrap_or_default()));
-    }
-    Ok(())
-}
-
-/// Moves a file, or everything in a folder.
-pub fn move_entry(draft: &mut Draft, from: &WorkPath, to: &WorkPath) -> Result<()> {
-    if !is_folder(draft, from) {
-        return draft.move_file(from, to);
-    }
-    let (mut folders, mut files) = (vec![from.clone()], Vec::new());
-    while let Some(folder) = folders.pop() {
-        let unreadable = |cause| Error::io(format_args!("read {folder}"), cause);
-        for entry in fs::read_dir(draft.call.workspace.root.join(&folder)).map_err(unreadable)? {
-            let name = entry.map_err(unreadable)?.file_name();
-            let path = name.to_str().and_then(|name| folder.join(name)).ok_or_else(|| {
-                Error::refused(format!("{folder} holds {}, which no tool touches. Move it in a shell.", name.display()))
-            })?;
-            if is_folder(draft, &path) { &mut folders } else { &mut files }.push(path);
-        }
-        if files.len() > MAX_FILES_MOVED {
-            return Err(Error::limit(format!("{from} has over {MAX_FILES_MOVED} files. Move it in a shell.")));
-        }
-    }
-    files.extend(draft.files.keys().filter(|path| path.is_within(from)).cloned());
-    for file in files {
-        let Some(new_path) = file.strip_folder(from).and_then(|rest| to.join(rest)) else { continue };
-        if draft.file(&file)?.node.is_some() {
-            draft.move_file(&file, &new_path)?;
-        }
-        draft.file(&file)?.emptied_folder = Some(from.clone());
     }
     Ok(())
 }

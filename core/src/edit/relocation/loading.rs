@@ -125,8 +125,7 @@ pub fn path(call: &Analysis, graph: &Graph, from: FileId, to: FileId) -> Option<
 /// The imports that run when a file loads, each with the file that it asks for.
 fn loads<'c>(graph: &'c Graph, file: FileId, code: &'c Code<'_>) -> impl Iterator<Item = (&'c Import, FileId)> {
     let runs = |import: &&Import| {
-        let is_for_types =
-            |it: Item| it.guard.is_some() || it.keywords.ends_with("type") || it.text.starts_with("type ");
+        let is_for_types = |it: Item| it.guard.is_some() || it.is_for_types();
         !import.module.is_empty()
             && !is_deferred(code, import.span)
             && !Item::read(code, import).is_some_and(is_for_types)
@@ -141,7 +140,7 @@ fn loads<'c>(graph: &'c Graph, file: FileId, code: &'c Code<'_>) -> impl Iterato
 /// The names that are evaluated as the chosen statements run, also through the file's functions, each with the start
 /// of the first such statement.
 fn eager_names(code: &Code<'_>, is_chosen: impl Fn(u32) -> bool) -> BTreeMap<String, u32> {
-    let is_postponed = code.family != Family::Python || code.facts.imports.iter().any(|it| it.module == "__future__");
+    let is_postponed = code.postpones_annotations();
     let is_value = |used: &&pillion_syntax::Use| {
         !(is_postponed && is_annotation(code, code.facts.span_of(used))
             || used.kind == UseKind::Type && code.family != Family::Python)

@@ -26,7 +26,6 @@ use plan::{File, Move};
 use super::code::Code;
 use super::draft::Draft;
 use super::imports::orphans;
-use super::operation::is_folder;
 use super::refactor::try_out;
 
 /// `symbols` is not empty.
@@ -100,7 +99,7 @@ fn check_paths(draft: &Draft, symbols: &[Symbol], to: &WorkPath) -> Result<()> {
         format!("one move takes declarations of one file, and {} is of another. Use an edit for each file", other.id())
     } else if to == source {
         format!("{} is in {to} already. Give another `newPath`", symbols[0].declaration().name)
-    } else if is_folder(draft, to) {
+    } else if draft.is_folder(to) {
         format!("{to} is a folder. Give the path of a file")
     } else {
         match (language(source), language(to)) {

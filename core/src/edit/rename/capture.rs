@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 
 use pillion_analysis::graph::{Graph, Link, Symbol};
 use pillion_analysis::references::{Site, Sources, Survey};
-use pillion_syntax::{Family, Kind, Span};
+use pillion_syntax::{Kind, Span};
 use pillion_workspace::servers::{Definition, FilePosition, Location, Thoroughness};
 use pillion_workspace::words::clip;
-use pillion_workspace::{Document, Error, Result, Text, WorkPath};
+use pillion_workspace::{Document, Error, Result, WorkPath};
 
 use super::plan::{Outcome, Plan};
+use crate::edit::inherited::library_member;
 
 const ADVICE: &str = "Choose another name, or rename that one first.";
 
@@ -61,41 +62,6 @@ pub fn check_library(survey: &Survey<'_>, sources: &Sources<'_>, own: Symbol, ne
         ))),
         None => Ok(()),
     }
-}
-
-/// The first of these names that a Python member's class inherits from a library. The server is asked where `super()`
-/// has each.
-pub fn library_member<'a>(
-    survey: &Survey<'_>,
-    sources: &Sources<'_>,
-    own: Symbol,
-    names: &[&'a str],
-) -> Option<&'a str> {
-    let graph = &survey.graph;
-    let class = graph.parent(own).filter(|it| graph.declaration(*it).kind == Kind::Class);
-    let derived = class
-        .filter(|it| graph.family(it.file) == Some(Family::Python) && graph.declaration(*it).signature.contains('('));
-    let first = derived.and_then(|class| graph.descendants(class).find(|it| *it != class))?;
-    let Site { path, text, .. } = survey.declared(first)?;
-    let start = graph.declaration(first).full_span.start as usize;
-    let margin = text[..start].rsplit('\n').next().unwrap_or_default();
-    let (mut lead, mut offsets) = (format!("{}def _(self): 0", &text[..start]), Vec::new());
-    for name in names {
-        lead += "; super().";
-        offsets.push(lead.len());
-        lead += name;
-    }
-    let probe = Text::from(format!("{lead}\n{margin}{}", &text[start..]));
-    let spots = Vec::from_iter(offsets.into_iter().map(|offset| FilePosition {
-        path: path.clone(),
-        text: probe.clone(),
-        offset,
-    }));
-    let call = survey.analysis.with_view(survey.analysis.view.with([(path.clone(), Some(probe))]));
-    let is_foreign = |found: &Location| Site::of(found).is_none_or(|site| !sources.is_the_projects(&site.path));
-    let mut answers = call.definitions(&path, &spots, Thoroughness::ForAnEdit).into_iter().zip(names);
-    let found = answers.find(|(answer, _)| matches!(answer, Definition::Found(found) if found.iter().any(is_foreign)));
-    found.map(|(_, name)| *name)
 }
 
 /// Each place of either name must mean afterwards what it means now.

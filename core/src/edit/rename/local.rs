@@ -11,11 +11,11 @@ use pillion_workspace::{Error, Result};
 
 use super::plan::Plan;
 use super::{BY_HAND, as_name, capture, trial};
+use crate::edit::calls::parameters::{Parameters, Role};
+use crate::edit::calls::{arguments, family};
 use crate::edit::code::Code;
 use crate::edit::draft::Draft;
 use crate::edit::refactor::{ask, perform};
-use crate::edit::signature::parameters::{Parameters, Role};
-use crate::edit::signature::{arguments, family};
 
 /// Renames whatever the name at this place means.
 pub fn at(draft: &mut Draft, spot: &FilePosition, new: &str) -> Result<()> {
@@ -136,8 +136,21 @@ fn rename_alias(
     {
         return Err(capture::clash(&plan, &Site::new(spot.path.clone(), spot.text.clone(), taken.range())));
     }
-    plan.rename(sites);
-    finish(draft, plan, "the symbol graph", Vec::new())
+    let mut possible = plan.rename(sites);
+    // An alias can be exported, listed in `__all__`, or imported from here.
+    for document in &survey.documents {
+        let facts = Sources::new(survey.analysis).facts(&document.path, &document.text);
+        let is_own = document.path == spot.path;
+        if is_own || facts.imports.iter().any(|it| it.name.as_deref() == Some(plan.old)) {
+            let site = |range| Site { by_name: true, ..Site::new(document.path.clone(), document.text.clone(), range) };
+            let is_import = |site: &Site| facts.imports.iter().any(|it| it.span.overlaps(site.range.clone().into()));
+            let is_named = |site: &Site| {
+                is_import(site) || is_own && site.is_quoted() && site.text[site.range.end..].starts_with(['"', '\''])
+            };
+            possible.extend(words_in(&document.text, plan.old).map(site).filter(|it| is_named(it) && !plan.covers(it)));
+        }
+    }
+    finish(draft, plan, "the symbol graph", possible)
 }
 
 /// The function whose parameter is declared here, in a language whose calls can name it.

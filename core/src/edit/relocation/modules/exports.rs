@@ -114,7 +114,7 @@ pub fn import(moving: &Move<'_>, symbols: &[Symbol], item: Item) -> Item {
     }
 }
 
-pub fn is_commonjs(moving: &Move<'_>) -> bool {
+fn is_commonjs(moving: &Move<'_>) -> bool {
     let text = moving.source.code.text;
     pillion_workspace::pattern!(r"\bmodule\.exports\b|\bexports\.\w+\s*=|\brequire\(").is_match(text)
         && !pillion_workspace::pattern!(r"(?m)^(?:import|export)\s").is_match(text)

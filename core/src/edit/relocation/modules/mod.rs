@@ -88,8 +88,7 @@ fn names_in(moving: &Move<'_>, is_moved: bool) -> Names {
     };
     let counts =
         |offset: u32| moving.holds(offset) == is_moved && !(code.family == Family::Rust && is_in_module(offset));
-    let is_postponed = code.family != Family::Python
-        || code.facts.imports.iter().any(|it| it.module == "__future__" && it.name.as_deref() == Some("annotations"));
+    let is_postponed = code.postpones_annotations();
     let is_listed = |start: u32| {
         code.facts
             .imports

@@ -183,7 +183,7 @@ fn copy(moving: &mut Move<'_>, import: &Import) -> Result<()> {
     }
     let is_enough = |it: &&Import| {
         let is_weaker = |theirs: Item| {
-            theirs.guard.is_some() && theirs.guard != item.guard || is_for_types(&theirs) && !is_for_types(&item)
+            theirs.guard.is_some() && theirs.guard != item.guard || theirs.is_for_types() && !item.is_for_types()
         };
         (it.name.is_some() || it.module == item.module)
             && is_same(it)
@@ -199,8 +199,4 @@ fn copy(moving: &mut Move<'_>, import: &Import) -> Result<()> {
     }
     moving.import(target, item);
     Ok(())
-}
-
-fn is_for_types(item: &Item) -> bool {
-    item.keywords.ends_with("type") || item.text.starts_with("type ")
 }

@@ -1,31 +1,25 @@
 //! Changes a function's parameters, with those of its overrides and the arguments of every call.
 
-pub mod arguments;
-mod change;
-pub mod family;
-mod list;
-pub mod parameters;
-
 use std::collections::BTreeMap;
 
-use arguments::Doubt;
-use change::Change;
-use family::Family;
-use parameters::{Parameters, Role};
+use pillion_analysis::Analysis;
 use pillion_analysis::references::{Site, Sources};
 use pillion_analysis::symbol::{self, Symbol};
-use pillion_syntax::{Kind, Rules, Span};
-use pillion_workspace::servers::{FileOperation, FilePosition};
+use pillion_syntax::{Kind, Rules, Span, Use, UseKind};
+use pillion_workspace::servers::{Definition, FileOperation, FilePosition, Thoroughness};
 use pillion_workspace::text::{Splice, TextEdit};
 use pillion_workspace::words::count;
 use pillion_workspace::{Error, Result, Text, WorkPath};
 
+use super::calls::arguments::{self, Doubt};
+use super::calls::change::{self, Change};
+use super::calls::family::{self, Family};
+use super::calls::parameters::{self, Parameters, Role};
+use super::calls::{BY_HAND, list};
 use super::code::Code;
 use super::draft::Draft;
 use super::refactor::perform;
 use super::rename;
-
-const BY_HAND: &str = "Change the declaration with `replace_text`, whose reply lists the calls that it breaks.";
 
 /// The splices of one file, by their start. A call's takes in those of the calls in its arguments.
 type Splices = BTreeMap<usize, Splice>;
@@ -77,6 +71,7 @@ pub fn change(draft: &mut Draft, symbol: &Symbol, wanted: &[String], argument: O
         }
         let edit = TextEdit::new(text, splices.into_values().collect())?;
         check_bodies(
+            &call,
             &change,
             (path, text),
             &edit,
@@ -191,6 +186,7 @@ fn change_declaration(code: &Code<'_>, change: &Change, site: &Site, splices: &m
 
 /// A removed parameter's name must be gone from each body, and a new one's must mean nothing there yet.
 fn check_bodies<'a>(
+    analysis: &Analysis,
     change: &Change,
     (path, text): (&WorkPath, &Text),
     edit: &TextEdit,
@@ -220,18 +216,28 @@ fn check_bodies<'a>(
                 )));
             }
         }
-        // Code that an earlier edit wrote may await the parameter, and then its name means nothing else in the file.
+        // Code that an earlier edit wrote may await the parameter, and then its name means nothing else.
         for name in change.new.iter().filter(|slot| slot.origin.is_none()).map(|slot| &slot.parameter.name) {
-            let is_taken =
-                old.facts.imports.iter().any(|it| it.alias.as_ref().or(it.name.as_ref()).unwrap_or(&it.module) == name)
-                    || old.facts.outline.declarations.iter().any(|it| {
-                        it.name == *name
-                            && !it.kind.is_callable()
-                            && (it.parent.is_none() || Rules::of(Some(old.family)).implicit_this)
-                    });
-            if let Some(used) = old
-                .bare_uses()
-                .find(|it| is_taken && old.name(it) == name && was.range().contains(&(it.start as usize)))
+            // On the JVM, methods have names of their own.
+            let is_apart = |is_callable: bool| is_callable && Rules::of(Some(old.family)).implicit_this;
+            let is_use = |it: &&Use| {
+                old.name(it) == name
+                    && was.range().contains(&(it.start as usize))
+                    && !is_apart(it.kind == UseKind::Call)
+            };
+            let Some(used) = old.bare_uses().find(is_use) else { continue };
+            let is_builtin = || {
+                let spot = FilePosition { path: path.clone(), text: text.clone(), offset: used.start as usize };
+                let found = analysis.definitions(path, &[spot], Thoroughness::ForAnEdit).pop();
+                matches!(found, Some(Definition::Found(found)) if !found.is_empty())
+            };
+            if old.facts.imports.iter().any(|it| it.alias.as_ref().or(it.name.as_ref()).unwrap_or(&it.module) == name)
+                || old.facts.outline.declarations.iter().any(|it| {
+                    it.name == *name
+                        && !is_apart(it.kind.is_callable())
+                        && (it.owner().is_none() || Rules::of(Some(old.family)).implicit_this)
+                })
+                || is_builtin()
             {
                 return Err(Error::refused(format!(
                     "the parameter would capture `{name}` at {}. Choose another name.",

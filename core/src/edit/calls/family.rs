@@ -11,8 +11,8 @@ use pillion_workspace::{Error, Result};
 
 use super::BY_HAND;
 use crate::edit::draft::Draft;
+use crate::edit::inherited::library_member;
 use crate::edit::refactor::ask_about;
-use crate::edit::rename::capture;
 
 pub struct Family<'a> {
     pub survey: Survey<'a>,
@@ -172,7 +172,7 @@ fn check_ownership(
             || declaration.is_test
                 && !graph.rules(member.file).dynamic
                 && graph.family(member.file) != Some(pillion_syntax::Family::Jvm)
-            || capture::library_member(survey, sources, member, &[&declaration.name]).is_some()
+            || library_member(survey, sources, member, &[&declaration.name]).is_some()
         {
             let (name, path) = (&declaration.qualified, graph.path(member));
             return Err(Error::refused(format!(

@@ -1,0 +1,39 @@
+//! An edit overwrites no change that its caller has not been shown.
+
+use serde_json::json;
+
+use super::assert_has;
+use crate::harness::Project;
+use crate::harness::agent::Agent;
+
+fn read_then_changed(project: &Project) -> Agent<'_> {
+    project.write("a.py", "def one():\n    return 1\n\n\n\n\ndef two():\n    return 2\n");
+    let mut agent = Agent::connect(project);
+    agent.ok("read_range", json!({ "path": "a.py" }));
+    project.write("a.py", project.read("a.py").replace("return 1", "return 10").replace("return 2", "return 20"));
+    agent
+}
+
+#[test]
+fn a_refusal_opens_only_the_change_that_it_showed() {
+    let project = Project::new("");
+    let mut agent = read_then_changed(&project);
+    for (name, shown) in [("one", "+    return 10"), ("two", "+    return 20")] {
+        let edit = json!({ "symbol": name, "newCode": format!("def {name}():\n    return 0") });
+        assert_has(&agent.err("replace_symbol", edit.clone()), &["would overwrite", shown]);
+        agent.ok("replace_symbol", edit);
+    }
+}
+
+#[test]
+fn a_move_in_the_same_call_hides_no_change() {
+    for is_moved_first in [true, false] {
+        let project = Project::new("");
+        let symbol = if is_moved_first { "b.py::two" } else { "a.py::two" };
+        let replace = json!({ "op": "replace_symbol", "symbol": symbol, "newCode": "def two():\n    return 0" });
+        let shift = json!({ "op": "move_file", "path": "a.py", "newPath": "b.py" });
+        let edits = if is_moved_first { [shift, replace] } else { [replace, shift] };
+        let refusal = read_then_changed(&project).err("apply", json!({ "edits": edits }));
+        assert_has(&refusal, &["would overwrite", "+    return 20"]);
+    }
+}
