@@ -2,12 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::model::{FILES, Model, Numbers, Part, TYPIST, is_open_in, line, name, numbers, text};
+use super::model::{FILES, HOOKED_FILE, Model, Numbers, Part, TYPIST, is_open_in, line, name, numbers, text};
 use crate::edits::replace;
 use crate::harness::Reply;
 use crate::harness::bridge::Bridge;
 use crate::harness::dice::Dice;
 use crate::harness::editor::Editor;
+use crate::hooks::Chat;
 
 struct Agent<'a> {
     model: &'a Model,
@@ -74,6 +75,33 @@ pub fn shell(model: &Model) {
     for branch in ["left", "right"].iter().cycle().take_while(|_| model.await_steps(15)) {
         model.project.git(&["checkout", "--quiet", branch]);
         model.count("branch switches");
+    }
+}
+
+/// An agent that edits by its shell, and a person who then keeps every agent's hunks or undoes this one's.
+pub fn hooks_and_review(model: &Model) {
+    let (_part, mut dice, project) = (Part(model), Dice::of(200), &model.project);
+    for number in (1..).take_while(|_| model.await_steps(4)) {
+        let conversation = format!("chat{}", number / 10);
+        let (chat, written) = (Chat(project, &conversation), format!("HOOKED = {number}\n"));
+        chat.prompt(&format!("Count to {number}"));
+        chat.shell(&format!("count {number}"), || project.write(HOOKED_FILE, &written));
+        chat.fire("Stop", json!({}));
+        model.count("turns with hooks");
+        // There is none if the daemon was killed between the two hooks.
+        let Some(hunk) = project.call("review", json!({ "path": HOOKED_FILE })).data["hunks"].get(0).cloned() else {
+            continue;
+        };
+        assert_eq!(hunk["new"], written);
+        let (arguments, expected, outcome) = match dice.below(2) {
+            0 => (json!({ "keep": ["all"] }), &hunk["new"], "hunks kept"),
+            _ => (json!({ "undo": [hunk["id"]] }), &hunk["old"], "hunks undone"),
+        };
+        let (reply, found) = (project.call("review", arguments), project.read(HOOKED_FILE));
+        // A call that is made again after a kill finds its hunk gone.
+        assert!(!reply.is_error || reply.text.contains("is already reviewed"), "{}", reply.text);
+        assert_eq!(*expected, found, "{}", reply.text);
+        model.count(outcome);
     }
 }
 

@@ -16,6 +16,9 @@ pub const AGENTS: usize = 8;
 pub const SERVERS: [&[&str]; 3] = [&["gopls"], &["gopls"], &["pyright-langserver", "--stdio"]];
 pub const FILES: [&str; 5] = ["a.go", "b.go", "c.py", "d.go", "e.py"];
 
+/// Only the agent that has hooks and no tools writes this file.
+pub const HOOKED_FILE: &str = "hooked.py";
+
 /// The line after the agents' is the typist's.
 pub const TYPIST: usize = AGENTS;
 
@@ -42,6 +45,7 @@ impl Model {
         let mut project = Project::with_servers("//- go.mod\nmodule soak\n\ngo 1.21\n//- pyproject.toml\n");
         project.set_env("PILLION_HISTORY_MIB", "2");
         (0..FILES.len()).for_each(|file| project.write(FILES[file], text(file, &Numbers::default())));
+        project.write(HOOKED_FILE, "HOOKED = 0\n");
         for branch in ["left", "right"] {
             for file in 0..20 {
                 project.write(&format!("{branch}/{file}.go"), format!("package {branch}\n\nconst N{file} = 1\n"));

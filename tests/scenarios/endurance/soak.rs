@@ -1,4 +1,4 @@
-//! Three people, eight agents and a shell at work on real servers, while servers, bridges and the daemon are killed.
+//! Three people, nine agents, a reviewer and a shell at work, while real servers, bridges and the daemon are killed.
 
 use std::fs;
 use std::path::Path;
@@ -41,6 +41,7 @@ fn nothing_acknowledged_is_lost_while_servers_bridges_and_the_daemon_are_killed(
             scope.spawn(move || actors::person(model, editor, own));
         }
         scope.spawn(|| actors::shell(model));
+        scope.spawn(|| actors::hooks_and_review(model));
         let (_part, mut dice) = (Part(model), Dice::of(1000));
         // One daemon lives through the second half, so that a leak has time to show.
         [true, true, false, false].map(|kills_daemon| {
@@ -55,7 +56,8 @@ fn nothing_acknowledged_is_lost_while_servers_bridges_and_the_daemon_are_killed(
     assert_eq!(project.git(&["status", "--porcelain"]).lines().find(|line| !line.starts_with(" M")), None);
     let tally = model.tally.lock();
     println!("seed {}: {tally:#?}\nafter each quarter: {footprints:#?}", seed());
-    for what in ["edits", "reverts", "saves", "servers killed", "bridges killed", "daemons killed"] {
+    for what in ["edits", "reverts", "saves", "turns with hooks", "servers killed", "bridges killed", "daemons killed"]
+    {
         assert!(tally.contains_key(what), "there were no {what}");
     }
 
