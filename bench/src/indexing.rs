@@ -1,6 +1,7 @@
 //! Building, storing and reopening the index, what an idle daemon costs, and how those grow with a repository.
 
 use std::fs;
+use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
 
@@ -32,6 +33,9 @@ pub fn measure(scratch: &Scratch) -> Result<Vec<Row>> {
             .beside("ctags", ctags.median_if_any())
             .aiming(scratch.if_large(Target::TimesBaseline(3.5))),
         Row::time("Index of a second worktree", in_other_worktrees(scratch)?)
+            .beside("full index", full.median())
+            .aiming(scratch.if_large(Target::TimesBaseline(0.1))),
+        Row::time("Index after a switch to a branch seen before", after_branch_switches(scratch)?)
             .beside("full index", full.median())
             .aiming(scratch.if_large(Target::TimesBaseline(0.1))),
         Row::time("Restart on an unchanged repository", restart.median())
@@ -91,6 +95,23 @@ fn in_other_worktrees(scratch: &Scratch) -> Result<f64> {
     Ok(times.median())
 }
 
+/// The two branches differ in one file of ten.
+fn after_branch_switches(scratch: &Scratch) -> Result<f64> {
+    scratch.run("git", &["switch", "--quiet", "--create", "other"])?;
+    for path in scratch.files.iter().step_by(10) {
+        fs::File::options().append(true).open(scratch.root.join(path.as_str()))?.write_all(b"\n")?;
+    }
+    scratch.run("git", &["commit", "--quiet", "--all", "--message", "other"])?;
+    scratch.pillion(&["index"])?;
+    let mut times = Times::default();
+    // An odd number of them ends on the first branch.
+    for _ in 0..ROUNDS {
+        scratch.run("git", &["switch", "--quiet", "-"])?;
+        times.time(|| scratch.pillion(&["index"]))?;
+    }
+    Ok(times.median())
+}
+
 /// With an agent connected, after the daemon has built its index.
 fn idle(scratch: &Scratch) -> Result<[Row; 2]> {
     scratch.forget();
@@ -123,6 +144,7 @@ fn multiplied(scratch: &Scratch) -> Result<Scratch> {
             tenfold.add(WorkPath::new(&format!("copy{copy}/{path}")).ok_or("a path cannot be copied")?, &bytes)?;
         }
     }
+    tenfold.commit()?;
     Ok(tenfold)
 }
 
