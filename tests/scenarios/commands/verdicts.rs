@@ -6,7 +6,6 @@ use serde_json::json;
 use super::{commands, run};
 use crate::edits::{assert_has, replace, tree};
 use crate::harness::Project;
-use crate::harness::agent::Agent;
 
 fn shop() -> Project {
     let project = Project::new(
@@ -150,7 +149,7 @@ fn a_job_that_began_before_a_new_test_is_not_joined_and_a_running_one_says_how_t
     let project = Project::new(
         "//- .pillion/project.json\n{\"areas\": [{\"test\": \"test ! -e test_new.py && echo waiting && tail -f /dev/null\"}]}",
     );
-    let reply = Agent::connect(&project).ok("run_tests", json!({ "wait": 0 }));
+    let reply = crate::harness::agent::Agent::connect(&project).ok("run_tests", json!({ "wait": 0 }));
     assert_has(&reply, &[r#"join it with more → job_status {"id":"j1","wait":true}"#]);
     crate::harness::eventually("it to look", || {
         project.ok("job_output", json!({ "id": "j1" })).contains("\nwaiting").then_some(())
