@@ -151,7 +151,7 @@ pub fn describe(path: &WorkPath, track: &Track, checkpoints: &[Checkpoint]) -> V
     let lines = diff::lines(&text);
     let (outline, mut found) = (pillion_syntax::outline(path.as_str(), &text), Vec::new());
     for (position, (hunk, (id, new))) in track.hunks.iter().zip(track.identify(path)).enumerate() {
-        let Some(origin) = hunk.origin() else { continue };
+        let origin = &hunk.origin;
         let line = hunk.lines.start + 1;
         let offset = text.line_range(line, line).start + new.len() - new.trim_start().len();
         found.push(Hunk {

@@ -46,6 +46,14 @@ fn attempt(call: &Call, writer: &WriteGuard, names: &[String], reason: Option<&s
         steps.push(step(&past, path, [&pending[path], &track], hunks[0].revision)?);
         undone.push((path, track));
     }
+    let deleted = Vec::from_iter(steps.iter().filter(|step| step.after.is_none()).map(|step| &step.path));
+    let spared = pillion_journal::undo::not_known_new(&past, &deleted)?;
+    if !spared.is_empty() {
+        let files = some_of(spared.iter().map(|it| format!("{} ({})", it.path, it.reason)));
+        return Err(Error::refused(format!(
+            "nothing was undone: it would delete what may be the only copy of {files}. Keep that, or move it back yourself."
+        )));
+    }
     let (changes, total) = (text_changes(&steps), chosen.values().map(Vec::len).sum());
     let baseline = Baseline::take(call, changes.clone(), &[]);
     let summary = format!("revert {} in {}", count(total, "hunk"), first_of(3, chosen.keys()));

@@ -1,5 +1,6 @@
 //! Revisions: which files each one changed, who changed them, and how.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -90,6 +91,15 @@ pub struct Change {
 impl Author {
     pub fn is_agent(&self) -> bool {
         matches!(self, Author::Agent { .. })
+    }
+}
+
+impl TurnStep {
+    pub fn inverted(&self) -> BTreeSet<Revision> {
+        match self {
+            TurnStep::Undo(revisions) => revisions.iter().copied().collect(),
+            TurnStep::Redo(revision) => BTreeSet::from([*revision]),
+        }
     }
 }
 

@@ -88,10 +88,12 @@ pub fn hooks_and_review(model: &Model) {
         chat.shell(&format!("count {number}"), || project.write(HOOKED_FILE, &written));
         chat.fire("Stop", json!({}));
         model.count("turns with hooks");
-        // There is none if the daemon was killed between the two hooks.
-        let Some(hunk) = project.call("review", json!({ "path": HOOKED_FILE })).data["hunks"].get(0).cloned() else {
-            continue;
+        let pending = || {
+            let listing = project.call("review", json!({ "path": HOOKED_FILE }));
+            listing.data["hunks"].as_array().unwrap_or_else(|| panic!("{}", listing.text)).first().cloned()
         };
+        // There is none if the daemon was killed between the two hooks.
+        let Some(hunk) = pending() else { continue };
         assert_eq!(hunk["new"], written);
         let (arguments, expected, outcome) = match dice.below(2) {
             0 => (json!({ "keep": ["all"] }), &hunk["new"], "hunks kept"),
@@ -100,8 +102,9 @@ pub fn hooks_and_review(model: &Model) {
         let (reply, found) = (project.call("review", arguments), project.read(HOOKED_FILE));
         // A call that is made again after a kill finds its hunk gone.
         assert!(!reply.is_error || reply.text.contains("is already reviewed"), "{}", reply.text);
-        assert_eq!(*expected, found, "{}", reply.text);
+        assert_eq!((expected, pending()), (&found.into(), None), "{}", reply.text);
         model.count(outcome);
+        model.count("reviews");
     }
 }
 

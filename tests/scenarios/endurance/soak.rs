@@ -56,8 +56,7 @@ fn nothing_acknowledged_is_lost_while_servers_bridges_and_the_daemon_are_killed(
     assert_eq!(project.git(&["status", "--porcelain"]).lines().find(|line| !line.starts_with(" M")), None);
     let tally = model.tally.lock();
     println!("seed {}: {tally:#?}\nafter each quarter: {footprints:#?}", seed());
-    for what in ["edits", "reverts", "saves", "turns with hooks", "servers killed", "bridges killed", "daemons killed"]
-    {
+    for what in ["edits", "reverts", "saves", "reviews", "servers killed", "bridges killed", "daemons killed"] {
         assert!(tally.contains_key(what), "there were no {what}");
     }
 

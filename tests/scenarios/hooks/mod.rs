@@ -42,7 +42,7 @@ impl Chat<'_> {
     }
 }
 
-fn bash(command: &str) -> Value {
+pub fn bash(command: &str) -> Value {
     json!({ "tool_name": "Bash", "tool_use_id": command, "tool_input": { "command": command } })
 }
 

@@ -56,3 +56,27 @@ fn a_turn_across_a_commit_needs_force() {
     project.ok("undo", json!({ "force": true }));
     assert_eq!(project.read("a.txt"), "one\n");
 }
+
+#[test]
+fn line_endings_and_a_byte_order_mark_come_back_around_the_persons_change() {
+    let project = Project::new("");
+    project.write("a.txt", "\u{feff}a\r\nb\r\nc\r\n");
+    let chat = Chat(&project, "s");
+    chat.prompt("Convert");
+    chat.shell("dos2unix", || project.write("a.txt", "a\nb\nc\n"));
+    project.write("a.txt", "a\nmine\nc\n");
+    project.ok("undo", json!({}));
+    assert_eq!(project.read("a.txt"), "\u{feff}a\r\nmine\r\nc\r\n");
+}
+
+#[test]
+fn a_turn_that_was_undone_is_not_said_to_be_kept() {
+    let project = Project::new("//- a.txt\none");
+    let chat = Chat(&project, "s");
+    for (old, new) in [("one", "two"), ("two", "three")] {
+        chat.prompt(new);
+        chat.replace("a.txt", old, new);
+    }
+    let replies = [(); 2].map(|()| project.ok("undo", json!({})));
+    assert!(!replies.concat().contains("kept") && project.read("a.txt") == "one\n", "{replies:?}");
+}

@@ -1,5 +1,6 @@
 //! Keeping and undoing an agent's hunks, and what the agent learns of the person.
 
+mod authors;
 mod editors;
 mod focus;
 

@@ -57,7 +57,6 @@ impl Keeper {
     }
 
     fn work(&self, history: &Weak<History>) {
-        self.changed.wait_while_for(&mut self.state.lock(), |state| state.waiting == 0, HEAD_START);
         loop {
             let mut state = self.state.lock();
             self.changed.wait_while(&mut state, |state| !state.is_wanted);
@@ -95,6 +94,10 @@ impl History {
         self.copy_files()?;
         let borrowed: i64 = self.writer()?.store.value("SELECT count(*) FROM borrowed", [])?.unwrap_or_default();
         if borrowed > 0 && (borrowed <= MAX_BORROWED_UNASKED || self.keeper.state.lock().waiting > 0) {
+            // Only what git has too can wait.
+            let is_calm = |state: &mut State| state.rounds == 0 && state.waiting == 0 && !state.is_wanted;
+            self.keeper.changed.wait_while_for(&mut self.keeper.state.lock(), is_calm, HEAD_START);
+            self.copy_files()?;
             while self.copy_borrowed()? {
                 self.copy_files()?;
             }

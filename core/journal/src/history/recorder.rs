@@ -17,9 +17,6 @@ use super::{History, Writer};
 const INLINE_FILES: usize = 64;
 const INLINE_BYTES: u64 = 256 << 10;
 
-/// The first sight of more files than this is written by whoever next needs the store, and not before the first answer.
-const LARGE_INVENTORY: usize = 1000;
-
 /// A revision that writes more than this from outside is a build or a checkout.
 pub(super) const BULK_BYTES: u64 = 4 << 20;
 
@@ -31,11 +28,8 @@ impl Ledger for History {
     fn record(&self, batch: Batch) {
         let Ok(writer) = &self.writer else { return };
         let mut writer = writer.lock();
-        let can_wait = batch.previous == Revision(0) && batch.entries.len() > LARGE_INVENTORY;
         writer.backlog.push_back(batch);
-        if can_wait {
-            self.keeper.wake();
-        } else if let Err(error) = self.record_backlog(&mut writer) {
+        if let Err(error) = self.record_backlog(&mut writer) {
             tracing::warn!("a revision is not recorded yet: {error}");
         }
     }

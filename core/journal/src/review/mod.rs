@@ -1,16 +1,17 @@
 //! The agents' changes that the person has not reviewed. They are worked out from the log when someone asks.
 
+mod blame;
 mod store;
 #[cfg(test)]
 mod tests;
 mod track;
 
-use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 
+use blame::Blame;
 use parking_lot::Mutex;
 use pillion_workspace::git::ObjectId;
 use pillion_workspace::revision::TurnStep;
@@ -22,6 +23,9 @@ use crate::history::{Content, FileChange, History, LogEntry, Past};
 
 /// Typing is replayed after a restart, so it is stored only this often.
 const UNSTORED_REVISIONS: u64 = 200;
+
+/// How many commands can await their hooks at once.
+const MAX_UNCLAIMED: usize = 16;
 
 pub type Tracks = BTreeMap<WorkPath, Arc<Track>>;
 
@@ -41,6 +45,16 @@ struct State {
     stored: (Revision, Tracks),
     /// What was so at the last look.
     seen: Option<(u64, Option<String>)>,
+    unclaimed: Vec<Unclaimed>,
+}
+
+/// The writes during a command that may have been declined. They count as the person's until its hook claims them.
+#[derive(Clone)]
+struct Unclaimed {
+    cause: Cause,
+    revisions: BTreeSet<Revision>,
+    /// The state to take them in from again.
+    before: Arc<State>,
 }
 
 impl Review {
@@ -86,7 +100,7 @@ impl Review {
         if state.seen.as_ref().is_none_or(|(attributions, _)| *attributions != seen.0) {
             state.learn_authors(past)?;
         }
-        state.catch_up(past)?;
+        state.catch_up(past, past.now)?;
         if state.seen.as_ref().is_none_or(|(_, head)| *head != seen.1) {
             state.keep_committed(past, &seen.1)?;
         }
@@ -106,31 +120,39 @@ impl Review {
 impl State {
     /// A hook claims a command's writes only when the command has ended.
     fn learn_authors(&mut self, past: &Past) -> Result<()> {
-        let has_unclaimed = |track: &&mut Arc<Track>| track.hunks.iter().any(|it| track::is_unclaimed(&it.origin));
-        let mut authors = BTreeMap::new();
-        for track in self.tracks.values_mut().filter(has_unclaimed) {
-            for Hunk { origin, .. } in
-                Arc::make_mut(track).hunks.iter_mut().filter(|it| track::is_unclaimed(&it.origin))
-            {
-                if let Entry::Vacant(author) = authors.entry(origin.revision) {
-                    let changes = past.changes(Revision(origin.revision.0 - 1), origin.revision)?;
-                    author.insert(changes.first().map(|change| change.entry.author.clone()));
-                }
-                origin.author = authors[&origin.revision].clone().unwrap_or(Author::Outside);
-            }
+        let Some(first) = self.unclaimed.first().filter(|_| past.now >= self.revision) else { return Ok(()) };
+        let mut claimed = past.changes(first.before.revision, self.revision)?;
+        let of =
+            |change: &FileChange| self.unclaimed.iter().position(|it| it.revisions.contains(&change.entry.revision));
+        claimed.retain(|change| change.entry.author.is_agent() && of(change).is_some());
+        let Some(earliest) = claimed.iter().filter_map(of).min() else { return Ok(()) };
+        let mut again = State::clone(&self.unclaimed[earliest].before);
+        again.catch_up(past, self.revision)?;
+        // What the person has decided meanwhile in other files stands.
+        for path in BTreeSet::from_iter(claimed.into_iter().map(|change| change.path)) {
+            self.tracks.remove(&path);
+            self.tracks.extend(again.tracks.remove_entry(&path));
         }
+        self.unclaimed.splice(earliest.., again.unclaimed);
+        self.seen = None;
         Ok(())
     }
 
-    fn catch_up(&mut self, past: &Past) -> Result<()> {
-        let mut changes = past.changes(self.revision, past.now)?;
+    fn catch_up(&mut self, past: &Past, until: Revision) -> Result<()> {
+        let mut changes = past.changes(self.revision, until)?;
         changes.retain(FileChange::is_authored);
         changes
             .dedup_by(|later, earlier| (later.entry.revision, &later.path) == (earlier.entry.revision, &earlier.path));
+        if let Some(first) = changes.first().filter(|_| self.head.is_none() && self.tracks.is_empty()) {
+            self.head = past.at(Revision(first.entry.revision.0 - 1)).ok().and_then(|before| before.head);
+        }
         // A run of the person's changes to a file is taken in as one.
         let mut typed = BTreeSet::new();
         for changes in changes.chunk_by(|one, next| one.entry.revision == next.entry.revision) {
             let (entry, has_moved) = (&changes[0].entry, changes[0].entry.head != self.head);
+            if entry.author == Author::Outside && matches!(entry.cause, Cause::Command { .. }) {
+                self.note_unclaimed(entry);
+            }
             if has_moved {
                 self.take_typing(past, &mut typed, Revision(entry.revision.0 - 1))?;
                 self.keep_committed(past, &entry.head)?;
@@ -146,8 +168,18 @@ impl State {
                 self.head = entry.head.clone();
             }
         }
-        self.revision = self.revision.max(past.now);
-        self.take_typing(past, &mut typed, past.now)
+        self.revision = self.revision.max(until);
+        self.take_typing(past, &mut typed, until)
+    }
+
+    fn note_unclaimed(&mut self, entry: &LogEntry) {
+        if self.unclaimed.last().is_none_or(|last| last.cause != entry.cause) {
+            let (revision, head, tracks) = (Revision(entry.revision.0 - 1), self.head.clone(), self.tracks.clone());
+            let before = Arc::new(State { revision, head, tracks, ..State::default() });
+            self.unclaimed.push(Unclaimed { cause: entry.cause.clone(), revisions: BTreeSet::new(), before });
+            self.unclaimed.drain(..self.unclaimed.len().saturating_sub(MAX_UNCLAIMED));
+        }
+        self.unclaimed.last_mut().into_iter().for_each(|last| _ = last.revisions.insert(entry.revision));
     }
 
     fn take_typing(&mut self, past: &Past, paths: &mut BTreeSet<WorkPath>, until: Revision) -> Result<()> {
@@ -170,12 +202,13 @@ impl State {
             Some(track) if !is_unsaved()? => Arc::make_mut(track).hidden_write.take(),
             _ => None,
         };
+        let blame = match &entry.cause {
+            Cause::Revert { turn: Some(TurnStep::Redo(undoing)), .. } => Blame::before(past, path, *undoing)?,
+            _ => None,
+        };
         let origin = match &entry.cause {
             _ if is_agents(entry) && *change.author() == entry.author => Some(LogEntry::clone(entry)),
-            Cause::Revert { turn: Some(TurnStep::Redo(_)), .. } => {
-                let earlier = past.log(path, 1, |it| it.revision < revision && is_agents(it))?;
-                earlier.first().map(|changes| LogEntry::clone(&changes[0].entry))
-            }
+            _ if blame.is_some() => Some(LogEntry::clone(entry)),
             Cause::Save => None,
             _ => hidden_write,
         };
@@ -198,6 +231,7 @@ impl State {
         }
         if let Version::Text(after) = &after {
             track.advance(after.as_deref(), writer);
+            blame.inspect(|blame| track.reassign(revision, |old, new| blame.writer_of(old, new)));
         }
         if after == Version::Lost || before == after && is_unsaved()? {
             track.hidden_write = origin;
@@ -205,19 +239,26 @@ impl State {
         Ok(true)
     }
 
-    /// Keeps the hunks that `head` has, in the files where it differs from the commit before.
+    /// Keeps the hunks that `head` has, in the files where it differs from the commit before. After a reset, those
+    /// stay that took lines which were in no commit.
     fn keep_committed(&mut self, past: &Past, head: &Option<String>) -> Result<()> {
         let Some(git) = past.git.as_ref().filter(|_| *head != self.head && !self.tracks.is_empty()) else {
             return Ok(());
         };
         // A commit may have been rewritten and collected since.
-        let [before, after] = [&self.head, head].map(|commit| git.files(ObjectId::parse(commit.as_ref()?)?).ok());
+        let [from, to] = [&self.head, head].map(|commit| ObjectId::parse(commit.as_ref()?));
+        let [before, after] = [from, to].map(|commit| git.files(commit?).ok());
         let Some(after) = after else { return Ok(()) };
+        let is_reset =
+            from.zip(to).is_some_and(|(from, to)| git.merge_base(from, to).is_ok_and(|base| base == Some(to)));
         for (path, track) in &mut self.tracks {
             let [old, new] = [before.as_ref(), Some(&after)].map(|files| Some(files?.get(path)?.id));
             if old != new {
-                let committed = new.map(|blob| git.text(blob)).transpose()?.flatten();
-                Arc::make_mut(track).keep_those_in(committed.as_deref().unwrap_or_default());
+                let text = |blob: Option<ObjectId>| blob.map(|blob| git.text(blob)).transpose().map(Option::flatten);
+                let (earlier, committed) = (text(old.filter(|_| is_reset))?, text(new)?);
+                let earlier = BTreeSet::from_iter(earlier.iter().flat_map(|text| text.lines()));
+                let destroys = |hunk: &Hunk| is_reset && hunk.old.lines().any(|line| !earlier.contains(line));
+                Arc::make_mut(track).keep_those_in(committed.as_deref().unwrap_or_default(), destroys);
             }
         }
         Ok(())
@@ -226,9 +267,7 @@ impl State {
 
 /// An agent with only a shell edits through `pillion call`, which looks like a person.
 fn is_agents(entry: &LogEntry) -> bool {
-    entry.author.is_agent()
-        || track::is_unclaimed(entry)
-        || matches!(entry.cause, Cause::Edit { .. } | Cause::Overlap { .. })
+    entry.author.is_agent() || matches!(entry.cause, Cause::Edit { .. } | Cause::Overlap { .. })
 }
 
 #[derive(PartialEq)]

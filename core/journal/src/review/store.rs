@@ -39,7 +39,7 @@ impl Store {
         let mut query = database.prepare("SELECT path, track FROM tracks")?;
         let rows = query.query_map([], |row| row.try_into().map(|(path, Json(track))| (path, Arc::new(track))))?;
         let tracks: Tracks = rows.collect::<rusqlite::Result<_>>()?;
-        Ok(State { revision, head, stored: (revision, tracks.clone()), tracks, seen: None })
+        Ok(State { revision, head, stored: (revision, tracks.clone()), tracks, ..State::default() })
     }
 
     pub(super) fn save(&self, State { revision, head, tracks, stored: (_, stored), .. }: &State) -> Result<()> {

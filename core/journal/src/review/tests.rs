@@ -41,7 +41,7 @@ fn a_formatter_leaves_a_hunk_pending() {
 #[test]
 fn a_later_edit_joins_a_hunk_and_may_cancel_it() {
     let joined = track(&["a\nb", "A\nb", "AA\nb\nc"]);
-    assert!(joined.hunks.iter().all(|hunk| hunk.origin().unwrap().revision == Revision(3)));
+    assert!(joined.hunks.iter().all(|hunk| hunk.origin.revision == Revision(3)));
     assert_eq!(undone(joined), "a\nb");
     assert!(track(&["a\nb\n", "b\n", "a\nb\n"]).hunks.is_empty());
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use pillion_workspace::text::diff::{self, hunks, lines};
 use pillion_workspace::text::with_line_ending;
-use pillion_workspace::{Author, Cause, Digest, Text, WorkPath};
+use pillion_workspace::{Digest, Revision, Text, WorkPath};
 use serde::{Deserialize, Serialize};
 
 use crate::history::LogEntry;
@@ -27,9 +27,7 @@ pub struct Hunk {
     /// Counted from 0. Empty where lines were only removed.
     pub lines: Range<usize>,
     pub old: String,
-    pub(super) origin: LogEntry,
-    /// That of the hunk which this one absorbed, for as long as nobody has claimed `origin`.
-    earlier: Option<LogEntry>,
+    pub origin: LogEntry,
     /// Tells equal hunks apart.
     serial: u64,
 }
@@ -41,17 +39,6 @@ pub enum Writer<'a> {
     Revert,
     /// Lines that they rewrite become theirs. A change of layout alone leaves a line the agent's.
     Person,
-}
-
-impl Hunk {
-    /// None while it is a command's write that no agent has claimed.
-    pub fn origin(&self) -> Option<&LogEntry> {
-        Some(&self.origin).filter(|origin| !is_unclaimed(origin)).or(self.earlier.as_ref())
-    }
-}
-
-pub(super) fn is_unclaimed(entry: &LogEntry) -> bool {
-    entry.author == Author::Outside && matches!(entry.cause, Cause::Command { .. })
 }
 
 impl Track {
@@ -156,13 +143,21 @@ impl Track {
         self.text = Some(join(&after, ending)).filter(|text| self.existed || !text.is_empty());
     }
 
-    /// Drops the hunks that a commit's version of the file has.
-    pub(super) fn keep_those_in(&mut self, committed: &str) {
+    /// Gives each hunk of one revision the origin that `find` has for its old and its present lines.
+    pub(super) fn reassign(&mut self, revision: Revision, find: impl Fn(&str, &str) -> LogEntry) {
+        let lines = lines(self.text.as_deref().unwrap_or_default());
+        for hunk in self.hunks.iter_mut().filter(|hunk| hunk.origin.revision == revision) {
+            hunk.origin = find(&hunk.old, &lines[hunk.lines.clone()].concat());
+        }
+    }
+
+    /// Drops the hunks that a commit's version of the file has, but for those that `stays` takes.
+    pub(super) fn keep_those_in(&mut self, committed: &str, stays: impl Fn(&Hunk) -> bool) {
         let [committed, text] = [committed, self.text().unwrap_or_default()].map(|it| with_line_ending(it, "\n"));
         let differences = hunks(&committed, &text);
         self.hunks.retain(|hunk| {
             let near = &differences[differences.partition_point(|it| it.new.end < hunk.lines.start)..];
-            near.iter().take(2).any(|it| meets(&hunk.lines, &it.new) || meets(&it.new, &hunk.lines))
+            near.iter().take(2).any(|it| meets(&hunk.lines, &it.new) || meets(&it.new, &hunk.lines)) || stays(hunk)
         });
         self.existed = true;
     }
@@ -210,10 +205,7 @@ impl Step<'_> {
         base.extend(&self.before[done..end]);
         let (base, present) = (join(&base, "\n"), self.after[now.clone()].concat());
         let model = match (self.writer, met.last()) {
-            (Writer::Agent(entry), met) => {
-                let earlier = met.and_then(Hunk::origin).filter(|_| is_unclaimed(entry)).cloned();
-                Hunk { lines: 0..0, old: String::new(), origin: entry.clone(), earlier, serial: 0 }
-            }
+            (Writer::Agent(entry), _) => Hunk { lines: 0..0, old: String::new(), origin: entry.clone(), serial: 0 },
             (_, None) => return Vec::new(),
             (Writer::Revert, Some(met)) => met.clone(),
             (Writer::Person, Some(last)) => {

@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use pillion_workspace::WorkPath;
 use pillion_workspace::content::FileContent;
 use pillion_workspace::text::diff::show_conflicts;
 use pillion_workspace::text::{Encoding, merge};
+use pillion_workspace::{Text, WorkPath};
 
 /// Why it would lose someone's change, with the file's name.
 #[derive(Debug)]
@@ -49,10 +49,17 @@ fn merge_files(
     let [Some(current), Some(from), Some(to)] = nodes.each_ref().map(FileContent::text) else {
         return Err(Overlap(format!("{path} is not text, and has since been changed")));
     };
+    let with_endings =
+        |merged: Text| match current.line_ending() == from.line_ending() && from.line_ending() != to.line_ending() {
+            true => to.ending_alike(&merged).into(),
+            false => merged,
+        };
     let merged = merge(from, current, to)
-        .or_else(|_| merge(&current.ending_alike(from), current, &current.ending_alike(to)))
+        .or_else(|_| merge(&current.ending_alike(from), current, &current.ending_alike(to)).map(with_endings))
         .map_err(|conflicts| Overlap(show_conflicts(path, &conflicts, "now", "reverted")))?;
-    nodes[0]
+    let [current, from, to] = &nodes;
+    let is_converted = is_on_disk && current.encoding() == from.encoding() && from.encoding() != to.encoding();
+    if is_converted { to } else { current }
         .with_text(merged)
         .map_err(|character| Overlap(format!("{path} is now in an encoding that lacks `{character}`")))
 }

@@ -9,6 +9,7 @@ use std::ops::RangeInclusive;
 pub use merge::Overlap;
 use merge::carry;
 use newcomers::Newcomers;
+pub use newcomers::not_known_new;
 use pillion_workspace::content::FileContent;
 use pillion_workspace::disk::Unreadable;
 use pillion_workspace::file_state::FileState;
@@ -170,6 +171,7 @@ impl Plan {
         let (now, mode) = (seen.node(), after.as_ref().and_then(FileContent::mode));
         let is_changed = after != now || mode.is_some() && mode != now.as_ref().and_then(FileContent::mode);
         others.retain(|change| change.layer == Layer::Disk || seen.unsaved.is_some());
+        drop_cancelled(&mut others);
         let authors: Vec<String> = authors_of(others).iter().map(Author::to_string).collect();
         if !authors.is_empty() && (is_changed || selection.revisions.is_none()) {
             self.kept.push(remark(&authors.join(", ")));
@@ -207,6 +209,20 @@ impl Plan {
         self.undone.retain(|change| !blocked.contains_key(&change.path));
         self.left.extend(blocked.into_iter().map(|(path, reason)| Remark { path, reason: reason.to_owned() }));
     }
+}
+
+/// Takes out each undo or redo together with what it inverted, since they have left nothing.
+fn drop_cancelled(changes: &mut Vec<&FileChange>) {
+    let (present, mut cancelled) = (BTreeSet::from_iter(changes.iter().map(|it| it.entry.revision)), BTreeSet::new());
+    for entry in changes.iter().rev().map(|change| &change.entry) {
+        if let Cause::Revert { turn: Some(step), .. } = &entry.cause
+            && !cancelled.contains(&entry.revision)
+            && !step.inverted().is_disjoint(&present)
+        {
+            cancelled.extend(step.inverted().into_iter().chain([entry.revision]));
+        }
+    }
+    changes.retain(|change| !cancelled.contains(&change.entry.revision));
 }
 
 /// What some authors did to a file. That is one change, which ends in the new text, unless others have built on theirs.

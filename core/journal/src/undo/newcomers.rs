@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use pillion_workspace::file_state::FileState;
 use pillion_workspace::git::{ObjectId, Tree};
-use pillion_workspace::{Result, WorkPath};
+use pillion_workspace::{Cause, Result, Revision, WorkPath};
 
-use crate::history::{Content, FileChange, Layer, Past, Point};
+use super::Remark;
+use crate::history::comparison::by_path;
+use crate::history::{Checkpoint, Content, FileChange, Layer, Past, Point, Status};
 
 /// A file's times come from a clock that lags by a tick.
 const CLOCK_LAG_MILLIS: u64 = 5;
@@ -78,6 +80,32 @@ impl<'a> Newcomers<'a> {
             is_nested && workspace.files.under(folder).iter().all(|(path, _)| appeared.contains(path))
         })
     }
+}
+
+/// Of some files that are to be deleted since an agent made them, those that it only brought into view.
+pub fn not_known_new(past: &Past, paths: &[&WorkPath]) -> Result<Vec<Remark>> {
+    let (checkpoints, mut by_base) = (past.checkpoints()?, BTreeMap::<String, Vec<&WorkPath>>::new());
+    for path in paths {
+        let log = past.log(path, usize::MAX, |entry| entry.cause != Cause::Typing)?;
+        let Some(arrival) = log.iter().flatten().find(|it| it.layer == Layer::Disk && it.status() == Status::Added)
+        else {
+            continue;
+        };
+        let turn = Checkpoint::turn_of(&checkpoints, &arrival.entry).map(|turn| turn.id.clone());
+        by_base.entry(turn.unwrap_or(Revision(arrival.entry.revision.0 - 1).to_string())).or_default().push(path);
+    }
+    let mut remarks = Vec::new();
+    for (base, paths) in by_base {
+        let Some(base) = past.named(&base)? else { continue };
+        let files = by_path(past.changes(base.revision, past.now)?, &WorkPath::default());
+        let mut newcomers = Newcomers::new(past, &base, &files);
+        for (path, changes) in paths.into_iter().filter_map(|path| files.get_key_value(path)) {
+            let Ok(seen) = FileState::read_displaced(&past.workspace, path) else { continue };
+            let reason = newcomers.spare(path, &seen, changes, &mut changes.iter().collect())?;
+            remarks.extend(reason.map(|reason| Remark { path: path.clone(), reason: reason.to_owned() }));
+        }
+    }
+    Ok(remarks)
 }
 
 fn first_on_disk(changes: &[FileChange]) -> Option<&FileChange> {

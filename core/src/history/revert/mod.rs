@@ -54,6 +54,9 @@ pub struct Reverted {
     kept: Vec<Remark>,
     /// Changes in scope that cannot be undone.
     left: Vec<Remark>,
+    /// Later revisions that `undo` leaves, since several agents' commands ran then.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    of_unknown_author: Vec<Revision>,
     /// Whose changes it takes.
     authors: Vec<Author>,
     /// Whether those are anyone but the caller.
@@ -246,11 +249,15 @@ impl Reverted {
             _ if self.files.is_empty() && !self.only && *target == revision.to_string() => {
                 format!("nothing to revert: {target} is the current revision. To undo it, pass `only`")
             }
+            _ if self.files.is_empty() && matches!(self.turn, Some(TurnStep::Undo(_))) => {
+                format!("nothing of {what} can be undone. For an earlier turn, `revert` its revisions with `only`")
+            }
             _ if self.files.is_empty() => format!("nothing to revert {what}, at {revision}"),
-            Some(_) if self.turn.is_some() => {
-                let is_undo = matches!(self.turn, Some(TurnStep::Undo(_)));
-                let (done, back) =
-                    if is_undo { ("undid", "`redo` brings it back") } else { ("redid", "`undo` takes it back") };
+            Some(undo) if let Some(step) = &self.turn => {
+                let (done, back) = match step {
+                    TurnStep::Undo(_) => ("undid", "`redo` brings it back".to_owned()),
+                    TurnStep::Redo(_) => ("redid", format!("to undo, revert {undo}")),
+                };
                 format!(
                     "{done} {}: {previous_revision} → {revision}, {files}; {back}",
                     target.trim_start_matches(turns::UNDOING)
@@ -261,6 +268,9 @@ impl Reverted {
         };
         if !self.left.is_empty() {
             verdict += &format!("; incomplete, {} left", count(self.left.len(), "file"));
+        }
+        if !self.of_unknown_author.is_empty() {
+            verdict += &format!("; not undone, as the author is unknown: {}", first_of(5, &self.of_unknown_author));
         }
         verdict.extend(self.diagnostics.as_ref().map(|delta| format!("; {}", delta.verdict())));
         let mut lines = vec![verdict];

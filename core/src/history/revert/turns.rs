@@ -31,8 +31,12 @@ pub fn undo(call: &Call, request: Undo) -> Result<Outcome> {
             Some(turn) => (format!("{}'s turn {}", turn.author, title(turn)), past.named(&turn.id)?),
             None => (format!("{}'s {}", latest.author, latest.revision), None),
         };
-        let reverted = invert(call, &request.reversal, target, TurnStep::Undo(revisions), base)?;
-        if !reverted.files.is_empty() || !reverted.left.is_empty() {
+        let since = base.as_ref().map_or(latest.revision, |base| base.revision);
+        let mut reverted = invert(call, &request.reversal, target, TurnStep::Undo(revisions), base)?;
+        if !reverted.files.is_empty() || !reverted.left.is_empty() || !reverted.kept.is_empty() {
+            let is_unknown = |entry: &LogEntry| entry.revision > since && matches!(entry.cause, Cause::Overlap { .. });
+            let unknown = past.log(&WorkPath::default(), MAX_REVISIONS_SEARCHED, is_unknown)?;
+            reverted.of_unknown_author = unknown.iter().map(|changes| changes[0].entry.revision).collect();
             return Ok(Outcome::Reverted(reverted.into()));
         }
     }
@@ -68,14 +72,14 @@ fn standing(past: &Past) -> Result<Vec<Arc<LogEntry>>> {
     let (log, mut inverted) = (past.log(&WorkPath::default(), MAX_REVISIONS_SEARCHED, is_relevant)?, BTreeSet::new());
     let stands = |entry: &Arc<LogEntry>| {
         let stands = !inverted.contains(&entry.revision);
-        inverted.extend(step_of(entry).filter(|_| stands).map(revisions_of).unwrap_or_default());
+        inverted.extend(step_of(entry).filter(|_| stands).map(TurnStep::inverted).unwrap_or_default());
         stands
     };
     Ok(log.into_iter().map(|changes| changes[0].entry.clone()).filter(stands).collect())
 }
 
 fn invert(call: &Call, reversal: &Reversal, target: String, step: TurnStep, base: Option<Point>) -> Result<Reverted> {
-    let (revisions, &Reversal { force, dry_run }) = (revisions_of(&step), reversal);
+    let (revisions, &Reversal { force, dry_run }) = (step.inverted(), reversal);
     let format = (!call.caller.author().is_agent()).then_some(Format::Git);
     let select = |past: &Past| {
         let before = Revision(revisions.first().map_or(1, |first| first.0 - 1));
@@ -89,11 +93,4 @@ fn invert(call: &Call, reversal: &Reversal, target: String, step: TurnStep, base
 
 fn step_of(entry: &LogEntry) -> Option<&TurnStep> {
     if let Cause::Revert { turn, .. } = &entry.cause { turn.as_ref() } else { None }
-}
-
-fn revisions_of(step: &TurnStep) -> BTreeSet<Revision> {
-    match step {
-        TurnStep::Undo(revisions) => revisions.iter().copied().collect(),
-        TurnStep::Redo(revision) => BTreeSet::from([*revision]),
-    }
 }
