@@ -208,6 +208,8 @@ fn the_order_and_the_blocks_of_a_modules_own_code_count() {
     let project = committed(
         "
         //- m.py
+        import os
+        import re
         RATE = 1
         RATE = 2
         items = []
@@ -229,6 +231,9 @@ fn the_order_and_the_blocks_of_a_modules_own_code_count() {
             ("m.py", "RATE = 1\nRATE = 2", "RATE = 2\nRATE = 1", "test_m"),
             ("m.py", "\nitems.append(2)", "\n    items.append(2)", "test_m"),
             ("m.py", "\ndef last", "\n    def last", "test_m"),
+            ("m.py", "RATE = 2\nitems = []", "items = []\nRATE = 2", "test_m"),
+            ("m.py", "import os\nimport re", "import re\nimport os", ""),
+            ("m.py", "import re\nRATE = 1", "RATE = 1\nimport re", "test_m"),
             ("m.py", "    items.append(3)", "  items.append(3)", ""),
         ],
     );

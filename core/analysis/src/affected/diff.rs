@@ -1,10 +1,11 @@
 //! Compares two texts of a file token by token, to find the declarations, imports and statements that changed.
 
 use std::collections::BTreeSet;
+use std::hash::BuildHasher;
 
 use pillion_syntax::{Declaration, Family, FileFacts, Import, Kind, Span, Tokens};
 use pillion_workspace::WorkPath;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Side;
 use super::dependents::Node;
@@ -31,6 +32,16 @@ pub(super) struct Version<'a> {
     /// The same for the code outside all declarations and imports.
     pub statements: Vec<u64>,
     pub imports: Vec<(ImportKey<'a>, &'a Import)>,
+    /// What runs as the file loads, in order.
+    steps: Vec<Step<'a>>,
+}
+
+struct Step<'a> {
+    hash: u64,
+    /// How many blocks it lies in.
+    depth: usize,
+    /// For an import, the name that it binds.
+    binds: Option<&'a str>,
 }
 
 type ImportKey<'a> = (&'a str, Option<&'a str>, Option<&'a str>, bool, bool, Option<&'a str>);
@@ -84,6 +95,8 @@ impl Seeds {
             (Some(file), None) if !before.statements.is_empty() => drop(self.old.insert(Node::Loaded(file))),
             _ => {}
         }
+        let is_reordered = before.steps_shared_with(&after) != after.steps_shared_with(&before);
+        self.new.extend(after.file.filter(|_| is_reordered).map(Node::Loaded));
         self.add_imports(old, new, &before, &after);
 
         let is_changed = self.new.len() + self.old.len() > count_before;
@@ -119,15 +132,6 @@ impl Seeds {
         let (conventions, lacks) = (new.conventions(file), |version: &Version, key: &ImportKey| {
             version.imports.iter().all(|(other, _)| other != key)
         });
-        let shared_effects = |one: &Version, other: &Version| {
-            let effects =
-                one.imports.iter().filter(|(key, it)| it.name.is_none() && it.alias.is_none() && !lacks(other, key));
-            Vec::from_iter(effects.map(|(_, import)| import.module.clone()))
-        };
-        if conventions.runs_on_load && !new.is_go(file) {
-            let is_reordered = shared_effects(before, after) != shared_effects(after, before);
-            self.new.extend(is_reordered.then_some(Node::Loaded(file)));
-        }
         let added =
             after.imports.iter().filter(|(key, _)| lacks(before, key)).map(|(_, import)| (new, file, *import, true));
         let removed = before.imports.iter().filter(|(key, _)| lacks(after, key));
@@ -214,7 +218,10 @@ impl<'a> Version<'a> {
             let mut hash = match declaration.body.filter(|_| declaration.kind == Kind::Module) {
                 Some(body) => {
                     let inner = Span { start: body.start + 1, end: body.end };
-                    code.statements(inner, &holes).into_iter().fold(tokens.fingerprint(declaration.span, &[body]), mix)
+                    code.statements(inner, &holes)
+                        .into_iter()
+                        .map(|(_, hash)| hash)
+                        .fold(tokens.fingerprint(declaration.span, &[body]), mix)
                 }
                 None if declaration.parent.is_none() => code.fingerprint(declaration.span, &holes),
                 None => tokens.fingerprint(declaration.span, &holes),
@@ -245,9 +252,38 @@ impl<'a> Version<'a> {
         });
         let whole = Span::from(0..text.len());
         // A component's markup and styles count as much as its code.
-        let statements =
-            if side.is_component(file) { vec![tokens.fingerprint(whole, &[])] } else { code.statements(whole, &holes) };
-        Version { file: Some(file), declarations, statements, imports: imports.collect() }
+        let statements = match side.is_component(file) {
+            true => vec![(whole, tokens.fingerprint(whole, &[]))],
+            false => code.statements(whole, &holes),
+        };
+        let (imports, mut steps) = (Vec::from_iter(imports), Vec::new());
+        if side.conventions(file).runs_on_load && !side.is_go(file) && !side.is_component(file) {
+            let values =
+                children_of(None).iter().filter(|it| matches!(it.kind, Kind::Variable | Kind::Constant | Kind::Class));
+            steps.extend(values.map(|it| (it.span, FxBuildHasher.hash_one(&it.qualified), None)));
+            steps.extend(statements.iter().map(|(span, hash)| (*span, *hash, None)));
+            for (key, import) in imports.iter().filter(|(_, import)| import.within.is_none()) {
+                let binds = side.graph.binding(file, import).or(import.reexport.then_some(""));
+                steps.push((import.span, FxBuildHasher.hash_one(key), binds));
+            }
+            steps.sort_by_key(|(span, ..)| span.start);
+        }
+        let steps =
+            steps.into_iter().map(|(span, hash, binds)| Step { hash, depth: code.depth(span), binds }).collect();
+        let statements = statements.into_iter().map(|(_, hash)| hash).collect();
+        Version { file: Some(file), declarations, statements, imports, steps }
+    }
+
+    /// Imports in a row count in order only where they bind one name.
+    fn steps_shared_with(&self, other: &Version) -> Vec<(u64, usize)> {
+        let theirs = FxHashSet::from_iter(other.steps.iter().map(|step| step.hash));
+        let mut shared = Vec::from_iter(self.steps.iter().filter(|step| theirs.contains(&step.hash)));
+        for imports in shared.chunk_by_mut(|one, next| one.binds.is_some() && next.binds.is_some()) {
+            imports.sort_by_key(|step| (step.binds, step.hash * u64::from(step.binds == Some(""))));
+        }
+        let mut shared = Vec::from_iter(shared.into_iter().map(|step| (step.hash, step.depth)));
+        shared.dedup();
+        shared
     }
 
     fn symbols(&self) -> impl Iterator<Item = Symbol> + use<> {
@@ -271,17 +307,18 @@ struct Code<'a> {
 impl Code<'_> {
     /// For code outside all declarations, where the blocks around it count too.
     fn fingerprint(&self, span: Span, holes: &[Span]) -> u64 {
-        let hash = self.tokens.fingerprint(span, holes);
-        let first =
-            self.is_indented.then(|| self.text.get(span.range())?.find(|it: char| !it.is_whitespace())).flatten();
-        let around = first
-            .map(|first| span.start + first as u32)
-            .map(|start| self.tokens.around(Span { start, end: start + 1 }));
-        around.iter().flatten().filter(|node| node.kind == "block").fold(hash, |hash, _| mix(hash, 1))
+        (0..self.depth(span)).fold(self.tokens.fingerprint(span, holes), |hash, _| mix(hash, 1))
+    }
+
+    fn depth(&self, span: Span) -> usize {
+        let text = self.text.get(span.range()).filter(|_| self.is_indented).unwrap_or_default();
+        let Some(first) = text.find(|it: char| !it.is_whitespace()) else { return 0 };
+        let start = span.start + first as u32;
+        self.tokens.around(Span { start, end: start + 1 }).iter().filter(|node| node.kind == "block").count()
     }
 
     /// A hash of each statement in `span` but outside `holes`, without those that only import.
-    fn statements(&self, span: Span, holes: &[Span]) -> Vec<u64> {
+    fn statements(&self, span: Span, holes: &[Span]) -> Vec<(Span, u64)> {
         let empty = self.tokens.fingerprint(Span::default(), &[]);
         let mut pieces = Vec::new();
         let mut start = span.start;
@@ -290,7 +327,7 @@ impl Code<'_> {
             start = start.max(hole.end);
         }
         pieces.retain(|piece| !self.is_inert(*piece) && self.tokens.fingerprint(*piece, &[]) != empty);
-        pieces.into_iter().map(|piece| self.fingerprint(piece, &[])).collect()
+        pieces.into_iter().map(|piece| (piece, self.fingerprint(piece, &[]))).collect()
     }
 
     /// At each end of a line that is outside brackets, comments and strings.
@@ -319,7 +356,9 @@ impl Code<'_> {
             let mut names = self.facts.uses_in(piece).iter().map(|used| &self.facts.names[used.name]);
             // As in `module.exports = { add, limit: 5 }` and `require("debug")("shop")`.
             let has_own_value = self.tokens.within(piece).iter().any(|node| match node.kind {
-                "pair" => !imports.iter().any(|import| import.span.overlaps(node.span)),
+                "pair" | "number" | "true" | "false" | "null" => {
+                    !imports.iter().any(|import| import.span.overlaps(node.span))
+                }
                 "arguments" => !imports
                     .iter()
                     .any(|import| !import.module.is_empty() && self.text[node.span.range()].contains(&import.module)),

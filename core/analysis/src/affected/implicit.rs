@@ -374,7 +374,7 @@ fn holds_code(kind: Kind) -> bool {
         )
 }
 
-pub(super) fn has_active_decorator(declaration: &Declaration) -> bool {
+pub fn has_active_decorator(declaration: &Declaration) -> bool {
     declaration.decorators.iter().any(|text| !matches(INERT_DECORATORS, decorator_name(text)))
 }
 

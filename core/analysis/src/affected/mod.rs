@@ -32,6 +32,7 @@ use crate::coverage::{self, Record, TestKey};
 use crate::graph::{Graph, Symbol};
 use crate::index::{self, FileId, IndexedFile};
 pub(crate) use go::listing::Listings;
+pub use implicit::has_active_decorator;
 pub use recorded::{Intake, Reason, take_in, unrecorded};
 
 const TIME_LIMIT: Duration = Duration::from_secs(120);

@@ -59,7 +59,7 @@ impl<'a> Package<'a> {
         // What a test logs is indented further than a result at that depth.
         let margin = line.len() - line.trim_start_matches(' ').len();
         if let Some(found) = pattern!(r"--- (PASS|FAIL|SKIP): (\S+) \(").captures(line)
-            && margin <= 4 * found[2].matches('/').count()
+            && (margin <= 4 * found[2].matches('/').count() || self.is_running && self.current == &found[2])
         {
             let (_, [result, name]) = found.extract();
             self.results.push((
