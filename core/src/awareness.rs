@@ -78,7 +78,7 @@ impl Knowledge {
     /// A refusal has shown those of the changes up to `now` that `text` has.
     pub fn told(&self, path: &WorkPath, text: Text, now: &Text, revision: Revision) {
         let behind = self.belief(path).filter(|_| text != *now).map(|old| old.revision);
-        self.believe(path, Belief { text, revision: behind.unwrap_or(revision), numbered: now.digest() });
+        self.believe(path, Belief { numbered: text.digest(), text, revision: behind.unwrap_or(revision) });
     }
 
     pub fn wrote(&self, path: &WorkPath, before: &Text, after: &Text, revision: Revision) {
@@ -90,7 +90,7 @@ impl Knowledge {
         );
     }
 
-    fn believe(&self, path: &WorkPath, belief: Belief) {
+    pub fn believe(&self, path: &WorkPath, belief: Belief) {
         let Files { beliefs, bytes } = &mut *self.files.lock();
         *bytes += belief.text.len();
         *bytes -= beliefs.insert(path.clone(), (belief, Instant::now())).map_or(0, |(old, _)| old.text.len());

@@ -56,8 +56,11 @@ pub fn insert_beside(draft: &mut Draft, symbol: &Symbol, code: &str, side: Side)
     let (first, last) = (text.line_of(span.start), text.line_of(span.end.saturating_sub(1)));
     let start = whole_lines(text, span.clone()).start;
     let rest = Span::from(span.end..text.line_range(last, last).end.max(span.end));
-    let is_code = |node: &Node<'_>| !node.is_comment && !matches!(&text[node.span.range()], "," | ";" | "" | "\n");
-    let is_followed = || Tokens::of(&site.script.path, text).within(rest).iter().any(is_code);
+    let is_followed = || {
+        let tokens = Tokens::of(&site.script.path, text);
+        let is_comment = |node: &Node<'_>| tokens.around(node.span).iter().any(|it| it.is_comment);
+        tokens.within(rest).iter().any(|it| !matches!(text[it.span.range()].trim(), "," | ";" | "") && !is_comment(it))
+    };
     if !text[start..span.start].trim().is_empty()
         || site.seat.share.is_some()
         || matches!(side, Side::After) && !text[rest.range()].trim().is_empty() && is_followed()

@@ -7,7 +7,7 @@ use pillion_journal::history::comparison::{authors_of, by_path};
 use pillion_workspace::content::FileContent;
 use pillion_workspace::text::diff::{Hunk, hunks, unified, with_hunks};
 use pillion_workspace::words::{clip, first_of};
-use pillion_workspace::{Author, ChangeKind, Error, Result, Revision, Text, WorkPath};
+use pillion_workspace::{Author, Change, ChangeKind, Error, Result, Revision, Text, WorkPath};
 
 use super::draft::Draft;
 use crate::Call;
@@ -102,11 +102,15 @@ pub fn check_numbering(draft: &mut Draft, path: &WorkPath, last: usize) -> Resul
 
 pub fn note_written(draft: &Draft, revision: Revision) {
     let knowledge = draft.call.services.awareness.of(draft.call);
+    let moved =
+        draft.files.iter().filter_map(|(path, file)| Some((path, knowledge.belief(file.moved_from.as_ref()?)?)));
+    Vec::from_iter(moved).into_iter().for_each(|(path, belief)| knowledge.believe(path, belief));
     for (path, file) in draft.files.iter().filter(|(_, file)| file.is_changed()) {
         // The command line is shared by people and scripts, so what it wrote says nothing of its next user.
         let is_authored = draft.call.caller.author().is_agent() && (file.is_overwritten || file.seen.disk.is_none());
         if is_authored || knowledge.belief(path).is_some() {
-            let [before, after] = [file.seen.text(), file.text().cloned()].map(Option::unwrap_or_default);
+            let before = draft.files[file.moved_from.as_ref().unwrap_or(path)].seen.text();
+            let [before, after] = [before, file.text().cloned()].map(Option::unwrap_or_default);
             knowledge.wrote(path, &before, &after, revision);
         }
     }
@@ -120,9 +124,12 @@ fn show_unseen(call: &Call, path: &WorkPath, now: &Text, matters: impl Fn(&Hunk)
     let mut unseen = hunks(&then, now);
     unseen.retain(matters);
     let changes = (!unseen.is_empty()).then(|| call.workspace.changes_since(belief.revision))?.unwrap_or_default();
-    let changes = changes.into_iter().filter(|change| change.files.iter().any(|(changed, _)| changed == path));
-    let mut authors = BTreeSet::from_iter(changes.map(|change| change.author));
-    if authors.remove(&call.caller.author()) && authors.is_empty() {
+    let is_changed = |change: &Change| change.files.iter().any(|(changed, _)| changed == path);
+    // What was done to it under an earlier path is not among these.
+    let has_moved =
+        changes.iter().any(|it| it.cause.is_transaction() && it.files.contains(&(path.clone(), ChangeKind::Created)));
+    let mut authors = BTreeSet::from_iter(changes.into_iter().filter(is_changed).map(|change| change.author));
+    if authors.remove(&call.caller.author()) && authors.is_empty() && !has_moved {
         return None;
     }
     knowledge.told(path, with_hunks(&then, now, &unseen), now, call.workspace.revision());

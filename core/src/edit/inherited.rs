@@ -1,13 +1,13 @@
-//! Asks a server about members that a class has from a library, where the graph does not see.
+//! Members that a library or the language calls, where the graph does not see.
 
 use pillion_analysis::graph::Symbol;
 use pillion_analysis::references::{Site, Sources, Survey};
-use pillion_syntax::{Family, Kind};
-use pillion_workspace::Text;
+use pillion_syntax::{Declaration, Family, Kind};
 use pillion_workspace::servers::{Definition, FilePosition, Location, Thoroughness};
+use pillion_workspace::{Text, pattern};
 
-/// The first of these names that a Python member's class inherits from a library. The server is asked where `super()`
-/// has each.
+/// The first of these names under which the language would call a member, or that a Python member's class inherits from a
+/// library. The server is asked where `super()` has each.
 pub fn library_member<'a>(
     survey: &Survey<'_>,
     sources: &Sources<'_>,
@@ -15,6 +15,10 @@ pub fn library_member<'a>(
     names: &[&'a str],
 ) -> Option<&'a str> {
     let graph = &survey.graph;
+    if let Some(name) = names.iter().find(|name| is_found_by_name(graph.family(own.file), graph.declaration(own), name))
+    {
+        return Some(name);
+    }
     let class = graph.parent(own).filter(|it| graph.declaration(*it).kind == Kind::Class);
     let derived = class
         .filter(|it| graph.family(it.file) == Some(Family::Python) && graph.declaration(*it).signature.contains('('));
@@ -39,4 +43,19 @@ pub fn library_member<'a>(
     let mut answers = call.definitions(&path, &spots, Thoroughness::ForAnEdit).into_iter().zip(names);
     let found = answers.find(|(answer, _)| matches!(answer, Definition::Found(found) if found.iter().any(is_foreign)));
     found.map(|(_, name)| *name)
+}
+
+/// Whether printing, encoding or comparing an object would call this method, had it that name. No compiler checks that.
+pub fn is_found_by_name(family: Option<Family>, method: &Declaration, name: &str) -> bool {
+    let takes_nothing = method.signature.contains(&format!("{}()", method.name));
+    method.kind == Kind::Method
+        && match family {
+            Some(Family::Go) if matches!(name, "String" | "GoString" | "Error" | "Unwrap" | "LogValue") => {
+                takes_nothing
+            }
+            Some(Family::Go) => pattern!("^(?:Marshal|Unmarshal)(?:JSON|Text|Binary|XML|YAML)$").is_match(name),
+            Some(Family::JavaScript) => matches!(name, "toJSON" | "toString" | "valueOf"),
+            Some(Family::Jvm) => matches!(name, "toString" | "hashCode") && takes_nothing,
+            _ => false,
+        }
 }

@@ -4,7 +4,7 @@ use pillion_analysis::search::{Corpus, literal_pattern, skipped_line};
 use pillion_syntax::{Rewrite, Script};
 use pillion_workspace::text::{Splice, endings};
 use pillion_workspace::words::{clip, count};
-use pillion_workspace::{Error, Result, Text};
+use pillion_workspace::{Error, Result, Text, pattern};
 
 use super::draft::Draft;
 use crate::read::grep::scope;
@@ -52,6 +52,11 @@ pub fn rewrite(draft: &mut Draft, glob: &Option<String>, pattern: &str, template
             )));
         }
     }
+    super::leftovers::note_lost_comments(&view, draft);
+    let times = |text: &str, name: &str| pattern!(r"\$+\w+").find_iter(text).filter(|it| it.as_str() == name).count();
+    let mut variables = pattern!(r"\$+[A-Z_][A-Z0-9_]*").find_iter(template).map(|it| it.as_str());
+    let repeated = variables.find(|name| times(template, name) > times(pattern, name));
+    draft.notes.extend(repeated.map(|name| format!("a call in {name} now runs more than once")));
     draft.notes.push(format!("rewrote {}", count(total, "place")));
     if !skipped.is_empty() {
         draft.cautions.push("may be incomplete".to_owned());

@@ -37,3 +37,14 @@ fn a_move_in_the_same_call_hides_no_change() {
         assert_has(&refusal, &["would overwrite", "+    return 20"]);
     }
 }
+
+#[test]
+fn neither_does_an_earlier_move_and_a_refusal_renumbers_no_line_that_it_left_out() {
+    let project = Project::new("");
+    let mut agent = read_then_changed(&project);
+    project.write("a.py", format!("import os\n{}", project.read("a.py")));
+    agent.ok("move_file", json!({ "path": "a.py", "newPath": "b.py" }));
+    assert_has(&agent.err("replace_symbol", json!({ "symbol": "two", "newCode": "def two(): pass" })), &["return 20"]);
+    let by_number = json!({ "op": "replace_range", "path": "b.py", "startLine": 4, "endLine": 4, "newText": "" });
+    assert_has(&agent.err("apply", json!({ "edits": [by_number] })), &["have moved", "+import os"]);
+}

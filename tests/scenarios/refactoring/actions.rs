@@ -147,10 +147,13 @@ fn python_keeps_the_order_and_the_number_of_evaluations() {
     for (body, action, cause) in [
         ("known = x in xs\nxs.add(x)\nreturn known", inline.clone(), "may change"),
         ("both = x + xs\nfor _ in x:\n    yield both\n    xs[0] = 1", inline.clone(), "may change"),
+        ("t = x.advance()\nreturn x.place + t", inline.clone(), "another order"),
+        ("return xs[0], xs.pop(0)", variable("xs.pop(0)"), "another order"),
+        ("xs[x()] = xs.pop()", variable("x()"), "another order"),
         ("return xs.pop(0), xs[0]", variable("xs[0]"), "another order"),
         ("assert xs, xs.pop()", variable("xs.pop()"), "not at all"),
         ("return 0 < x < xs.pop()", variable("xs.pop()"), "not at all"),
-        ("step = 0\ntry:\n    step = 1\n    x()\nexcept OSError:\n    return step", guarded, "`try` around it"),
+        ("step = 0\ntry:\n    step = 1\n    x()\nexcept OSError:\n    return step", guarded, "`with` around it"),
     ] {
         in_function(body);
         let arguments = crate::edits::with(json!({ "path": "a.py", "line": 2 }), action);
@@ -158,7 +161,9 @@ fn python_keeps_the_order_and_the_number_of_evaluations() {
     }
     let extract = json!({ "title": "extract function", "oldText": "y * 2", "newName": "twice" });
     for (body, action, result) in [
-        ("more = x + 1\nxs = more * 2\nreturn max(more, xs)", inline, "return max(x + 1, xs)"),
+        ("more = x + 1\nxs = more * 2\nreturn max(more, xs)", inline.clone(), "return max(x + 1, xs)"),
+        ("t = x + 1  # the header\nreturn t", inline, "# the header\n    return x + 1"),
+        ("g = lambda: x\nx = x + 1\nreturn g()", json!({ "title": "extract function", "line": 3 }), "x = extracted(x)"),
         ("return [y * 2 for y in xs]", extract, "[twice(y) for y in xs]"),
     ] {
         in_function(body);
@@ -175,4 +180,24 @@ fn an_inlined_go_variable_goes_only_from_its_own_function() {
     project.write("a.go", format!("package m\n\nfunc f() int {{\n\tn := 1\n\treturn n\n}}\n\n{other}"));
     project.ok("code_action", json!({ "path": "a.go", "line": 5, "oldText": " n", "title": "inline" }));
     assert_has(&project.read("a.go"), &["int {\n\treturn 1\n}", other]);
+}
+
+#[test]
+fn a_servers_extraction_or_inlining_is_refused_where_it_changes_the_order() {
+    require!("typescript-language-server", "gopls");
+    let project = patient("//- tsconfig.json\n{}\n//- go.mod\nmodule m\n\ngo 1.22");
+    let (inline, extract) = ("inline variable", "extract variable");
+    for (path, body, line, selected, title, cause) in [
+        ("a.ts", "return o && o.a.b;", 2, "o.a.b", extract, "not at all"),
+        ("b.ts", "const v = o();\nreturn v + v;", 2, "v", inline, "just once"),
+        ("c.ts", "const v = o + 1;\no = 10;\nreturn v * o;", 2, "v", inline, "assigned after"),
+        ("d.ts", "const v = o.length;\no.push(1);\nreturn v;", 2, "v", inline, "may change"),
+        ("a.go", "v := o()\nprintln(v)\nprintln(v)", 5, "v", inline, "just once"),
+        ("a.go", "defer o()\nprintln(1)", 4, "defer o()", "extract function", "`defer`"),
+    ] {
+        let head = if path == "a.go" { "package m\n\nfunc F(o func() int)" } else { "export function f(o: any)" };
+        project.write(path, format!("{head} {{\n{body}\n}}\n"));
+        let action = json!({ "path": path, "line": line, "oldText": selected, "title": title });
+        assert_refused(&project, "code_action", action, &[cause]);
+    }
 }

@@ -7,6 +7,7 @@ mod locals;
 mod moves;
 mod patterns;
 mod signatures;
+mod unseen_uses;
 
 use serde_json::Value;
 

@@ -1,12 +1,11 @@
 //! Finishes what gopls leaves of a refactoring.
 
 use pillion_syntax::{Family, Node};
-use pillion_workspace::text::Splice;
 use pillion_workspace::{Result, WorkPath};
 
+use super::order::removal;
 use crate::edit::code::Code;
 use crate::edit::draft::Draft;
-use crate::edit::layout::removal;
 
 /// gopls inlines one use and leaves the variable, which Go then rejects if that use was the last.
 pub fn remove_inlined(draft: &mut Draft, path: &WorkPath, at: usize, name: &str) -> Result<()> {
@@ -25,9 +24,5 @@ pub fn remove_inlined(draft: &mut Draft, path: &WorkPath, at: usize, name: &str)
     };
     let around = code.facts.outline.declarations.iter().filter(|it| it.span.range().contains(&at));
     let statements = around.filter_map(|it| lone(it.body?));
-    let cut = |statement: Node<'_>| Splice {
-        range: removal(path.as_str(), &text, statement.span.range()),
-        text: String::new(),
-    };
-    draft.splice(path, statements.map(cut).collect())
+    draft.splice(path, statements.map(|it| removal(&code, it.span)).collect())
 }

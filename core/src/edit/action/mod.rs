@@ -1,21 +1,24 @@
 //! Lists the fixes and refactorings for some code, and applies one under the name that the caller gives.
 
 mod go;
+mod order;
 mod python;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use pillion_analysis::Analysis;
+use pillion_analysis::search::words_in;
 use pillion_workspace::servers::{CodeAction, FileOperation, FilePosition, ServerError, ServerReply};
 use pillion_workspace::text::TextEdit;
 use pillion_workspace::words::{clip, count, line_span};
-use pillion_workspace::{Error, Result, Text, WorkPath};
+use pillion_workspace::{Error, Result, Text, WorkPath, pattern};
 use serde::Serialize;
 
 use super::anchor::Anchor;
-use super::code::words;
+use super::code::{Code, words};
 use super::draft::Draft;
+use super::leftovers::note_lost_comments;
 use super::refactor::{ask, perform, try_out};
 use super::rename;
 use crate::reply::Answer;
@@ -92,31 +95,49 @@ pub fn apply(
         false => offered(call, path, &text, now.clone()),
     })?;
     let action = choose(&offered.value, title, &selection.place(path))?;
-    if action.server == OWN {
-        let edit = python::edit(path, &text, now, &action.title, new_name)?;
-        perform(draft, OWN, vec![FileOperation::Edit { path: path.clone(), base: text, edit }])?;
-        return try_out(&view, draft, &format!("`{}` is not applied", action.title));
+    let refusal = |cause| Error::refused(format!("`{}` is not applied: {cause}. Use `replace_text`.", action.title));
+    let (inlines, extracts) = (action.kind.starts_with("refactor.inline"), action.kind.starts_with("refactor.extract"));
+    let is_of_variable = pattern!(r"(?i)\b(?:variable|constant)\b").is_match(&action.title);
+    // Pillion's own refusals come first, as they say more.
+    let own =
+        (action.server == OWN).then(|| python::edit(path, &text, now.clone(), &action.title, new_name)).transpose()?;
+    match Code::of(path.as_str(), &text) {
+        Ok(code) if inlines && is_of_variable => {
+            order::selected_variable(&code, now.clone().into()).map_or(Ok(()), |own| order::check(&code, own, false))
+        }
+        Ok(code) if extracts && !is_of_variable => order::check_extraction(&code, now.clone().into()),
+        _ => Ok(()),
     }
-    let ServerReply { server, value, doubt } = ask(draft, &view, |call| call.servers()?.action_edits(call, action))?;
-    draft.cautions.extend(doubt.as_ref().map(|_| "may be incomplete".to_owned()));
-    draft.notes.extend(
-        doubt.into_iter().chain(
-            (!action.title.to_lowercase().contains(&title.trim().to_lowercase()))
-                .then(|| format!("applied: {}", action.title)),
-        ),
-    );
-    perform(draft, &server, value)?;
+    .map_err(refusal)?;
+    match own {
+        Some(edit) => perform(draft, OWN, vec![FileOperation::Edit { path: path.clone(), base: text.clone(), edit }])?,
+        None => perform_servers(draft, &view, action, title)?,
+    }
     if action.kind == "refactor.inline.variable" {
         go::remove_inlined(draft, path, now.start, text[now].trim())?;
     }
-    if ["refactor.extract", "refactor.inline"].iter().any(|kind| action.kind.starts_with(kind)) {
-        try_out(&view, draft, &format!("{server}'s `{}` is not applied", action.title))?;
+    if let Some(spot) = (extracts && is_of_variable).then(|| newcomer(path, &text, &draft.text(path).ok()?)).flatten()
+        && let Ok(code) = Code::of(path.as_str(), &spot.text)
+    {
+        order::check(&code, (spot.offset..spot.offset + spot.word().len()).into(), true).map_err(refusal)?;
     }
-    let Some(name) = new_name else { return Ok(()) };
+    note_lost_comments(&view, draft);
+    if inlines || extracts {
+        try_out(&view, draft, &format!("{}'s `{}` is not applied", action.server, action.title))?;
+    }
+    let Some(name) = new_name.filter(|_| action.server != OWN) else { return Ok(()) };
     let unnamed =
         || Error::usage(format!("`{}` declares nothing that `newName` could name. Leave it out.", action.title));
     let spot = newcomer(path, &text, &draft.text(path)?).ok_or_else(unnamed)?;
     rename::at(draft, &spot, name)
+}
+
+fn perform_servers(draft: &mut Draft, view: &Analysis, action: &CodeAction, asked: &str) -> Result<()> {
+    let ServerReply { server, value, doubt } = ask(draft, view, |call| call.servers()?.action_edits(call, action))?;
+    draft.cautions.extend(doubt.as_ref().map(|_| "may be incomplete".to_owned()));
+    let is_as_asked = action.title.to_lowercase().contains(&asked.trim().to_lowercase());
+    draft.notes.extend(doubt.into_iter().chain((!is_as_asked).then(|| format!("applied: {}", action.title))));
+    perform(draft, &server, value)
 }
 
 /// The servers' actions, and Pillion's own where they have no refactoring.
@@ -224,11 +245,16 @@ impl Selection {
         }
         let lines = text.line_range(first, last);
         let inside = match &self.text {
-            Some(wanted) => Anchor { name: "oldText", text: wanted }.find_one(
-                path,
-                &text[lines.clone()].into(),
-                ", or give its `line`",
-            )?,
+            Some(wanted) if let [word] = Vec::from_iter(words_in(&text[lines.clone()], wanted)).as_slice() => {
+                word.clone()
+            }
+            Some(wanted) => {
+                // Blank lines before them keep their numbers for an error.
+                let padded = "\n".repeat(first - 1) + &text[lines.clone()];
+                let advice = if self.line.is_some() { "" } else { ", or give its `line`" };
+                let found = Anchor { name: "oldText", text: wanted }.find_one(path, &padded.into(), advice)?;
+                found.start.saturating_sub(first - 1)..found.end.saturating_sub(first - 1)
+            }
             None if self.line.is_none() => return Ok(0..text.len()),
             None => 0..lines.len(),
         };

@@ -7,6 +7,7 @@ use pillion_syntax::{Binding, Node, Span};
 use pillion_workspace::text::{Splice, TextEdit, with_line_ending};
 use pillion_workspace::{Error, Result, Text, WorkPath};
 
+use super::order::{is_assigned, statement_around};
 use crate::edit::code::Code;
 use crate::edit::layout::{indentation, whole_lines};
 
@@ -14,19 +15,6 @@ const EXTRACT_FUNCTION: (&str, &str) = ("Extract function", "refactor.extract.fu
 const EXTRACT_VARIABLE: (&str, &str) = ("Extract variable", "refactor.extract.variable");
 const INLINE_VARIABLE: (&str, &str) = ("Inline variable", "refactor.inline.variable");
 
-/// Nodes that evaluate a part of themselves later, again or not at all.
-const CONDITIONAL: [&str; 10] = [
-    "case_clause",
-    "lambda",
-    "conditional_expression",
-    "list_comprehension",
-    "set_comprehension",
-    "dictionary_comprehension",
-    "generator_expression",
-    "while_statement",
-    "elif_clause",
-    "except_clause",
-];
 /// Expressions that need no brackets anywhere.
 const ATOMS: [&str; 15] = [
     "identifier",
@@ -91,7 +79,6 @@ type Splices = std::result::Result<Vec<Splice>, String>;
 
 fn extract_variable(code: &Code<'_>, span: Span, name: &str) -> Splices {
     let statement = statement_around(code, span).ok_or("it lies in no statement. Select an expression")?;
-    check_movable(code, span, statement.span, code.has_effects(span) || reads_objects(code, span))?;
     let (start, value) = (statement.span.start as usize, code.slice(span));
     let margin = &code.text[whole_lines(code.text, start..start + 1).start..start];
     if !margin.trim().is_empty() {
@@ -123,41 +110,6 @@ fn inline(code: &Code<'_>, span: Span) -> Splices {
             "`{name}` is unused, assigned again, or used where this assignment may not have run. Use `replace_text`"
         ));
     }
-    let parts = code.tokens.within(value.span);
-    let is_changed = |it: &Node<'_>| {
-        code.variables(function.span, code.slice(it.span))
-            .iter()
-            .any(|other| is_assigned(code, *other) && other.start > own.start)
-    };
-    // An attribute or an item can change between two reads, and a list is a new one each time.
-    let is_stable = parts.iter().all(|it| {
-        !matches!(it.kind, "attribute" | "subscript" | "list" | "dictionary" | "set")
-            && !it.kind.ends_with("comprehension")
-    }) && !code.has_effects(value.span)
-        && !(reads_objects(code, value.span) && may_change_objects(code, assignment.span, &uses));
-    let next = code
-        .tokens
-        .children(code.tokens.around(block).iter().find(|it| it.kind == "block"))
-        .into_iter()
-        .find(|it| it.span.start > assignment.span.end && !it.is_comment);
-    if let Some(changed) = parts.iter().find(|it| it.kind == "identifier" && is_changed(it)) {
-        return Err(format!(
-            "`{}` is assigned after it, so the value would differ. Use `replace_text`",
-            code.slice(changed.span)
-        ));
-    } else if !is_stable {
-        let next = next
-            .filter(|next| uses.len() == 1 && statement_around(code, uses[0]).is_some_and(|it| it.span == next.span));
-        check_movable(
-            code,
-            uses[0],
-            next.ok_or(
-                "its value may change or have side effects, and it is not used just once, in the next statement",
-            )?
-            .span,
-            true,
-        )?;
-    }
     let text = |used: Span| {
         let parent = code.tokens.around(used)[1].kind;
         let is_whole = matches!(parent, "argument_list" | "keyword_argument" | "return_statement" | "assignment")
@@ -169,48 +121,11 @@ fn inline(code: &Code<'_>, span: Span) -> Splices {
             format!("({})", code.slice(value.span))
         }
     };
-    let cut = Splice {
-        range: crate::edit::layout::removal(code.path, code.text, assignment.span.range()),
-        text: String::new(),
-    };
-    Ok(uses.iter().map(|used| Splice { range: used.range(), text: text(*used) }).chain([cut]).collect())
-}
-
-/// Whether its value depends on what is in an object, and not only on which object a name means.
-fn reads_objects(code: &Code<'_>, span: Span) -> bool {
-    let function = function_around(code, span).map_or(span, |it| it.span);
-    let is_immutable = |name: &str| {
-        let is_it =
-            |it: &&Binding| code.facts.names[it.name] == *name && function.range().contains(&(it.start as usize));
-        let declared = code.facts.bindings.iter().find(is_it).and_then(|it| it.typing.declared);
-        declared.is_some_and(|it| matches!(code.slice(it.span), "int" | "float" | "bool" | "str" | "bytes"))
-    };
-    code.tokens
-        .within(span)
+    Ok(uses
         .iter()
-        .any(|it| it.kind == "identifier" && it.span != span && !is_immutable(code.slice(it.span)))
-}
-
-/// Whether something may run that changes an object, between an assignment and one of these uses.
-fn may_change_objects(code: &Code<'_>, assignment: Span, uses: &[Span]) -> bool {
-    let mut end = assignment.end;
-    for used in uses {
-        for outer in code.tokens.around(*used).into_iter().filter(|it| !it.span.contains(assignment)) {
-            if matches!(outer.kind, "lambda" | "function_definition" | "generator_expression") {
-                return true;
-            } else if matches!(outer.kind, "for_statement" | "while_statement") || outer.kind.ends_with("comprehension")
-            {
-                end = end.max(outer.span.end);
-            }
-        }
-        end = end.max(used.start);
-    }
-    let between = Span { start: assignment.end, end };
-    let changes = |it: &Node<'_>| match it.kind {
-        "attribute" | "subscript" => is_assigned(code, it.span),
-        kind => matches!(kind, "delete_statement" | "augmented_assignment"),
-    };
-    code.has_effects(between) || code.tokens.within(between).iter().any(changes)
+        .map(|used| Splice { range: used.range(), text: text(*used) })
+        .chain([super::order::removal(code, assignment.span)])
+        .collect())
 }
 
 /// The locals that the code reads become parameters, and those that it leaves for later are returned.
@@ -301,9 +216,17 @@ fn extract_function(code: &Code<'_>, span: Span, name: &str) -> Splices {
         let is_input = outside.iter().any(|it| {
             it.start < span.start || repeated.is_some_and(|own| own.span.contains(*it)) || is_bound_around(it)
         }) && !is_set_at_once(first);
-        let is_read_later =
-            outside.iter().any(|it| it.start > span.start || repeated.is_some_and(|own| own.span.contains(*it)))
-                || is_input && repeated.is_some();
+        let is_captured = |it: &Span| {
+            let is_closure = |node: &Node<'_>| {
+                matches!(node.kind, "lambda" | "generator_expression" | "function_definition")
+                    && !node.span.contains(span)
+            };
+            code.tokens.around(*it).iter().any(is_closure)
+        };
+        let is_read_later = outside
+            .iter()
+            .any(|it| it.start > span.start || is_captured(it) || repeated.is_some_and(|own| own.span.contains(*it)))
+            || is_input && repeated.is_some();
         if inside.iter().any(|it| is_assigned(code, *it)) && is_read_later && !always_returns {
             if !is_input && !inside.iter().any(is_set_at_once) {
                 return Err(format!(
@@ -314,10 +237,13 @@ fn extract_function(code: &Code<'_>, span: Span, name: &str) -> Splices {
         }
         inputs.extend(is_input.then_some((first.start, local)));
     }
-    let is_guard = |it: &Node<'_>| function.span.contains(it.span) && it.kind == "try_statement";
+    let is_guard =
+        |it: &Node<'_>| function.span.contains(it.span) && matches!(it.kind, "try_statement" | "with_statement");
     let is_one_step = matches!(body[..], [Node { kind: "expression_statement", .. }]);
     if let Some(local) = outputs.first().filter(|_| !is_one_step && code.tokens.around(span).iter().any(is_guard)) {
-        return Err(format!("after an exception, the `try` around it would not see `{local}` set. Select less"));
+        return Err(format!(
+            "after an exception, the `try` or `with` around it would not see `{local}` set. Select less"
+        ));
     }
     inputs.sort_unstable();
     let (inputs, outputs) = (Vec::from_iter(inputs.iter().map(|(_, name)| *name)).join(", "), outputs.join(", "));
@@ -365,33 +291,6 @@ fn extract_function(code: &Code<'_>, span: Span, name: &str) -> Splices {
     Ok(vec![Splice { range: above..above, text: definition }, Splice { range: span.range(), text: call }])
 }
 
-/// Whether a part of a statement is evaluated just once, and with `comes_first` before anything else that has effects.
-fn check_movable(code: &Code<'_>, part: Span, statement: Span, comes_first: bool) -> std::result::Result<(), String> {
-    let around = code.tokens.around(part);
-    let lies_past = |node: &Node<'_>, child: usize| {
-        code.tokens.children(Some(node)).get(child).is_some_and(|it| it.span.end <= part.start)
-    };
-    let is_doubtful = |it: &&Node<'_>| {
-        let may_skip = match it.kind {
-            "boolean_operator" => it.span.start != part.start,
-            "assert_statement" => lies_past(it, 1),
-            "comparison_operator" => lies_past(it, 2),
-            kind => CONDITIONAL.contains(&kind),
-        };
-        statement.contains(it.span) && it.span != part && may_skip
-    };
-    if let Some(node) = around.iter().find(is_doubtful) {
-        return Err(format!(
-            "the {} around it may evaluate it later, again or not at all. Use `replace_text`",
-            node.kind.replace('_', " ")
-        ));
-    }
-    match comes_first && code.has_effects(Span { end: part.start, ..statement }) {
-        true => Err("it would run in another order than a call before it. Use `replace_text`".to_owned()),
-        false => Ok(()),
-    }
-}
-
 fn expression<'c>(code: &'c Code<'_>, span: Span) -> Option<Node<'c>> {
     let is_expression = |it: &Node<'_>| {
         ATOMS.contains(&it.kind)
@@ -426,12 +325,6 @@ fn statements<'c>(code: &'c Code<'_>, span: Span) -> Vec<Node<'c>> {
     }
 }
 
-fn statement_around<'c>(code: &'c Code<'_>, span: Span) -> Option<Node<'c>> {
-    let around = code.tokens.around(span);
-    let statement = around.windows(2).find(|pair| matches!(pair[1].kind, "block" | "module"))?[0];
-    (!statement.kind.ends_with("definition")).then_some(statement)
-}
-
 fn function_around<'c>(code: &'c Code<'_>, span: Span) -> Option<Node<'c>> {
     code.tokens
         .around(span)
@@ -456,14 +349,4 @@ fn variable<'c>(code: &'c Code<'_>, span: Span) -> Option<(Binding, Node<'c>)> {
 
 fn name_span(code: &Code<'_>, binding: &Binding) -> Span {
     Span { start: binding.start, end: binding.start + code.facts.names[binding.name].len() as u32 }
-}
-
-fn is_assigned(code: &Code<'_>, name: Span) -> bool {
-    let around = code.tokens.around(name);
-    let own = around.windows(2).find(|pair| !pair[1].kind.contains("pattern") || pair[1].kind == "as_pattern_target");
-    own.is_some_and(|pair| match pair[1].kind {
-        "assignment" | "augmented_assignment" | "for_statement" => pair[0].field == "left",
-        "named_expression" | "function_definition" | "class_definition" => pair[0].field == "name",
-        kind => matches!(kind, "as_pattern_target" | "dotted_name" | "aliased_import"),
-    })
 }

@@ -80,6 +80,14 @@ pub fn rewrite(
         }
         bound => bound?,
     };
+    let is_taken_over = |(argument, bound): (&Argument, &usize)| {
+        let mut new = change.new.iter().filter(|slot| slot.origin.is_none());
+        change.old[*bound].role == Role::NamedRest
+            && argument.name.is_some_and(|name| new.any(|slot| slot.parameter.name == code.slice(name)))
+    };
+    if arguments.iter().zip(&bound).any(is_taken_over) {
+        return Err(Doubt::Unfitting);
+    }
     let dropped = Vec::from_iter((0..arguments.len()).filter(|index| change.is_dropped(bound[*index])));
     if dropped.iter().any(|index| code.has_effects(arguments[*index].span)) {
         return Err(Doubt::DroppedEffect);
@@ -119,10 +127,16 @@ pub fn rewrite(
     }
     by_name.sort_by_key(|entry| (entry.text.starts_with("**"), entry.origin.is_none(), entry.origin));
     placed.extend(by_name);
-    let effects =
-        placed.iter().filter_map(|entry| entry.origin).filter(|index| code.has_effects(arguments[*index].span));
+    // A call can change what is no local.
+    let acts = |index: &usize| code.has_effects(arguments[*index].span);
+    let order = placed.iter().filter_map(|entry| entry.origin);
+    let order =
+        Vec::from_iter(order.filter(|index| acts(index) || !code.facts.uses_in(arguments[*index].span).is_empty()));
+    let is_reordered = order.iter().enumerate().filter(|(_, index)| acts(index)).any(|(place, index)| {
+        order[..place].iter().any(|other| other > index) || order[place..].iter().any(|other| other < index)
+    });
     let dropped = Vec::from_iter(dropped.iter().map(|index| code.slice(arguments[*index].span))).join(" ");
-    Ok(Rewritten { is_reordered: !effects.is_sorted(), entries: placed, dropped })
+    Ok(Rewritten { is_reordered, entries: placed, dropped })
 }
 
 /// The index of each argument's parameter.

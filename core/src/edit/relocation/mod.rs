@@ -71,7 +71,9 @@ pub fn move_symbols(draft: &mut Draft, symbols: &[Symbol], new_path: &str) -> Re
         Family::Rust => {}
         _ => loading::check_cycles(&moving, draft)?,
     }
+    loading::check_effects(&moving, draft)?;
     try_out(&call, draft, "not moved")?;
+    super::leftovers::note_lost_comments(&call, draft);
     if !skipped.is_empty() {
         draft.cautions.push("may be incomplete".to_owned());
         draft.notes.push(skipped_line(&skipped).trim_end().to_owned());

@@ -7,7 +7,7 @@ use pillion_analysis::symbol::{self, Symbol};
 use pillion_syntax::{Declaration, Family, Span};
 use pillion_workspace::servers::{Definition, FilePosition, ServerError, ServerReply, Thoroughness};
 use pillion_workspace::words::count;
-use pillion_workspace::{Error, Result};
+use pillion_workspace::{Error, Result, pattern};
 
 use super::plan::Plan;
 use super::{BY_HAND, as_name, capture, trial};
@@ -32,6 +32,17 @@ pub fn at(draft: &mut Draft, spot: &FilePosition, new: &str) -> Result<()> {
     }
     let is_member = spot.text[..spot.offset].ends_with('.') && !spot.text[..spot.offset].ends_with("..");
     let mut plan = Plan::new(&before, &spot.path, [old, new], is_member);
+    let outline = Sources::new(&before).facts(&spot.path, &spot.text);
+    let function =
+        outline.outline.enclosing(spot.offset as u32).map(|it| outline.outline.declarations[it as usize].span);
+    let by_name =
+        function.and_then(|span| pattern!(r"[^\w.]((?:locals|vars)\(\)|eval\()").captures(&spot.text[span.range()]));
+    if let Some(found) = by_name.filter(|_| !is_member && spot.path.as_str().ends_with(".py")) {
+        return Err(Error::refused(format!(
+            "not renamed: `{}` reads its function's locals by name. {BY_HAND}",
+            &found[1]
+        )));
+    }
     let server = by_server(draft, &mut plan, spot)?;
     if let Some(function) = function_with_named_parameter(&before, spot) {
         follow_calls(draft, &mut plan, &function, spot)?;
@@ -141,11 +152,18 @@ fn rename_alias(
     for document in &survey.documents {
         let facts = Sources::new(survey.analysis).facts(&document.path, &document.text);
         let is_own = document.path == spot.path;
-        if is_own || facts.imports.iter().any(|it| it.name.as_deref() == Some(plan.old)) {
+        let (snapshot, graph) = (survey.graph.snapshot(), &survey.graph);
+        let is_importer = snapshot.id_of(spot.path.as_str()).zip(snapshot.id_of(document.path.as_str()));
+        let is_importer = is_importer.is_some_and(|(own, other)| graph.importers(own).contains(&other));
+        let is_bound = facts.imports.iter().any(|it| it.alias.as_deref() == Some(plan.old));
+        let may_use = is_importer && !is_bound && code.family == Family::Python;
+        if is_own || may_use || facts.imports.iter().any(|it| it.name.as_deref() == Some(plan.old)) {
             let site = |range| Site { by_name: true, ..Site::new(document.path.clone(), document.text.clone(), range) };
             let is_import = |site: &Site| facts.imports.iter().any(|it| it.span.overlaps(site.range.clone().into()));
             let is_named = |site: &Site| {
-                is_import(site) || is_own && site.is_quoted() && site.text[site.range.end..].starts_with(['"', '\''])
+                may_use
+                    || is_import(site)
+                    || is_own && site.is_quoted() && site.text[site.range.end..].starts_with(['"', '\''])
             };
             possible.extend(words_in(&document.text, plan.old).map(site).filter(|it| is_named(it) && !plan.covers(it)));
         }

@@ -61,6 +61,10 @@ pub fn rename(draft: &mut Draft, symbol: &Symbol, new: &str) -> Result<()> {
         draft.notes.extend(rename_missed(&mut plan, &sources, &mut missed)?);
         capture::check_uses(&plan, &survey, &symbols, survey.beside(own))?;
     }
+    if symbol.declaration().kind == pillion_syntax::Kind::Field {
+        missed.possible.extend(copied_with(&survey, old));
+        draft.cautions.extend(is_encoded_by_name(symbol).then(|| "its name in encoded data changes too".to_owned()));
+    }
     draft.notes.extend(trial::run(&mut plan, &missed.possible)?);
     missed.possible.retain(|site| !plan.covers(site));
     if let Some(refusal) = declined {
@@ -208,4 +212,31 @@ fn still_lead_there(plan: &Plan<'_>, after: &Analysis, spots: &[FilePosition]) -
             || graph.definitions_at(&spot.path, spot.offset as u32).into_iter().any(is_renamed)
     };
     Ok(spots.iter().zip(definitions).map(is_intact).collect())
+}
+
+/// The arguments that name a field in Python's `replace(point, x=1)` and its like, which no server ties to it.
+fn copied_with(survey: &Survey<'_>, field: &str) -> Vec<Site> {
+    let mut sites = Vec::new();
+    for document in survey.documents.iter().filter(|it| it.path.as_str().ends_with(".py")) {
+        let tokens = std::cell::LazyCell::new(|| pillion_syntax::Tokens::of(document.path.as_str(), &document.text));
+        for range in words_in(&document.text, field).filter(|it| document.text[it.end..].trim_start().starts_with('='))
+        {
+            if let [_, argument, list, ..] = tokens.around(range.clone().into())[..]
+                && argument.kind == "keyword_argument"
+                && ["replace", "evolve"].iter().any(|name| document.text[..list.span.start as usize].ends_with(name))
+            {
+                sites.push(Site { by_name: true, ..Site::new(document.path.clone(), document.text.clone(), range) });
+            }
+        }
+    }
+    sites
+}
+
+/// Go's encoders go by the name of an exported field that has no tag.
+fn is_encoded_by_name(field: &Symbol) -> bool {
+    let (declaration, text) = (field.declaration(), &field.document.text);
+    field.path().as_str().ends_with(".go")
+        && declaration.exported
+        && !text[declaration.span.range()].ends_with(['`', '"'])
+        && pillion_workspace::pattern!(r#""encoding/(?:json|xml|gob)"#).is_match(text)
 }

@@ -1,0 +1,86 @@
+//! What no compiler notices: code that runs at import, names that are found at run time, and comments.
+
+use serde_json::{Value, json};
+
+use super::assert_refused;
+use crate::edits::{assert_has, patient};
+use crate::harness::Project;
+
+#[track_caller]
+fn assert_cautions(project: &Project, tool: &str, arguments: Value, caution: &str) {
+    let reply = project.ok(tool, arguments);
+    assert!(reply.lines().next().unwrap().contains(caution), "{reply}");
+}
+
+#[test]
+fn a_move_keeps_or_names_what_runs_as_a_file_loads() {
+    let project = Project::new(
+        "
+        //- a.js
+        import './polyfill.js';
+        export const R = new Map();
+        R.set('a', 1);
+        export function f() { return globalThis.P; }
+        //- b.py
+        import json  # pinned
+        from web import app
+        L = [1]
+        T = len(L)
+        L.append(3)
+
+        @app.route('/')
+        def hello(): pass
+
+        def dump(): return json.dumps(1)
+        ",
+    );
+    let to = |symbol: &str, path: &str| json!({ "symbol": symbol, "newPath": path });
+    assert_refused(&project, "move_symbol", to("a.js::R", "n.js"), &["`R` is changed", "a.js:3"]);
+    assert_refused(&project, "move_symbol", to("b.py::T", "n.py"), &["`L` is changed", "b.py:5"]);
+    assert_cautions(&project, "move_symbol", to("a.js::f", "n.js"), "n.js does not load ./polyfill.js");
+    assert_cautions(&project, "move_symbol", to("b.py::hello", "n.py"), "decorator runs only where n.py is imported");
+    assert_cautions(&project, "move_symbol", to("b.py::dump", "o.py"), "dropped 1 comment line");
+}
+
+#[test]
+fn a_rewrite_or_a_deletion_says_what_goes_with_it() {
+    let project = Project::new("//- a.py\nhandle = start()\nold(1,  # one\n    2)");
+    assert_cautions(&project, "rewrite", json!({ "syntax": "old($A, $B)", "newText": "$A * $B" }), "dropped 1 comment");
+    assert_cautions(&project, "delete_symbol", json!({ "symbol": "handle", "safe": true }), "no longer runs");
+}
+
+#[test]
+fn go_finds_some_methods_and_fields_by_name() {
+    require!("gopls");
+    let project = patient(
+        "//- go.mod\nmodule m\n\ngo 1.22\n//- a.go\npackage m\n\nimport \"encoding/json\"\n\ntype P struct{ Name string }\n
+func (p P) String() string { b, _ := json.Marshal(p); return string(b) }",
+    );
+    assert_refused(&project, "rename", json!({ "symbol": "P.String", "newName": "Text" }), &["by that name"]);
+    assert_refused(&project, "delete_symbol", json!({ "symbol": "P.String", "safe": true }), &["by its name"]);
+    let change = json!({ "symbol": "P.String", "parameters": ["n int"], "argument": "0" });
+    assert_refused(&project, "change_signature", change, &["the language calls it"]);
+    assert_cautions(&project, "rename", json!({ "symbol": "P.Name", "newName": "Title" }), "encoded data");
+}
+
+#[test]
+fn python_binds_some_names_at_run_time() {
+    require!("pyright-langserver");
+    let project = patient(
+        "
+        //- a.py
+        from dataclasses import dataclass, replace
+        @dataclass
+        class P:
+            width: int
+        wide = replace(P(1), width=5)
+        def greet(name): return '{name}'.format(**locals())
+        def f(a, **kw): return a, kw
+        f(1, b=2)
+        ",
+    );
+    assert_refused(&project, "rename", json!({ "symbol": "a.py::name@6", "newName": "who" }), &["`locals()`"]);
+    assert_has(&project.ok("rename", json!({ "symbol": "P.width", "newName": "size" })), &["incomplete", "width=5"]);
+    let change = json!({ "symbol": "f", "parameters": ["a", "b=0", "kw"] });
+    assert_has(&project.call("change_signature", change).text, &["a.py:8"]);
+}
