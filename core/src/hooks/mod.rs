@@ -99,6 +99,7 @@ fn claim(call: &Call, tool: &ToolUse, changes: &[Change]) -> Result<Vec<Revision
     let revisions = Vec::from_iter(changes.iter().filter(is_own).map(|change| change.revision));
     if !revisions.is_empty() {
         call.services.journal.history.attribute(&revisions, &call.caller.author())?;
+        call.services.journal.review.follow_claim(|| call.past())?;
     }
     Ok(revisions)
 }

@@ -63,3 +63,17 @@ fn a_reset_that_takes_uncommitted_lines_is_reviewed() {
     chat.shell("git reset", || drop(project.git(&["reset", "--quiet", "--hard", "HEAD~1"])));
     assert_has(&json!(hunks(&project)).to_string(), &["def mine"]);
 }
+
+#[test]
+fn what_is_kept_during_a_command_stays_kept_and_what_the_command_wrote_outlasts_a_restart() {
+    let project = shop();
+    let chat = Chat(&project, "chat");
+    chat.prompt("Rename two");
+    chat.replace("shop.py", "small", "SMALL");
+    chat.shell("sed", || {
+        project.write("shop.py", project.read("shop.py").replace("large", "LARGE"));
+        project.ok("review", json!({ "keep": ["all"] }));
+    });
+    project.run(&["stop"]);
+    assert_eq!(places(&project), ["shop.py:7"]);
+}

@@ -26,6 +26,7 @@ const UNSTORED_REVISIONS: u64 = 200;
 
 /// How many commands can await their hooks at once.
 const MAX_UNCLAIMED: usize = 16;
+const CLAIM_MILLIS: u64 = 6 * 60 * 60 * 1000;
 
 pub type Tracks = BTreeMap<WorkPath, Arc<Track>>;
 
@@ -46,12 +47,16 @@ struct State {
     /// What was so at the last look.
     seen: Option<(u64, Option<String>)>,
     unclaimed: Vec<Unclaimed>,
+    /// The hunks that were decided on while there were any of those, by their revision and their old text.
+    decided: BTreeSet<(WorkPath, Revision, String)>,
 }
 
 /// The writes during a command that may have been declined. They count as the person's until its hook claims them.
 #[derive(Clone)]
 struct Unclaimed {
     cause: Cause,
+    /// Of the latest.
+    time: u64,
     revisions: BTreeSet<Revision>,
     /// The state to take them in from again.
     before: Arc<State>,
@@ -78,6 +83,12 @@ impl Review {
         Ok(outcome)
     }
 
+    /// Takes in what a hook has just claimed, since the next daemon could not.
+    pub fn follow_claim(&self, past: impl FnOnce() -> Result<Past>) -> Result<()> {
+        let awaits_one = self.state.lock().as_ref().is_some_and(|state| !state.unclaimed.is_empty());
+        if awaits_one { self.pending(&past()?).map(drop) } else { Ok(()) }
+    }
+
     /// Unlike the workspace's notices, it outlasts the daemon.
     pub fn tell(&self, agent: &Author, notice: &str) -> Result<()> {
         self.store.add_notice(agent, notice)
@@ -97,18 +108,21 @@ impl Review {
             state = State { stored: state.stored, ..State::default() };
         }
         let seen = (self.history.attributions.load(Ordering::Relaxed), self.history.head());
-        if state.seen.as_ref().is_none_or(|(attributions, _)| *attributions != seen.0) {
-            state.learn_authors(past)?;
-        }
+        let may_be_claimed = state.seen.as_ref().is_none_or(|(attributions, _)| *attributions != seen.0);
+        let has_learnt = may_be_claimed && state.learn_authors(past)?;
         state.catch_up(past, past.now)?;
         if state.seen.as_ref().is_none_or(|(_, head)| *head != seen.1) {
             state.keep_committed(past, &seen.1)?;
         }
         // A caller that is behind the state could not see all of it.
         state.seen = Some(seen).filter(|_| past.now == state.revision);
+        let undecided = (is_decision && !state.unclaimed.is_empty()).then(|| state.hunks());
         let outcome = work(&mut state.tracks)?;
+        if let Some(undecided) = undecided {
+            state.decided.append(&mut (&undecided - &state.hunks()));
+        }
         state.tracks.retain(|_, track| !track.hunks.is_empty() || track.hidden_write.is_some());
-        if is_decision || state.revision.0.abs_diff(state.stored.0.0) > UNSTORED_REVISIONS {
+        if is_decision || has_learnt || state.revision.0.abs_diff(state.stored.0.0) > UNSTORED_REVISIONS {
             self.store.save(&state)?;
             state.stored = (state.revision, state.tracks.clone());
         }
@@ -119,23 +133,35 @@ impl Review {
 
 impl State {
     /// A hook claims a command's writes only when the command has ended.
-    fn learn_authors(&mut self, past: &Past) -> Result<()> {
-        let Some(first) = self.unclaimed.first().filter(|_| past.now >= self.revision) else { return Ok(()) };
-        let mut claimed = past.changes(first.before.revision, self.revision)?;
-        let of =
-            |change: &FileChange| self.unclaimed.iter().position(|it| it.revisions.contains(&change.entry.revision));
-        claimed.retain(|change| change.entry.author.is_agent() && of(change).is_some());
-        let Some(earliest) = claimed.iter().filter_map(of).min() else { return Ok(()) };
+    fn learn_authors(&mut self, past: &Past) -> Result<bool> {
+        let (mut earliest, mut paths) = (None, BTreeSet::new());
+        for (index, Unclaimed { revisions, before, .. }) in self.unclaimed.iter().enumerate() {
+            let mut claimed = past.changes(before.revision, revisions.last().copied().unwrap_or_default())?;
+            claimed.retain(|change| change.entry.author.is_agent() && revisions.contains(&change.entry.revision));
+            earliest = earliest.or(claimed.first().map(|_| index));
+            paths.extend(claimed.into_iter().map(|change| change.path));
+        }
+        let Some(earliest) = earliest.filter(|_| past.now >= self.revision) else { return Ok(false) };
         let mut again = State::clone(&self.unclaimed[earliest].before);
         again.catch_up(past, self.revision)?;
-        // What the person has decided meanwhile in other files stands.
-        for path in BTreeSet::from_iter(claimed.into_iter().map(|change| change.path)) {
+        for path in paths {
             self.tracks.remove(&path);
-            self.tracks.extend(again.tracks.remove_entry(&path));
+            if let Some(mut track) = again.tracks.remove(&path) {
+                let is_decided =
+                    |hunk: &Hunk| self.decided.contains(&(path.clone(), hunk.origin.revision, hunk.old.clone()));
+                let decided = Vec::from_iter((0..track.hunks.len()).filter(|at| is_decided(&track.hunks[*at])));
+                Arc::make_mut(&mut track).keep(&decided);
+                self.tracks.insert(path, track);
+            }
         }
         self.unclaimed.splice(earliest.., again.unclaimed);
         self.seen = None;
-        Ok(())
+        Ok(true)
+    }
+
+    fn hunks(&self) -> BTreeSet<(WorkPath, Revision, String)> {
+        let hunks = self.tracks.iter().flat_map(|(path, track)| track.hunks.iter().map(move |hunk| (path, hunk)));
+        hunks.map(|(path, hunk)| (path.clone(), hunk.origin.revision, hunk.old.clone())).collect()
     }
 
     fn catch_up(&mut self, past: &Past, until: Revision) -> Result<()> {
@@ -150,6 +176,10 @@ impl State {
         let mut typed = BTreeSet::new();
         for changes in changes.chunk_by(|one, next| one.entry.revision == next.entry.revision) {
             let (entry, has_moved) = (&changes[0].entry, changes[0].entry.head != self.head);
+            self.unclaimed.retain(|it| it.time + CLAIM_MILLIS > entry.time);
+            if self.unclaimed.is_empty() {
+                self.decided.clear();
+            }
             if entry.author == Author::Outside && matches!(entry.cause, Cause::Command { .. }) {
                 self.note_unclaimed(entry);
             }
@@ -176,10 +206,18 @@ impl State {
         if self.unclaimed.last().is_none_or(|last| last.cause != entry.cause) {
             let (revision, head, tracks) = (Revision(entry.revision.0 - 1), self.head.clone(), self.tracks.clone());
             let before = Arc::new(State { revision, head, tracks, ..State::default() });
-            self.unclaimed.push(Unclaimed { cause: entry.cause.clone(), revisions: BTreeSet::new(), before });
+            self.unclaimed.push(Unclaimed {
+                cause: entry.cause.clone(),
+                time: entry.time,
+                revisions: BTreeSet::new(),
+                before,
+            });
             self.unclaimed.drain(..self.unclaimed.len().saturating_sub(MAX_UNCLAIMED));
         }
-        self.unclaimed.last_mut().into_iter().for_each(|last| _ = last.revisions.insert(entry.revision));
+        if let Some(last) = self.unclaimed.last_mut() {
+            last.time = entry.time;
+            last.revisions.insert(entry.revision);
+        }
     }
 
     fn take_typing(&mut self, past: &Past, paths: &mut BTreeSet<WorkPath>, until: Revision) -> Result<()> {
