@@ -3,12 +3,12 @@
 //! A file that git has too is first noted by git's id, which takes no reading. It is copied after those that nothing
 //! else has, so that the past does not depend on git keeping its objects.
 
-use std::cell::LazyCell;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 use pillion_workspace::files::Entry;
+use pillion_workspace::git::Git;
 use pillion_workspace::store::Durability;
 use pillion_workspace::{Error, HEAD_START, Result, Revision, Task, WorkPath};
 use rusqlite::params;
@@ -98,7 +98,8 @@ impl History {
             let is_calm = |state: &mut State| state.rounds == 0 && state.waiting == 0 && !state.is_wanted;
             self.keeper.changed.wait_while_for(&mut self.keeper.state.lock(), is_calm, HEAD_START);
             self.copy_files()?;
-            while self.copy_borrowed()? {
+            let git = self.git();
+            while self.copy_borrowed(git.as_ref())? {
                 self.copy_files()?;
             }
         }
@@ -174,20 +175,22 @@ impl History {
     }
 
     /// False when there is none left.
-    fn copy_borrowed(&self) -> Result<bool> {
+    fn copy_borrowed(&self, git: Option<&Git>) -> Result<bool> {
         let query = "SELECT path, content FROM borrowed LIMIT ?";
         let read = |row: &rusqlite::Row| Ok((row.get::<_, WorkPath>(0)?, row.get::<_, Packed<Content>>(1)?.0));
-        let due = self.writer()?.store.rows(query, [BATCH_FILES as i64], read)?;
-        let is_awaited = self.keeper.state.lock().waiting > 0;
-        // Git has them meanwhile, so this yields to the index and to servers that are loading.
-        let compress = || {
-            if !is_awaited {
-                pillion_os::lower_thread_priority();
-            }
-            self.copies_of(due)
-        };
-        let copies = std::thread::scope(|scope| scope.spawn(compress).join());
-        let copies = copies.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        let mut due = self.writer()?.store.rows(query, [BATCH_FILES as i64], read)?.into_iter();
+        let (mut copies, mut bytes) = (Vec::new(), 0);
+        while let Some((path, content @ Content::Git { id, .. })) = due.next().filter(|_| bytes < BULK_BYTES) {
+            let file = self.root.join(&path);
+            let is_small = file.metadata().is_ok_and(|it| it.is_file() && it.len() <= BULK_BYTES);
+            let on_disk = is_small.then(|| std::fs::read(&file).ok()).flatten().filter(|found| content.names(found));
+            let found = on_disk.or_else(|| git?.blob(id).ok());
+            bytes += found.as_ref().map_or(0, |found| found.len() as u64);
+            copies.push(
+                found
+                    .map_or_else(|| Copy::without_bytes(content.clone()), |found| Copy::named(content.clone(), &found)),
+            );
+        }
         let has_room = self.make_room()?;
         let store = &self.writer()?.store;
         let used = store.latest()?;
@@ -198,24 +201,6 @@ impl History {
             }
             Ok(!copies.is_empty())
         })
-    }
-
-    /// Of the first few, if they are large.
-    fn copies_of(&self, due: Vec<(WorkPath, Content)>) -> Vec<Copy> {
-        let git = LazyCell::new(|| self.git());
-        let (mut due, mut copies, mut bytes) = (due.into_iter(), Vec::new(), 0);
-        while let Some((path, content @ Content::Git { id, .. })) = due.next().filter(|_| bytes < BULK_BYTES) {
-            let file = self.root.join(&path);
-            let is_small = file.metadata().is_ok_and(|it| it.is_file() && it.len() <= BULK_BYTES);
-            let on_disk = is_small.then(|| std::fs::read(&file).ok()).flatten().filter(|found| content.names(found));
-            let found = on_disk.or_else(|| git.as_ref()?.blob(id).ok());
-            bytes += found.as_ref().map_or(0, |found| found.len() as u64);
-            copies.push(
-                found
-                    .map_or_else(|| Copy::without_bytes(content.clone()), |found| Copy::named(content.clone(), &found)),
-            );
-        }
-        copies
     }
 
     /// Gives the test of whether a copy may be stored. Bulk never takes more than half of the quota.
