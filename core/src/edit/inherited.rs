@@ -6,8 +6,8 @@ use pillion_syntax::{Declaration, Family, Kind};
 use pillion_workspace::servers::{Definition, FilePosition, Location, Thoroughness};
 use pillion_workspace::{Text, pattern};
 
-/// The first of these names under which the language would call a member, or that a Python member's class inherits from a
-/// library. The server is asked where `super()` has each.
+/// A member's own name, which comes first, if the language calls it so, or else any that a Python member's class inherits
+/// from a library. The server is asked where `super()` has each.
 pub fn library_member<'a>(
     survey: &Survey<'_>,
     sources: &Sources<'_>,
@@ -15,7 +15,8 @@ pub fn library_member<'a>(
     names: &[&'a str],
 ) -> Option<&'a str> {
     let graph = &survey.graph;
-    if let Some(name) = names.iter().find(|name| is_found_by_name(graph.family(own.file), graph.declaration(own), name))
+    if let Some(name) =
+        names.first().filter(|name| is_found_by_name(graph.family(own.file), graph.declaration(own), name))
     {
         return Some(name);
     }

@@ -56,7 +56,7 @@ pub fn rewrite(draft: &mut Draft, glob: &Option<String>, pattern: &str, template
     let times = |text: &str, name: &str| pattern!(r"\$+\w+").find_iter(text).filter(|it| it.as_str() == name).count();
     let mut variables = pattern!(r"\$+[A-Z_][A-Z0-9_]*").find_iter(template).map(|it| it.as_str());
     let repeated = variables.find(|name| times(template, name) > times(pattern, name));
-    draft.notes.extend(repeated.map(|name| format!("a call in {name} now runs more than once")));
+    draft.notes.extend(repeated.map(|name| format!("any call in {name} now runs more than once")));
     draft.notes.push(format!("rewrote {}", count(total, "place")));
     if !skipped.is_empty() {
         draft.cautions.push("may be incomplete".to_owned());

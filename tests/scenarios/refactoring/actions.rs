@@ -148,6 +148,9 @@ fn python_keeps_the_order_and_the_number_of_evaluations() {
         ("known = x in xs\nxs.add(x)\nreturn known", inline.clone(), "may change"),
         ("both = x + xs\nfor _ in x:\n    yield both\n    xs[0] = 1", inline.clone(), "may change"),
         ("t = x.advance()\nreturn x.place + t", inline.clone(), "another order"),
+        ("return x + 1 if x is not None else 0", variable("x + 1"), "not at all"),
+        ("return [x * 2 for x in xs]", variable("x * 2"), "Use `replace_text`"),
+        ("t = x + xs\nys = xs\nys += x\nreturn t", inline.clone(), "may change"),
         ("return xs[0], xs.pop(0)", variable("xs.pop(0)"), "another order"),
         ("xs[x()] = xs.pop()", variable("x()"), "another order"),
         ("return xs.pop(0), xs[0]", variable("xs[0]"), "another order"),
@@ -162,6 +165,7 @@ fn python_keeps_the_order_and_the_number_of_evaluations() {
     let extract = json!({ "title": "extract function", "oldText": "y * 2", "newName": "twice" });
     for (body, action, result) in [
         ("more = x + 1\nxs = more * 2\nreturn max(more, xs)", inline.clone(), "return max(x + 1, xs)"),
+        ("for x in x.children:\n    pass", variable("x.children"), "for x in extracted:"),
         ("t = x + 1  # the header\nreturn t", inline, "# the header\n    return x + 1"),
         ("g = lambda: x\nx = x + 1\nreturn g()", json!({ "title": "extract function", "line": 3 }), "x = extracted(x)"),
         ("return [y * 2 for y in xs]", extract, "[twice(y) for y in xs]"),

@@ -1,6 +1,7 @@
 //! Whether a variable and its value can stand for each other. Servers check only that the result compiles.
 
 use pillion_syntax::{Family, Node, Span};
+use pillion_workspace::pattern;
 use pillion_workspace::text::Splice;
 
 use crate::edit::code::{Code, words};
@@ -89,10 +90,12 @@ pub fn check(code: &Code<'_>, own: Span, is_new: bool) -> Verdict {
         return Ok(());
     };
     let uses = code.variables(Span { start: declaration.span.end, ..block.span }, code.slice(own));
-    let between = Span { start: declaration.span.end, end: last_moment(code, declaration.span, block.span, &uses) };
+    let between = Span { start: declaration.span.end, end: last_moment(code, declaration.span, &uses) };
     let (parts, passed) = (code.tokens.within(value.span), code.tokens.within(between));
     let is_changed = |node: &&Node<'_>| {
-        let is_done = |it: &Node<'_>| it.span.end <= between.end || it.kind == "for_statement";
+        let is_looped =
+            |it: &Node<'_>| uses.iter().any(|used| it.span.contains(*used) && !is_evaluated_once(code, it, *used));
+        let is_done = |it: &Node<'_>| it.span.end <= between.end || it.kind == "for_statement" && is_looped(it);
         assignment_to(code, node.span).as_ref().is_some_and(is_done)
     };
     let is_input =
@@ -100,12 +103,21 @@ pub fn check(code: &Code<'_>, own: Span, is_new: bool) -> Verdict {
     if let Some(input) = passed.iter().filter(is_input).find(is_changed) {
         return Err(format!("`{}` is assigned after it, so the value would differ", code.slice(input.span)));
     }
-    let acts = code.has_effects(value.span) || parts.iter().any(|it| OBJECTS.contains(&it.kind));
+    let measures = code.family == Family::Go && pattern!(r"^(?:len|cap)\([\w.]+\)$").is_match(code.slice(value.span));
+    let acts = code.has_effects(value.span) && !measures || parts.iter().any(|it| OBJECTS.contains(&it.kind));
     let reads_members = parts.iter().any(|it| MEMBERS.contains(&it.kind));
-    let reads = reads_members || code.family == Family::Python && reads_objects(code, value.span);
+    let reads = reads_members || measures || code.family == Family::Python && reads_objects(code, value.span);
     let may_change = code.has_effects(between)
-        || passed.iter().any(|it| it.kind == "delete_statement" || MEMBERS.contains(&it.kind) && is_changed(&it));
-    let may_fail = is_new && (reads_members || parts.iter().any(|it| matches!(it.kind, "/" | "%")));
+        || passed.iter().any(|it| {
+            matches!(it.kind, "delete_statement" | "augmented_assignment") && it.span.end <= between.end
+                || MEMBERS.contains(&it.kind) && is_changed(&it)
+        });
+    let can_throw = match code.family {
+        Family::Python => parts.iter().any(|it| it.kind == "identifier"),
+        Family::JavaScript => false,
+        _ => pattern!(r"[/%]\s*[^\s1-9]").is_match(code.slice(value.span)),
+    };
+    let may_fail = is_new && (reads_members || can_throw);
     if !acts && !(reads && may_change) && !may_fail {
         return Ok(());
     }
@@ -178,11 +190,13 @@ fn value_of<'c>(code: &'c Code<'_>, name: Span) -> Option<Node<'c>> {
 }
 
 /// Up to where code may run before one of the uses does.
-fn last_moment(code: &Code<'_>, declaration: Span, block: Span, uses: &[Span]) -> u32 {
+fn last_moment(code: &Code<'_>, declaration: Span, uses: &[Span]) -> u32 {
+    let function = code.tokens.around(declaration).into_iter().find(|it| code.rules.functions.has(it.kind));
+    let scope_end = function.map_or(code.text.len() as u32, |it| it.span.end);
     let of_use = |used: &Span| {
         let around = code.tokens.around(*used).into_iter().filter(|it| !it.span.contains(declaration));
         let ends = around.map(|outer| match outer.kind {
-            kind if code.rules.functions.has(kind) || kind == "generator_expression" => block.end,
+            kind if code.rules.functions.has(kind) || kind == "generator_expression" => scope_end,
             kind if LOOPS.contains(&kind) && !is_evaluated_once(code, &outer, *used) => outer.span.end,
             _ => used.start,
         });

@@ -137,6 +137,11 @@ pub fn check_effects(moving: &Move<'_>, draft: &mut Draft) -> Result<()> {
             statement.span.start > first && needed.contains_key(&found[1]) && moved.iter().any(|it| is_value(it.kind));
         if is_own_value && (moving.names.contains(&found[1]) || is_read_first) {
             let place = source.place(statement.span.start);
+            let changes = pattern!(r"^[\w$]+(?:\.(?:set|add|push|append|extend|update|insert|register|use)|[^(=]*=)");
+            if !changes.is_match(source.slice(statement.span)) {
+                draft.cautions.push(format!("{place} may change {} as it loads", &found[1]));
+                continue;
+            }
             return Err(moving.refusal(format_args!(
                 "`{}` is changed as its file loads, at {place}. Use `replace_text`",
                 &found[1]
@@ -154,6 +159,7 @@ pub fn check_effects(moving: &Move<'_>, draft: &mut Draft) -> Result<()> {
     }
     let is_for_effect = |it: &&Import| {
         source.family == Family::JavaScript
+            && !pattern!(r"\.(?:css|scss|sass|less)$").is_match(&it.module)
             && pattern!(r#"^(?:import\s*["']|require\()"#)
                 .is_match(source.top_level(it.span).map_or("", |node| source.slice(node.span)))
     };
