@@ -7,6 +7,7 @@ mod action;
 mod anchor;
 mod calls;
 mod code;
+mod comments;
 mod damage;
 mod declaration;
 mod draft;

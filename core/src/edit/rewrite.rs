@@ -52,7 +52,7 @@ pub fn rewrite(draft: &mut Draft, glob: &Option<String>, pattern: &str, template
             )));
         }
     }
-    super::leftovers::note_lost_comments(&view, draft);
+    super::comments::note_lost(&view, draft);
     let times = |text: &str, name: &str| pattern!(r"\$+\w+").find_iter(text).filter(|it| it.as_str() == name).count();
     let mut variables = pattern!(r"\$+[A-Z_][A-Z0-9_]*").find_iter(template).map(|it| it.as_str());
     let repeated = variables.find(|name| times(template, name) > times(pattern, name));

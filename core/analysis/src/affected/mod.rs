@@ -12,6 +12,7 @@ mod reach;
 mod recorded;
 mod settings;
 mod suite;
+mod version;
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;

@@ -2,7 +2,7 @@
 
 use pillion_workspace::{Result, Revision, Text, WorkPath};
 
-use super::{Version, is_agents, version_at};
+use super::state::{Version, is_agents, version_at};
 use crate::history::{LogEntry, Past};
 
 const MAX_REVISIONS: usize = 20;

@@ -1,32 +1,27 @@
 //! The agents' changes that the person has not reviewed. They are worked out from the log when someone asks.
 
 mod blame;
+mod state;
 mod store;
 #[cfg(test)]
 mod tests;
 mod track;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 
-use blame::Blame;
 use parking_lot::Mutex;
-use pillion_workspace::git::ObjectId;
-use pillion_workspace::revision::TurnStep;
-use pillion_workspace::{Author, Cause, Result, Revision, Text, WorkPath};
+use pillion_workspace::{Author, Result, WorkPath};
+use state::State;
 use store::Store;
 pub use track::{Hunk, Track, Writer};
 
-use crate::history::{Content, FileChange, History, LogEntry, Past};
+use crate::history::{History, Past};
 
 /// Typing is replayed after a restart, so it is stored only this often.
 const UNSTORED_REVISIONS: u64 = 200;
-
-/// How many commands can await their hooks at once.
-const MAX_UNCLAIMED: usize = 16;
-const CLAIM_MILLIS: u64 = 6 * 60 * 60 * 1000;
 
 pub type Tracks = BTreeMap<WorkPath, Arc<Track>>;
 
@@ -35,31 +30,6 @@ pub struct Review {
     store: Store,
     state: Mutex<Option<State>>,
     on_change: OnceLock<Box<dyn Fn() + Send + Sync>>,
-}
-
-#[derive(Clone, Default)]
-struct State {
-    /// The last one that is taken in, and the commit that was checked out then.
-    revision: Revision,
-    head: Option<String>,
-    tracks: Tracks,
-    stored: (Revision, Tracks),
-    /// What was so at the last look.
-    seen: Option<(u64, Option<String>)>,
-    unclaimed: Vec<Unclaimed>,
-    /// The hunks that were decided on while there were any of those, by their revision and their old text.
-    decided: BTreeSet<(WorkPath, Revision, String)>,
-}
-
-/// The writes during a command that may have been declined. They count as the person's until its hook claims them.
-#[derive(Clone)]
-struct Unclaimed {
-    cause: Cause,
-    /// Of the latest.
-    time: u64,
-    revisions: BTreeSet<Revision>,
-    /// The state to take them in from again.
-    before: Arc<State>,
 }
 
 impl Review {
@@ -129,198 +99,4 @@ impl Review {
         *slot = Some(state);
         Ok(outcome)
     }
-}
-
-impl State {
-    /// A hook claims a command's writes only when the command has ended.
-    fn learn_authors(&mut self, past: &Past) -> Result<bool> {
-        let (mut earliest, mut paths) = (None, BTreeSet::new());
-        for (index, Unclaimed { revisions, before, .. }) in self.unclaimed.iter().enumerate() {
-            let mut claimed = past.changes(before.revision, revisions.last().copied().unwrap_or_default())?;
-            claimed.retain(|change| change.entry.author.is_agent() && revisions.contains(&change.entry.revision));
-            earliest = earliest.or(claimed.first().map(|_| index));
-            paths.extend(claimed.into_iter().map(|change| change.path));
-        }
-        let Some(earliest) = earliest.filter(|_| past.now >= self.revision) else { return Ok(false) };
-        let mut again = State::clone(&self.unclaimed[earliest].before);
-        again.catch_up(past, self.revision)?;
-        for path in paths {
-            self.tracks.remove(&path);
-            if let Some(mut track) = again.tracks.remove(&path) {
-                let is_decided =
-                    |hunk: &Hunk| self.decided.contains(&(path.clone(), hunk.origin.revision, hunk.old.clone()));
-                let decided = Vec::from_iter((0..track.hunks.len()).filter(|at| is_decided(&track.hunks[*at])));
-                Arc::make_mut(&mut track).keep(&decided);
-                self.tracks.insert(path, track);
-            }
-        }
-        self.unclaimed.splice(earliest.., again.unclaimed);
-        self.seen = None;
-        Ok(true)
-    }
-
-    fn hunks(&self) -> BTreeSet<(WorkPath, Revision, String)> {
-        let hunks = self.tracks.iter().flat_map(|(path, track)| track.hunks.iter().map(move |hunk| (path, hunk)));
-        hunks.map(|(path, hunk)| (path.clone(), hunk.origin.revision, hunk.old.clone())).collect()
-    }
-
-    fn catch_up(&mut self, past: &Past, until: Revision) -> Result<()> {
-        let mut changes = past.changes(self.revision, until)?;
-        changes.retain(FileChange::is_authored);
-        changes
-            .dedup_by(|later, earlier| (later.entry.revision, &later.path) == (earlier.entry.revision, &earlier.path));
-        if let Some(first) = changes.first().filter(|_| self.head.is_none() && self.tracks.is_empty()) {
-            self.head = past.at(Revision(first.entry.revision.0 - 1)).ok().and_then(|before| before.head);
-        }
-        // A run of the person's changes to a file is taken in as one.
-        let mut typed = BTreeSet::new();
-        for changes in changes.chunk_by(|one, next| one.entry.revision == next.entry.revision) {
-            let (entry, has_moved) = (&changes[0].entry, changes[0].entry.head != self.head);
-            self.unclaimed.retain(|it| it.time + CLAIM_MILLIS > entry.time);
-            if self.unclaimed.is_empty() {
-                self.decided.clear();
-            }
-            if entry.author == Author::Outside && matches!(entry.cause, Cause::Command { .. }) {
-                self.note_unclaimed(entry);
-            }
-            if has_moved {
-                self.take_typing(past, &mut typed, Revision(entry.revision.0 - 1))?;
-                self.keep_committed(past, &entry.head)?;
-            }
-            for change in changes {
-                if !self.take_change(past, change)? {
-                    typed.insert(change.path.clone());
-                }
-            }
-            if has_moved {
-                self.take_typing(past, &mut typed, entry.revision)?;
-                self.keep_committed(past, &entry.head)?;
-                self.head = entry.head.clone();
-            }
-        }
-        self.revision = self.revision.max(until);
-        self.take_typing(past, &mut typed, until)
-    }
-
-    fn note_unclaimed(&mut self, entry: &LogEntry) {
-        if self.unclaimed.last().is_none_or(|last| last.cause != entry.cause) {
-            let (revision, head, tracks) = (Revision(entry.revision.0 - 1), self.head.clone(), self.tracks.clone());
-            let before = Arc::new(State { revision, head, tracks, ..State::default() });
-            self.unclaimed.push(Unclaimed {
-                cause: entry.cause.clone(),
-                time: entry.time,
-                revisions: BTreeSet::new(),
-                before,
-            });
-            self.unclaimed.drain(..self.unclaimed.len().saturating_sub(MAX_UNCLAIMED));
-        }
-        if let Some(last) = self.unclaimed.last_mut() {
-            last.time = entry.time;
-            last.revisions.insert(entry.revision);
-        }
-    }
-
-    fn take_typing(&mut self, past: &Past, paths: &mut BTreeSet<WorkPath>, until: Revision) -> Result<()> {
-        for path in std::mem::take(paths) {
-            let Some(track) = self.tracks.get_mut(&path) else { continue };
-            match version_at(past, &path, until)? {
-                Version::Text(text) => Arc::make_mut(track).advance(text.as_deref(), Writer::Person),
-                Version::NoText => drop(self.tracks.remove(&path)),
-                Version::Lost => {}
-            }
-        }
-        Ok(())
-    }
-
-    /// False for a change of the person's, which can wait.
-    fn take_change(&mut self, past: &Past, change: &FileChange) -> Result<bool> {
-        let (FileChange { entry, path, .. }, revision) = (change, change.entry.revision);
-        let is_unsaved = || Ok::<_, pillion_workspace::Error>(past.unsaved_at(path, revision)? != Content::Absent);
-        let hidden_write = match self.tracks.get_mut(path).filter(|track| track.hidden_write.is_some()) {
-            Some(track) if !is_unsaved()? => Arc::make_mut(track).hidden_write.take(),
-            _ => None,
-        };
-        let blame = match &entry.cause {
-            Cause::Revert { turn: Some(TurnStep::Redo(undoing)), .. } => Blame::before(past, path, *undoing)?,
-            _ => None,
-        };
-        let origin = match &entry.cause {
-            _ if is_agents(entry) && *change.author() == entry.author => Some(LogEntry::clone(entry)),
-            _ if blame.is_some() => Some(LogEntry::clone(entry)),
-            Cause::Save => None,
-            _ => hidden_write,
-        };
-        let writer = match (&origin, &entry.cause) {
-            (Some(origin), _) => Writer::Agent(origin),
-            (None, Cause::Revert { .. }) if self.tracks.contains_key(path) => Writer::Revert,
-            _ => return Ok(false),
-        };
-        let (before, after) = (version_at(past, path, Revision(revision.0 - 1))?, version_at(past, path, revision)?);
-        if before == Version::NoText
-            || after == Version::NoText
-            || before == Version::Lost && !self.tracks.contains_key(path)
-        {
-            self.tracks.remove(path);
-            return Ok(true);
-        }
-        let track = Arc::make_mut(self.tracks.entry(path.clone()).or_default());
-        if let Version::Text(before) = &before {
-            track.advance(before.as_deref(), Writer::Person);
-        }
-        if let Version::Text(after) = &after {
-            track.advance(after.as_deref(), writer);
-            blame.inspect(|blame| track.reassign(revision, |old, new| blame.writer_of(old, new)));
-        }
-        if after == Version::Lost || before == after && is_unsaved()? {
-            track.hidden_write = origin;
-        }
-        Ok(true)
-    }
-
-    /// Keeps the hunks that `head` has, in the files where it differs from the commit before. After a reset, those
-    /// stay that took lines which were in no commit.
-    fn keep_committed(&mut self, past: &Past, head: &Option<String>) -> Result<()> {
-        let Some(git) = past.git.as_ref().filter(|_| *head != self.head && !self.tracks.is_empty()) else {
-            return Ok(());
-        };
-        // A commit may have been rewritten and collected since.
-        let [from, to] = [&self.head, head].map(|commit| ObjectId::parse(commit.as_ref()?));
-        let [before, after] = [from, to].map(|commit| git.files(commit?).ok());
-        let Some(after) = after else { return Ok(()) };
-        let is_reset =
-            from.zip(to).is_some_and(|(from, to)| git.merge_base(from, to).is_ok_and(|base| base == Some(to)));
-        for (path, track) in &mut self.tracks {
-            let [old, new] = [before.as_ref(), Some(&after)].map(|files| Some(files?.get(path)?.id));
-            if old != new {
-                let text = |blob: Option<ObjectId>| blob.map(|blob| git.text(blob)).transpose().map(Option::flatten);
-                let (earlier, committed) = (text(old.filter(|_| is_reset))?, text(new)?);
-                let earlier = BTreeSet::from_iter(earlier.iter().flat_map(|text| text.lines()));
-                let destroys = |hunk: &Hunk| is_reset && hunk.old.lines().any(|line| !earlier.contains(line));
-                Arc::make_mut(track).keep_those_in(committed.as_deref().unwrap_or_default(), destroys);
-            }
-        }
-        Ok(())
-    }
-}
-
-/// An agent with only a shell edits through `pillion call`, which looks like a person.
-fn is_agents(entry: &LogEntry) -> bool {
-    entry.author.is_agent() || matches!(entry.cause, Cause::Edit { .. } | Cause::Overlap { .. })
-}
-
-#[derive(PartialEq)]
-enum Version {
-    /// None for no file.
-    Text(Option<Text>),
-    NoText,
-    /// As when a file was overwritten again before it could be copied.
-    Lost,
-}
-
-fn version_at(past: &Past, path: &WorkPath, revision: Revision) -> Result<Version> {
-    Ok(match past.node_at(path, revision)? {
-        Ok(None) => Version::Text(None),
-        Ok(Some(node)) => node.text().map_or(Version::NoText, |text| Version::Text(Some(text.clone()))),
-        Err(_) => Version::Lost,
-    })
 }

@@ -18,7 +18,6 @@ use serde::Serialize;
 use super::anchor::Anchor;
 use super::code::{Code, words};
 use super::draft::Draft;
-use super::leftovers::note_lost_comments;
 use super::refactor::{ask, perform, try_out};
 use super::rename;
 use crate::reply::Answer;
@@ -121,7 +120,7 @@ pub fn apply(
     {
         order::check(&code, (spot.offset..spot.offset + spot.word().len()).into(), true).map_err(refusal)?;
     }
-    note_lost_comments(&view, draft);
+    super::comments::note_lost(&view, draft);
     if inlines || extracts {
         try_out(&view, draft, &format!("{}'s `{}` is not applied", action.server, action.title))?;
     }

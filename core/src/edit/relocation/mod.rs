@@ -2,6 +2,7 @@
 //!
 //! No server does this for a file that the caller names, so it works from the symbol graph.
 
+mod effects;
 mod go;
 mod java;
 mod loading;
@@ -71,9 +72,9 @@ pub fn move_symbols(draft: &mut Draft, symbols: &[Symbol], new_path: &str) -> Re
         Family::Rust => {}
         _ => loading::check_cycles(&moving, draft)?,
     }
-    loading::check_effects(&moving, draft)?;
+    effects::check(&moving, draft)?;
     try_out(&call, draft, "not moved")?;
-    super::leftovers::note_lost_comments(&call, draft);
+    super::comments::note_lost(&call, draft);
     if !skipped.is_empty() {
         draft.cautions.push("may be incomplete".to_owned());
         draft.notes.push(skipped_line(&skipped).trim_end().to_owned());

@@ -10,7 +10,7 @@ use super::frontier::Frontier;
 use crate::affected::Side;
 use crate::affected::changes::{BUILD_FILE, why_not_source};
 use crate::affected::dependents::Node;
-use crate::affected::diff::Version;
+use crate::affected::version::Version;
 use crate::coverage::{Entry, Key, OUTPUT, Record, Shape, TestKey, Tree, content_of, hash, header_of, key_in};
 use crate::graph::Symbol;
 use crate::index::FileId;
