@@ -118,7 +118,7 @@ pub fn check(code: &Code<'_>, own: Span, is_new: bool) -> Verdict {
         _ => pattern!(r"[/%]\s*[^\s1-9]").is_match(code.slice(value.span)),
     };
     let may_fail = is_new && (reads_members || can_throw);
-    if !acts && !(reads && may_change) && !may_fail {
+    if !(acts || may_fail || (reads && may_change)) {
         return Ok(());
     }
     let mut later = code.tokens.children(Some(&block)).into_iter().filter(|it| it.span.start >= declaration.span.end);
