@@ -41,6 +41,14 @@ pub struct Belief {
     pub revision: Revision,
     /// Of the text from which the caller last had line numbers.
     numbered: Digest,
+    /// Where else the caller has moved the file from or to. A change there is a change to this file.
+    pub other_paths: Vec<WorkPath>,
+}
+
+impl Belief {
+    fn current(text: &Text, revision: Revision) -> Belief {
+        Belief { text: text.clone(), revision, numbered: text.digest(), other_paths: Vec::new() }
+    }
 }
 
 impl Awareness {
@@ -65,32 +73,46 @@ impl Knowledge {
     /// `lines` count from 1.
     pub fn shown(&self, path: &WorkPath, text: &Text, lines: RangeInclusive<usize>, revision: Revision) {
         let Some(old) = self.belief(path).filter(|old| old.text != *text) else {
-            return self.believe(path, Belief { text: text.clone(), revision, numbered: text.digest() });
+            return self.believe(path, Belief::current(text, revision));
         };
         let mut changes = hunks(&old.text, text);
         let total = changes.len();
         // Diffs are free to count a blank line beside a declaration as part of a change to it.
         changes.retain(|hunk| *lines.start() <= hunk.new.start + 2 && hunk.new.end <= lines.end().saturating_add(1));
-        let revision = if changes.len() == total { revision } else { old.revision };
-        self.believe(path, Belief { text: with_hunks(&old.text, text, &changes), revision, numbered: text.digest() });
+        let belief = match changes.len() == total {
+            true => Belief::current(text, revision),
+            false => Belief { text: with_hunks(&old.text, text, &changes), numbered: text.digest(), ..old },
+        };
+        self.believe(path, belief);
     }
 
     /// A refusal has shown those of the changes up to `now` that `text` has.
     pub fn told(&self, path: &WorkPath, text: Text, now: &Text, revision: Revision) {
-        let behind = self.belief(path).filter(|_| text != *now).map(|old| old.revision);
-        self.believe(path, Belief { numbered: text.digest(), text, revision: behind.unwrap_or(revision) });
+        let belief = match self.belief(path).filter(|_| text != *now) {
+            Some(old) => Belief { numbered: text.digest(), text, ..old },
+            None => Belief::current(&text, revision),
+        };
+        self.believe(path, belief);
     }
 
     pub fn wrote(&self, path: &WorkPath, before: &Text, after: &Text, revision: Revision) {
         let behind = self.belief(path).filter(|old| old.text != *before);
         let merged = behind.and_then(|old| Some(Belief { text: merge(before, &old.text, after).ok()?, ..old }));
-        self.believe(
-            path,
-            merged.unwrap_or_else(|| Belief { text: after.clone(), revision, numbered: after.digest() }),
-        );
+        self.believe(path, merged.unwrap_or_else(|| Belief::current(after, revision)));
     }
 
-    pub fn believe(&self, path: &WorkPath, belief: Belief) {
+    /// Takes each file's old and new path. The old one keeps the belief too, since a revert may move the file back.
+    pub fn moved<'a>(&self, moves: impl Iterator<Item = (&'a WorkPath, &'a WorkPath)>) {
+        let moves = Vec::from_iter(moves.filter_map(|(from, to)| Some((from, to, self.belief(from)?))));
+        let also_at = |belief: &Belief, path: &WorkPath| {
+            let others = belief.other_paths.iter().filter(|other| *other != path).chain([path]);
+            Belief { other_paths: others.cloned().collect(), ..belief.clone() }
+        };
+        moves.iter().for_each(|(from, to, belief)| self.believe(from, also_at(belief, to)));
+        moves.iter().for_each(|(from, to, belief)| self.believe(to, also_at(belief, from)));
+    }
+
+    fn believe(&self, path: &WorkPath, belief: Belief) {
         let Files { beliefs, bytes } = &mut *self.files.lock();
         *bytes += belief.text.len();
         *bytes -= beliefs.insert(path.clone(), (belief, Instant::now())).map_or(0, |(old, _)| old.text.len());

@@ -260,9 +260,14 @@ impl<'a> Draft<'a> {
         is_vacated.then(|| self.new_path_of(path)).flatten().unwrap_or_else(|| path.clone())
     }
 
+    /// What a file was called before the call.
+    pub fn earlier_path<'p>(&'p self, path: &'p WorkPath) -> &'p WorkPath {
+        self.files.get(path).and_then(|file| file.moved_from.as_ref()).unwrap_or(path)
+    }
+
     /// What a file of the draft was before the call, under whichever path.
     pub fn before(&self, path: &WorkPath) -> Option<FileContent> {
-        self.files[self.files[path].moved_from.as_ref().unwrap_or(path)].seen.node()
+        self.files[self.earlier_path(path)].seen.node()
     }
 
     /// The files that end up different. A moved one comes once, under its new path.

@@ -64,7 +64,7 @@ pub fn check_revision(draft: &mut Draft, expected: Revision) -> Result<()> {
 /// Refuses to overwrite a change that was made after the caller's read. The refusal shows it, so a repeat goes through.
 pub fn check_unseen(draft: &Draft) -> Result<()> {
     let refusals = draft.files.iter().filter(|(_, file)| file.is_overwritten).filter_map(|(path, file)| {
-        let path = file.moved_from.as_ref().unwrap_or(path);
+        let path = draft.earlier_path(path);
         let (now, after) = (draft.files[path].seen.text()?, file.text().cloned().unwrap_or_default());
         let own = LazyCell::new(|| hunks(&now, &after));
         show_unseen(draft.call, path, &now, |unseen| {
@@ -85,7 +85,7 @@ pub fn check_unseen(draft: &Draft) -> Result<()> {
 
 /// Refuses line numbers, up to `last`, that have moved since the caller's read.
 pub fn check_numbering(draft: &mut Draft, path: &WorkPath, last: usize) -> Result<()> {
-    let path = &draft.file(path)?.moved_from.clone().unwrap_or_else(|| path.clone());
+    let path = &draft.earlier_path(path).clone();
     let Some(now) = draft.file(path)?.seen.text() else { return Ok(()) };
     let knowledge = draft.call.services.awareness.of(draft.call);
     // Whoever has read those lines since knows their numbers.
@@ -102,14 +102,12 @@ pub fn check_numbering(draft: &mut Draft, path: &WorkPath, last: usize) -> Resul
 
 pub fn note_written(draft: &Draft, revision: Revision) {
     let knowledge = draft.call.services.awareness.of(draft.call);
-    let moved =
-        draft.files.iter().filter_map(|(path, file)| Some((path, knowledge.belief(file.moved_from.as_ref()?)?)));
-    Vec::from_iter(moved).into_iter().for_each(|(path, belief)| knowledge.believe(path, belief));
-    for (path, file) in draft.files.iter().filter(|(_, file)| file.is_changed()) {
+    knowledge.moved(draft.files.iter().filter_map(|(path, file)| Some((file.moved_from.as_ref()?, path))));
+    for (path, file) in draft.files.iter().filter(|(_, file)| file.is_changed() && file.node.is_some()) {
         // The command line is shared by people and scripts, so what it wrote says nothing of its next user.
         let is_authored = draft.call.caller.author().is_agent() && (file.is_overwritten || file.seen.disk.is_none());
         if is_authored || knowledge.belief(path).is_some() {
-            let before = draft.files[file.moved_from.as_ref().unwrap_or(path)].seen.text();
+            let before = draft.files[draft.earlier_path(path)].seen.text();
             let [before, after] = [before, file.text().cloned()].map(Option::unwrap_or_default);
             knowledge.wrote(path, &before, &after, revision);
         }
@@ -124,12 +122,10 @@ fn show_unseen(call: &Call, path: &WorkPath, now: &Text, matters: impl Fn(&Hunk)
     let mut unseen = hunks(&then, now);
     unseen.retain(matters);
     let changes = (!unseen.is_empty()).then(|| call.workspace.changes_since(belief.revision))?.unwrap_or_default();
-    let is_changed = |change: &Change| change.files.iter().any(|(changed, _)| changed == path);
-    // What was done to it under an earlier path is not among these.
-    let has_moved =
-        changes.iter().any(|it| it.cause.is_transaction() && it.files.contains(&(path.clone(), ChangeKind::Created)));
+    let is_its_path = |changed: &WorkPath| changed == path || belief.other_paths.contains(changed);
+    let is_changed = |change: &Change| change.files.iter().any(|(changed, _)| is_its_path(changed));
     let mut authors = BTreeSet::from_iter(changes.into_iter().filter(is_changed).map(|change| change.author));
-    if authors.remove(&call.caller.author()) && authors.is_empty() && !has_moved {
+    if authors.remove(&call.caller.author()) && authors.is_empty() {
         return None;
     }
     knowledge.told(path, with_hunks(&then, now, &unseen), now, call.workspace.revision());

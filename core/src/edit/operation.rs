@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use pillion_analysis::symbol::{self, Query, Symbol};
 use pillion_protocol::tools::common::SymbolArguments;
-use pillion_protocol::tools::edit::AfterCheck;
-use pillion_protocol::tools::edit::Side;
+use pillion_protocol::tools::edit::{AfterCheck, Side};
 use pillion_workspace::text::endings::ending_at;
 use pillion_workspace::text::{Splice, with_line_ending};
 use pillion_workspace::words::{count, some_of};

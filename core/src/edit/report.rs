@@ -10,8 +10,7 @@ use pillion_workspace::{Result, Revision, Text, WorkPath};
 use serde::Serialize;
 
 use super::draft::{Deed, Draft, DraftFile};
-use super::operation::Operation;
-use super::operation::Request;
+use super::operation::{Operation, Request};
 use super::preview::Preview;
 use crate::Call;
 use crate::history::symbols::{self, ChangedSymbol};

@@ -9,8 +9,7 @@ use pillion_workspace::{Error, Result};
 use serde::Serialize;
 
 use super::action::{self, Offers, Selection};
-use super::operation::Request;
-use super::operation::{Action, FileAction, Operation, SymbolAction};
+use super::operation::{Action, FileAction, Operation, Request, SymbolAction};
 use super::report::Edited;
 use super::run::{in_edit, run};
 use crate::Call;

@@ -48,3 +48,24 @@ fn neither_does_an_earlier_move_and_a_refusal_renumbers_no_line_that_it_left_out
     let by_number = json!({ "op": "replace_range", "path": "b.py", "startLine": 4, "endLine": 4, "newText": "" });
     assert_has(&agent.err("apply", json!({ "edits": [by_number] })), &["have moved", "+import os"]);
 }
+
+#[test]
+fn a_move_that_is_reverted_hides_no_change_and_invents_none() {
+    let project = Project::new("");
+    project.write("a.py", "def two():\n    return 2\n");
+    let mut agent = Agent::connect(&project);
+    let replace = |value: u8| json!({ "symbol": "two", "newCode": format!("def two():\n    return {value}") });
+    let shift = json!({ "path": "a.py", "newPath": "b.py" });
+    agent.ok("read_range", json!({ "path": "a.py" }));
+    agent.ok("checkpoint", json!({}));
+    agent.ok("replace_symbol", replace(3));
+    agent.ok("move_file", shift.clone());
+    agent.ok("revert", json!({ "checkpoint": "c1" }));
+    agent.ok("replace_symbol", replace(4));
+
+    project.write("a.py", "def two():\n    return 20\n");
+    agent.ok("checkpoint", json!({}));
+    agent.ok("move_file", shift);
+    agent.ok("revert", json!({ "checkpoint": "c3" }));
+    assert_has(&agent.err("replace_symbol", replace(5)), &["would overwrite", "+    return 20"]);
+}
