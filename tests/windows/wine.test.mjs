@@ -64,7 +64,7 @@ test("a file that another program holds fails the whole edit, and one that it sh
 
 test("a path of over 260 characters is written, searched, moved and undone", (t) => {
   const deep = Array(8).fill("a-folder-with-a-name-of-forty-characters").join("/");
-  const { ok, read, list } = project(t, { [`${deep}/old.txt`]: "" });
+  const { ok, read, list } = project(t, SHOP);
   const before = list();
   ok("create_file", { path: `${deep}/a.txt`, content: "needle\n" });
   ok("replace_text", replace(`${deep}/a.txt`, "needle", "thread"));

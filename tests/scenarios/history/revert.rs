@@ -147,3 +147,15 @@ fn after_head_has_moved_it_needs_force_and_git_stays() {
     project.ok("revert", with(to("c1"), json!({ "force": true })));
     assert_eq!((project.read("a.txt"), project.git(&["rev-parse", "HEAD"])), ("one\ntwo\nthree\n".into(), head));
 }
+
+#[test]
+fn the_folders_that_were_made_go_whichever_file_they_hold_by_then() {
+    let project = Project::new("//- a.txt\none");
+    std::fs::create_dir(project.path("own")).unwrap();
+    project.ok("checkpoint", json!({}));
+    project.ok("create_file", json!({ "path": "own/made/first.txt", "content": "1" }));
+    project.ok("create_file", json!({ "path": "own/made/inner/second.txt", "content": "2" }));
+    project.ok("move_file", json!({ "path": "own/made/first.txt", "newPath": "own/made/third.txt" }));
+    project.ok("revert", json!({ "checkpoint": "c1" }));
+    assert_eq!(std::fs::read_dir(project.path("own")).unwrap().count(), 0);
+}

@@ -94,11 +94,17 @@ impl Plan {
     pub fn make(task: &Task, past: &Past, selection: &Selection) -> Result<Plan> {
         let mut files = by_path(past.changes(selection.base.revision, past.now)?, &WorkPath::default());
         let (mut plan, mut newcomers) = (Plan::default(), Newcomers::new(past, &selection.base, &files));
+        let creations = files.values().flatten().filter(|it| it.row.before == Content::Absent && selection.takes(it));
+        let made_folders = BTreeSet::from_iter(creations.filter_map(|change| change.row.folder.clone()));
         let places = &selection.places;
         files.retain(|path, _| places.is_empty() || places.iter().any(|(place, _)| path.is_within(place)));
         for (path, changes) in &files {
             task.check_cancelled()?;
             plan.add(past, selection, &mut newcomers, path, changes)?;
+        }
+        // The file that a folder was made for may have moved or gone since.
+        for step in plan.steps.iter_mut().filter(|step| step.emptied_folder.is_none()) {
+            step.emptied_folder = step.path.and_above().filter(|folder| made_folders.contains(folder)).last();
         }
         plan.check_room(past);
         Ok(plan)
@@ -122,16 +128,12 @@ impl Plan {
             Ok(seen) => seen,
             Err(_) if chosen.is_empty() => return Ok(()),
             Err(Unreadable::TooLarge(_)) => {
-                return {
-                    self.left.push(remark("now too large to keep a copy of"));
-                    Ok(())
-                };
+                self.left.push(remark("now too large to keep a copy of"));
+                return Ok(());
             }
             Err(_) => {
-                return {
-                    self.left.push(remark("now unreadable"));
-                    Ok(())
-                };
+                self.left.push(remark("now unreadable"));
+                return Ok(());
             }
         };
         if let Some(reason) = newcomers.spare(path, &seen, changes, &mut chosen)? {
@@ -154,16 +156,12 @@ impl Plan {
         let after = match undone {
             Ok(after) => within_lines(selection, path, &seen, after),
             Err(Failure::Overlap(_)) if past.workspace.root.is_diverted(path) => {
-                return {
-                    self.overlaps.push(Overlap(format!("{path} is now behind a link, or spelled otherwise")));
-                    Ok(())
-                };
+                self.overlaps.push(Overlap(format!("{path} is now behind a link, or spelled otherwise")));
+                return Ok(());
             }
             Err(Failure::Overlap(overlap)) => {
-                return {
-                    self.overlaps.push(overlap);
-                    Ok(())
-                };
+                self.overlaps.push(overlap);
+                return Ok(());
             }
             Err(Failure::Lost(Lost::NotKept)) => return Ok(()),
             Err(Failure::Lost(lost)) => return Err(lost.into_error(path)),
@@ -178,8 +176,7 @@ impl Plan {
         }
         if is_changed {
             // Which folders a shell made is not known, so like git this leaves none empty.
-            let by_shell = chosen.first().filter(|first| !first.row.is_written).map(|_| WorkPath::default());
-            let emptied_folder = by_shell.or(chosen.iter().find_map(|change| change.row.folder.clone()));
+            let emptied_folder = chosen.first().filter(|first| !first.row.is_written).map(|_| WorkPath::default());
             self.undone.extend(chosen.into_iter().cloned());
             self.steps.push(FileWrite { path: path.clone(), seen, after, emptied_folder });
         }
