@@ -67,3 +67,11 @@ fn a_rewrite_that_cannot_be_right_is_refused() {
     assert_refused(&project, "rewrite", rewrite("log.Print($A)", "say($A"), &["would leave a syntax error"]);
     assert_refused(&project, "rewrite", rewrite("log.Shout($A)", "say($A)"), &["matches nothing in 6 files"]);
 }
+
+#[test]
+fn a_rewrite_brackets_the_operators_that_javascript_will_not_mix() {
+    let project = Project::new("//- a.js\nor(x || 0);\nor(x) && y;\nor(x ?? y);\nsquare(-x);\nsquare(x);");
+    run(&project, &["rewrite", "or($A)", "$A ?? 2"]);
+    run(&project, &["rewrite", "square($A)", "$A ** 2"]);
+    assert_eq!(project.read("a.js"), "(x || 0) ?? 2;\n(x ?? 2) && y;\nx ?? y ?? 2;\n(-x) ** 2;\nx ** 2;\n");
+}

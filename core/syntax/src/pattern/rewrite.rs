@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use ast_grep_core::NodeMatch;
+use ast_grep_core::{Node, NodeMatch};
 use regex::Regex;
 
 use super::{Document, Pattern, PatternError};
@@ -63,7 +63,9 @@ impl Rewrite {
             let mut torn = Vec::new();
             if !operations.is_empty() {
                 let result = self.pattern.grammar.parse(&output)?;
-                let nodes: BTreeSet<Span> = result.root().dfs().map(|node| node.range().into()).collect();
+                let root = result.root();
+                let nodes: BTreeSet<Span> =
+                    root.dfs().filter(|it| !is_illegal(it)).map(|it| it.range().into()).collect();
                 torn.extend(operations.into_iter().filter(|(_, place)| !nodes.contains(&place.clone().into())));
             }
             if torn.is_empty() {
@@ -76,6 +78,17 @@ impl Rewrite {
                     .extend(last_start.replace(place.start).is_none_or(|start| start < place.start).then_some(origin));
             }
         }
+    }
+}
+
+/// An operand that JavaScript wants in brackets, although its grammar reads it without.
+fn is_illegal(node: &Node<'_, Document>) -> bool {
+    let operator = |node: &Node<'_, Document>| node.field("operator").map(|it| it.text().into_owned());
+    let Some((inner, parent)) = operator(node).and_then(|inner| Some((inner, node.parent()?))) else { return false };
+    match (inner.as_str(), operator(&parent).as_deref()) {
+        ("||" | "&&", Some("??")) | ("??", Some("||" | "&&")) => true,
+        (_, Some("**")) => node.kind() == "unary_expression" && node.range().start == parent.range().start,
+        _ => false,
     }
 }
 
