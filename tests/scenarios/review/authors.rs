@@ -77,3 +77,22 @@ fn what_is_kept_during_a_command_stays_kept_and_what_the_command_wrote_outlasts_
     project.run(&["stop"]);
     assert_eq!(places(&project), ["shop.py:7"]);
 }
+
+#[test]
+fn what_is_stashed_comes_back_with_the_pop() {
+    let project = shop();
+    let chat = Chat(&project, "chat");
+    chat.prompt("Rename one, and write a note");
+    chat.replace("shop.py", "large", "LARGE");
+    chat.shell("echo", || project.write("note.txt", "agent\n"));
+    assert_eq!(places(&project), ["note.txt:1", "shop.py:7"]);
+    project.git(&["stash", "--include-untracked"]);
+    assert_eq!(places(&project), [""; 0]);
+    project.write("shop.py", format!("import os\n{}", project.read("shop.py")));
+    project.commit("meanwhile");
+    assert_eq!(places(&project), [""; 0]);
+    project.git(&["stash", "pop"]);
+    assert_eq!(places(&project), ["note.txt:1", "shop.py:8"]);
+    project.ok("review", json!({ "undo": ["all"] }));
+    assert_eq!(project.git(&["status", "--short"]), "");
+}

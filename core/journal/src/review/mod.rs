@@ -13,12 +13,13 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
+use pillion_workspace::revision::now_millis;
 use pillion_workspace::{Author, Result, WorkPath};
 use state::State;
 use store::Store;
 pub use track::{Hunk, Track, Writer};
 
-use crate::history::{History, Past};
+use crate::history::{History, KEPT_DAYS, Past};
 
 /// Typing is replayed after a restart, so it is stored only this often.
 const UNSTORED_REVISIONS: u64 = 200;
@@ -91,7 +92,8 @@ impl Review {
         if let Some(undecided) = undecided {
             state.decided.append(&mut (&undecided - &state.hunks()));
         }
-        state.tracks.retain(|_, track| !track.hunks.is_empty() || track.hidden_write.is_some());
+        let oldest = now_millis().saturating_sub(KEPT_DAYS * 24 * 60 * 60 * 1000);
+        state.tracks.retain(|_, track| track.is_needed(oldest));
         if is_decision || has_learnt || state.revision.0.abs_diff(state.stored.0.0) > UNSTORED_REVISIONS {
             self.store.save(&state)?;
             state.stored = (state.revision, state.tracks.clone());

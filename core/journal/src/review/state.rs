@@ -25,8 +25,22 @@ pub(super) struct State {
     /// What was so at the last look.
     pub seen: Option<(u64, Option<String>)>,
     pub unclaimed: Vec<Unclaimed>,
-    /// The hunks that were decided on while there were any of those, by their revision and their old text.
-    pub decided: BTreeSet<(WorkPath, Revision, String)>,
+    /// The hunks that were decided on while there were any of those.
+    pub decided: BTreeSet<HunkKey>,
+}
+
+/// Names a hunk even when the log is taken in again, which gives other serials.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct HunkKey {
+    path: WorkPath,
+    revision: Revision,
+    old: String,
+}
+
+impl HunkKey {
+    fn of(path: &WorkPath, hunk: &Hunk) -> HunkKey {
+        HunkKey { path: path.clone(), revision: hunk.origin.revision, old: hunk.old.clone() }
+    }
 }
 
 /// The writes during a command that may have been declined. They count as the person's until its hook claims them.
@@ -56,8 +70,7 @@ impl State {
         for path in paths {
             self.tracks.remove(&path);
             if let Some(mut track) = again.tracks.remove(&path) {
-                let is_decided =
-                    |hunk: &Hunk| self.decided.contains(&(path.clone(), hunk.origin.revision, hunk.old.clone()));
+                let is_decided = |hunk: &Hunk| self.decided.contains(&HunkKey::of(&path, hunk));
                 let decided = Vec::from_iter((0..track.hunks.len()).filter(|at| is_decided(&track.hunks[*at])));
                 Arc::make_mut(&mut track).keep(&decided);
                 self.tracks.insert(path, track);
@@ -68,9 +81,8 @@ impl State {
         Ok(true)
     }
 
-    pub fn hunks(&self) -> BTreeSet<(WorkPath, Revision, String)> {
-        let hunks = self.tracks.iter().flat_map(|(path, track)| track.hunks.iter().map(move |hunk| (path, hunk)));
-        hunks.map(|(path, hunk)| (path.clone(), hunk.origin.revision, hunk.old.clone())).collect()
+    pub fn hunks(&self) -> BTreeSet<HunkKey> {
+        self.tracks.iter().flat_map(|(path, track)| track.hunks.iter().map(|hunk| HunkKey::of(path, hunk))).collect()
     }
 
     pub fn catch_up(&mut self, past: &Past, until: Revision) -> Result<()> {

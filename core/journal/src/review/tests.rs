@@ -33,6 +33,13 @@ fn a_line_that_the_person_rewrites_is_theirs() {
 }
 
 #[test]
+fn a_hunk_that_the_person_takes_away_and_brings_back_is_pending_again() {
+    assert_eq!(undone(track(&["a\nb\nc\n", "A\nb\n", "@a\nb\nc\n", "@mine\nA\nb\n"])), "mine\na\nb\nc\n");
+    assert_eq!(undone(track(&["a\nb\n", "A\nb\n", "@mine\nb\n", "mine\nb\nc\n", "@A\nb\nc\n"])), "a\nb\n");
+    assert!(track(&["a\nb\n", "A\nB\n", "@a\nb\n", "@A\nmine\n"]).hunks.is_empty());
+}
+
+#[test]
 fn a_formatter_leaves_a_hunk_pending() {
     assert_eq!(undone(track(&["x\nf(1)\n", "x\nf(1, 'b')\n", "@x;\nf(\n  1,\n  \"b\",\n);\n"])), "x;\nf(1)\n");
     assert_eq!(undone(track(&["a\nb\n", "a\nB\n", "@if:\r\n  a\r\n  B\r\n"])), "if:\r\n  a\r\n  b\r\n");

@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::history::LogEntry;
 
+const MAX_SHELVES: usize = 4;
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Track {
     /// None while there is no file.
@@ -20,6 +22,9 @@ pub struct Track {
     /// A write whose result is not seen yet, since a colliding buffer hides it or it was not copied in time.
     pub(super) hidden_write: Option<LogEntry>,
     serials: u64,
+    /// Hunks that the person's changes took away, each group with the text that last had it. `git stash pop` or an
+    /// editor's undo may bring them back.
+    shelves: Vec<Track>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -65,21 +70,58 @@ impl Track {
         self.hunks.iter().map(identify).collect()
     }
 
+    /// Whether it can still yield a hunk, where shelved ones count only if they were written after `since`.
+    pub(super) fn is_needed(&self, since: u64) -> bool {
+        let mut shelved = self.shelves.iter().flat_map(|shelf| &shelf.hunks);
+        !self.hunks.is_empty() || self.hidden_write.is_some() || shelved.any(|hunk| hunk.origin.time > since)
+    }
+
     pub fn advance(&mut self, text: Option<&str>, writer: Writer) {
         if self.text() == text {
             return;
         }
-        let is_agents = matches!(writer, Writer::Agent(_));
-        if !is_agents && (self.hunks.is_empty() || self.text.is_some() != text.is_some()) {
-            *self = Track { hidden_write: self.hidden_write.take(), ..Track::new(text) };
-            return;
+        let taken = self.follow(text, writer);
+        if matches!(writer, Writer::Person) {
+            self.unshelve();
+            self.shelves.extend(Some(taken).filter(|taken| !taken.hunks.is_empty()));
+            self.shelves.drain(..self.shelves.len().saturating_sub(MAX_SHELVES));
         }
-        let (before, after) = (self.text.take().unwrap_or_default(), text.unwrap_or_default());
+    }
+
+    /// Makes pending again each shelved hunk that the text has whole.
+    fn unshelve(&mut self) {
+        for shelf in &mut self.shelves {
+            let mut returned = shelf.clone();
+            returned.follow(self.text.as_deref(), Writer::Person);
+            for hunk in returned.hunks {
+                let Some(shelved) = shelf.hunks.iter().position(|it| it.serial == hunk.serial) else { continue };
+                let place = self.hunks.partition_point(|it| it.lines.start < hunk.lines.start);
+                let mut beside = self.hunks[place.saturating_sub(1)..].iter().take(2);
+                if !beside.any(|it| meets(&it.lines, &hunk.lines) || meets(&hunk.lines, &it.lines)) {
+                    shelf.hunks.remove(shelved);
+                    self.existed = if self.hunks.is_empty() { shelf.existed } else { self.existed };
+                    self.hunks.insert(place, hunk);
+                }
+            }
+        }
+        self.shelves.retain(|shelf| !shelf.hunks.is_empty());
+    }
+
+    /// Gives the text before, with the hunks of which nothing is left.
+    fn follow(&mut self, text: Option<&str>, writer: Writer) -> Track {
+        let earlier = std::mem::replace(&mut self.text, text.map(str::to_owned));
+        let mut taken = Track { text: earlier, existed: self.existed, serials: self.serials, ..Track::default() };
+        let is_agents = matches!(writer, Writer::Agent(_));
+        if !is_agents && (self.hunks.is_empty() || taken.text.is_some() != text.is_some()) {
+            (self.existed, taken.hunks) = (text.is_some(), std::mem::take(&mut self.hunks));
+            return taken;
+        }
+        let (before, after) = (taken.text.as_deref().unwrap_or_default(), text.unwrap_or_default());
         let changes = match writer {
-            Writer::Person => hunks(&without_layout(&before), &without_layout(after)),
-            _ => hunks(&before, after),
+            Writer::Person => hunks(&without_layout(before), &without_layout(after)),
+            _ => hunks(before, after),
         };
-        let step = Step { before: lines(&before), after: lines(after), writer };
+        let step = Step { before: lines(before), after: lines(after), writer };
         let (mut pending, mut changes) =
             (std::mem::take(&mut self.hunks).into_iter().peekable(), changes.into_iter().peekable());
         // Where the last change ended, in each text.
@@ -105,16 +147,20 @@ impl Track {
                     None => break,
                 }
             }
-            for hunk in step.resolve(&cluster) {
+            let resolved = step.resolve(&cluster);
+            if resolved.is_empty() {
+                taken.hunks.extend(cluster.hunks);
+            }
+            for hunk in resolved {
                 self.serials += 1;
                 self.hunks.push(Hunk { serial: self.serials, ..hunk });
             }
         }
-        let [from, to] = [before.as_str(), after].map(|text| Text::from(text).line_ending());
+        let [from, to] = [before, after].map(|text| Text::from(text).line_ending());
         if !is_agents && from != to {
             self.hunks.iter_mut().for_each(|hunk| hunk.old = with_line_ending(&hunk.old, to).into_owned());
         }
-        self.text = text.map(str::to_owned);
+        taken
     }
 
     /// `chosen` are positions among the hunks, in order.
