@@ -28,6 +28,9 @@ impl Ledger for History {
     fn record(&self, batch: Batch) {
         let Ok(writer) = &self.writer else { return };
         let mut writer = writer.lock();
+        if let Some(unrecorded) = writer.backlog.back_mut() {
+            drop_superseded_typing(unrecorded, &batch);
+        }
         writer.backlog.push_back(batch);
         if let Err(error) = self.record_backlog(&mut writer) {
             tracing::warn!("a revision is not recorded yet: {error}");
@@ -58,6 +61,15 @@ impl History {
             self.keeper.wake();
         }
         Ok(())
+    }
+}
+
+/// While the store cannot be written, each keystroke would keep another copy of its file in memory.
+fn drop_superseded_typing(earlier: &mut Batch, later: &Batch) {
+    let is_typing = |observed: &Observed| observed.change.cause == Cause::Typing;
+    if earlier.revisions.iter().chain(&later.revisions).all(is_typing) {
+        let is_retyped = |path: &WorkPath| later.revisions.iter().flat_map(|it| &it.sightings).any(|it| it.0 == *path);
+        earlier.revisions.iter_mut().for_each(|observed| observed.sightings.retain(|(path, _)| !is_retyped(path)));
     }
 }
 
