@@ -291,8 +291,9 @@ fn check_toolchains(context: &Context, needs: &[Need], checks: &Value, report: &
     });
     for (name, (folder, user)) in wanted {
         let around = folder.ancestors().take_while(|folder| folder.starts_with(root));
-        let virtualenvs = |folder: &Path| [".venv", "venv"].map(|name| os::virtualenv_programs(&folder.join(name)));
-        let own = around.flat_map(|folder| virtualenvs(folder).into_iter().chain([folder.join("node_modules/.bin")]));
+        let virtualenvs = pillion_workspace::python::virtualenvs(root, &folder, environment);
+        let virtualenvs = virtualenvs.iter().map(|virtualenv| os::virtualenv_programs(virtualenv));
+        let own = virtualenvs.chain(around.map(|folder| folder.join("node_modules/.bin")));
         let found = python
             .clone()
             .into_iter()

@@ -126,6 +126,20 @@ fn a_uv_member_has_the_workspaces_environment_wherever_uv_is_told_to_put_it() {
 }
 
 #[test]
+fn tests_run_in_the_environment_that_is_read() {
+    require!("python3");
+    let test =
+        "import speclib, unittest\nclass T(unittest.TestCase):\n    def test_it(self): assert speclib.VALUE == 'moved'";
+    let mut project = Project::new(&format!("{APP}\n//- pyproject.toml\n//- test_app.py\n{test}"));
+    make_virtualenv(&project, &project.path(".venv"), "left over");
+    make_virtualenv(&project, &project.path("envs/dev"), "moved");
+    project.set_env("UV_PROJECT_ENVIRONMENT", "envs/dev");
+    assert_reads(&project, "moved");
+    let verdict = project.ok("run_tests", json!({ "scope": "all" }));
+    assert!(verdict.starts_with("passed: 1 test"), "{verdict}");
+}
+
+#[test]
 fn pyright_reads_an_untrusted_environment_and_does_not_run_it() {
     require!("pyright-langserver");
     let project = project(&format!("{APP}\n//- src/own.py\n//- libs/member/member.py"), "");

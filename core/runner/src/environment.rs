@@ -4,9 +4,7 @@ use std::path::{Path, PathBuf};
 
 use pillion_os as os;
 use pillion_os::Environment;
-use pillion_workspace::{Error, Result, Root, Task, WorkPath};
-
-const VIRTUALENV_NAMES: &[&str] = &[".venv", "venv"];
+use pillion_workspace::{Error, Result, Task, WorkPath, python};
 
 /// With `env.vars` set, and PATH led by the folder of `env.python`, the virtualenv and `node_modules/.bin`.
 pub fn environment_for(task: &Task, folder: &WorkPath) -> Result<Environment> {
@@ -16,7 +14,7 @@ pub fn environment_for(task: &Task, folder: &WorkPath) -> Result<Environment> {
     let mut leading: Vec<PathBuf> = Vec::new();
     if let Some(python) = &project.python {
         leading.extend(python.parent().map(|programs| root.join(&programs)));
-    } else if let Some(virtualenv) = virtualenv(root, folder).map(|found| root.join(&found)) {
+    } else if let Some(virtualenv) = virtualenv(task, folder) {
         leading.push(os::virtualenv_programs(&virtualenv));
         environment.set("VIRTUAL_ENV", virtualenv.to_string_lossy());
     }
@@ -41,8 +39,8 @@ pub fn add_to_python_path(environment: &mut Environment, folder: &Path) -> Resul
 }
 
 /// The nearest one at or above `folder`.
-pub fn virtualenv(root: &Root, folder: &WorkPath) -> Option<WorkPath> {
-    let mut candidates =
-        folder.and_above().flat_map(|folder| VIRTUALENV_NAMES.iter().filter_map(move |name| folder.join(name)));
-    candidates.find(|candidate| root.join(candidate).join("pyvenv.cfg").is_file())
+pub fn virtualenv(task: &Task, folder: &WorkPath) -> Option<PathBuf> {
+    let root = &task.workspace.root;
+    let places = python::virtualenvs(root.as_path(), &root.join(folder), &task.caller.environment);
+    places.into_iter().find(|place| place.join("pyvenv.cfg").is_file())
 }

@@ -157,7 +157,7 @@ fn module_of(path: &str) -> String {
 fn tool(site: &Site, name: &str) -> Step {
     let workspace = &site.analysis.workspace;
     let in_virtualenv = || {
-        let programs = os::virtualenv_programs(&workspace.root.join(&virtualenv(&workspace.root, &site.folder)?));
+        let programs = os::virtualenv_programs(&virtualenv(site.analysis, &site.folder)?);
         workspace.root.relative(&programs.join("python"))
     };
     if let Some(python) = workspace.project().ok().and_then(|project| project.python.clone()).or_else(in_virtualenv) {

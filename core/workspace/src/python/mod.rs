@@ -32,10 +32,7 @@ pub struct PythonEnvironment {
 impl PythonEnvironment {
     /// Those that code in `folder` may run in, the likeliest first. `configured` is the project's `env.python`.
     pub fn candidates(root: &Path, folder: &Path, configured: Option<&Path>, variables: &Environment) -> Vec<Self> {
-        let top = managers::uv_workspace(root).unwrap_or(root);
-        let folders: Vec<&Path> = folder.ancestors().take_while(|folder| folder.starts_with(top)).collect();
-        let names = variables.get("UV_PROJECT_ENVIRONMENT").into_iter().chain([".venv", "venv"]);
-        let beside = folders.iter().flat_map(|folder| names.clone().map(|name| folder.join(name)));
+        let folders = project_folders(root, folder);
         let poetry = folders.iter().find_map(|folder| managers::poetry(folder, variables));
         let (chosen, made) = poetry.into_iter().partition::<Vec<_>, _>(|it| it.is_chosen);
         // Many shells start with conda's base environment active, which says nothing of the project.
@@ -43,7 +40,7 @@ impl PythonEnvironment {
         let (base, conda) =
             if variables.get("CONDA_DEFAULT_ENV") == Some("base") { (conda, None) } else { (None, conda) };
         let prefixes = (configured.and_then(above_programs).into_iter())
-            .chain(beside)
+            .chain(virtualenvs(root, folder, variables))
             .chain(chosen.into_iter().map(|it| it.prefix))
             .chain(variables.get("VIRTUAL_ENV").map(PathBuf::from))
             .chain(conda)
@@ -92,6 +89,17 @@ impl PythonEnvironment {
         }
         folders
     }
+}
+
+/// The places where the project in `folder` may keep its own virtualenv, the likeliest first.
+pub fn virtualenvs(root: &Path, folder: &Path, variables: &Environment) -> Vec<PathBuf> {
+    let names = variables.get("UV_PROJECT_ENVIRONMENT").into_iter().chain([".venv", "venv"]);
+    project_folders(root, folder).into_iter().flat_map(|folder| names.clone().map(|name| folder.join(name))).collect()
+}
+
+fn project_folders<'a>(root: &Path, folder: &'a Path) -> Vec<&'a Path> {
+    let top = managers::uv_workspace(root).unwrap_or(root);
+    folder.ancestors().take_while(|folder| folder.starts_with(top)).collect()
 }
 
 /// Where the packages of the projects in `folders` are: in their own environments, or else with their interpreter.
