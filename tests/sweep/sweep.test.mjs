@@ -31,6 +31,7 @@ for (const [language, { programs, files }] of Object.entries(FIXTURES)) {
     assert.equal(counts.rename.made, 2, output);
     assert.ok(counts.delete_symbol["broke the build"] > 0 && counts.signature["broke the build"] > 0, output);
     assert.equal(counts.all["errors missing under a stated gap"], 0, output);
+    assert.equal(counts.all["false alarms"], 0, output);
     assert.deepEqual(readdirSync(root, { recursive: true }), listing);
   });
 }
