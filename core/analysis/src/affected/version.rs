@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 use pillion_syntax::{Declaration, Family, FileFacts, Import, Kind, Span, Tokens};
 use pillion_workspace::WorkPath;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use serde::Serialize;
 
 use super::Side;
 use super::dependents::Node;
@@ -35,7 +36,17 @@ struct Step<'a> {
     binds: Option<&'a str>,
 }
 
-pub(super) type ImportKey<'a> = (&'a str, Option<&'a str>, Option<&'a str>, bool, bool, Option<&'a str>);
+/// An import, wherever it stands.
+#[derive(PartialEq, Eq, Hash, Serialize)]
+pub(super) struct ImportKey<'a> {
+    module: &'a str,
+    name: Option<&'a str>,
+    alias: Option<&'a str>,
+    wildcard: bool,
+    reexport: bool,
+    /// The qualified name of the declaration around it.
+    within: Option<&'a str>,
+}
 
 impl<'a> Version<'a> {
     pub fn of(side: &'a Side, path: &WorkPath) -> Version<'a> {
@@ -75,18 +86,15 @@ impl<'a> Version<'a> {
         }
         let holes: Vec<Span> = children_of(None).iter().map(|child| child.span).collect();
         let imports = facts.imports.iter().map(|import| {
-            let within = import.within.map(|index| all[index as usize].qualified.as_str());
-            (
-                (
-                    import.module.as_str(),
-                    import.name.as_deref(),
-                    import.alias.as_deref(),
-                    import.wildcard,
-                    import.reexport,
-                    within,
-                ),
-                import,
-            )
+            let key = ImportKey {
+                module: &import.module,
+                name: import.name.as_deref(),
+                alias: import.alias.as_deref(),
+                wildcard: import.wildcard,
+                reexport: import.reexport,
+                within: import.within.map(|index| all[index as usize].qualified.as_str()),
+            };
+            (key, import)
         });
         let whole = Span::from(0..text.len());
         // A component's markup and styles count as much as its code.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use pillion_syntax::{Declaration, FileFacts, Kind, Span, UseKind};
 use pillion_workspace::servers::{FilePosition, Location};
 use pillion_workspace::words::clip;
-use pillion_workspace::{Digest, Text, WorkPath};
+use pillion_workspace::{Digest, Document, Text, WorkPath};
 use serde::Serialize;
 
 use crate::Analysis;
@@ -92,6 +92,11 @@ impl Use {
 impl Site {
     pub fn new(path: WorkPath, text: Text, range: Range<usize>) -> Site {
         Site { path, text, range, by_name: false }
+    }
+
+    /// A word that may or may not mean the target.
+    pub fn by_name(document: &Document, range: Range<usize>) -> Site {
+        Site { path: document.path.clone(), text: document.text.clone(), range, by_name: true }
     }
 
     pub fn of(location: &Location) -> Option<Site> {

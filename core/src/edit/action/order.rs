@@ -75,7 +75,7 @@ pub type Verdict = Result<(), String>;
 
 /// The declaration of the local that a selection names.
 pub fn selected_variable(code: &Code<'_>, selection: Span) -> Option<Span> {
-    let function = code.tokens.around(selection).into_iter().rfind(|it| code.rules.functions.has(it.kind));
+    let function = functions_around(code, selection).last();
     let within = function.map_or(Span::from(0..code.text.len()), |it| it.span);
     words(code.slice(selection)).find_map(|(_, name)| {
         let earlier = code.variables(Span { end: selection.end, ..within }, name);
@@ -138,9 +138,7 @@ pub fn check(code: &Code<'_>, own: Span, is_new: bool) -> Verdict {
 
 /// A `defer` runs when its own function returns.
 pub fn check_extraction(code: &Code<'_>, selection: Span) -> Verdict {
-    let is_own = |node: &Node<'_>| {
-        !code.tokens.around(node.span).iter().any(|it| selection.contains(it.span) && code.rules.functions.has(it.kind))
-    };
+    let is_own = |node: &Node<'_>| !functions_around(code, node.span).any(|it| selection.contains(it.span));
     match code.tokens.within(selection).iter().any(|it| it.kind == "defer_statement" && is_own(it)) {
         true => Err("its `defer` would run sooner".to_owned()),
         false => Ok(()),
@@ -164,6 +162,11 @@ pub fn statement_around<'c>(code: &'c Code<'_>, span: Span) -> Option<Node<'c>> 
 
 pub fn is_assigned(code: &Code<'_>, name: Span) -> bool {
     assignment_to(code, name).is_some()
+}
+
+/// The innermost first.
+fn functions_around<'c>(code: &'c Code<'_>, span: Span) -> impl Iterator<Item = Node<'c>> {
+    code.tokens.around(span).into_iter().filter(|it| code.rules.functions.has(it.kind))
 }
 
 fn assignment_to<'c>(code: &'c Code<'_>, name: Span) -> Option<Node<'c>> {
@@ -191,7 +194,7 @@ fn value_of<'c>(code: &'c Code<'_>, name: Span) -> Option<Node<'c>> {
 
 /// Up to where code may run before one of the uses does.
 fn last_moment(code: &Code<'_>, declaration: Span, uses: &[Span]) -> u32 {
-    let function = code.tokens.around(declaration).into_iter().find(|it| code.rules.functions.has(it.kind));
+    let function = functions_around(code, declaration).next();
     let scope_end = function.map_or(code.text.len() as u32, |it| it.span.end);
     let of_use = |used: &Span| {
         let around = code.tokens.around(*used).into_iter().filter(|it| !it.span.contains(declaration));
@@ -214,7 +217,7 @@ fn is_evaluated_once(code: &Code<'_>, repeated: &Node<'_>, part: Span) -> bool {
 
 /// Whether a Python value depends on what is in an object, and not only on which object a name means.
 fn reads_objects(code: &Code<'_>, span: Span) -> bool {
-    let function = code.tokens.around(span).into_iter().find(|it| code.rules.functions.has(it.kind));
+    let function = functions_around(code, span).next();
     let is_immutable = |name: &str| {
         let own = code
             .facts

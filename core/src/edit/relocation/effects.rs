@@ -2,9 +2,8 @@
 
 use pillion_analysis::affected::has_active_decorator;
 use pillion_analysis::graph::Graph;
-use pillion_analysis::index;
-use pillion_analysis::index::FileId;
-use pillion_syntax::{Family, Import, Kind, Span, Use, UseKind, Value};
+use pillion_analysis::index::{self, FileId};
+use pillion_syntax::{Declaration, Family, Import, Kind, Span, Use, UseKind, Value};
 use pillion_workspace::{Result, pattern};
 
 use super::loading::{eager_names, path};
@@ -12,27 +11,35 @@ use super::plan::Move;
 use crate::edit::draft::Draft;
 
 pub fn check(moving: &Move<'_>, draft: &mut Draft) -> Result<()> {
-    let (source, target) = (&moving.source.code, moving.target.code.path);
+    let source = &moving.source.code;
     let moved = Vec::from_iter(
         source.facts.outline.declarations.iter().filter(|it| it.parent.is_none() && moving.holds(it.span.start)),
     );
-    let is_value = |kind| matches!(kind, Kind::Variable | Kind::Constant);
-    if source.family == Family::Go {
-        let calls_own = |span: Span| {
-            let is_own = |used: &Use| !moving.graph.definitions_at(moving.source.path(), used.start).is_empty();
-            source
-                .facts
-                .uses_in(span)
-                .iter()
-                .any(|it| it.kind == UseKind::Call && it.receiver == Value::None && is_own(it))
-        };
-        let early =
-            moved.iter().find(|it| it.kind == Kind::Variable && source.has_effects(it.span) && calls_own(it.span));
-        draft.cautions.extend(early.map(|it| format!("{} may be initialised in another order", it.name)));
+    match source.family {
+        Family::Go => note_initialisation_order(moving, &moved, draft),
+        Family::Python | Family::JavaScript => {
+            check_filled_values(moving, &moved, draft)?;
+            note_unloaded(moving, &moved, draft)?;
+        }
+        _ => {}
     }
-    if !matches!(source.family, Family::Python | Family::JavaScript) {
-        return Ok(());
-    }
+    Ok(())
+}
+
+fn note_initialisation_order(moving: &Move<'_>, moved: &[&Declaration], draft: &mut Draft) {
+    let source = &moving.source.code;
+    let is_own_call = |used: &Use| {
+        used.kind == UseKind::Call
+            && used.receiver == Value::None
+            && !moving.graph.definitions_at(moving.source.path(), used.start).is_empty()
+    };
+    let calls_own = |span: Span| source.facts.uses_in(span).iter().any(is_own_call);
+    let early = moved.iter().find(|it| it.kind == Kind::Variable && source.has_effects(it.span) && calls_own(it.span));
+    draft.cautions.extend(early.map(|it| format!("{} may be initialised in another order", it.name)));
+}
+
+fn check_filled_values(moving: &Move<'_>, moved: &[&Declaration], draft: &mut Draft) -> Result<()> {
+    let (source, is_value) = (&moving.source.code, |kind| matches!(kind, Kind::Variable | Kind::Constant));
     let needed = eager_names(source, |offset| moving.holds(offset));
     let first = moving.spans.iter().map(|span| span.start).min().unwrap_or_default();
     for statement in source
@@ -59,15 +66,12 @@ pub fn check(moving: &Move<'_>, draft: &mut Draft) -> Result<()> {
             )));
         }
     }
-    let call = draft.view();
-    let graph = Graph::over(&call, Some(index::wait(&call)?), &[])?;
-    let [from, to] = [source.path, target].map(|path| graph.snapshot().id_of(path));
-    let loads = |from: Option<FileId>, to: Option<FileId>| {
-        from.zip(to).and_then(|(from, to)| path(&call, &graph, from, to)).is_some()
-    };
-    if let Some(decorated) = moved.iter().find(|it| has_active_decorator(it)).filter(|_| !loads(from, to)) {
-        draft.cautions.push(format!("{}'s decorator runs only where {target} is imported", decorated.name));
-    }
+    Ok(())
+}
+
+/// A decorator, or an import for its effect, runs only if its file is loaded.
+fn note_unloaded(moving: &Move<'_>, moved: &[&Declaration], draft: &mut Draft) -> Result<()> {
+    let (source, target) = (&moving.source.code, moving.target.code.path);
     let is_for_effect = |it: &&Import| {
         source.family == Family::JavaScript
             && !pattern!(r"\.(?:css|scss|sass|less)$").is_match(&it.module)
@@ -80,8 +84,21 @@ pub fn check(moving: &Move<'_>, draft: &mut Draft) -> Result<()> {
         .iter()
         .filter(is_for_effect)
         .find(|it| moving.target.code.facts.imports.iter().all(|other| other.module != it.module));
-    draft
-        .cautions
-        .extend(lacked.filter(|_| !loads(to, from)).map(|it| format!("{target} does not load {}", it.module)));
+    let decorated = moved.iter().find(|it| has_active_decorator(it));
+    if decorated.is_none() && lacked.is_none() {
+        return Ok(());
+    }
+    let call = draft.view();
+    let graph = Graph::over(&call, Some(index::wait(&call)?), &[])?;
+    let [from, to] = [source.path, target].map(|path| graph.snapshot().id_of(path));
+    let loads = |from: Option<FileId>, to: Option<FileId>| {
+        from.zip(to).and_then(|(from, to)| path(&call, &graph, from, to)).is_some()
+    };
+    if let Some(decorated) = decorated.filter(|_| !loads(from, to)) {
+        draft.cautions.push(format!("{}'s decorator runs only where {target} is imported", decorated.name));
+    }
+    if let Some(lacked) = lacked.filter(|_| !loads(to, from)) {
+        draft.cautions.push(format!("{target} does not load {}", lacked.module));
+    }
     Ok(())
 }

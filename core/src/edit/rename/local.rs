@@ -149,16 +149,15 @@ fn rename_alias(
     }
     let mut possible = plan.rename(sites);
     // An alias can be exported, listed in `__all__`, or imported from here.
+    let (sources, snapshot) = (Sources::new(survey.analysis), survey.graph.snapshot());
+    let importers = snapshot.id_of(spot.path.as_str()).map(|own| survey.graph.importers(own)).unwrap_or_default();
     for document in &survey.documents {
-        let facts = Sources::new(survey.analysis).facts(&document.path, &document.text);
-        let is_own = document.path == spot.path;
-        let (snapshot, graph) = (survey.graph.snapshot(), &survey.graph);
-        let is_importer = snapshot.id_of(spot.path.as_str()).zip(snapshot.id_of(document.path.as_str()));
-        let is_importer = is_importer.is_some_and(|(own, other)| graph.importers(own).contains(&other));
+        let (facts, is_own) = (sources.facts(&document.path, &document.text), document.path == spot.path);
+        let is_importer = snapshot.id_of(document.path.as_str()).is_some_and(|other| importers.contains(&other));
         let is_bound = facts.imports.iter().any(|it| it.alias.as_deref() == Some(plan.old));
         let may_use = is_importer && !is_bound && code.family == Family::Python;
         if is_own || may_use || facts.imports.iter().any(|it| it.name.as_deref() == Some(plan.old)) {
-            let site = |range| Site { by_name: true, ..Site::new(document.path.clone(), document.text.clone(), range) };
+            let site = |range| Site::by_name(document, range);
             let is_import = |site: &Site| facts.imports.iter().any(|it| it.span.overlaps(site.range.clone().into()));
             let is_named = |site: &Site| {
                 may_use
@@ -241,8 +240,7 @@ fn unresolved_members(survey: &Survey<'_>, plan: &Plan<'_>) -> Vec<Site> {
     let family = |path| survey.graph.snapshot().file(path).and_then(|file| file.language).map(|it| it.family);
     let mut sites = Vec::new();
     for document in survey.documents.iter().filter(|it| family(&it.path) == family(plan.path)) {
-        let named = words_in(&document.text, plan.old)
-            .map(|range| Site { by_name: true, ..Site::new(document.path.clone(), document.text.clone(), range) });
+        let named = words_in(&document.text, plan.old).map(|range| Site::by_name(document, range));
         sites.extend(named.filter(|site| {
             (site.text[..site.range.start].ends_with('.')
                 || site.is_quoted() && site.text[site.range.end..].starts_with(['"', '\'']))

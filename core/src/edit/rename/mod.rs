@@ -225,7 +225,7 @@ fn copied_with(survey: &Survey<'_>, field: &str) -> Vec<Site> {
                 && argument.kind == "keyword_argument"
                 && ["replace", "evolve"].iter().any(|name| document.text[..list.span.start as usize].ends_with(name))
             {
-                sites.push(Site { by_name: true, ..Site::new(document.path.clone(), document.text.clone(), range) });
+                sites.push(Site::by_name(document, range));
             }
         }
     }

@@ -81,7 +81,8 @@ pub fn shape_of(side: &Side, file: FileId) -> Arc<Shape> {
     }
     let version = Version::of(side, &indexed.path);
     let declarations = version.declarations.iter().map(|(it, code)| (hash(&it.qualified), header_of(it), *code));
-    let imports = version.imports.iter().map(|(key, import)| (hash(&import.module), hash(&format!("{key:?}"))));
+    let imports =
+        version.imports.iter().map(|(key, import)| (hash(&import.module), hash(&serde_json::json!(key).to_string())));
     let mut shape =
         Shape { declarations: declarations.collect(), imports: imports.collect(), statements: version.statements };
     shape.declarations.sort_unstable();
