@@ -23,7 +23,7 @@ pub(super) struct Seeds {
 impl Seeds {
     /// Adds the changes to one file, and says why they may not be all, if so. `changed` is in order.
     pub fn add(&mut self, old: &Side, new: &Side, path: &WorkPath, changed: &[WorkPath]) -> Option<String> {
-        let (before, after) = (Version::of(old, path), Version::of(new, path));
+        let [before, after] = Version::of_both([old, new], path);
         if before.file.or(after.file).is_none()
             && [old, new].iter().any(|side| side.graph.snapshot().file(path).is_some())
         {

@@ -25,6 +25,7 @@ use dependents::Node;
 use gradle::Gradle;
 use pillion_syntax::Language;
 use pillion_workspace::{Error, Result, Text, WorkPath};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
@@ -239,24 +240,26 @@ pub fn select_with(analysis: &Analysis, scope: &Scope, wants_chains: bool) -> Re
         return Ok(selection);
     }
 
-    let snapshot = index::wait_while(analysis, &check)?;
-    let graph_with = |text_of: fn(&ChangedFile) -> &Option<Text>| {
-        // A file can have been written again since the index read it.
-        let differs = |file: &&ChangedFile| {
-            snapshot.file(&file.path).map(|indexed| indexed.digest) != text_of(file).as_ref().map(Text::digest)
-        };
-        let parse = |file: &ChangedFile| {
-            text_of(file).as_ref().map(|text| Arc::new(IndexedFile::of_text(file.path.clone(), text)))
-        };
-        let overlaid = snapshot.with(files.iter().filter(differs).map(|file| (file.path.clone(), parse(file))));
-        let texts = files.iter().filter_map(|file| Some((file.path.clone(), text_of(file).clone()?))).collect();
-        (Graph::new(&analysis.workspace, Arc::new(overlaid)), texts)
+    // The index parses the new texts meanwhile.
+    let mut old_files = Vec::new();
+    let snapshot = rayon::in_place_scope(|scope| {
+        scope.spawn(|_| old_files = files.par_iter().map(|file| parsed(file, &file.old)).collect());
+        index::wait_while(analysis, &check)
+    })?;
+    // A file can have been written again since the index read it.
+    let is_behind = |file: &&ChangedFile| {
+        snapshot.file(&file.path).map(|indexed| indexed.digest) != file.new.as_ref().map(Text::digest)
     };
-    let ((new_graph, new_texts), (old_graph, old_texts)) = (graph_with(|file| &file.new), graph_with(|file| &file.old));
+    let new_files = files.iter().filter(is_behind).map(|file| parsed(file, &file.new));
+    let graph_of = |snapshot| Graph::new(&analysis.workspace, Arc::new(snapshot));
+    let (new_graph, old_graph) = (graph_of(snapshot.with(new_files)), graph_of(snapshot.with(old_files)));
+    let texts = |text_of: fn(&ChangedFile) -> &Option<Text>| {
+        files.iter().filter_map(|file| Some((file.path.clone(), text_of(file).clone()?))).collect()
+    };
     let is_jvm = |file: &ChangedFile| gradle::applies_to(&file.path);
     let gradle = if files.iter().any(is_jvm) { Gradle::read(&new_graph) } else { Gradle::default() };
-    let (new, old) =
-        (Side::new(analysis, new_graph, &gradle, new_texts), Side::new(analysis, old_graph, &gradle, old_texts));
+    let new = Side::new(analysis, new_graph, &gradle, texts(|file| &file.new));
+    let old = Side::new(analysis, old_graph, &gradle, texts(|file| &file.old));
 
     let mut seeds = diff::Seeds::default();
     for file in &files {
@@ -292,6 +295,10 @@ pub fn select_with(analysis: &Analysis, scope: &Scope, wants_chains: bool) -> Re
     selection.unanalyzed.extend(new.unread.take());
     selection.unanalyzed.sort();
     Ok(selection)
+}
+
+fn parsed(file: &ChangedFile, text: &Option<Text>) -> (WorkPath, Option<Arc<IndexedFile>>) {
+    (file.path.clone(), text.as_ref().map(|text| Arc::new(IndexedFile::of_text(file.path.clone(), text))))
 }
 
 /// A whole file stands for its tests, at the distance of the nearest.

@@ -3,7 +3,7 @@
 use std::hash::BuildHasher;
 
 use pillion_syntax::{Declaration, Family, FileFacts, Import, Kind, Span, Tokens};
-use pillion_workspace::WorkPath;
+use pillion_workspace::{Text, WorkPath};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use serde::Serialize;
 
@@ -50,15 +50,25 @@ pub(super) struct ImportKey<'a> {
 
 impl<'a> Version<'a> {
     pub fn of(side: &'a Side, path: &WorkPath) -> Version<'a> {
-        let built = side.graph.snapshot().id_of(path.as_str()).filter(|file| side.is_built(*file));
-        let Some(file) = built else { return Version::default() };
-        let (facts, text) = (side.graph.facts(file), side.text(file));
-        let (all, tokens) = (&facts.outline.declarations, Tokens::of(path.as_str(), &text));
+        let built = side.built_file(path);
+        Version::read(side, tokenized(path, &built))
+    }
+
+    /// The two texts are parsed at once.
+    pub fn of_both(sides: [&'a Side; 2], path: &WorkPath) -> [Version<'a>; 2] {
+        let [one, other] = sides.map(|side| side.built_file(path));
+        let (one, other) = rayon::join(|| tokenized(path, &one), || tokenized(path, &other));
+        [Version::read(sides[0], one), Version::read(sides[1], other)]
+    }
+
+    fn read(side: &'a Side, source: Option<Source>) -> Version<'a> {
+        let Some(Source { file, text, tokens }) = source else { return Version::default() };
+        let facts = side.graph.facts(file);
+        let all = &facts.outline.declarations;
         let mut children: FxHashMap<Option<u32>, Vec<&Declaration>> = FxHashMap::default();
         all.iter().for_each(|declaration| children.entry(declaration.parent).or_default().push(declaration));
         let children_of = |parent: Option<u32>| children.get(&parent).map_or(&[][..], Vec::as_slice);
-        let code =
-            Code { facts, text: &text, tokens: &tokens, is_indented: side.graph.family(file) == Some(Family::Python) };
+        let code = Code { facts, text, tokens: &tokens, is_indented: side.graph.family(file) == Some(Family::Python) };
 
         let mut declarations: Vec<(&Declaration, u64)> = Vec::new();
         for (index, declaration) in (0..).zip(all) {
@@ -140,6 +150,23 @@ impl<'a> Version<'a> {
     pub fn everything(&self) -> impl Iterator<Item = Node> + use<> {
         self.symbols().map(Node::Symbol).chain(self.file.map(Node::Loaded))
     }
+}
+
+struct Source<'a> {
+    file: FileId,
+    text: &'a str,
+    tokens: Tokens<'a>,
+}
+
+impl Side<'_> {
+    fn built_file(&self, path: &WorkPath) -> Option<(FileId, Text)> {
+        let file = self.graph.snapshot().id_of(path.as_str()).filter(|file| self.is_built(*file))?;
+        Some((file, self.text(file)))
+    }
+}
+
+fn tokenized<'a>(path: &WorkPath, built: &'a Option<(FileId, Text)>) -> Option<Source<'a>> {
+    built.as_ref().map(|(file, text)| Source { file: *file, text, tokens: Tokens::of(path.as_str(), text) })
 }
 
 struct Code<'a> {

@@ -230,8 +230,8 @@ impl Graph {
         files.flat_map(|file| self.named_in(file, name)).collect()
     }
 
-    fn named_in<'a>(&'a self, file: FileId, name: &str) -> impl Iterator<Item = Symbol> + use<'a> {
-        self.unit(file).declarations_named(name).iter().map(move |index| Symbol { file, index: *index })
+    fn named_in<'a>(&'a self, file: FileId, name: &'a str) -> impl Iterator<Item = Symbol> + 'a {
+        self.unit(file).declarations_named(name).map(move |index| Symbol { file, index })
     }
 
     /// Computes a value once. A question that leads back to itself, or too deep, gets the default.

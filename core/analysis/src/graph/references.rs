@@ -76,9 +76,9 @@ impl Graph {
 
     /// Every use of a name in one file, whatever it means. Its link says whether it was resolved at all.
     pub fn uses_named(&self, file: FileId, name: &str) -> impl Iterator<Item = Reference> + use<'_> {
-        self.unit(file).uses_named(name).iter().map(move |index| {
-            let is_known = matches!(self.meaning(file, *index), Meaning::Known(_));
-            self.reference(file, *index, if is_known { Link::Resolved } else { Link::ByName })
+        self.unit(file).uses_named(name).map(move |index| {
+            let is_known = matches!(self.meaning(file, index), Meaning::Known(_));
+            self.reference(file, index, if is_known { Link::Resolved } else { Link::ByName })
         })
     }
 
@@ -114,9 +114,9 @@ impl Graph {
                 |file: &FileId| self.can_see(*file, symbol) || overridden.iter().any(|base| self.can_see(*file, *base));
             let can_name = |file: &FileId| !needs_import || self.has_package_in_sight(*file, symbol.file);
             for file in
-                self.snapshot.mentioning(name).into_iter().filter(can_see).filter(|file| wants(*file)).filter(can_name)
+                self.snapshot.mentioning(name).into_iter().filter(|file| wants(*file)).filter(can_see).filter(can_name)
             {
-                for &index in self.unit(file).uses_named(name) {
+                for index in self.unit(file).uses_named(name) {
                     let used = &self.facts(file).uses[index as usize];
                     let meaning = self.applied_meaning(file, index);
                     let names_any = |others: &[Symbol]| {

@@ -3,33 +3,44 @@
 use std::cell::OnceCell;
 use std::sync::Arc;
 
-use pillion_syntax::{FileFacts, Kind, Relation};
+use pillion_syntax::{FileFacts, Kind, Name, Relation};
+
+use crate::index::hash_name;
 
 pub(super) struct Unit {
     pub facts: Arc<FileFacts>,
-    /// The declarations that code can refer to, in order of name.
-    declarations: Vec<u32>,
+    /// The declarations that code can refer to, each after the hash of its name, in order.
+    declarations: Vec<(u32, u32)>,
     /// In order of declaration.
     relations: Vec<Relation>,
-    /// In the order of their names' indices.
-    uses: OnceCell<Vec<u32>>,
+    uses: OnceCell<Uses>,
 }
+
+/// The uses of each name, as linked lists in source order.
+struct Uses {
+    /// By name.
+    first: Vec<u32>,
+    /// By use.
+    next: Vec<u32>,
+}
+
+const END: u32 = u32::MAX;
 
 impl Unit {
     pub fn new(facts: Arc<FileFacts>) -> Unit {
-        let all = &facts.outline.declarations;
         // An invocation is named by a use of something else.
         let is_referable = |kind: Kind| kind.is_referable() && kind != Kind::Invocation;
-        let mut declarations: Vec<u32> =
-            (0..all.len() as u32).filter(|at| is_referable(all[*at as usize].kind)).collect();
-        declarations.sort_by_key(|index| &all[*index as usize].name);
+        let referable = facts.outline.declarations.iter().zip(0..).filter(|(it, _)| is_referable(it.kind));
+        let mut declarations = Vec::from_iter(referable.map(|(it, index)| (hash_name(&it.name), index)));
+        declarations.sort_unstable();
         let mut relations = facts.relations.clone();
         relations.sort_by_key(|relation| relation.declaration);
         Unit { facts, declarations, relations, uses: OnceCell::new() }
     }
 
-    pub fn declarations_named(&self, name: &str) -> &[u32] {
-        equal_range(&self.declarations, |index| self.facts.outline.declarations[*index as usize].name.as_str(), name)
+    pub fn declarations_named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = u32> + 'a {
+        let alike = equal_range(&self.declarations, |(hash, _)| *hash, hash_name(name)).iter().map(|(_, index)| *index);
+        alike.filter(move |index| self.facts.outline.declarations[*index as usize].name == name)
     }
 
     pub fn relations_of(&self, declaration: u32) -> impl Iterator<Item = &Relation> {
@@ -37,15 +48,21 @@ impl Unit {
     }
 
     /// In source order.
-    pub fn uses_named(&self, name: &str) -> &[u32] {
-        let facts = &self.facts;
-        let Some(name) = facts.names.find(name) else { return &[] };
-        let uses = self.uses.get_or_init(|| {
-            let mut uses: Vec<u32> = (0..facts.uses.len() as u32).collect();
-            uses.sort_by_key(|index| facts.uses[*index as usize].name);
-            uses
-        });
-        equal_range(uses, |index| facts.uses[*index as usize].name, name)
+    pub fn uses_named(&self, name: &str) -> impl Iterator<Item = u32> + use<'_> {
+        let uses = || self.uses.get_or_init(|| Uses::of(&self.facts));
+        let found = |index: u32| (index != END).then_some(index);
+        let first = self.facts.names.find(name).and_then(|Name(name)| found(uses().first[name as usize]));
+        std::iter::successors(first, move |index| found(uses().next[*index as usize]))
+    }
+}
+
+impl Uses {
+    fn of(facts: &FileFacts) -> Uses {
+        let (mut first, mut next) = (vec![END; facts.names.iter().len()], vec![END; facts.uses.len()]);
+        for (index, used) in facts.uses.iter().enumerate().rev() {
+            next[index] = std::mem::replace(&mut first[used.name.0 as usize], index as u32);
+        }
+        Uses { first, next }
     }
 }
 

@@ -201,7 +201,7 @@ fn sorted_hashes<'a>(names: impl Iterator<Item = &'a str>) -> Vec<u32> {
 }
 
 /// These hashes are stored, so [`super::cache::version`] covers this function.
-pub(super) fn hash_name(name: &str) -> u32 {
+pub(crate) fn hash_name(name: &str) -> u32 {
     let hash = rustc_hash::FxBuildHasher.hash_one(name);
     (hash ^ (hash >> 32)) as u32
 }

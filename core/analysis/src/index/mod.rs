@@ -13,6 +13,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 pub use file::IndexedFile;
+pub(crate) use file::hash_name;
 use parking_lot::{Mutex, MutexGuard};
 use pillion_workspace::words::count;
 use pillion_workspace::{ChangeKind, HEAD_START, Result, WorkPath, Workspace};

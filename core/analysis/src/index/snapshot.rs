@@ -35,8 +35,14 @@ struct Base {
     skipped: OnceLock<Vec<u32>>,
 }
 
-/// Sorted pairs of a name's hash and a file's position.
-struct Postings(Vec<u64>);
+struct Postings {
+    /// Of a name's hash and a file's position, sorted.
+    pairs: Vec<u64>,
+    /// Where the pairs start that share their first bits. Each far step of a search would miss the processor's cache.
+    buckets: Vec<u32>,
+    /// What is left of a pair, shifted this far, is its bucket.
+    shift: u32,
+}
 
 impl Snapshot {
     /// This one with some files replaced, added or, for None, removed.
@@ -97,7 +103,7 @@ impl Snapshot {
 
     /// In order of path.
     pub fn ids(&self) -> Vec<FileId> {
-        self.select(0..self.base.files.len() as u32, |_| true)
+        self.starting_with("")
     }
 
     /// Every id is below this.
@@ -118,7 +124,8 @@ impl Snapshot {
         let files = &self.base.files;
         let first = files.partition_point(|file| file.path.as_str() < prefix);
         let count = files[first..].partition_point(|file| file.path.as_str().starts_with(prefix));
-        self.select(first as u32..(first + count) as u32, |file| file.path.as_str().starts_with(prefix))
+        let in_base = (first as u32..(first + count) as u32).filter(|id| is_read(&self[FileId(*id)]));
+        self.select(in_base, |file| is_read(file) && file.path.as_str().starts_with(prefix))
     }
 
     /// The files that declare a name, and rarely another.
@@ -160,7 +167,6 @@ impl Snapshot {
                 ids.insert(ids.partition_point(|id| self[*id].path < *path), self.recent_id(position));
             }
         }
-        ids.retain(|id| is_read(&self[*id]));
         ids
     }
 
@@ -205,15 +211,20 @@ impl Postings {
         pairs.sort_unstable();
         pairs.dedup();
         pairs.shrink_to_fit();
-        Postings(pairs)
+        let bits = (pairs.len() / 16).max(2).ilog2();
+        let (shift, mut start) = (u64::BITS - bits, 0);
+        let buckets = (0..=1 << bits).map(|bucket| {
+            start += pairs[start..].iter().take_while(|pair| *pair >> shift < bucket).count();
+            start as u32
+        });
+        Postings { buckets: buckets.collect(), pairs, shift }
     }
 
     fn files(&self, hash: u32) -> impl ExactSizeIterator<Item = u32> {
-        let first = self.0.partition_point(|pair| ((pair >> 32) as u32) < hash);
-        // Most names are in few files, and each far step of a search misses the processor's cache.
-        let (rest, is_own) = (&self.0[first..], |pair: &u64| (pair >> 32) as u32 == hash);
-        let bound = rest.get(32).filter(|pair| !is_own(pair)).map_or(rest.len(), |_| 32);
-        rest[..rest[..bound].partition_point(is_own)].iter().map(|pair| *pair as u32)
+        let bucket = (u64::from(hash) << 32 >> self.shift) as usize;
+        let near = &self.pairs[self.buckets[bucket] as usize..self.buckets[bucket + 1] as usize];
+        let rest = &near[near.partition_point(|pair| ((pair >> 32) as u32) < hash)..];
+        rest[..rest.partition_point(|pair| (pair >> 32) as u32 == hash)].iter().map(|pair| *pair as u32)
     }
 }
 
