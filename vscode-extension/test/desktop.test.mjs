@@ -13,6 +13,7 @@ const marks = () =>
   editor.page.locator(".monaco-editor .glyph-margin-widgets [class*=TextEditorDecorationType]").count();
 const startedServers = () => editor.read("started").split("\n").filter(Boolean);
 const isUnsaved = async (file) => (await editor.status("shop")).unsaved.includes(file);
+const isShown = async (locator) => assert.ok(await locator.isVisible());
 let call;
 
 before(async () => {
@@ -20,6 +21,8 @@ before(async () => {
   const decoy = (name) => [`bin/${name}`, `#!/bin/sh\necho ${name} >>'${editor.path("started")}'\n`];
   editor.write({ started: "", ...Object.fromEntries(["typescript-language-server", "pyright-langserver"].map(decoy)) });
   editor.write({ "own/gopls": '#!/bin/sh\necho "my gopls got $*"\n' });
+  // As from a row whose view is being redrawn.
+  editor.write({ "data/User/keybindings.json": '[{ "key": "f7", "command": "pillion.undoHunk", "args": null }]' });
   await editor.project("shop", SHOP);
   const settings = { "go.alternateTools": { gopls: editor.path("own/gopls"), dlv: "mine" } };
   await editor.start(process.env.VSIX, { withFixture: true, settings });
@@ -124,8 +127,7 @@ check("an unsaved reference is found and renamed, and a click on the timeline re
   await editor.row("rename: 3 files").click();
   await editor.page.locator(".multiDiffEntry", { hasText: "report.ts" }).waitFor();
   await editor.command("View: Close Editor");
-  await editor.pressInRow("rename: 3 files", "Revert");
-  await editor.row("revert: 3 files").waitFor();
+  await editor.pressInRow("rename: 3 files", "Revert", () => isShown(editor.row("revert: 3 files")));
   for (const file of ["src/price.ts", "src/cart.ts", "src/report.ts"])
     assert.equal(editor.read(`shop/${file}`), SHOP[file]);
   await eventually(async () => assert.equal(await editor.shown("src/cart.ts"), typed));
@@ -180,15 +182,15 @@ check("one file of an edit is reverted, and then a checkpoint", async () => {
   await editor.row("apply: 2 files").locator(".monaco-tl-twistie").click();
   await editor.row(/^tax\.js\s*lib$/).click();
   await editor.page.locator(".monaco-diff-editor .editor.modified .view-line", { hasText: /cents.\/.5/ }).waitFor();
-  await editor.pressInRow(/^tax\.js\s*lib$/, "Revert");
-  await editor.row("revert: tax.js").waitFor();
+  await editor.pressInRow(/^tax\.js\s*lib$/, "Revert", () => isShown(editor.row("revert: tax.js")));
   assert.equal(editor.read("shop/lib/tax.js"), SHOP["lib/tax.js"]);
   assert.match(editor.read("shop/src/price.ts"), /275/);
 
   await editor.row("all green").click();
   await editor.page.locator(".tab.active", { hasText: "price.ts (since c" }).waitFor();
-  await editor.pressInRow("all green", "Revert");
-  await eventually(() => assert.equal(editor.read("shop/src/price.ts"), SHOP["src/price.ts"]));
+  await editor.pressInRow("all green", "Revert", () =>
+    assert.equal(editor.read("shop/src/price.ts"), SHOP["src/price.ts"]),
+  );
 });
 
 check("another extension serves its language once it has loaded", async () => {
@@ -214,8 +216,7 @@ check("only VS Code's own servers have run, and the view shows who shares them",
     ) ?? [];
   const old = await tsservers();
   assert.notDeepEqual(old, []);
-  await editor.pressInRow(/vscode.*running/, "Restart Server");
-  await eventually(async () =>
+  await editor.pressInRow(/vscode.*running/, "Restart Server", async () =>
     assert.deepEqual(
       (await tsservers()).filter((pid) => old.includes(pid)),
       [],
@@ -332,6 +333,8 @@ check("the person keeps one of a shell's hunks, undoes one and edits the third, 
 
   for (const key of ["Control+k", "]"]) await editor.page.keyboard.press(key);
   await eventually(async () => assert.match(await call("looking_at", {}), /is at lib\/prices\.js:1\n.*p0 = 20/));
+  await editor.page.keyboard.press("F7");
+  await editor.page.getByText("The list has just changed").first().waitFor({ state: "attached" });
   for (const key of ["Control+k", "y"]) await editor.page.keyboard.press(key);
   await eventually(async () => assert.equal(await lenses("Undo").count(), 2));
   await lenses("Undo").first().click();
@@ -368,8 +371,9 @@ check("a checkpoint's files follow a shell, its diff outlives a reload, and Reve
   await Promise.all([editor.page.waitForEvent("load"), editor.command("Developer: Reload Window")]);
   await entry.waitFor();
 
-  await editor.pressInRow("before the shell", "Revert");
-  await editor.page.getByRole("button", { name: "Revert All" }).click();
+  const revertAll = editor.page.getByRole("button", { name: "Revert All" });
+  await editor.pressInRow("before the shell", "Revert", () => isShown(revertAll));
+  await revertAll.click();
   await eventually(() => assert.ok(!fs.existsSync(editor.path("shop/lib/second.txt"))));
   await editor.command("View: Close All Editors");
 });

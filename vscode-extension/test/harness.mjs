@@ -38,8 +38,8 @@ const SETTINGS = {
 };
 
 /** Awaits a probe that throws until its condition holds. */
-export async function eventually(probe) {
-  for (const deadline = Date.now() + PATIENCE; ; await sleep(150)) {
+export async function eventually(probe, patience = PATIENCE) {
+  for (const deadline = Date.now() + patience; ; await sleep(150)) {
     try {
       return await probe();
     } catch (error) {
@@ -248,10 +248,17 @@ export class Editor {
     return this.page.locator(".sidebar .monaco-list-row", { hasText: text }).first();
   }
 
-  async pressInRow(text, button) {
+  /** A press is lost while its view is redrawn, so it is repeated until the probe `hasEffect` passes. */
+  async pressInRow(text, button, hasEffect) {
     await eventually(async () => {
-      await this.row(text).hover({ timeout: 5000 });
-      await this.row(text).getByRole("button", { name: button }).click({ timeout: 5000 });
+      try {
+        await this.row(text).hover({ timeout: 5000 });
+        await this.row(text).getByRole("button", { name: button }).click({ timeout: 5000 });
+      } catch {
+        // An earlier press may have worked late, and taken the row away.
+        return hasEffect();
+      }
+      await eventually(hasEffect, PATIENCE / 4);
     });
   }
 

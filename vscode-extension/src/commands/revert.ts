@@ -4,7 +4,7 @@ import { describe, type Item, revisionsOf } from "../views/timeline";
 import { count } from "../words";
 import type { Worktree } from "../worktree";
 import type { Worktrees } from "../worktrees";
-import { command, inform } from "./register";
+import { command, inform, rowCommand } from "./register";
 
 const SECOND_CLICK_MS = 800;
 
@@ -82,7 +82,7 @@ export function registerRevert(worktrees: Worktrees): vscode.Disposable[] {
     command("redo", () => step("redo")),
     command("checkpoint", checkpoint),
     command("revert", pickAndRevert),
-    command("revertItem", revertOnce),
+    rowCommand("revertItem", revertOnce),
     command("revertAs", revert),
   ];
 }

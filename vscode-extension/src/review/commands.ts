@@ -1,6 +1,6 @@
 // Keeps, undoes, compares and steps through hunks. Each action names hunks by id, so that none is acted on unseen.
 import * as vscode from "vscode";
-import { command, inform } from "../commands/register";
+import { command, inform, rowCommand } from "../commands/register";
 import { fileName } from "../paths";
 import type { Pending } from "../protocol";
 import { count } from "../words";
@@ -79,16 +79,16 @@ export function registerReviewCommands(worktrees: Worktrees): vscode.Disposable[
       provideTextDocumentContent: (uri) => before.get(uri.toString()) ?? "",
     }),
     vscode.workspace.onDidCloseTextDocument(({ uri }) => before.delete(uri.toString())),
-    command("keepHunk", keepAtCursor),
-    command("undoHunk", undoAtCursor),
-    command("undoHunkWithReason", undoWithReason),
+    rowCommand("keepHunk", keepAtCursor),
+    rowCommand("undoHunk", undoAtCursor),
+    rowCommand("undoHunkWithReason", undoWithReason),
     command("keepFile", () => keep(inEditor(true))),
     command("undoFile", () => undo(inEditor(true))),
     command("keepAll", everything(keep)),
     command("undoAll", everything(undo)),
     command("nextHunk", () => step(1)),
     command("previousHunk", () => step(-1)),
-    command("compareHunk", compare),
+    rowCommand("compareHunk", compare),
   ];
 }
 

@@ -1,6 +1,6 @@
 // Opens the diff of a timeline item: a transaction's before and after, or a checkpoint against the files as they are.
 import * as vscode from "vscode";
-import { command, inform } from "../commands/register";
+import { inform, rowCommand } from "../commands/register";
 import { fileName } from "../paths";
 import type { FileStatus } from "../protocol";
 import type { Worktrees } from "../worktrees";
@@ -30,7 +30,7 @@ export function registerDiffs(worktrees: Worktrees): vscode.Disposable[] {
 
   return [
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, { provideTextDocumentContent }),
-    command("openChanges", open),
+    rowCommand("openChanges", open),
   ];
 }
 

@@ -1,6 +1,6 @@
 // The Servers view: each server's state, memory and users.
 import * as vscode from "vscode";
-import { command } from "../commands/register";
+import { rowCommand } from "../commands/register";
 import { type Server, SOURCE } from "../protocol";
 import { Worktree } from "../worktree";
 import type { Worktrees } from "../worktrees";
@@ -92,6 +92,6 @@ export function registerServers(worktrees: Worktrees): vscode.Disposable[] {
     new vscode.Disposable(() => clearInterval(timer)),
     view.onDidChangeVisibility(measure),
     worktrees.onDidChange(update),
-    command("restartServer", restart),
+    rowCommand("restartServer", restart),
   ];
 }

@@ -23,10 +23,10 @@ const ICONS: Record<string, string> = {
 };
 
 export function registerTimeline(worktrees: Worktrees): vscode.Disposable[] {
-  const changed = new vscode.EventEmitter<void>();
+  const changed = new vscode.EventEmitter<Node[] | undefined>();
   let shown: Entry[][] = [];
-  /** Whether a checkpoint has been expanded. Its files change with any write, which adds no entry. */
-  let hasLiveFiles = false;
+  /** The checkpoints that have been expanded. Their files change with any write, which adds no entry. */
+  const expanded = new Set<Item>();
   let timer: NodeJS.Timeout | undefined;
 
   async function getChildren(parent?: Node): Promise<Node[]> {
@@ -39,7 +39,7 @@ export function registerTimeline(worktrees: Worktrees): vscode.Disposable[] {
     }
     if ("unlisted" in parent || parent.file) return [];
     if (parent.entry.isTurn) return revisionsOf(parent).map((entry) => ({ ...parent, entry }));
-    if (!parent.entry.files) hasLiveFiles = true;
+    if (!parent.entry.files) expanded.add(parent);
     const { listed, total } = await filesOf(parent);
     return [
       ...listed.map((file) => ({ ...parent, file })),
@@ -49,14 +49,19 @@ export function registerTimeline(worktrees: Worktrees): vscode.Disposable[] {
 
   function update(): void {
     const now = worktrees.all.map(({ timeline }) => timeline);
-    if (now.length !== shown.length || now.some((timeline, index) => timeline !== shown[index])) changed.fire();
+    if (now.length === shown.length && now.every((timeline, index) => timeline === shown[index])) return;
     shown = now;
+    expanded.clear();
+    changed.fire(undefined);
   }
 
   function refreshLater(): void {
     clearTimeout(timer);
-    // Asking would start a daemon that was stopped.
-    timer = setTimeout(() => hasLiveFiles && worktrees.all.every(({ overview }) => overview) && changed.fire(), 500);
+    timer = setTimeout(() => {
+      // Asking would start a daemon that was stopped.
+      const live = [...expanded].filter(({ worktree }) => worktree.overview);
+      if (live.length > 0) changed.fire(live);
+    }, 500);
   }
 
   const treeDataProvider = { getChildren, getTreeItem, onDidChangeTreeData: changed.event };
