@@ -95,14 +95,22 @@ impl Updater {
     pub fn plan(&mut self, workspace: &Workspace) -> Result<()> {
         let (revision, project) = (workspace.revision(), workspace.project()?);
         let earlier = self.planned.take().filter(|(_, earlier)| Arc::ptr_eq(earlier, &project));
-        let mut changed = std::mem::take(&mut self.doubtful);
+        let doubtful = std::mem::take(&mut self.doubtful);
+        let to_parse = |stamp: Option<FileStamp>| {
+            stamp.map(|stamp| stamp.size).filter(|size| *size <= project.memory.max_file_bytes).unwrap_or(0)
+        };
+        let sized = |path: WorkPath| (path.clone(), to_parse(workspace.files.stamp(&path)));
         match earlier.and_then(|(since, _)| workspace.changes_since(since)) {
-            Some(changes) => changed.extend(changes.into_iter().flat_map(|change| change.files).map(|(path, _)| path)),
-            None => changed = self.start_over(workspace, &project),
-        }
-        for path in changed {
-            let size = workspace.files.stamp(&path).map_or(0, |stamp| stamp.size);
-            self.pending.insert(path, if size > project.memory.max_file_bytes { 0 } else { size });
+            Some(changes) => {
+                let changed = changes.into_iter().flat_map(|change| change.files).map(|(path, _)| path);
+                self.pending.extend(changed.chain(doubtful).map(sized));
+            }
+            None => {
+                let unsaved = BTreeSet::from_iter(workspace.unsaved().into_iter().map(|document| document.path));
+                let unknown = self.start_over(workspace, &project, &unsaved).into_iter();
+                let unknown = unknown.map(|(path, stamp)| (path, to_parse(Some(stamp))));
+                self.pending = unknown.chain(unsaved.into_iter().map(sized)).collect();
+            }
         }
         self.planned = Some((revision, project));
         self.progress.done.store(self.read.len(), Ordering::Relaxed);
@@ -134,16 +142,20 @@ impl Updater {
     }
 
     /// Takes from the manifest what is still true, and returns the other files.
-    fn start_over(&mut self, workspace: &Workspace, project: &Project) -> BTreeSet<WorkPath> {
-        (self.snapshot, self.pending, self.read) = Default::default();
-        let mut stored = manifest::load(workspace, project);
-        let mut to_read: BTreeSet<WorkPath> = workspace.unsaved().into_iter().map(|document| document.path).collect();
+    fn start_over(
+        &mut self,
+        workspace: &Workspace,
+        project: &Project,
+        unsaved: &BTreeSet<WorkPath>,
+    ) -> Vec<(WorkPath, FileStamp)> {
+        (self.snapshot, self.read) = Default::default();
+        let (mut stored, mut to_read) = (manifest::load(workspace, project), Vec::new());
         for (path, stamp) in workspace.files.all().into_iter().filter(|(path, _)| !project.hides(path)) {
-            match stored.remove(&path).filter(|record| record.stamp == Some(stamp) && !to_read.contains(&path)) {
+            match stored.remove(&path).filter(|record| record.stamp == Some(stamp) && !unsaved.contains(&path)) {
                 Some(record) => {
                     self.read.insert(path.clone(), Some(Arc::new(IndexedFile::stored(path, record, &self.cache))));
                 }
-                None => drop(to_read.insert(path)),
+                None => to_read.push((path, stamp)),
             }
         }
         to_read

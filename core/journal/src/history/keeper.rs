@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 use pillion_workspace::files::Entry;
-use pillion_workspace::git::Git;
+use pillion_workspace::git::{Git, Index};
 use pillion_workspace::store::Durability;
 use pillion_workspace::{Error, HEAD_START, Result, Revision, Task, WorkPath};
 use rusqlite::params;
@@ -56,6 +56,12 @@ impl Keeper {
         self.changed.notify_all();
     }
 
+    /// Leaves the processors to a new daemon's first call, until a file changes. Only what git has too can wait so.
+    fn give_head_start(&self) {
+        let is_calm = |state: &mut State| state.rounds == 0 && state.waiting == 0 && !state.is_wanted;
+        self.changed.wait_while_for(&mut self.state.lock(), is_calm, HEAD_START);
+    }
+
     fn work(&self, history: &Weak<History>) {
         loop {
             let mut state = self.state.lock();
@@ -94,9 +100,7 @@ impl History {
         self.copy_files()?;
         let borrowed: i64 = self.writer()?.store.value("SELECT count(*) FROM borrowed", [])?.unwrap_or_default();
         if borrowed > 0 && (borrowed <= MAX_BORROWED_UNASKED || self.keeper.state.lock().waiting > 0) {
-            // Only what git has too can wait.
-            let is_calm = |state: &mut State| state.rounds == 0 && state.waiting == 0 && !state.is_wanted;
-            self.keeper.changed.wait_while_for(&mut self.keeper.state.lock(), is_calm, HEAD_START);
+            self.keeper.give_head_start();
             self.copy_files()?;
             let git = self.git();
             while self.copy_borrowed(git.as_ref())? {
@@ -108,13 +112,25 @@ impl History {
 
     fn copy_files(&self) -> Result<()> {
         let read = |row: &rusqlite::Row| Ok((row.get::<_, WorkPath>(0)?, row.get::<_, Packed<Entry>>(1)?.0));
-        let mut files = self.writer()?.store.rows("SELECT path, entry FROM files WHERE content IS NULL", [], read)?;
-        if files.len() >= MIN_FILES_FOR_GIT {
-            files = self.borrow(files)?;
+        let files = self.writer()?.store.rows("SELECT path, entry FROM files WHERE content IS NULL", [], read)?;
+        let git = (files.len() >= MIN_FILES_FOR_GIT).then(|| self.git()).flatten();
+        let Some((index, git)) = git.and_then(|git| Some((git.index().ok()?, git))) else {
+            return self.copy_from_disk(files);
+        };
+        let (staged, mut others): (Vec<_>, Vec<_>) =
+            files.into_iter().partition(|(path, entry)| index.unchanged(path, &entry.stamp).is_some());
+        if total_bytes(&others) <= BULK_BYTES {
+            self.copy_from_disk(std::mem::take(&mut others))?;
+            self.keeper.give_head_start();
         }
+        others.extend(self.borrow(&git, &index, &staged)?);
+        self.copy_from_disk(others)
+    }
+
+    fn copy_from_disk(&self, mut files: Vec<(WorkPath, Entry)>) -> Result<()> {
         files.sort_by_key(|(_, entry)| entry.stamp.size);
         let is_first = self.writer()?.store.latest()? <= Revision(1);
-        let is_bulk = !is_first && files.iter().map(|(_, entry)| entry.stamp.size).sum::<u64>() > BULK_BYTES;
+        let is_bulk = !is_first && total_bytes(&files) > BULK_BYTES;
         let mut files = files.into_iter().peekable();
         while files.peek().is_some() {
             let (mut read, mut bytes) = (Vec::new(), 0);
@@ -137,14 +153,13 @@ impl History {
     }
 
     /// Notes the files that equal a blob of git's index, and gives the others.
-    fn borrow(&self, files: Vec<(WorkPath, Entry)>) -> Result<Vec<(WorkPath, Entry)>> {
-        let Some((index, git)) = self.git().and_then(|git| Some((git.index().ok()?, git))) else { return Ok(files) };
+    fn borrow(&self, git: &Git, index: &Index, files: &[(WorkPath, Entry)]) -> Result<Vec<(WorkPath, Entry)>> {
         let mut others = Vec::new();
         for files in files.chunks(BATCH_FILES) {
             let mut known = Vec::new();
             for (path, entry) in files {
                 match git
-                    .identical_blob(&index, path, &entry.stamp)
+                    .identical_blob(index, path, &entry.stamp)
                     .zip(entry.mode)
                     .filter(|_| entry.stamp.size <= pillion_workspace::disk::MAX_FILE_BYTES)
                 {
@@ -210,6 +225,10 @@ impl History {
         let quota = self.quota();
         Ok(move |copy: &Copy| size < quota && (!copy.is_bulk() || bulk < quota / 2))
     }
+}
+
+fn total_bytes(files: &[(WorkPath, Entry)]) -> u64 {
+    files.iter().map(|(_, entry)| entry.stamp.size).sum()
 }
 
 impl Store {

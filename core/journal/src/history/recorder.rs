@@ -53,7 +53,10 @@ impl History {
     pub(super) fn record_backlog(&self, Writer { store, backlog }: &mut Writer) -> Result<()> {
         while let Some(batch) = backlog.front() {
             let head = (!batch.revisions.is_empty()).then(|| self.head()).flatten();
-            let (allowance, contents) = ((INLINE_FILES, INLINE_BYTES), HashMap::new());
+            // A few files of a whole project are not worth delaying the first call for.
+            let is_inventory = batch.previous == Revision(0) && batch.revisions.len() == 1;
+            let files = if is_inventory && batch.entries.len() > INLINE_FILES { 0 } else { INLINE_FILES };
+            let (allowance, contents) = ((files, INLINE_BYTES), HashMap::new());
             store.write(Durability::Process, || {
                 Recording { store, root: &self.root, head, allowance, contents }.run(batch)
             })?;

@@ -1,7 +1,7 @@
 //! What the inventory knows of one file or link: enough to tell whether it has changed.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use pillion_os as os;
@@ -45,14 +45,16 @@ impl Entry {
     }
 
     /// Adds the digest: the earlier one while that must still hold, or else one of the file as it is now.
-    pub(super) fn with_digest(self, file: &Path, earlier: Option<Entry>, is_first_sight: bool) -> Entry {
+    pub(super) fn with_digest(self, file: impl Fn() -> PathBuf, earlier: Option<Entry>, is_first_sight: bool) -> Entry {
         if let Some(Entry { digest, settled, .. }) = earlier.filter(|it| it.stamp == self.stamp && it.settled) {
             return Entry { digest, settled, ..self };
         }
         let settled = is_settled(&self.stamp);
         let bytes = match self.stamp.size <= MAX_HASHED_BYTES && !(settled && is_first_sight) {
-            true if self.is_link => fs::read_link(file).ok().map(|target| target.into_os_string().into_encoded_bytes()),
-            true => fs::read(file).ok(),
+            true if self.is_link => {
+                fs::read_link(file()).ok().map(|target| target.into_os_string().into_encoded_bytes())
+            }
+            true => fs::read(file()).ok(),
             false => None,
         };
         Entry { digest: bytes.map(|bytes| Digest::of(&bytes)), settled, ..self }

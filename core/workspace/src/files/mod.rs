@@ -234,24 +234,21 @@ impl Files {
         known: BTreeSet<WorkPath>,
         reserved: &BTreeSet<WorkPath>,
     ) -> Refreshed {
-        let (mut refreshed, mut found) = (Refreshed::default(), BTreeMap::new());
-        found.extend(known.into_iter().map(|path| (path.clone(), Entry::of(&self.root.join(&path)))));
-        if !to_walk.is_empty() {
-            let listed = self.walk(&to_walk, &mut refreshed.hidden);
-            let entries = self.entries.read();
-            found.extend(
-                to_walk.iter().flat_map(|target| within(&entries, target)).map(|(path, _)| (path.clone(), None)),
-            );
-            found.extend(listed.into_iter().map(|(path, entry)| (path, Some(entry))));
-        }
+        let mut refreshed = Refreshed::default();
+        let listed = if to_walk.is_empty() { Vec::new() } else { self.walk(&to_walk, &mut refreshed.hidden) };
+        let mut found = Vec::from_iter(known.into_iter().map(|path| (path.clone(), Entry::of(&self.root.join(&path)))));
+        let entries = self.entries.read();
+        found.extend(to_walk.iter().flat_map(|target| within(&entries, target)).map(|(path, _)| (path.clone(), None)));
+        found.extend(listed.into_iter().map(|(path, entry)| (path, Some(entry))));
+        // Of a path that comes twice, the later counts.
+        let mut found = BTreeMap::from_iter(found);
         self.deferred.lock().extend(reserved.iter().filter(|path| found.remove(*path).is_some()).cloned());
 
-        let entries = self.entries.read();
         let released: BTreeSet<&WorkPath> = refreshed.hidden.iter().filter(|it| !it.1).map(|it| &it.0).collect();
         let (is_first_sight, mut vacated) = (entries.is_empty(), HashSet::new());
         for (path, entry) in found {
             let old = entries.get(&path).copied();
-            let new = entry.map(|entry| entry.with_digest(&self.root.join(&path), old, is_first_sight));
+            let new = entry.map(|entry| entry.with_digest(|| self.root.join(&path), old, is_first_sight));
             if old != new {
                 let kind = self.kind_of_change(&path, old, new, &released);
                 refreshed.changes.extend(kind.map(|kind| (path.clone(), kind)));
