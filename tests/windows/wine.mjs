@@ -26,9 +26,9 @@ export function project(t, files, more = { PILLION_SERVERS: "0" }) {
   };
   const wine = (args, stdio) => run("wine", args, { ...options, ...stdio });
   const pillion = (...args) => wine([binary, ...args]);
-  const call = (succeeds) => (tool, request) => {
+  const call = (tool, request, status) => {
     const ran = pillion("call", tool, JSON.stringify(request));
-    assert.equal(ran.status === 0, succeeds, ran.output);
+    assert.equal(ran.status, status, ran.output);
     return ran.output;
   };
   t.after(() => pillion("stop"));
@@ -40,8 +40,8 @@ export function project(t, files, more = { PILLION_SERVERS: "0" }) {
     start,
     wine,
     pillion,
-    ok: call(true),
-    err: call(false),
+    ok: (tool, request) => call(tool, request, 0),
+    err: (tool, request, status = 1) => call(tool, request, status),
     read: (path) => readFileSync(join(root, path), "utf8"),
     list: () => readdirSync(root, { recursive: true }).sort(),
   };

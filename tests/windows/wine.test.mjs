@@ -41,7 +41,7 @@ test("an edit keeps CRLF, takes backslashes and either case of a drive letter, a
 test("a device or a stream is no file", (t) => {
   const { err, list } = project(t, SHOP);
   const before = list();
-  for (const path of ["NUL", "shop/con.txt", "shop/cart.py:notes", "shop/new.py."]) assert.match(err("create_file", { path, content: "mine" }), /is no name for a file/);
+  for (const path of ["NUL", "shop/con.txt", "shop/cart.py:notes", "shop/new.py."]) assert.match(err("create_file", { path, content: "mine" }, 2), /is no name for a file/);
   assert.deepEqual(list(), before);
 });
 
