@@ -124,3 +124,40 @@ fn a_renamed_alias_names_the_places_that_pass_it_on() {
     assert_has(&renamed("a.js::b@1"), &["may be incomplete", "export { b }"]);
     assert_has(&renamed("al.py::OD@1"), &["may be incomplete", "__all__", "from al import OD"]);
 }
+
+#[test]
+fn a_class_that_is_handed_on_may_be_given_its_arguments_elsewhere() {
+    require!("pyright-langserver");
+    let project = patient(
+        "
+        //- lib.py
+        class Signer:
+            def __init__(self, method='sha1'):
+                self.kind = method
+
+        class Plain:
+            def __init__(self, method=None):
+                self.kind = method
+
+        class Child(Plain):
+            kinds: list[Plain] = []
+
+        class Serializer:
+            def __init__(self, signer=Signer, **options):
+                self.made = signer(**options)
+        //- use.py
+        from lib import Plain, Serializer
+
+        Serializer(**{'method': 'hmac'})
+        Serializer(method='md5')
+        print(isinstance(Plain(method=1), (int, Plain)))
+        ",
+    );
+    let added = json!({ "symbol": "Signer", "parameters": ["salt", "method"], "argument": "''", "dryRun": true });
+    assert_has(&project.ok("change_signature", added), &["1 use left", "lib.py:13"]);
+    let renamed = project.ok("rename", rename("lib.py::method@2", "digest"));
+    assert_has(&renamed, &["may be incomplete", "Serializer(**{'method'", "Serializer(method='md5')"]);
+    assert!(!renamed.contains("isinstance"), "{renamed}");
+    let renamed = project.ok("rename", rename("lib.py::method@6", "digest"));
+    assert!(!renamed.contains("incomplete"), "{renamed}");
+}

@@ -1,13 +1,15 @@
 //! The declarations that must keep one signature, and every use of any of them.
 
+use std::cell::LazyCell;
+
 use pillion_analysis::Analysis;
 use pillion_analysis::graph::{self, Graph, Link};
 use pillion_analysis::references::{CrossCheck, Site, Sources, Survey, Unseen, twins};
 use pillion_analysis::search::words_in;
 use pillion_analysis::symbol::Symbol;
-use pillion_syntax::UseKind;
+use pillion_syntax::{Node, Tokens, UseKind};
 use pillion_workspace::servers::{self, FilePosition, Lookup, ServerError, ServerReply, Thoroughness};
-use pillion_workspace::{Error, Result};
+use pillion_workspace::{Error, Result, pattern};
 
 use super::BY_HAND;
 use crate::edit::draft::Draft;
@@ -183,7 +185,7 @@ fn check_ownership(
     Ok(())
 }
 
-/// The calls of a constructor's class, and of the classes that inherit it.
+/// Where a constructor's class, or a class that inherits it, is called, or handed on to be called elsewhere.
 fn constructions(survey: &Survey<'_>, sources: &Sources<'_>, constructor: graph::Symbol) -> Vec<Site> {
     let (graph, name) = (&survey.graph, &survey.graph.declaration(constructor).name);
     let classes = graph.owners(constructor).into_iter().flat_map(|owner| [vec![owner], graph.subtypes(owner)].concat());
@@ -204,8 +206,32 @@ fn constructions(survey: &Survey<'_>, sources: &Sources<'_>, constructor: graph:
             .iter()
             .any(|it| it.kind == UseKind::Decorator)
     };
-    sites.retain(|site| sources.is_call(site) || is_decorator(site));
-    sites
+    let kept = sites.chunk_by(|one, next| one.path == next.path).flat_map(|sites| {
+        let tokens = LazyCell::new(|| Tokens::of(sites[0].path.as_str(), &sites[0].text));
+        sites.iter().filter(move |site| sources.is_call(site) || is_decorator(site) || is_handed_on(&tokens, site))
+    });
+    kept.cloned().collect()
+}
+
+/// Whether a class is stored, returned or passed to something that does more than test an object against it.
+fn is_handed_on(tokens: &Tokens<'_>, site: &Site) -> bool {
+    let around = tokens.around(site.range.clone().into());
+    let is_part = |inner: &Node<'_>, outer: &Node<'_>| {
+        matches!(outer.kind, "list" | "tuple" | "array" | "conditional_expression" | "ternary_expression")
+            || outer.kind == "boolean_operator"
+            || matches!(inner.field, "attribute" | "property")
+    };
+    let Some([inner, outer]) = around.windows(2).find(|pair| !is_part(&pair[0], &pair[1])) else { return false };
+    match outer.kind {
+        "argument_list" | "arguments" => {
+            let tests =
+                pattern!(r"(?:isinstance|issubclass|cast|super|[rR]aises\w*|warns|[iI]nstance(?:Of)?|[tT]hrow\w*)$");
+            outer.field != "superclasses" && !tests.is_match(&site.text[..outer.span.start as usize])
+        }
+        "return_statement" => true,
+        "subscript" | "binary_operator" | "binary_expression" | "except_clause" => false,
+        _ => matches!(inner.field, "value" | "right"),
+    }
 }
 
 /// A server's range may begin with `new` or a qualifier, and take in the arguments.

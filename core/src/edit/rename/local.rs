@@ -44,10 +44,15 @@ pub fn at(draft: &mut Draft, spot: &FilePosition, new: &str) -> Result<()> {
         )));
     }
     let server = by_server(draft, &mut plan, spot)?;
-    if let Some(function) = function_with_named_parameter(&before, spot) {
-        follow_calls(draft, &mut plan, &function, spot)?;
-    }
-    let possible = if is_member { unresolved_members(&survey, &plan) } else { Vec::new() };
+    let function = function_with_named_parameter(&before, spot);
+    let is_called_indirectly = function.map(|it| follow_calls(draft, &mut plan, &it, spot)).transpose()? == Some(true);
+    let possible = match (is_member, is_called_indirectly) {
+        (true, _) => unresolved(&survey, &plan, |before, _| before.ends_with('.')),
+        (_, true) => unresolved(&survey, &plan, |before, after| {
+            before.trim_end().ends_with(['(', ',']) && after.starts_with('=') && !after.starts_with("==")
+        }),
+        _ => Vec::new(),
+    };
     let touched = plan.sites();
     let documents = survey.documents.iter().filter(|it| touched.iter().any(|site| site.path == it.path));
     capture::check_uses(&plan, &survey, &[], documents)?;
@@ -180,8 +185,9 @@ fn function_with_named_parameter(analysis: &Analysis, spot: &FilePosition) -> Op
     symbol::at(analysis, analysis.view.read(&spot.path).ok()?, function.name_span.start as usize)
 }
 
-/// Renames the parameter in overrides too, and the arguments that name it.
-fn follow_calls(draft: &mut Draft, plan: &mut Plan<'_>, function: &Symbol, spot: &FilePosition) -> Result<()> {
+/// Renames the parameter in overrides too, and the arguments that name it. True if the function can also be given
+/// arguments that no call of it spells out.
+fn follow_calls(draft: &mut Draft, plan: &mut Plan<'_>, function: &Symbol, spot: &FilePosition) -> Result<bool> {
     check_binding(&Code::of(spot.path.as_str(), &spot.text)?, function.declaration(), plan.old)?;
     let family = family::Family::of(draft, plan.before, function)?;
     for declared in family.members[1..].iter().filter_map(|member| family.survey.declared(*member)) {
@@ -192,7 +198,7 @@ fn follow_calls(draft: &mut Draft, plan: &mut Plan<'_>, function: &Symbol, spot:
             by_server(draft, plan, &site.spot())?;
         }
     }
-    let mut spreading = Vec::new();
+    let (mut spreading, mut is_handed_on) = (Vec::new(), false);
     for sites in family.uses.chunk_by(|one, next| one.path == next.path) {
         let code = Code::of(sites[0].path.as_str(), &sites[0].text)?;
         for site in sites {
@@ -203,6 +209,7 @@ fn follow_calls(draft: &mut Draft, plan: &mut Plan<'_>, function: &Symbol, spot:
                     .filter(|it| code.slice(*it).ends_with("partial"))
             };
             let list = code.tokens.list_after(site.range.clone().into()).or_else(|| code.tokens.list_after(callee()?));
+            is_handed_on |= list.is_none();
             let given =
                 list.map(|list| arguments::read(&code, &list, |span| code.slice(span).to_owned())).unwrap_or_default();
             let named = given.iter().filter_map(|it| it.name).filter(|name| code.slice(*name) == plan.old);
@@ -210,6 +217,7 @@ fn follow_calls(draft: &mut Draft, plan: &mut Plan<'_>, function: &Symbol, spot:
             spreading.extend(given.iter().any(|it| it.text.starts_with("**")).then(|| site.clone()));
         }
     }
+    let is_called_indirectly = is_handed_on || !spreading.is_empty();
     draft
         .cautions
         .extend((!spreading.is_empty()).then(|| format!("{} may still name it", count(spreading.len(), "call"))));
@@ -217,7 +225,7 @@ fn follow_calls(draft: &mut Draft, plan: &mut Plan<'_>, function: &Symbol, spot:
     let mut unseen = family.unseen;
     unseen.uses.retain(|used| words_in(&used.source, plan.old).next().is_some() || used.source.ends_with('('));
     draft.note_unseen(&unseen);
-    Ok(())
+    Ok(is_called_indirectly)
 }
 
 /// pytest, click and the like pass an argument by the parameter's name.
@@ -235,14 +243,14 @@ fn check_binding(code: &Code<'_>, function: &Declaration, old: &str) -> Result<(
     }
 }
 
-/// The places where the name follows a dot and the server knows no definition.
-fn unresolved_members(survey: &Survey<'_>, plan: &Plan<'_>) -> Vec<Site> {
+/// The places that the server knows no definition for, where the name is a whole string or `fits` the text on its two sides.
+fn unresolved(survey: &Survey<'_>, plan: &Plan<'_>, fits: fn(&str, &str) -> bool) -> Vec<Site> {
     let family = |path| survey.graph.snapshot().file(path).and_then(|file| file.language).map(|it| it.family);
     let mut sites = Vec::new();
     for document in survey.documents.iter().filter(|it| family(&it.path) == family(plan.path)) {
         let named = words_in(&document.text, plan.old).map(|range| Site::by_name(document, range));
         sites.extend(named.filter(|site| {
-            (site.text[..site.range.start].ends_with('.')
+            (fits(&site.text[..site.range.start], &site.text[site.range.end..])
                 || site.is_quoted() && site.text[site.range.end..].starts_with(['"', '\'']))
                 && !plan.covers(site)
         }));
