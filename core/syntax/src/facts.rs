@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Outline, Span};
 
 /// Changes whenever the same text could give different facts, so that stored ones are dropped.
-pub const FACTS_VERSION: u32 = 3;
+pub const FACTS_VERSION: u32 = 4;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FileFacts {

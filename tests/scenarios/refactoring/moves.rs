@@ -407,6 +407,7 @@ fn rust_declares_the_module_brings_traits_and_keeps_items_in_reach() {
         //- src/cart.rs
         use std::collections::{BTreeMap, HashMap};
         use std::fmt::Write;
+        use std::str::FromStr;
 
         /// A line.
         #[derive(Default)]
@@ -416,7 +417,7 @@ fn rust_declares_the_module_brings_traits_and_keeps_items_in_reach() {
 
         impl Line {
             pub fn show(&self) -> String {
-                let mut text = String::new();
+                let mut text = String::from_str("").unwrap();
                 write!(text, "{RATE}{}{}", self.prices.len(), super::UNIT).unwrap();
                 text
             }
@@ -439,7 +440,7 @@ fn rust_declares_the_module_brings_traits_and_keeps_items_in_reach() {
     );
     assert_has(&clean(&project, "move_symbol", to(&["Line"], "src/line.rs")), &["now pub(crate): Line.prices, RATE"]);
     assert_has(&project.read("src/lib.rs"), &["pub mod cart;\npub mod line;\n"]);
-    let imports = "use std::collections::HashMap;\nuse std::fmt::Write;\n\nuse crate::cart::RATE;\n\n/// A line.\n#[derive(Default)]\n";
+    let imports = "use std::collections::HashMap;\nuse std::fmt::Write;\nuse std::str::FromStr;\n\nuse crate::cart::RATE;\n\n/// A line.\n#[derive(Default)]\n";
     assert_has(&project.read("src/line.rs"), &[imports, "pub(crate) prices", "impl Line {", "crate::UNIT"]);
     assert_has(
         &project.read("src/cart.rs"),

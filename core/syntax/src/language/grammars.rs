@@ -16,7 +16,7 @@ pub(super) fn named(name: &str) -> Option<Grammar> {
         "tsx" => grammar!(tree_sitter_typescript::LANGUAGE_TSX, "ecmascript", "typescript", "jsx"),
         "javascript" => grammar!(tree_sitter_javascript::LANGUAGE, "ecmascript", "javascript", "jsx"),
         "python" => grammar!(tree_sitter_python::LANGUAGE, "python"),
-        "rust" => grammar!(tree_sitter_rust::LANGUAGE, "rust"),
+        "rust" => grammar!(tree_sitter_rust::LANGUAGE, "rust"; RUST_BLIND_SPOTS),
         "ruby" => grammar!(tree_sitter_ruby::LANGUAGE, "ruby"),
         "java" => grammar!(tree_sitter_java::LANGUAGE, "java"),
         "scala" => grammar!(tree_sitter_scala::LANGUAGE, "scala"),
@@ -29,6 +29,12 @@ pub(super) fn named(name: &str) -> Option<Grammar> {
         _ => return None,
     })
 }
+
+/// The standard library is written with const traits, which are not stable yet.
+const RUST_BLIND_SPOTS: &[BlindSpots] = &[
+    BlindSpots { pattern: r"(?-u)\b(const) (?:unsafe )?(?:trait|impl)\b|(\[const\]|~const)", are_silent: false },
+    BlindSpots { pattern: r"impl(?:<[^{;]*?>)?\s+(const) ", are_silent: false },
+];
 
 const KOTLIN_BLIND_SPOTS: &[BlindSpots] = &[
     // In `@Composable () -> Unit`, the grammar takes the parameter list for the annotation's arguments.
