@@ -33,7 +33,7 @@ export const REFACTORINGS = {
   // It gains a first parameter, renames one, swaps the first two, or gains one and loses it again.
   change_signature({ declaration: { symbol, parameters, isBound, isTest, signature }, language, seed }) {
     if (!parameters || isBound || isTest) return;
-    const own = parameters.map((_, index) => String(index + 1 + Number(language.receiver?.test(signature.slice(signature.indexOf("(") + 1)) ?? false)));
+    const own = parameters.map((_, index) => String(index + 1 + Number(language.receiver?.test(signature.slice(signature.search(/(?<!pub)\(/) + 1)) ?? false)));
     const [declared, argument] = language.added;
     const change = (parameters, more) => ({ op: "change_signature", symbol, parameters, ...more });
     const added = change([declared, ...own], { argument });

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use pillion_analysis::Analysis;
+use pillion_analysis::affected::has_active_decorator;
 use pillion_analysis::references::{Site, Sources};
 use pillion_analysis::symbol::{self, Symbol};
-use pillion_syntax::{Kind, Rules, Span, Use, UseKind};
+use pillion_syntax::{Declaration, Kind, Rules, Span, Use, UseKind};
 use pillion_workspace::servers::{Definition, FileOperation, FilePosition, Thoroughness};
 use pillion_workspace::text::{Splice, TextEdit};
 use pillion_workspace::words::count;
-use pillion_workspace::{Error, Result, Text, WorkPath};
+use pillion_workspace::{Error, Result, Text, WorkPath, pattern};
 
 use super::calls::arguments::{self, Doubt};
 use super::calls::change::{self, Change};
@@ -46,6 +47,12 @@ pub fn change(draft: &mut Draft, symbol: &Symbol, wanted: &[String], argument: O
     let change = Change::new(&code, symbol.spot().offset, &own, &wanted, argument)?;
     if change.only_appends() && change.new.iter().all(|slot| !slot.is_declared) {
         return Ok(());
+    }
+    if code.family != pillion_syntax::Family::Jvm && is_accessor(symbol.declaration()) {
+        return Err(Error::refused(format!(
+            "{} has the signature that the language calls it with. {BY_HAND}",
+            symbol.id()
+        )));
     }
     let family = Family::of(draft, &call, &symbol)?;
     let declarations = Vec::from_iter(family.members.iter().filter_map(|member| family.survey.declared(*member)));
@@ -88,12 +95,24 @@ pub fn change(draft: &mut Draft, symbol: &Symbol, wanted: &[String], argument: O
     draft.cautions.extend(
         (!reordered.is_empty()).then(|| format!("side effects may be reordered in {}", count(reordered.len(), "call"))),
     );
+    let declaration = symbol.declaration();
+    if family.survey.graph.rules(family.members[0].file).dynamic
+        && (declaration.is_test || has_active_decorator(declaration))
+    {
+        draft.cautions.push("a library may call it too, with the arguments that it gave before".to_owned());
+    }
     for (doubt, sites) in doubts.into_iter().chain([(Doubt::Reordered, reordered)]) {
         draft.list(doubt.explain(), sources.describe(sites));
     }
     draft.list("left as they are, though they have to match it", sources.describe(unmatched));
     draft.note_unseen(&family.unseen);
     perform(draft, &family.server, operations)
+}
+
+/// A property's getter or setter.
+fn is_accessor(declaration: &Declaration) -> bool {
+    pattern!(r"^(?:\w+ )*[gs]et [\w$#]+\(").is_match(&declaration.signature)
+        || declaration.decorators.iter().any(|it| pattern!(r"(?:^|[._])property$|\.[gs]etter$").is_match(it))
 }
 
 /// A class stands for its one constructor.

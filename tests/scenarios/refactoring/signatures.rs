@@ -226,3 +226,26 @@ fn a_new_parameter_captures_neither_a_function_nor_a_builtin() {
         assert_refused(&project, "change_signature", change, &["would capture", "a.py:6"]);
     }
 }
+
+#[test]
+fn a_property_keeps_its_signature_and_a_decorated_function_may_have_unseen_callers() {
+    require!("pyright-langserver");
+    let project = patient(
+        "
+        //- a.py
+        import atexit
+
+        class Cart:
+            @property
+            def total(self):
+                return 1
+
+        @atexit.register
+        def close():
+            pass
+        ",
+    );
+    let add = |symbol: &str| json!({ "symbol": symbol, "parameters": ["tax: int"], "argument": "0" });
+    assert_refused(&project, "change_signature", add("total"), &["the language calls it with"]);
+    assert_has(&project.ok("change_signature", add("close")), &["a library may call it too"]);
+}
