@@ -5,11 +5,15 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use pillion_analysis::Analysis;
+use pillion_analysis::search::{Corpus, word_pattern};
 use pillion_os::{self as os, FileStamp};
 use pillion_workspace::content::FileContent;
 use pillion_workspace::git::{Difference, DifferenceKind, Git, Mode, ObjectId};
 use pillion_workspace::manifest::{PackageJson, text_of};
-use pillion_workspace::{Error, Result, Task, WorkPath, Workspace};
+use pillion_workspace::{Document, Error, Result, Task, WorkPath, Workspace};
+
+use crate::discovery::family_of;
 
 const MAX_FILES: usize = 30_000;
 const MAX_BYTES: u64 = 1 << 30;
@@ -49,6 +53,7 @@ impl Export {
         let installed = installed.filter(|path| !undone.iter().any(|difference| difference.path.is_within(path)));
         let mut wanted: BTreeMap<WorkPath, Source> =
             files.into_iter().map(|(path, stamp)| (path, Source::Disk(stamp))).collect();
+        let installed = installed.chain(ignored_files(workspace).filter(is_dotenv));
         wanted.extend(installed.map(|path| (path, Source::Installed)));
         for difference in undone {
             match difference.old.filter(|_| difference.kind != DifferenceKind::Added) {
@@ -90,6 +95,27 @@ impl Export {
     pub fn variables(&self) -> [(&'static str, PathBuf); 2] {
         [("CARGO_TARGET_DIR", self.folder.join("target")), ("GIT_CEILING_DIRECTORIES", self.folder.clone())]
     }
+}
+
+/// An ignored file that the copy lacks and that some source names, so that a test may fail there for want of it.
+pub fn wanted_ignored_file(analysis: &Analysis) -> Result<Option<WorkPath>> {
+    let lacked = Vec::from_iter(ignored_files(&analysis.workspace).filter(|path| !is_dotenv(path)));
+    if lacked.is_empty() {
+        return Ok(None);
+    }
+    let (names, mut corpus) = (Vec::from_iter(lacked.iter().map(WorkPath::file_name)), Corpus::workspace(analysis)?);
+    corpus.retain(|file| family_of(file).is_some());
+    let named = |document: Document| lacked.iter().find(|path| document.text.contains(path.file_name())).cloned();
+    Ok(corpus.search(analysis, &word_pattern(&names)?, named)?.matches.into_iter().next())
+}
+
+fn ignored_files(workspace: &Workspace) -> impl Iterator<Item = WorkPath> {
+    workspace.files.hidden().into_iter().filter(|path| workspace.root.join(path).is_file())
+}
+
+/// Libraries read these unasked, and no test writes them.
+fn is_dotenv(path: &WorkPath) -> bool {
+    path.file_name().starts_with(".env") || path.file_name().ends_with(".env")
 }
 
 fn old_content(git: &Git, difference: &Difference) -> Result<FileContent> {

@@ -34,6 +34,8 @@ pub struct Plan {
     pub tests: Vec<SelectedTest>,
     /// The caller named them, so an old failure is told in full.
     pub is_named: bool,
+    /// Whether every test that the changes affect is in it, or has passed since the last change.
+    pub covers_changes: bool,
     /// The commit that tells a new failure from an old one. By default HEAD.
     pub base: Option<ObjectId>,
     /// It runs on a copy of that commit in which only these files are as they are now.

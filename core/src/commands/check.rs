@@ -66,7 +66,7 @@ pub fn run_check(
         }
     }
     if !plan.steps.is_empty() {
-        return carry_out(call, plan, running, is_dry);
+        return carry_out(call, Plan { covers_changes: target.is_root(), ..plan }, running, is_dry);
     }
     let others: Vec<&str> = available(call, target)?.iter().map(|(kind, _)| kind.as_str()).collect();
     let (kind, place) = (wanted.as_str(), if target.is_root() { String::new() } else { format!(" for {target}") });

@@ -32,15 +32,20 @@ pub fn run_tests(call: &Call, arguments: RunTests) -> Result<Report> {
     let request = Request { call, running: &arguments.running, is_dry: arguments.dry_run, skip: &arguments.skip };
     let (targets, base) = (targets(call, &arguments)?, arguments.base.clone().filter(|base| !base.trim().is_empty()));
     let plan = |title: &str| Ok::<_, Error>(Plan { base: choosing::commit(call, base.as_deref())?, ..titled(title) });
-    let (failed, is_unchanged) = call.services.jobs.last_failures(&call.workspace);
+    let failed = call.services.jobs.last_failures();
+    let is_all_that_is_left = || {
+        let is_unaffected = || affected::select(call, &Scope::Uncommitted).is_ok_and(|it| it.tests.is_empty());
+        failed.are_current(&call.workspace) && (failed.covered_changes || is_unaffected())
+    };
     let has_name = targets.iter().any(|(_, name)| name.is_some());
     match (arguments.scope, &targets[..]) {
         _ if arguments.without_change => request.without_change(plan("tests without the change")?, &targets),
         (Some(TestScope::Test), _) if !has_name => Err(Error::usage("scope test needs `test`, the name of a test.")),
         (Some(TestScope::File), []) => Err(Error::usage("scope file needs `file`.")),
-        (None, []) if is_unchanged && base.is_none() && !request.is_dry => {
+        (None, []) if base.is_none() && !request.is_dry && is_all_that_is_left() => {
             let gaps = vec!["only what failed last, as nothing has changed since".to_owned()];
-            request.chosen(Plan { gaps, is_named: true, ..titled("the tests that failed") }, failed, ChosenBy::Id)
+            let plan = Plan { gaps, is_named: true, covers_changes: true, ..titled("the tests that failed") };
+            request.chosen(plan, failed.tests, ChosenBy::Id)
         }
         (None, []) if choosing::commit(call, base.as_deref())?.is_none() => request.all(&WorkPath::default()),
         (None | Some(TestScope::Affected), []) => request.affected(
@@ -103,7 +108,7 @@ impl Request<'_> {
         let selection = affected::select(self.call, scope)?;
         let unanalyzed: Vec<&WorkPath> = selection.unanalyzed.iter().map(|change| &change.path).collect();
         (plan.is_selection, plan.chosen_by) = (true, selection.is_by_record.then(|| selection.source()));
-        plan.changed_functions = selection.changed_functions;
+        (plan.changed_functions, plan.covers_changes) = (selection.changed_functions, self.skip.is_empty());
         plan.gaps.extend((!unanalyzed.is_empty()).then(|| format!("not analysed: {} ({RUN_ALL})", list(&unanalyzed))));
         plan.steps = steps_for_doctests(self.call, &selection.changed)?;
         if !selection.tests.is_empty() {
@@ -206,8 +211,7 @@ impl Request<'_> {
                 "no tests ran: the file holds none. Scope affected finds those that reach it.",
             ));
         }
-        let (mut tests, (failed, _)) =
-            (self.unskipped(tests, &mut plan)?, self.call.services.jobs.last_failures(&self.call.workspace));
+        let (mut tests, failed) = (self.unskipped(tests, &mut plan)?, self.call.services.jobs.last_failures().tests);
         if tests.is_empty() {
             return Ok(needless(&plan, "`skip` leaves none"));
         } else if !self.skip.is_empty() && chosen != ChosenBy::Changes {

@@ -239,3 +239,27 @@ fn what_a_go_test_logs_is_no_result() {
     let project = Project::new(&format!("//- go.mod\nmodule m\n//- m_test.go\npackage m\nimport \"testing\"\n{test}"));
     assert!(run(&project, "run_tests", json!({ "scope": "all" })).ok().starts_with("passed: 1 test"));
 }
+
+#[test]
+fn a_failure_is_not_old_because_the_copy_lacks_an_ignored_file() {
+    require!("pytest");
+    for (name, verdict) in [(".env", "· 1 new ·"), ("local.json", "lacks the ignored local.json")] {
+        let project = Project::new(&format!(
+            "//- .gitignore\n__pycache__\n{name}\n//- {name}\n//- pytest.ini\n\
+             //- shop.py\nimport os\ndef is_set_up():\n    return os.path.exists('{name}')\n\
+             //- test_shop.py\nfrom shop import is_set_up\ndef test_it():\n    assert is_set_up()"
+        ));
+        project.commit("first");
+        project.ok("replace_text", replace("shop.py", "exists", "isdir"));
+        assert_has(&run(&project, "run_tests", json!({})).err(), &[verdict, "assert is_set_up()"]);
+    }
+}
+
+#[test]
+fn a_failure_of_named_tests_does_not_keep_the_affected_ones_from_running() {
+    require!("pytest");
+    let project = shop();
+    project.ok("replace_text", replace("shop.py", "1", "2"));
+    run(&project, "run_tests", json!({ "file": "test_other.py" })).err();
+    assert_has(&run(&project, "run_tests", json!({})).err(), &["test_price[1] (new)"]);
+}

@@ -15,6 +15,7 @@ use pillion_workspace::{Error, Result, WorkPath, pattern};
 use super::execution::{Execution, remainders};
 use super::{Job, Jobs};
 use crate::discovery::family_of;
+use crate::export::wanted_ignored_file;
 use crate::filter::{ChosenBy, steps_for_tests};
 use crate::report::{Age, Failure};
 use crate::results::{Outcome, TestId, TestResult};
@@ -72,13 +73,14 @@ impl Job {
             let is_new = is_added(&test.path) || old_text.zip(name).is_some_and(|(text, name)| !text.contains(name));
             if is_new { added.push(test.clone()) } else { older.push(test.clone()) }
         }
+        let mut results = Vec::new();
         let outcome =
-            if older.is_empty() { Ok(Vec::new()) } else { self.run_on_commit(analysis, jobs, baseline, older.clone()) };
-        let unknown = date(outcome.as_deref().unwrap_or_default());
+            if older.is_empty() { Ok(()) } else { self.run_on_commit(analysis, jobs, baseline, &older, &mut results) };
+        let unknown = date(&results);
         // A test that the commit lacks is new, and so is a case that a run there did not have.
         let ran = |id: &TestId| {
-            let results = outcome.iter().flatten().filter(|result| !result.id.name.is_empty());
-            results.into_iter().any(|result| older.iter().any(|test| id.is_of(test) && result.id.is_of(test)))
+            outcome.is_ok()
+                && results.iter().any(|result| older.iter().any(|test| id.is_of(test) && result.id.is_of(test)))
         };
         for failure in failures.iter_mut() {
             if failure
@@ -89,17 +91,19 @@ impl Job {
                 failure.age = Some(Age::New);
             }
         }
-        outcome.map(drop)
+        outcome
     }
 
+    /// Adds the `results` that can be trusted. An error says why there are no more.
     fn run_on_commit(
         &self,
         analysis: &Analysis,
         jobs: &Jobs,
         baseline: &Baseline,
-        tests: Vec<SelectedTest>,
-    ) -> Result<Vec<TestResult>> {
-        let mut steps = steps_for_tests(analysis, tests, ChosenBy::Id)?.steps;
+        tests: &[SelectedTest],
+        results: &mut Vec<TestResult>,
+    ) -> Result<()> {
+        let mut steps = steps_for_tests(analysis, tests.to_vec(), ChosenBy::Id)?.steps;
         // A shell line may name the worktree, or do more than test.
         if steps.is_empty() || steps.iter().any(|step| step.words().is_empty()) {
             return Err(Error::unavailable("only a declared command runs them"));
@@ -108,18 +112,21 @@ impl Job {
         let deadline = Instant::now() + LEAST_TIME.max(self.started.elapsed() * 2);
         let copy = Some((export.update(analysis, &baseline.git, &baseline.differences)?, export.variables()));
         let execution = Execution { task: analysis, copy, deadline, cancellation: &self.cancellation, may_test: true };
-        let mut results = Vec::new();
+        let mut found = Vec::new();
         while let Some(step) = steps.pop() {
             let (Ending::Exited(_), findings) = execution.run(&step, &Mutex::default(), None)? else {
                 return Err(Error::limit("the earlier code took too long"));
             };
             steps.extend(remainders(&step, &findings));
-            results.extend(findings.results);
+            found.extend(findings.results);
         }
         // A file may fail to load only because the copy lacks something that git ignores.
-        results.retain(|result| !result.id.name.is_empty());
-        jobs.records.add_results(None, self.revision, Some(baseline.commit), &results)?;
-        Ok(results)
+        found.retain(|result| !result.id.name.is_empty());
+        let has_failed = |result: &TestResult| result.outcome == Outcome::Failed;
+        let lacked = found.iter().any(has_failed).then(|| wanted_ignored_file(analysis)).transpose()?.flatten();
+        results.extend(found.into_iter().filter(|result| lacked.is_none() || !has_failed(result)));
+        jobs.records.add_results(None, self.revision, Some(baseline.commit), results)?;
+        lacked.map_or(Ok(()), |path| Err(Error::unavailable(format!("a copy of the commit lacks the ignored {path}"))))
     }
 }
 

@@ -64,7 +64,7 @@ pub struct Jobs {
     live: Mutex<Vec<Arc<Job>>>,
     export: Mutex<Export>,
     /// Of the latest run of tests, with the revision that it ran on.
-    last_failures: Mutex<(Revision, Vec<SelectedTest>)>,
+    last_failures: Mutex<LastFailures>,
 }
 
 struct Job {
@@ -104,6 +104,22 @@ pub fn duration_of(task: &Task, wait: Option<Wait>) -> Duration {
                 .saturating_sub(task.began.elapsed())
         }
         _ => Duration::ZERO,
+    }
+}
+
+/// The tests that failed in the last job that ran any.
+#[derive(Clone, Default)]
+pub struct LastFailures {
+    pub tests: Vec<SelectedTest>,
+    /// See [`Plan::covers_changes`].
+    pub covered_changes: bool,
+    revision: Revision,
+}
+
+impl LastFailures {
+    /// Whether there are any, and no source has changed since.
+    pub fn are_current(&self, workspace: &Workspace) -> bool {
+        !self.tests.is_empty() && changed_sources(workspace, self.revision).is_some_and(|files| files.is_empty())
     }
 }
 
@@ -183,12 +199,8 @@ impl Jobs {
         self.live.lock().iter().filter(|job| job.is_running()).count()
     }
 
-    /// The tests that failed in the latest run, and whether the sources are still as they were then.
-    pub fn last_failures(&self, workspace: &Workspace) -> (Vec<SelectedTest>, bool) {
-        let (revision, tests) = self.last_failures.lock().clone();
-        let is_current =
-            !tests.is_empty() && changed_sources(workspace, revision).is_some_and(|files| files.is_empty());
-        (tests, is_current)
+    pub fn last_failures(&self) -> LastFailures {
+        self.last_failures.lock().clone()
     }
 
     fn find(&self, number: i64) -> Option<Arc<Job>> {

@@ -18,7 +18,7 @@ use super::baseline::{Baseline, declared_tests};
 use super::execution::{Execution, remainders};
 use super::failures::{excerpt, explain, verbatim};
 use super::recording::unexecuted;
-use super::{Job, Jobs, changed_files};
+use super::{Job, Jobs, LastFailures, changed_files};
 use crate::discovery::family_of;
 use crate::filter::{ChosenBy, steps_for_tests};
 use crate::log::Log;
@@ -285,7 +285,8 @@ impl Job {
         failures.iter_mut().for_each(|failure| failure.age = Some(if is_unchanged { Age::Old } else { Age::Unknown }));
         let ids: Vec<&TestId> = failures.iter().filter_map(|failure| failure.id.as_ref()).collect();
         let tests = declared_tests(analysis, &ids, &self.plan.tests)?;
-        *jobs.last_failures.lock() = (self.revision, tests.clone());
+        *jobs.last_failures.lock() =
+            LastFailures { tests: tests.clone(), covered_changes: self.plan.covers_changes, revision: self.revision };
         report.shows_old |= is_unchanged;
         if failures.is_empty() || is_unchanged || self.cancellation.is_cancelled() {
             return Ok(());

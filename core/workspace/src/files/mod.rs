@@ -127,6 +127,11 @@ impl Files {
         self.entries.read().values().filter(|entry| !entry.is_link).count()
     }
 
+    /// The outermost files and folders that are ignored or unreadable.
+    pub fn hidden(&self) -> Vec<WorkPath> {
+        self.hidden.lock().iter().cloned().collect()
+    }
+
     /// Folders whose files are unknown, because they could not be read.
     pub fn unreadable_folders(&self) -> Vec<WorkPath> {
         self.unreadable.lock().iter().cloned().collect()
