@@ -80,3 +80,17 @@ fn a_turn_that_was_undone_is_not_said_to_be_kept() {
     let replies = [(); 2].map(|()| project.ok("undo", json!({})));
     assert!(!replies.concat().contains("kept") && project.read("a.txt") == "one\n", "{replies:?}");
 }
+
+#[test]
+fn a_turn_of_which_nothing_is_left_is_named_as_it_is_passed_over() {
+    let project = Project::new("//- a.txt\none\n//- b.txt\ntwo");
+    let chat = Chat(&project, "s");
+    for (prompt, path, word) in [("First", "a.txt", "one"), ("Second", "b.txt", "two")] {
+        chat.prompt(prompt);
+        chat.replace(path, word, "new");
+    }
+    project.write("b.txt", "two\n");
+    let reply = project.ok("undo", json!({}));
+    assert_has(&reply, "\"First\": r");
+    assert!(reply.lines().any(|line| line.starts_with("passed over") && line.ends_with("\"Second\"")), "{reply}");
+}

@@ -79,20 +79,13 @@ fn what_is_kept_during_a_command_stays_kept_and_what_the_command_wrote_outlasts_
 }
 
 #[test]
-fn what_is_stashed_comes_back_with_the_pop() {
+#[cfg(unix)]
+fn a_file_that_left_a_link_in_its_place_is_never_deleted() {
     let project = shop();
-    let chat = Chat(&project, "chat");
-    chat.prompt("Rename one, and write a note");
-    chat.replace("shop.py", "large", "LARGE");
-    chat.shell("echo", || project.write("note.txt", "agent\n"));
-    assert_eq!(places(&project), ["note.txt:1", "shop.py:7"]);
-    project.git(&["stash", "--include-untracked"]);
-    assert_eq!(places(&project), [""; 0]);
-    project.write("shop.py", format!("import os\n{}", project.read("shop.py")));
-    project.commit("meanwhile");
-    assert_eq!(places(&project), [""; 0]);
-    project.git(&["stash", "pop"]);
-    assert_eq!(places(&project), ["note.txt:1", "shop.py:8"]);
-    project.ok("review", json!({ "undo": ["all"] }));
-    assert_eq!(project.git(&["status", "--short"]), "");
+    project.write("notes.txt", "mine\n");
+    Chat(&project, "chat").shell("mv and ln", || {
+        std::fs::rename(project.path("notes.txt"), project.path("kept.txt")).unwrap();
+        std::os::unix::fs::symlink("kept.txt", project.path("notes.txt")).unwrap();
+    });
+    assert_has(&project.err("review", json!({ "undo": ["all"] })), &["only copy of kept.txt"]);
 }

@@ -3,6 +3,7 @@
 mod authors;
 mod editors;
 mod focus;
+mod git;
 
 use serde_json::{Value, json};
 

@@ -9,7 +9,7 @@ use pillion_workspace::{Author, Cause, Result, Revision, Text, WorkPath};
 
 use super::blame::Blame;
 use super::{Hunk, Tracks, Writer};
-use crate::history::{Content, FileChange, LogEntry, Past};
+use crate::history::{Content, FileChange, LogEntry, Past, Status};
 
 /// How many commands can await their hooks at once.
 const MAX_UNCLAIMED: usize = 16;
@@ -95,7 +95,8 @@ impl State {
         }
         // A run of the person's changes to a file is taken in as one.
         let mut typed = BTreeSet::new();
-        for changes in changes.chunk_by(|one, next| one.entry.revision == next.entry.revision) {
+        let mut revisions = changes.chunk_by(|one, next| one.entry.revision == next.entry.revision).peekable();
+        while let Some(changes) = revisions.next() {
             let (entry, has_moved) = (&changes[0].entry, changes[0].entry.head != self.head);
             self.unclaimed.retain(|it| it.time + CLAIM_MILLIS > entry.time);
             if self.unclaimed.is_empty() {
@@ -108,6 +109,9 @@ impl State {
                 self.take_typing(past, &mut typed, Revision(entry.revision.0 - 1))?;
                 self.keep_committed(past, &entry.head)?;
             }
+            if !is_agents(entry) && !entry.cause.is_transaction() {
+                self.follow_renames(past, changes, &mut typed)?;
+            }
             for change in changes {
                 if !self.take_change(past, change)? {
                     typed.insert(change.path.clone());
@@ -116,11 +120,28 @@ impl State {
             if has_moved {
                 self.take_typing(past, &mut typed, entry.revision)?;
                 self.keep_committed(past, &entry.head)?;
-                self.head = entry.head.clone();
+                // HEAD is read after the files, so a checkout's last files can come in the revision after it has moved.
+                let goes_on = |next: &LogEntry| next.cause == entry.cause && next.head == entry.head;
+                if !revisions.peek().is_some_and(|next| goes_on(&next[0].entry)) {
+                    self.head = entry.head.clone();
+                }
             }
         }
         self.revision = self.revision.max(until);
         self.take_typing(past, &mut typed, until)
+    }
+
+    /// `changes` are those of one revision.
+    fn follow_renames(&mut self, past: &Past, changes: &[FileChange], typed: &mut BTreeSet<WorkPath>) -> Result<()> {
+        for gone in changes.iter().filter(|it| it.status() == Status::Deleted && it.row.before.is_known()) {
+            let is_it = |it: &&FileChange| it.status() == Status::Added && it.row.after == gone.row.before;
+            if let Some(arrived) = self.tracks.get(&gone.path).and_then(|_| changes.iter().find(is_it)) {
+                self.take_typing(past, typed, Revision(gone.entry.revision.0 - 1))?;
+                let track = self.tracks.remove(&gone.path);
+                self.tracks.extend(track.map(|track| (arrived.path.clone(), track)));
+            }
+        }
+        Ok(())
     }
 
     fn note_unclaimed(&mut self, entry: &LogEntry) {
@@ -214,10 +235,10 @@ impl State {
             let [old, new] = [before.as_ref(), Some(&after)].map(|files| Some(files?.get(path)?.id));
             if old != new {
                 let text = |blob: Option<ObjectId>| blob.map(|blob| git.text(blob)).transpose().map(Option::flatten);
-                let (earlier, committed) = (text(old.filter(|_| is_reset))?, text(new)?);
-                let earlier = BTreeSet::from_iter(earlier.iter().flat_map(|text| text.lines()));
+                let texts = [text(old)?.unwrap_or_default(), text(new)?.unwrap_or_default()];
+                let earlier = BTreeSet::from_iter(texts[0].lines());
                 let destroys = |hunk: &Hunk| is_reset && hunk.old.lines().any(|line| !earlier.contains(line));
-                Arc::make_mut(track).keep_those_in(committed.as_deref().unwrap_or_default(), destroys);
+                Arc::make_mut(track).keep_those_in([&texts[0], &texts[1]], destroys);
             }
         }
         Ok(())

@@ -22,7 +22,7 @@ pub struct Track {
     /// A write whose result is not seen yet, since a colliding buffer hides it or it was not copied in time.
     pub(super) hidden_write: Option<LogEntry>,
     serials: u64,
-    /// Hunks that the person's changes took away, each group with the text that last had it. `git stash pop` or an
+    /// Hunks that later changes took away, each group with the text that last had it. `git stash pop` or an
     /// editor's undo may bring them back.
     shelves: Vec<Track>,
 }
@@ -81,24 +81,22 @@ impl Track {
             return;
         }
         let taken = self.follow(text, writer);
-        if matches!(writer, Writer::Person) {
-            self.unshelve();
-            self.shelves.extend(Some(taken).filter(|taken| !taken.hunks.is_empty()));
-            self.shelves.drain(..self.shelves.len().saturating_sub(MAX_SHELVES));
-        }
+        self.unshelve();
+        self.shelves.extend(Some(taken).filter(|taken| !taken.hunks.is_empty() && !matches!(writer, Writer::Revert)));
+        self.shelves.drain(..self.shelves.len().saturating_sub(MAX_SHELVES));
     }
 
-    /// Makes pending again each shelved hunk that the text has whole.
+    /// Makes pending again each shelved hunk that the text has whole, unless a newer hunk is there.
     fn unshelve(&mut self) {
         for shelf in &mut self.shelves {
             let mut returned = shelf.clone();
             returned.follow(self.text.as_deref(), Writer::Person);
             for hunk in returned.hunks {
                 let Some(shelved) = shelf.hunks.iter().position(|it| it.serial == hunk.serial) else { continue };
+                shelf.hunks.remove(shelved);
                 let place = self.hunks.partition_point(|it| it.lines.start < hunk.lines.start);
                 let mut beside = self.hunks[place.saturating_sub(1)..].iter().take(2);
                 if !beside.any(|it| meets(&it.lines, &hunk.lines) || meets(&hunk.lines, &it.lines)) {
-                    shelf.hunks.remove(shelved);
                     self.existed = if self.hunks.is_empty() { shelf.existed } else { self.existed };
                     self.hunks.insert(place, hunk);
                 }
@@ -197,14 +195,16 @@ impl Track {
         }
     }
 
-    /// Drops the hunks that a commit's version of the file has, but for those that `stays` takes.
-    pub(super) fn keep_those_in(&mut self, committed: &str, stays: impl Fn(&Hunk) -> bool) {
-        let [committed, text] = [committed, self.text().unwrap_or_default()].map(|it| with_line_ending(it, "\n"));
-        let differences = hunks(&committed, &text);
-        self.hunks.retain(|hunk| {
+    /// Drops the hunks that came with a commit, but for those that `stays` takes. One that the `earlier` commit has
+    /// too only took uncommitted lines away, as `git stash` does.
+    pub(super) fn keep_those_in(&mut self, [earlier, committed]: [&str; 2], stays: impl Fn(&Hunk) -> bool) {
+        let text = with_line_ending(self.text().unwrap_or_default(), "\n");
+        let [earlier, committed] = [earlier, committed].map(|it| hunks(&with_line_ending(it, "\n"), &text));
+        let differs = |hunk: &Hunk, differences: &[diff::Hunk]| {
             let near = &differences[differences.partition_point(|it| it.new.end < hunk.lines.start)..];
-            near.iter().take(2).any(|it| meets(&hunk.lines, &it.new) || meets(&it.new, &hunk.lines)) || stays(hunk)
-        });
+            near.iter().take(2).any(|it| meets(&hunk.lines, &it.new) || meets(&it.new, &hunk.lines))
+        };
+        self.hunks.retain(|hunk| differs(hunk, &committed) || !differs(hunk, &earlier) || stays(hunk));
         self.existed = true;
     }
 }

@@ -102,6 +102,12 @@ pub fn not_known_new(past: &Past, paths: &[&WorkPath]) -> Result<Vec<Remark>> {
         for (path, changes) in paths.into_iter().filter_map(|path| files.get_key_value(path)) {
             let Ok(seen) = FileState::read_displaced(&past.workspace, path) else { continue };
             let reason = newcomers.spare(path, &seen, changes, &mut changes.iter().collect())?;
+            // A link has no hunk, so nothing would bring the text back to its first place.
+            let is_its_origin = |(other, theirs): (&WorkPath, &Vec<FileChange>)| {
+                let had_it = |it: &FileChange| it.row.before.is_known() && it.row.before == changes[0].row.after;
+                theirs.iter().any(had_it) && past.workspace.files.entry(other).is_some_and(|entry| entry.is_link)
+            };
+            let reason = reason.or_else(|| files.iter().any(is_its_origin).then_some("a link has taken its place"));
             remarks.extend(reason.map(|reason| Remark { path: path.clone(), reason: reason.to_owned() }));
         }
     }

@@ -57,6 +57,9 @@ pub struct Reverted {
     /// Later revisions that `undo` leaves, since several agents' commands ran then.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     of_unknown_author: Vec<Revision>,
+    /// Later turns of which `undo` found nothing left.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    passed_over: Vec<String>,
     /// Whose changes it takes.
     authors: Vec<Author>,
     /// Whether those are anyone but the caller.
@@ -279,6 +282,9 @@ impl Reverted {
         }
         if self.files.len() > LISTED_FILES {
             lines.push(format!("… {} more", self.files.len() - LISTED_FILES));
+        }
+        if !self.passed_over.is_empty() {
+            lines.push(format!("passed over, as nothing is left of it: {}", first_of(3, &self.passed_over)));
         }
         lines.extend(self.names_authors.then(|| format!("changes by: {}", some_of(&self.authors))));
         for (heading, remarks) in [("left", &self.left), ("kept", &self.kept)] {

@@ -19,7 +19,7 @@ pub fn undo(call: &Call, request: Undo) -> Result<Outcome> {
     let (past, own) = (call.past()?, call.caller.author());
     let (mut entries, checkpoints) = (standing(&past)?, past.checkpoints()?);
     entries.retain(|it| it.author.is_agent() && step_of(it).is_none() && (!own.is_agent() || it.author == own));
-    // A turn that has left nothing is passed over.
+    let mut passed_over = Vec::new();
     while let Some(latest) = entries.first().cloned() {
         let turn = Checkpoint::turn_of(&checkpoints, &latest);
         let is_in_turn = |entry: &mut Arc<LogEntry>| match turn {
@@ -37,8 +37,9 @@ pub fn undo(call: &Call, request: Undo) -> Result<Outcome> {
             let is_unknown = |entry: &LogEntry| entry.revision > since && matches!(entry.cause, Cause::Overlap { .. });
             let unknown = past.log(&WorkPath::default(), MAX_REVISIONS_SEARCHED, is_unknown)?;
             reverted.of_unknown_author = unknown.iter().map(|changes| changes[0].entry.revision).collect();
-            return Ok(Outcome::Reverted(reverted.into()));
+            return Ok(Outcome::Reverted(Reverted { passed_over, ..reverted }.into()));
         }
+        passed_over.push(reverted.target);
     }
     Err(Error::not_found(
         "there is no turn of an agent to undo. `log` lists who changed what, and `revert` undoes any of it.",
