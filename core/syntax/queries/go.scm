@@ -1,7 +1,12 @@
 ; Go. README.md says what each capture means.
 
 (comment) @comment
-((comment) @directive (#match? @directive "^//(go:|export |\\s*(Unordered output|Output):)"))
+((comment) @directive (#match? @directive "^//(go:|export )"))
+; An example ends in comments that hold its expected output.
+(function_declaration
+  name: (_) @_name
+  body: (block [(comment) @directive (statement_list (comment) @directive)])
+  (#match? @_name "^Example"))
 [(interpreted_string_literal) (raw_string_literal) (rune_literal)] @string
 
 ; Package and imports

@@ -213,3 +213,12 @@ fn go_takes_every_holder_of_a_type_once_an_interface_call_has_a_thousand_callers
     check(&project_with(900), &[("till.go", "return 3", "return 4", "TestSellsApple")]);
     check(&project_with(1200), &[("till.go", "return 3", "return 4", "TestHoldsApple, TestSellsApple")]);
 }
+
+#[test]
+fn every_line_of_an_examples_output_is_code() {
+    let project = committed(
+        "//- go.mod\nmodule m\n//- a_test.go\npackage m\nfunc ExampleOne() {\n\tprintln(1)\n\t// Output:\n\t// one\n\t// two\n}
+func TestTwo(t *testing.T) {\n\t// why\n}",
+    );
+    check(&project, &[("a_test.go", "// two", "// 2", "ExampleOne"), ("a_test.go", "// why", "// how", "")]);
+}

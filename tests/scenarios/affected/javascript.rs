@@ -219,3 +219,29 @@ fn values_among_exports_and_the_order_of_imports_count() {
     let swapped = ("m.js", "x.js');\nrequire('./y", "y.js');\nrequire('./x", "m.test.js");
     check(&project, &[("m.js", "limit: 5", "limit: 6", "m.test.js"), swapped]);
 }
+
+#[test]
+fn a_computed_import_may_load_any_file_that_starts_so() {
+    let project = committed(
+        r#"
+        //- locales/en.js
+        export default () => "hello"
+        //- other.js
+        export const size = 1
+        //- greet.js
+        export async function greet(name) { return (await import(`./locales/${name}.js`)).default() }
+        //- old.js
+        export function wave(name) { return require("./locales/" + name) }
+        //- greet.test.js
+        import { greet } from "./greet.js"
+        import { wave } from "./old.js"
+        test("greets", () => greet("en"))
+        test("waves", () => wave("en"))
+        "#,
+    );
+    let reply = || project.ok("get_affected_tests", json!({ "scope": "shallow" }));
+    project.write("other.js", "export const size = 2\n");
+    assert!(!reply().contains("greet.test.js"), "{}", reply());
+    project.write("locales/en.js", "export default () => 'bye'\n");
+    assert!(reply().contains("greet.test.js"), "{}", reply());
+}

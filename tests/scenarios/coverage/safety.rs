@@ -199,3 +199,49 @@ fn a_write_to_a_property_that_is_named_like_a_global_is_no_cache() {
     record(&project);
     assert_eq!(affected_by(&project, "shop.py", "return 1", "return 4"), ["test_small"]);
 }
+
+#[test]
+fn what_fills_a_field_or_a_closure_counts_for_every_test_that_asks() {
+    require!("node");
+    let project = Project::new(
+        r#"
+        //- package.json
+        { "scripts": { "test": "node --test" } }
+        //- db.js
+        class Db {
+          open() { return 1 }
+          read() { return 2 }
+          get() { return (this.link ??= this.open()) }
+          rows() {
+            if (!this.known) this.known = this.read()
+            return this.known
+          }
+        }
+        function single(make) {
+          let made
+          return () => (made ||= make())
+        }
+        function build() { return 3 }
+        const built = single(build)
+        function load() { return 4 }
+        const loaded = (() => {
+          let value
+          return () => (value ??= load())
+        })()
+        module.exports = { db: new Db(), built, loaded }
+        //- db.test.js
+        const test = require("node:test")
+        const { db, built, loaded } = require("./db")
+        test("first", () => { db.get(), db.rows(), built(), loaded() })
+        test("second", () => { db.get(), db.rows(), built(), loaded() })
+        "#,
+    );
+    record(&project);
+    for old in ["return 1", "return 2", "return 3", "return 4"] {
+        let tests = affected_by(&project, "db.js", old, "return 9");
+        assert!(
+            tests.iter().any(|test| test.starts_with("second") || test.starts_with("db.test.js")),
+            "{old}: {tests:?}"
+        );
+    }
+}

@@ -1,12 +1,14 @@
 //! The tests and set-up files that only a runner's settings, or its way of collecting, bring in.
 
+use globset::{Glob, GlobMatcher};
 use pillion_syntax::{Family, fits};
-use pillion_workspace::{WorkPath, pattern};
+use pillion_workspace::{Document, Result, WorkPath, pattern};
 
-use super::Side;
 use super::suite::Test;
+use super::{Side, Unanalyzed};
 use crate::graph::{Graph, Symbol, folder_of, is_runner_settings, join};
 use crate::index::FileId;
+use crate::search::Corpus;
 
 const PYTEST_FILES: [&str; 5] = ["pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"];
 
@@ -18,7 +20,7 @@ pub(super) struct Settings {
     /// Paths, with or without their extension.
     setup_files: Vec<String>,
     /// Each file that imports by a pattern, with that pattern from the root.
-    globs: Vec<(FileId, globset::GlobMatcher)>,
+    globs: Vec<(FileId, GlobMatcher)>,
 }
 
 impl Settings {
@@ -57,8 +59,7 @@ impl Settings {
                     format!("**/{}", glob.trim_start_matches(['/', '@', '~']))
                 }
             };
-            let globs =
-                calls.flat_map(|found| strings(&found[1])).filter_map(|glob| globset::Glob::new(&from_root(glob)).ok());
+            let globs = calls.flat_map(|found| strings(&found[1])).filter_map(|glob| Glob::new(&from_root(glob)).ok());
             settings.globs.extend(globs.map(|glob| (file, glob.compile_matcher())));
         }
         settings
@@ -67,7 +68,32 @@ impl Settings {
 
 impl Side<'_> {
     fn settings(&self) -> &Settings {
-        self.settings.get_or_init(|| Settings::read(&self.graph, |file| self.text(file)))
+        self.settings.get_or_init(|| {
+            let mut settings = Settings::read(&self.graph, |file| self.text(file));
+            match self.computed_imports() {
+                Ok(globs) => settings.globs.extend(globs),
+                Err(error) => {
+                    self.unread.borrow_mut().push(Unanalyzed { path: WorkPath::default(), reason: error.message })
+                }
+            }
+            settings
+        })
+    }
+
+    /// Each file that loads a module by a computed path, with a pattern for the start of that path.
+    fn computed_imports(&self) -> Result<Vec<(FileId, GlobMatcher)>> {
+        let call = pattern!(r#"\b(?:import|require)\(\s*(?:/\*.*?\*/\s*)*(?:`(\.[^`$]*)\$\{|["'](\.[^"']*)["']\s*\+)"#);
+        let snapshot = self.graph.snapshot();
+        let files = snapshot.files().filter(|file| file.language.is_some_and(|it| it.family == Family::JavaScript));
+        let globs = |Document { path, text, .. }| {
+            let file = snapshot.id_of(path.as_str())?;
+            let starts = call.captures_iter(&text).map(|found| globset::escape(found.extract::<1>().1[0]));
+            let globs =
+                starts.filter_map(|start| Glob::new(&join(folder_of(path.as_str()), &format!("{start}*"))).ok());
+            Some(Vec::from_iter(globs.map(|glob| (file, glob.compile_matcher()))))
+        };
+        let corpus = Corpus::of_files(self.analysis, files.map(|file| file.path.clone()));
+        Ok(corpus.search(self.analysis, call, globs)?.matches.concat())
     }
 
     pub(super) fn is_configured_setup(&self, file: FileId) -> bool {

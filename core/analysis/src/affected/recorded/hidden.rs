@@ -7,6 +7,7 @@ use pillion_workspace::pattern;
 
 use crate::affected::Side;
 use crate::graph::{Link, Symbol};
+use crate::search::words_in;
 
 /// In one process a cache is filled by the first test that asks. Gives, for each cache among `executed`, the functions that
 /// ask it and those that fill it.
@@ -26,9 +27,12 @@ pub fn caches(side: &Side, executed: &BTreeSet<Symbol>) -> Vec<(Vec<Symbol>, BTr
     let cache = |symbol: &Symbol| {
         let askers = match is_wrapped(*symbol) {
             true => graph.uses(*symbol).into_iter().filter_map(|used| used.within).chain([*symbol]).collect(),
-            false => Some(vec![*symbol]).filter(|_| writes_shared_state(side, *symbol))?,
+            false => Some(vec![*symbol]).filter(|_| remembers(side, *symbol) || writes_shared_state(side, *symbol))?,
         };
-        let (mut fillers, mut pending) = (BTreeSet::from([*symbol]), vec![*symbol]);
+        // In `get = once(build)`, the value names what fills it.
+        let values = graph.uses(*symbol).into_iter().filter_map(|used| used.within);
+        let values = values.filter(|it| matches!(graph.declaration(*it).kind, Kind::Variable | Kind::Constant));
+        let (mut fillers, mut pending) = (BTreeSet::from([*symbol]), Vec::from_iter(values.chain([*symbol])));
         while let Some(caller) = pending.pop() {
             pending.extend(called_by(side, caller).filter(|it| executed.contains(it) && fillers.insert(*it)));
         }
@@ -64,6 +68,30 @@ fn functions_behind(side: &Side, symbol: Symbol) -> Vec<Symbol> {
         kind if kind.is_callable() => [vec![symbol], graph.implementations(symbol)].concat(),
         _ => Vec::new(),
     }
+}
+
+/// Whether it sets a field, or a variable of a closure, only while that is unset. The object may be one that tests share.
+fn remembers(side: &Side, symbol: Symbol) -> bool {
+    let (declaration, text) = (side.graph.declaration(symbol), side.text(symbol.file));
+    if declaration.is_test || declaration.kind.is_type() || side.graph.is_constructor(symbol) {
+        return false;
+    }
+    let code = text.get(declaration.span.range()).unwrap_or_default();
+    let assignments = pattern!(r"([\w$#.]+)(?:\[[^\n=]*\])? *(\?\?|\|\|)?=[^=>]|([\w$#.]+)\.set\(");
+    assignments.captures_iter(code).any(|found| {
+        let Some(target) = found.get(1).or(found.get(3)) else { return false };
+        let (before, name) = (&code[..target.start()], target.as_str());
+        let is_in_closure = || {
+            let declared = words_in(before, name).next().map_or("", |first| &before[first.start..]);
+            !name.contains('.') && pattern!(r"=>|\b(?:function|nonlocal)\b").is_match(declared)
+        };
+        let is_tested = || {
+            let mut conditions = before.lines().filter(|line| pattern!(r"\bif\b").is_match(line));
+            conditions.any(|line| words_in(line, name).next().is_some())
+        };
+        (name.starts_with("this.") || name.starts_with("self.") || is_in_closure())
+            && (found.get(2).is_some() || is_tested())
+    })
 }
 
 /// Whether it assigns to a variable of a module or a class, or puts something into one.
