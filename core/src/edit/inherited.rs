@@ -2,7 +2,7 @@
 
 use pillion_analysis::graph::Symbol;
 use pillion_analysis::references::{Site, Sources, Survey};
-use pillion_syntax::{Declaration, Family, Kind};
+use pillion_syntax::{Conventions, Declaration, Family, Kind};
 use pillion_workspace::servers::{Definition, FilePosition, Location, Thoroughness};
 use pillion_workspace::{Text, pattern};
 
@@ -59,4 +59,11 @@ pub fn is_found_by_name(family: Option<Family>, method: &Declaration, name: &str
             Some(Family::Jvm) => matches!(name, "toString" | "hashCode") && takes_nothing,
             _ => false,
         }
+}
+
+/// A caution for a Go method that goes or gets another name. An assertion to an interface then fails, and still compiles.
+pub fn asserted_by_name(family: Option<Family>, method: &Declaration) -> Option<String> {
+    let is_known = Conventions::of(family).implicit_methods.has(&method.name);
+    (family == Some(Family::Go) && method.kind == Kind::Method && is_known)
+        .then(|| format!("a library may look for {} by its name", method.name))
 }

@@ -11,7 +11,7 @@ use pillion_workspace::{Error, Result, Text, WorkPath};
 
 use super::code::Code;
 use super::draft::{Deleted, Draft};
-use super::inherited::is_found_by_name;
+use super::inherited::{asserted_by_name, is_found_by_name};
 
 const USES_SHOWN: usize = 20;
 
@@ -28,12 +28,15 @@ pub fn note_deleted(draft: &mut Draft, symbol: &Symbol, is_safe: bool) -> Result
     *draft.removed.entry(symbol.path().clone()).or_default() += &format!("{code} ");
     let (without, declaration) = (draft.text(symbol.path())?, symbol.declaration());
     let (name, source) = (&declaration.name, Code::of(symbol.path().as_str(), &symbol.document.text).ok());
-    if is_found_by_name(source.as_ref().map(|it| it.family), declaration, name) {
+    let family = source.as_ref().map(|it| it.family);
+    if is_found_by_name(family, declaration, name) {
         let use_by_name = format!("the language calls {name} by its name");
         if is_safe {
             return Err(Error::refused(format!("not deleted, as `safe` is set: {use_by_name}.")));
         }
         draft.cautions.push(use_by_name);
+    } else {
+        draft.cautions.extend(asserted_by_name(family, declaration));
     }
     let runs = source.is_some_and(|it| it.family != Family::Rust && it.has_effects(declaration.span));
     let is_value = matches!(declaration.kind, Kind::Variable | Kind::Constant);

@@ -84,3 +84,58 @@ fn python_binds_some_names_at_run_time() {
     let change = json!({ "symbol": "f", "parameters": ["a", "b=0", "kw"] });
     assert_has(&project.call("change_signature", change).text, &["a.py:8"]);
 }
+
+#[test]
+fn go_asserts_interfaces_and_reads_tags_at_run_time() {
+    require!("gopls");
+    let project = patient(
+        r#"
+        //- go.mod
+        module m
+
+        go 1.22
+        //- a.go
+        package m
+
+        type Closer interface{ Shut() }
+        type Conn struct {
+            Age  int    `json:",omitempty"`
+            City string `db:"city"`
+            Zip  string `json:"zip"`
+        }
+
+        func (Conn) Shut()         {}
+        func (Conn) Is(error) bool { return true }
+        func (Conn) Timeout() bool { return true }
+        "#,
+    );
+    let rename = |symbol: &str| json!({ "symbol": symbol, "newName": "Other", "dryRun": true });
+    assert_cautions(&project, "rename", rename("Conn.Shut"), "no longer implements Closer.Shut");
+    assert_cautions(&project, "rename", rename("Conn.Is"), "may look for Is");
+    assert_cautions(&project, "rename", rename("Conn.Age"), "encoded data");
+    assert_cautions(&project, "rename", rename("Conn.City"), "encoded data");
+    assert!(!project.ok("rename", rename("Conn.Zip")).contains("encoded data"));
+    assert_cautions(
+        &project,
+        "delete_symbol",
+        json!({ "symbol": "Conn.Timeout", "safe": true }),
+        "may look for Timeout",
+    );
+}
+
+#[test]
+fn javascript_constructs_and_loads_where_no_server_looks() {
+    require!("typescript-language-server");
+    let cart = "class Cart {\n  constructor(price, discount) {}\n}\nmodule.exports = { Cart }";
+    let project =
+        patient(&format!("//- cart.js\n{cart}\n//- main.js\nconst {{ Cart }} = require('./cart')\nnew Cart(10, 1)"));
+    project.ok("change_signature", json!({ "symbol": "Cart", "parameters": ["discount", "price"] }));
+    assert_has(&project.read("main.js"), &["new Cart(1, 10)"]);
+
+    for user in ["export * as Calc from './math.js'", "import('./math.js').then(({ add }) => add())"] {
+        let project =
+            patient(&format!("//- math.js\nexport function add() {{}}\nexport const k = 1\n//- user.js\n{user}"));
+        project.ok("move_symbol", json!({ "symbols": ["add"], "newPath": "other.js" }));
+        assert_has(&project.read("math.js"), &["export { add } from"]);
+    }
+}

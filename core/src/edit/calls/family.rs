@@ -195,6 +195,8 @@ fn constructions(survey: &Survey<'_>, sources: &Sources<'_>, constructor: graph:
         sites.extend(
             uses(survey.analysis, &declared.spot()).iter().flat_map(|answer| &answer.value).filter_map(Site::of),
         );
+        // Without a project file, a server knows only the files that are open.
+        sites.extend(survey.uses(class).into_iter().filter(|site| !site.by_name));
         let span = graph.declaration(class).span.range();
         let own = words_in(&declared.text[span.clone()], "cls").map(|it| span.start + it.start..span.start + it.end);
         sites.extend(own.map(|range| Site { range, ..declared.clone() }));
@@ -206,6 +208,7 @@ fn constructions(survey: &Survey<'_>, sources: &Sources<'_>, constructor: graph:
             .iter()
             .any(|it| it.kind == UseKind::Decorator)
     };
+    Site::put_in_order(&mut sites);
     let kept = sites.chunk_by(|one, next| one.path == next.path).flat_map(|sites| {
         let tokens = LazyCell::new(|| Tokens::of(sites[0].path.as_str(), &sites[0].text));
         sites.iter().filter(move |site| sources.is_call(site) || is_decorator(site) || is_handed_on(&tokens, site))

@@ -23,6 +23,7 @@ use pillion_workspace::{Document, Error, Result};
 use plan::Plan;
 
 use super::draft::Draft;
+use super::inherited::asserted_by_name;
 use super::refactor::{ask_about, perform};
 
 const BY_HAND: &str = "A rename is exact or not made: `references` lists the uses, for `apply`.";
@@ -60,6 +61,7 @@ pub fn rename(draft: &mut Draft, symbol: &Symbol, new: &str) -> Result<()> {
             .run(candidates)?;
         draft.notes.extend(rename_missed(&mut plan, &sources, &mut missed)?);
         capture::check_uses(&plan, &survey, &symbols, survey.beside(own))?;
+        draft.cautions.extend(left_interface(&plan, &survey, own));
     }
     if symbol.declaration().kind == pillion_syntax::Kind::Field {
         missed.possible.extend(copied_with(&survey, old));
@@ -81,6 +83,15 @@ pub fn rename(draft: &mut Draft, symbol: &Symbol, new: &str) -> Result<()> {
     draft.note_unseen(&missed.describe(&sources));
     draft.renamed.push((old.to_owned(), new.to_owned()));
     perform(draft, &server, plan.into_operations()?)
+}
+
+/// Go's compiler misses an interface that a value is only asserted to.
+fn left_interface(plan: &Plan<'_>, survey: &Survey<'_>, own: graph::Symbol) -> Option<String> {
+    let (graph, family) = (&survey.graph, survey.graph.family(own.file));
+    let is_left = |member: &graph::Symbol| survey.declared(*member).is_some_and(|site| !plan.covers(&site));
+    let left = graph.overridden(own).into_iter().find(is_left).filter(|_| family == Some(Family::Go));
+    let left = left.map(|member| format!("it no longer implements {}", graph.declaration(member).qualified));
+    left.or_else(|| asserted_by_name(family, graph.declaration(own)))
 }
 
 /// Where a comment still has the old name, if that is no ordinary word and nothing else bears it.
@@ -232,11 +243,16 @@ fn copied_with(survey: &Survey<'_>, field: &str) -> Vec<Site> {
     sites
 }
 
-/// Go's encoders go by the name of an exported field that has no tag.
+/// Go's encoders go by the name of an exported field, unless its tag gives them another.
 fn is_encoded_by_name(field: &Symbol) -> bool {
     let (declaration, text) = (field.declaration(), &field.document.text);
+    let is_tagged_for = |format: &str| {
+        let value = text[declaration.span.range()].split_once(&format!("{format}:\""));
+        value.is_some_and(|(_, value)| !value.starts_with([',', '"']))
+    };
+    let mut formats =
+        pillion_workspace::pattern!(r#""encoding/(json|xml|gob)|\b(json|xml|yaml|toml):""#).captures_iter(text);
     field.path().as_str().ends_with(".go")
         && declaration.exported
-        && !text[declaration.span.range()].ends_with(['`', '"'])
-        && pillion_workspace::pattern!(r#""encoding/(?:json|xml|gob)"#).is_match(text)
+        && formats.any(|it| !is_tagged_for(it.extract::<1>().1[0]))
 }

@@ -10,7 +10,7 @@ use crate::edit::imports::Item;
 use crate::edit::relocation::plan::{File, ImportEdit, Move};
 use crate::edit::relocation::{rust, specifier};
 
-/// Whether the source is where a package's users find these names, so that it has to go on exporting them.
+/// Whether these names are looked for in the source by code that cannot be rewritten, so that it has to go on exporting them.
 pub fn are_public(moving: &Move<'_>) -> bool {
     let (source, graph) = (moving.source, moving.graph);
     let is_named_by_manifest = |file: &File<'_>| {
@@ -25,9 +25,22 @@ pub fn are_public(moving: &Move<'_>) -> bool {
         _ => {
             graph.package_entries().contains(&source.id)
                 || source.path().file_name().starts_with("index.")
-                || moving.files.iter().any(is_named_by_manifest)
+                || moving.files.iter().any(|file| is_named_by_manifest(file) || hands_source_on(moving, file))
         }
     }
+}
+
+/// Whether a file passes the source on as an object or a promise of one, as `export * as name` and `import(…).then` do.
+fn hands_source_on(moving: &Move<'_>, file: &File<'_>) -> bool {
+    let is_promised = |import: &Import| {
+        let around = file.code.tokens.around(import.span);
+        let call = around.windows(2).find(|pair| pair[0].kind == "call_expression");
+        call.is_some_and(|pair| {
+            file.code.slice(pair[0].span).starts_with("import(") && pair[1].kind != "await_expression"
+        })
+    };
+    let mut whole = file.code.facts.imports.iter().filter(|it| it.name.is_none() && !it.wildcard);
+    whole.any(|it| (it.reexport || is_promised(it)) && specifier::leads_to(moving, file, it, moving.source.id))
 }
 
 /// Has the target export what the source did, and what that still needs. Takes out of `wanted` what a re-export gives.
