@@ -14,6 +14,14 @@ pub struct PackageJson(pub serde_json::Value);
 /// A go.mod or go.work.
 pub struct GoMod<'a>(pub &'a str);
 
+fn strings(list: Option<&toml::Value>) -> impl Iterator<Item = &str> {
+    list.and_then(toml::Value::as_array).into_iter().flatten().filter_map(toml::Value::as_str)
+}
+
+fn package_of<'a>(name: &'a str, entry: &'a toml::Value) -> &'a str {
+    entry.get("package").and_then(toml::Value::as_str).unwrap_or(name)
+}
+
 impl CargoManifest {
     pub fn parse(text: &str) -> CargoManifest {
         CargoManifest(text.parse().unwrap_or_default())
@@ -38,20 +46,35 @@ impl CargoManifest {
 
     /// Each as the code names it, with its package's name.
     pub fn dependencies(&self) -> impl Iterator<Item = (String, String)> {
+        self.entries().map(|(name, entry)| (name.replace('-', "_"), package_of(name, entry).to_owned()))
+    }
+
+    /// Each feature that it always turns on in a dependency, after that dependency's package.
+    pub fn features_required(&self) -> impl Iterator<Item = (&str, &str)> {
+        let required =
+            self.entries().filter(|(_, entry)| entry.get("optional").and_then(toml::Value::as_bool) != Some(true));
+        required.flat_map(|(name, entry)| strings(entry.get("features")).map(move |it| (package_of(name, entry), it)))
+    }
+
+    fn entries(&self) -> impl Iterator<Item = (&String, &toml::Value)> {
         let targets = self.0.get("target").and_then(toml::Value::as_table).into_iter().flat_map(toml::Table::values);
         let tables =
             std::iter::once(&self.0).chain(targets.chain(self.0.get("workspace")).filter_map(toml::Value::as_table));
         let sections = tables.flatten().filter(|(key, _)| key.ends_with("dependencies"));
-        sections.filter_map(|(_, section)| section.as_table()).flatten().map(|(name, entry)| {
-            (name.replace('-', "_"), entry.get("package").and_then(toml::Value::as_str).unwrap_or(name).to_owned())
-        })
+        sections.filter_map(|(_, section)| section.as_table()).flatten()
+    }
+
+    /// Whether this workspace lists the folder, which is given from its root.
+    pub fn has_member(&self, folder: &str) -> bool {
+        let lists = |key: &str| {
+            let mut globs = strings(self.0.get("workspace").and_then(|workspace| workspace.get(key)));
+            globs.any(|glob| globset::Glob::new(glob).is_ok_and(|glob| glob.compile_matcher().is_match(folder)))
+        };
+        folder.is_empty() || lists("members") && !lists("exclude")
     }
 
     /// Whether plain `cargo test` runs the tests of a target, such as the `test` named `live`.
     pub fn tests_by_default(&self, kind: &str, name: &str) -> bool {
-        fn strings(list: Option<&toml::Value>) -> impl Iterator<Item = &str> {
-            list.and_then(toml::Value::as_array).into_iter().flatten().filter_map(toml::Value::as_str)
-        }
         let mut targets = self.0.get(kind).and_then(toml::Value::as_array).into_iter().flatten();
         let target = targets.find(|target| target.get("name").and_then(toml::Value::as_str) == Some(name));
         let (mut enabled, mut next) = (vec!["default"], 0);

@@ -297,3 +297,57 @@ fn the_doctests_of_a_changed_crate_and_its_dependents_run() {
     );
     assert_has(&run(&project, "run_tests", json!({})).text, &["failed: 1 test failed", "1 new", "shop/src/lib.rs"]);
 }
+
+#[test]
+fn a_package_is_tested_with_the_features_that_its_workspace_turns_on() {
+    require!("cargo");
+    let project = changed(
+        r#"
+        //- Cargo.toml
+        [workspace]
+        members = ["crates/*"]
+        //- crates/a/Cargo.toml
+        [package]
+        name = "a"
+        [features]
+        fast = []
+        //- crates/a/src/lib.rs
+        #[cfg(feature = "fast")]
+        pub fn price() -> u8 { return 1 }
+        #[cfg(not(feature = "fast"))]
+        pub fn price() -> u8 { 1 }
+        #[test]
+        fn costs() { assert_eq!(price(), 1) }
+        //- crates/b/Cargo.toml
+        [package]
+        name = "b"
+        [dependencies]
+        a = { path = "../a", features = ["fast"] }
+        //- crates/b/src/lib.rs
+        "#,
+        "crates/a/src/lib.rs",
+    );
+    assert_has(&first_line(&project, json!({})), &["failed: 1 test failed", "1 new"]);
+}
+
+#[test]
+fn an_old_failure_of_one_subtest_hides_no_new_one() {
+    require!("pytest");
+    let project = changed(
+        "
+        //- pytest.ini
+        //- shop.py
+        def price():
+            return 1
+        //- test_shop.py
+        import unittest, shop
+        class T(unittest.TestCase):
+            def test_all(self):
+                for name, value in [('old', 0), ('new', shop.price())]:
+                    with self.subTest(name=name):
+                        self.assertEqual(value, 1)
+        ",
+        "shop.py",
+    );
+    assert_has(&run(&project, "run_tests", json!({})).err(), &["1 new, 1 failed before too", "test_all[name="]);
+}

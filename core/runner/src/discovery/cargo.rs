@@ -1,5 +1,7 @@
 //! Cargo packages and workspaces.
 
+use std::collections::BTreeSet;
+
 use pillion_analysis::affected::{SelectedTest, TestUnit};
 use pillion_analysis::symbol::outline_of;
 use pillion_protocol::tools::validate::CheckKind;
@@ -55,8 +57,9 @@ impl Toolchain for Cargo {
             Some(TestUnit::Cargo { target, .. }) => target.clone(),
             _ => Vec::new(),
         };
+        let features = features_from_workspace(site);
         let step = |(target, tests): (Vec<String>, Vec<&SelectedTest>)| {
-            let step = site.step("cargo test").with(target);
+            let step = site.step("cargo test").with(target).with(features.iter().map(|it| format!("--features={it}")));
             let filter =
                 |test: &&SelectedTest| [&test.scopes[..], &[test.name.clone().unwrap_or_default()]].concat().join("::");
             let filters = distinct(tests.iter().map(filter));
@@ -68,6 +71,23 @@ impl Toolchain for Cargo {
         };
         Some(group_by(tests, target).into_iter().map(step).collect())
     }
+}
+
+/// The features of a package that the members of its workspace turn on. A run of the whole workspace has them.
+fn features_from_workspace(site: &Site) -> BTreeSet<String> {
+    let manifest_in = |folder: &WorkPath| CargoManifest::of(&site.analysis.workspace.root.join(folder));
+    let mut above = site.folder.and_above().map(|folder| (manifest_in(&folder), folder));
+    let Some((workspace, root)) = above.find(|(manifest, _)| manifest.is_workspace()) else { return BTreeSet::new() };
+    let is_member = |folder: &WorkPath| folder.strip_folder(&root).is_some_and(|it| workspace.has_member(it));
+    let manifests = site.analysis.workspace.files.paths_where(|path| path.file_name() == site.manifest);
+    let (own, mut features) = (manifest_in(&site.folder), BTreeSet::new());
+    for member in manifests.iter().filter_map(WorkPath::parent).filter(|it| is_member(it) && is_member(&site.folder)) {
+        let manifest = manifest_in(&member);
+        let required =
+            manifest.features_required().filter(|(package, _)| Some(*package) == own.field("package", "name"));
+        features.extend(required.map(|(_, feature)| feature.to_owned()));
+    }
+    features
 }
 
 /// Whether each is one test of just that name. A macro such as `rstest` makes several whose names only start with it.

@@ -60,6 +60,14 @@ class Reporter:
             self.write(report.nodeid, report.outcome, report.longreprtext)
 
     def pytest_runtest_logreport(self, report: Any) -> None:
+        subtest = getattr(report, "context", None)
+        if subtest and report.failed:
+            # Each is a case of its own, so that an old failure hides no new one.
+            words = [subtest.msg] if subtest.msg else []
+            case = ", ".join(map(str, words + [f"{name}={value!r}" for name, value in subtest.kwargs.items()]))
+            self.write(f"{report.nodeid}[{case}]", "failed", report.longreprtext)
+        if subtest:
+            return
         result = self.pending.setdefault(report.nodeid, {"outcome": "notRun"})
         if result["outcome"] != "failed" and report.outcome != "rerun" and (report.when == "call" or not report.passed):
             result.update(outcome=report.outcome, text=report.longreprtext if report.failed else "")
