@@ -245,3 +245,42 @@ fn what_fills_a_field_or_a_closure_counts_for_every_test_that_asks() {
         );
     }
 }
+
+#[test]
+fn pythons_caches_in_objects_and_defaults_count_for_every_test_that_asks() {
+    require!("pytest");
+    let project = Project::new(
+        "
+        //- pytest.ini
+        //- store.py
+        def first(): return 1
+        def second(): return 2
+        def third(): return 3
+        class Store:
+            def __init__(self):
+                self.known, self.is_loaded = {}, False
+            def get(self):
+                try:
+                    return self.known[0]
+                except KeyError:
+                    self.known[0] = first()
+            def load(self):
+                self.is_loaded = second()
+            def read(self):
+                if not self.is_loaded:
+                    self.load()
+        STORE = Store()
+        def memo(known={}):
+            if not known:
+                known[0] = third()
+        //- test_store.py
+        from store import STORE, memo
+        def test_first(): STORE.get(), STORE.read(), memo()
+        def test_second(): STORE.get(), STORE.read(), memo()
+        ",
+    );
+    record(&project);
+    for old in ["return 1", "return 2", "return 3"] {
+        assert_eq!(affected_by(&project, "store.py", old, "return 9"), ["test_first", "test_second"], "{old}");
+    }
+}

@@ -70,27 +70,52 @@ fn functions_behind(side: &Side, symbol: Symbol) -> Vec<Symbol> {
     }
 }
 
-/// Whether it sets a field, or a variable of a closure, only while that is unset. The object may be one that tests share.
+/// Whether it reads a field, a closure's variable or a default argument before that is set. The object may be one that
+/// tests share.
 fn remembers(side: &Side, symbol: Symbol) -> bool {
-    let (declaration, text) = (side.graph.declaration(symbol), side.text(symbol.file));
+    let declaration = side.graph.declaration(symbol);
     if declaration.is_test || declaration.kind.is_type() || side.graph.is_constructor(symbol) {
         return false;
     }
-    let code = text.get(declaration.span.range()).unwrap_or_default();
-    let assignments = pattern!(r"([\w$#.]+)(?:\[[^\n=]*\])? *(\?\?|\|\|)?=[^=>]|([\w$#.]+)\.set\(");
-    assignments.captures_iter(code).any(|found| {
-        let Some(target) = found.get(1).or(found.get(3)) else { return false };
-        let (before, name) = (&code[..target.start()], target.as_str());
-        let is_in_closure = || {
-            let declared = words_in(before, name).next().map_or("", |first| &before[first.start..]);
-            !name.contains('.') && pattern!(r"=>|\b(?:function|nonlocal)\b").is_match(declared)
-        };
-        let is_tested = || {
-            let mut conditions = before.lines().filter(|line| pattern!(r"\bif\b").is_match(line));
-            conditions.any(|line| words_in(line, name).next().is_some())
-        };
-        (name.starts_with("this.") || name.starts_with("self.") || is_in_closure())
-            && (found.get(2).is_some() || is_tested())
+    let code_of =
+        |it: Symbol| side.text(it.file).get(side.graph.declaration(it).span.range()).unwrap_or_default().to_owned();
+    let is_field = |name: &str| name.starts_with("this.") || name.starts_with("self.");
+    let is_tested = |code: &str, name: &str| {
+        code.lines().any(|line| pattern!(r"\bif\b").is_match(line) && words_in(line, name).next().is_some())
+    };
+    let code = code_of(symbol);
+    let sets_itself = assignments(&code).any(|Assignment { target, before, is_conditional }| {
+        let since_declared = words_in(before, target).next().map_or("", |first| &before[first.start..]);
+        let outlasts_call = pattern!(r"=>|\b(?:function|nonlocal)\b").is_match(since_declared)
+            || since_declared.strip_prefix(target).is_some_and(|rest| rest.starts_with("={}"));
+        match is_field(target) {
+            true => is_conditional || !since_declared.is_empty(),
+            false => !target.contains('.') && outlasts_call && (is_conditional || is_tested(before, target)),
+        }
+    });
+    let sets_for_it = |helper: Symbol| {
+        !side.graph.is_constructor(helper)
+            && side.graph.owners(helper) == side.graph.owners(symbol)
+            && assignments(&code_of(helper)).any(|it| is_field(it.target) && is_tested(&code, it.target))
+    };
+    sets_itself || side.graph.is_member(symbol) && called_by(side, symbol).any(sets_for_it)
+}
+
+struct Assignment<'a> {
+    /// Without its key.
+    target: &'a str,
+    before: &'a str,
+    /// As with `??=`.
+    is_conditional: bool,
+}
+
+fn assignments(code: &str) -> impl Iterator<Item = Assignment<'_>> {
+    let written = pattern!(
+        r"([\w$#.]+)(?:(?:\[[^\n=]*\])? *(\?\?|\|\|)?=[^=>]|\.(?:set|(setdefault)|put|putIfAbsent|computeIfAbsent)\()"
+    );
+    written.captures_iter(code).filter_map(|found| {
+        let (target, is_conditional) = (found.get(1)?, found.get(2).or(found.get(3)).is_some());
+        Some(Assignment { target: target.as_str(), before: &code[..target.start()], is_conditional })
     })
 }
 
@@ -106,12 +131,8 @@ fn writes_shared_state(side: &Side, function: Symbol) -> bool {
         Kind::Variable | Kind::Constant => graph.is_top_level(variable),
         kind => kind == Kind::Field && graph.declaration(variable).signature.contains("static "),
     };
-    let written = pattern!(
-        r"([\w$#.]+)(?:(?:\[[^\n=]*\])? *(?:\?\?|\|\|)?=[^=>]|\.(?:set|setdefault|put|putIfAbsent|computeIfAbsent)\()"
-    );
-    let targets = written.captures_iter(code).filter_map(|found| found.get(1));
-    let mut names =
-        targets.flat_map(|it| pattern!(r"[\w$#]+").find_iter(it.as_str()).map(move |name| it.start() + name.start()));
+    let mut names = assignments(code)
+        .flat_map(|it| pattern!(r"[\w$#]+").find_iter(it.target).map(move |name| it.before.len() + name.start()));
     let names_shared = |offset: usize| {
         let meanings = graph.definitions_at(side.path(function.file), declaration.span.start + offset as u32);
         meanings.into_iter().any(|(variable, link)| link == Link::Resolved && is_shared(variable))
