@@ -77,6 +77,12 @@ pub fn words_in<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = Range<
     })
 }
 
+/// Whether a Rust format string would capture the word there, as `{LIMIT}` and `{:WIDTH$}` do.
+pub fn is_format_capture(text: &str, word: &Range<usize>) -> bool {
+    let (before, after) = (&text[..word.start], &text[word.end..]);
+    after.starts_with('$') || before.ends_with('{') && after.starts_with(['}', ':'])
+}
+
 impl Corpus {
     /// Every file that is neither ignored nor generated, including those that exist only in a buffer.
     pub fn workspace(analysis: &Analysis) -> Result<Corpus> {

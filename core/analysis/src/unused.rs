@@ -146,7 +146,9 @@ fn unread(survey: &Survey<'_>, sources: &Sources<'_>, symbol: Symbol) -> Vec<Sit
         let is_unread = |site: &Site| {
             let (before, facts) = (&site.text[..site.range.start], sources.facts(&site.path, &site.text));
             let is_member = before.ends_with(['.', ':']) && !facts.uses_in(site.range.clone().into()).is_empty();
-            is_loose && is_member || before.ends_with(['{', '"', '\'', '[']) && !sources.is_declaration(site)
+            let is_in_text =
+                before.ends_with(['"', '\'', '[', '{']) || search::is_format_capture(&site.text, &site.range);
+            is_loose && is_member || is_in_text && !sources.is_declaration(site)
         };
         let named = search::words_in(&document.text, &declaration.name)
             .map(|range| Site::new(document.path.clone(), document.text.clone(), range));
@@ -193,6 +195,7 @@ fn is_called_unnamed(graph: &Graph, symbol: Symbol, language: &Language) -> bool
         || is_method_of_a_value
         || language.embeds_code() && declaration.exported
         || graph.is_constructor(symbol)
+        || graph.is_registered_by_base(symbol)
         || declaration.name.starts_with('<')
         || declaration.decorators.iter().any(is_registered)
         || rules.entry_points.has(&declaration.name)

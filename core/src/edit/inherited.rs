@@ -1,8 +1,9 @@
 //! Members that a library or the language calls, where the graph does not see.
 
-use pillion_analysis::graph::Symbol;
+use pillion_analysis::graph;
 use pillion_analysis::references::{Site, Sources, Survey};
-use pillion_syntax::{Conventions, Declaration, Family, Kind};
+use pillion_analysis::symbol::Symbol;
+use pillion_syntax::{Conventions, Declaration, Family, Kind, Language, Rules};
 use pillion_workspace::servers::{Definition, FilePosition, Location, Thoroughness};
 use pillion_workspace::{Text, pattern};
 
@@ -11,7 +12,7 @@ use pillion_workspace::{Text, pattern};
 pub fn library_member<'a>(
     survey: &Survey<'_>,
     sources: &Sources<'_>,
-    own: Symbol,
+    own: graph::Symbol,
     names: &[&'a str],
 ) -> Option<&'a str> {
     let graph = &survey.graph;
@@ -61,9 +62,20 @@ pub fn is_found_by_name(family: Option<Family>, method: &Declaration, name: &str
         }
 }
 
-/// A caution for a Go method that goes or gets another name. An assertion to an interface then fails, and still compiles.
-pub fn asserted_by_name(family: Option<Family>, method: &Declaration) -> Option<String> {
-    let is_known = Conventions::of(family).implicit_methods.has(&method.name);
-    (family == Some(Family::Go) && method.kind == Kind::Method && is_known)
-        .then(|| format!("a library may look for {} by its name", method.name))
+/// A caution for a member that goes or gets another name, and that code may find without spelling that name.
+pub fn sought_at_run_time(symbol: &Symbol) -> Option<String> {
+    let (declaration, text) = (symbol.declaration(), &symbol.document.text);
+    let (name, family) = (&declaration.name, Language::of(symbol.path().as_str(), text)?.family);
+    let mut prefixes = pattern!(r#"["'`](\w{2,}_?)(?:\$?\{|%s|["'] *\+)"#).captures_iter(text);
+    if family == Family::Go
+        && declaration.kind == Kind::Method
+        && Conventions::of(Some(family)).implicit_methods.has(name)
+    {
+        Some(format!("a library may look for {name} by its name"))
+    } else if Rules::of(Some(family)).dynamic && declaration.kind.is_callable() {
+        let prefix = prefixes.find(|found| name.starts_with(&found[1]) && *name != found[1])?;
+        Some(format!("a name that is made from \"{}\" may mean {name}", &prefix[1]))
+    } else {
+        None
+    }
 }

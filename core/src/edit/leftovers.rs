@@ -1,17 +1,19 @@
 //! Lists the uses of deleted declarations that are still there after every edit of the call.
 
+use pillion_analysis::graph::Graph;
+use pillion_analysis::index;
 use pillion_analysis::references::{self, ReferenceKind, Use};
 use pillion_analysis::symbol::Symbol;
-use pillion_syntax::{Family, Kind};
+use pillion_syntax::{Declaration, Family, Kind};
 use pillion_workspace::provenance::{Certainty, Completeness};
 use pillion_workspace::servers::FilePosition;
 use pillion_workspace::text::{Splice, TextEdit};
 use pillion_workspace::words::count;
-use pillion_workspace::{Error, Result, Text, WorkPath};
+use pillion_workspace::{Error, Result, Text, WorkPath, pattern};
 
 use super::code::Code;
 use super::draft::{Deleted, Draft};
-use super::inherited::{asserted_by_name, is_found_by_name};
+use super::inherited::{is_found_by_name, sought_at_run_time};
 
 const USES_SHOWN: usize = 20;
 
@@ -36,13 +38,30 @@ pub fn note_deleted(draft: &mut Draft, symbol: &Symbol, is_safe: bool) -> Result
         }
         draft.cautions.push(use_by_name);
     } else {
-        draft.cautions.extend(asserted_by_name(family, declaration));
+        draft.cautions.extend(sought_at_run_time(symbol));
+    }
+    if family == Some(Family::Python) {
+        draft.cautions.extend(kept_by_its_class(draft, symbol)?);
     }
     let runs = source.is_some_and(|it| it.family != Family::Rust && it.has_effects(declaration.span));
     let is_value = matches!(declaration.kind, Kind::Variable | Kind::Constant);
     draft.cautions.extend((is_safe && is_value && runs).then(|| format!("the call in {name}'s value no longer runs")));
     draft.deleted.push(Deleted { symbol: symbol.clone(), without, is_safe });
     Ok(())
+}
+
+/// Python finds a member of an enumeration by its value, and a base can keep its subclasses.
+fn kept_by_its_class(draft: &Draft, symbol: &Symbol) -> Result<Option<String>> {
+    let Declaration { name, kind, parent, name_span, .. } = symbol.declaration();
+    let class = parent.map(|parent| &symbol.outline.declarations[parent as usize]);
+    if !kind.is_callable() && class.is_some_and(|it| pattern!(r"\(.*(?:Enum|Flag|Choices)\b").is_match(&it.signature)) {
+        return Ok(Some(format!("{name} may be looked up by its value")));
+    } else if *kind != Kind::Class {
+        return Ok(None);
+    }
+    let graph = Graph::over(draft.call, index::snapshot(&draft.call.host), std::slice::from_ref(&symbol.document))?;
+    let is_kept = graph.symbol_at(symbol.path(), name_span.start).is_some_and(|it| graph.is_registered_by_base(it));
+    Ok(is_kept.then(|| format!("{name}'s base may have kept it")))
 }
 
 pub fn list(draft: &mut Draft) -> Result<()> {

@@ -101,6 +101,7 @@ pub fn change(draft: &mut Draft, symbol: &Symbol, wanted: &[String], argument: O
     {
         draft.cautions.push("a library may call it too, with the arguments that it gave before".to_owned());
     }
+    draft.cautions.extend((declaration.name == "__call__").then(|| "calls of its objects are left".to_owned()));
     for (doubt, sites) in doubts.into_iter().chain([(Doubt::Reordered, reordered)]) {
         draft.list(doubt.explain(), sources.describe(sites));
     }

@@ -104,3 +104,14 @@ fn a_test_comes_with_its_target_and_modules() {
     assert_eq!(tests[0]["unit"], json!({ "tool": "cargo", "manifest": "money/Cargo.toml", "target": ["--lib"] }));
     assert_eq!(tests[2]["unit"]["target"], json!(["--test", "rates"]));
 }
+
+#[test]
+fn a_format_strings_width_is_a_use() {
+    let code =
+        "const WIDTH: usize = 4;\nfn pad() -> String { format!(\"{:WIDTH$}\", 1) }\n#[test]\nfn pads() { pad(); }";
+    let project = committed(&format!("//- Cargo.toml\n[package]\nname = \"a\"\n//- src/lib.rs\n{code}"));
+    check(&project, &[("src/lib.rs", "= 4", "= 5", "pads")]);
+    assert!(!project.ok("unused", serde_json::json!({})).contains("WIDTH"));
+    project.ok("move_symbol", serde_json::json!({ "symbols": ["pad"], "newPath": "src/b.rs" }));
+    assert!(project.read("src/b.rs").contains("use crate::WIDTH;"), "{}", project.read("src/b.rs"));
+}

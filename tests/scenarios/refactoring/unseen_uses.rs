@@ -139,3 +139,54 @@ fn javascript_constructs_and_loads_where_no_server_looks() {
         assert_has(&project.read("math.js"), &["export { add } from"]);
     }
 }
+
+#[test]
+fn python_finds_classes_members_and_values_without_their_names() {
+    require!("pyright-langserver");
+    let project = patient(
+        "
+        //- a.py
+        import enum
+        class Status(enum.Enum):
+            DONE = 'done'
+        class Plugin:
+            def __init_subclass__(cls): print(cls)
+            def __call__(self, one, other): return getattr(self, f'visit_{one}')
+            def visit_number(self): pass
+        class Csv(Plugin): pass
+        debug = False
+        //- b.py
+        import a
+        print(a.Status['DONE'])
+        setattr(a, 'debug', True)
+        ",
+    );
+    let delete = |symbol: &str| json!({ "symbol": symbol, "dryRun": true });
+    let rename = |symbol: &str| json!({ "symbol": symbol, "newName": "other", "dryRun": true });
+    assert_cautions(&project, "delete_symbol", delete("DONE"), "by its value");
+    assert_cautions(&project, "delete_symbol", delete("visit_number"), "made from \"visit_\"");
+    assert_cautions(&project, "delete_symbol", delete("Csv"), "may have kept it");
+    assert_cautions(&project, "rename", rename("DONE"), "may be incomplete");
+    assert_cautions(&project, "rename", rename("debug"), "may be incomplete");
+    assert!(!project.ok("unused", json!({})).contains("Csv"));
+    let swap = json!({ "symbol": "__call__", "parameters": ["other", "one"], "dryRun": true });
+    assert_cautions(&project, "change_signature", swap, "calls of its objects are left");
+    assert_cautions(
+        &project,
+        "move_symbol",
+        json!({ "symbols": ["Csv"], "newPath": "c.py" }),
+        "only where c.py is imported",
+    );
+}
+
+#[test]
+fn a_nested_java_class_still_constructs_its_host_and_a_licence_moves_whole() {
+    let project = Project::new(
+        "//- src/p/Cart.java\n/* Licence */\npackage p;\n\npublic class Cart {\n    public Cart() {}\n
+    public static class Builder {\n        Cart get() { return new Cart(); }\n    }\n}",
+    );
+    project.ok("move_symbol", json!({ "symbols": ["Builder"], "newPath": "src/p/Carts.java" }));
+    assert_has(&project.read("src/p/Carts.java"), &["return new Cart();"]);
+    let reply = project.ok("move_symbol", json!({ "symbols": ["Carts"], "newPath": "src/q/Carts.java" }));
+    assert!(!reply.contains("dropped"), "{reply}");
+}

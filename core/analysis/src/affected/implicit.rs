@@ -10,6 +10,7 @@ use super::dependents::Node;
 use super::suite::stem_of;
 use crate::graph::{Callee, Link, Reference, Symbol, folder_of};
 use crate::index::FileId;
+use crate::search::{is_format_capture, words_in};
 
 impl Side<'_> {
     /// `uses` are those outside the declaration itself.
@@ -281,9 +282,7 @@ impl Side<'_> {
         let mut nodes = Vec::new();
         for file in self.mentioning(constant.file, name).into_iter().chain([constant.file]) {
             let (text, outline) = (self.text(file), &self.graph.facts(file).outline);
-            let capture = format!("{{{name}");
-            let starts = text.match_indices(&capture).map(|(start, _)| start);
-            let starts = starts.filter(|start| text[start + capture.len()..].starts_with(['}', ':']));
+            let starts = words_in(&text, name).filter(|word| is_format_capture(&text, word)).map(|word| word.start);
             nodes.extend(
                 starts
                     .filter_map(|start| outline.enclosing(start as u32))

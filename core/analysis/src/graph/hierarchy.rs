@@ -1,6 +1,6 @@
 //! Which type a member belongs to, which types extend which, and which methods override which.
 
-use pillion_syntax::{Kind, ModuleStyle, Relation, RelationKind, UseKind, Value};
+use pillion_syntax::{Family, Kind, ModuleStyle, Relation, RelationKind, UseKind, Value};
 
 use super::{Graph, Meaning, Symbol, push_new};
 use crate::index::FileId;
@@ -77,6 +77,18 @@ impl Graph {
         let declaration = self.declaration(symbol);
         declaration.kind == Kind::Constructor
             || declaration.kind == Kind::Method && self.rules(symbol.file).constructors.has(&declaration.name)
+    }
+
+    /// Whether a Python class has a base that hears of each new subclass, and may keep it.
+    pub fn is_registered_by_base(&self, class: Symbol) -> bool {
+        let is_listener = |base: &Symbol| {
+            let signature = &self.declaration(*base).signature;
+            *base != class && !self.own_members(*base, "__init_subclass__").is_empty()
+                || signature.contains("metaclass=") && !signature.contains("ABCMeta")
+        };
+        self.family(class.file) == Some(Family::Python)
+            && self.declaration(class).kind == Kind::Class
+            && self.with_ancestors(&[class]).iter().any(is_listener)
     }
 
     /// These types, and all that they inherit from.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use pillion_syntax::{Declaration, Family, FileFacts};
-use pillion_workspace::Document;
+use pillion_workspace::{Document, pattern};
 
 use super::site::Site;
 use super::survey::Survey;
@@ -59,8 +59,11 @@ pub fn in_document(survey: &Survey<'_>, symbol: Symbol, document: &Document) -> 
             _ if family != own_family => mention.is_path_in_string(declaration, &module),
             _ if facts.is_some_and(|facts| is_title(facts, &range)) => false,
             _ => {
-                let is_looked_up =
-                    is_distinctive(mention.name) || declaration.kind.is_callable() || declaration.kind.is_type();
+                let is_looked_up = is_distinctive(mention.name)
+                    || declaration.kind.is_callable()
+                    || declaration.kind.is_type()
+                    || pattern!(r"^[A-Z][A-Z0-9]{2,}$").is_match(mention.name)
+                    || pattern!(r"(?:attr|patch\.object)\(").is_match(before);
                 mention.is_quoted() && is_looked_up
                     || mention.is_path_in_string(declaration, &module)
                     || is_in_doctest(&text[..range.start], before)

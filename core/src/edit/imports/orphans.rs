@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use pillion_analysis::graph::{Graph, folder_of};
-use pillion_analysis::search::{Corpus, word_pattern, words_in};
+use pillion_analysis::search::{Corpus, is_format_capture, word_pattern, words_in};
 use pillion_analysis::{Analysis, index};
 use pillion_syntax::{Family, Import, Span, UseKind};
 use pillion_workspace::{Document, Result, WorkPath, pattern};
@@ -90,7 +90,7 @@ fn is_named(code: &Code<'_>, import: &Import, name: &str, removed: &str) -> bool
         match around.iter().any(|node| node.is_comment) {
             true => code.rules.names_in_tags && code.text.line(code.text.line_of(range.start)).contains('@'),
             false if code.family == Family::Rust => {
-                !around.is_empty() && code.text[..range.start].ends_with(['{', '"'])
+                !around.is_empty() && (code.text[..range.start].ends_with('"') || is_format_capture(code.text, &range))
             }
             false => code.rules.names_in_strings && !around.is_empty() && is_code_in_string(code, &around),
         }

@@ -69,7 +69,7 @@ fn check_filled_values(moving: &Move<'_>, moved: &[&Declaration], draft: &mut Dr
     Ok(())
 }
 
-/// A decorator, or an import for its effect, runs only if its file is loaded.
+/// A decorator, a base's hook, or an import for its effect, runs only if its file is loaded.
 fn note_unloaded(moving: &Move<'_>, moved: &[&Declaration], draft: &mut Draft) -> Result<()> {
     let (source, target) = (&moving.source.code, moving.target.code.path);
     let is_for_effect = |it: &&Import| {
@@ -84,8 +84,10 @@ fn note_unloaded(moving: &Move<'_>, moved: &[&Declaration], draft: &mut Draft) -
         .iter()
         .filter(is_for_effect)
         .find(|it| moving.target.code.facts.imports.iter().all(|other| other.module != it.module));
-    let decorated = moved.iter().find(|it| has_active_decorator(it));
-    if decorated.is_none() && lacked.is_none() {
+    let decorated = moved.iter().find(|it| has_active_decorator(it)).map(|it| format!("{}'s decorator runs", it.name));
+    let subclass = moving.symbols.iter().find(|it| moving.graph.is_registered_by_base(**it));
+    let registered = decorated.or(subclass.map(|it| format!("{}'s base hears of it", moving.declaration(*it).name)));
+    if registered.is_none() && lacked.is_none() {
         return Ok(());
     }
     let call = draft.view();
@@ -94,8 +96,8 @@ fn note_unloaded(moving: &Move<'_>, moved: &[&Declaration], draft: &mut Draft) -
     let loads = |from: Option<FileId>, to: Option<FileId>| {
         from.zip(to).and_then(|(from, to)| path(&call, &graph, from, to)).is_some()
     };
-    if let Some(decorated) = decorated.filter(|_| !loads(from, to)) {
-        draft.cautions.push(format!("{}'s decorator runs only where {target} is imported", decorated.name));
+    if let Some(registered) = registered.filter(|_| !loads(from, to)) {
+        draft.cautions.push(format!("{registered} only where {target} is imported"));
     }
     if let Some(lacked) = lacked.filter(|_| !loads(to, from)) {
         draft.cautions.push(format!("{target} does not load {}", lacked.module));

@@ -151,7 +151,9 @@ fn bring(moving: &mut Move<'_>, used: &Use, host: Option<Symbol>) -> Result<()> 
         .filter(|it| moving.takes(*it) && graph.declaration(*it).kind.is_type())
         .any(|it| graph.members_of(&[it], name).contains(&first));
     let Some(outermost) = graph.lineage(first).last().filter(|_| !is_inherited) else { return Ok(()) };
-    if let Some(owner) = graph.declaration(first).owner().filter(|_| graph.parent(first) != host) {
+    if let Some(owner) =
+        graph.declaration(first).owner().filter(|_| graph.parent(first) != host && !graph.is_constructor(first))
+    {
         moving.splice(source.document, used.start as usize..used.start as usize, format!("{owner}."));
     }
     import(

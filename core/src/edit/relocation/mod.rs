@@ -66,6 +66,7 @@ pub fn move_symbols(draft: &mut Draft, symbols: &[Symbol], new_path: &str) -> Re
     }
     moving.perform(draft)?;
     orphans::prune(draft)?;
+    super::comments::note_lost(&call, draft);
     match family {
         Family::Go => go::check_cycles(&moving, &draft.view())?,
         Family::Jvm => java::delete_if_empty(draft, source)?,
@@ -74,7 +75,6 @@ pub fn move_symbols(draft: &mut Draft, symbols: &[Symbol], new_path: &str) -> Re
     }
     effects::check(&moving, draft)?;
     try_out(&call, draft, "not moved")?;
-    super::comments::note_lost(&call, draft);
     if !skipped.is_empty() {
         draft.cautions.push("may be incomplete".to_owned());
         draft.notes.push(skipped_line(&skipped).trim_end().to_owned());

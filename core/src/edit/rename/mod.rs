@@ -23,7 +23,7 @@ use pillion_workspace::{Document, Error, Result};
 use plan::Plan;
 
 use super::draft::Draft;
-use super::inherited::asserted_by_name;
+use super::inherited::sought_at_run_time;
 use super::refactor::{ask_about, perform};
 
 const BY_HAND: &str = "A rename is exact or not made: `references` lists the uses, for `apply`.";
@@ -61,7 +61,7 @@ pub fn rename(draft: &mut Draft, symbol: &Symbol, new: &str) -> Result<()> {
             .run(candidates)?;
         draft.notes.extend(rename_missed(&mut plan, &sources, &mut missed)?);
         capture::check_uses(&plan, &survey, &symbols, survey.beside(own))?;
-        draft.cautions.extend(left_interface(&plan, &survey, own));
+        draft.cautions.extend(left_interface(&plan, &survey, own).or_else(|| sought_at_run_time(symbol)));
     }
     if symbol.declaration().kind == pillion_syntax::Kind::Field {
         missed.possible.extend(copied_with(&survey, old));
@@ -90,8 +90,7 @@ fn left_interface(plan: &Plan<'_>, survey: &Survey<'_>, own: graph::Symbol) -> O
     let (graph, family) = (&survey.graph, survey.graph.family(own.file));
     let is_left = |member: &graph::Symbol| survey.declared(*member).is_some_and(|site| !plan.covers(&site));
     let left = graph.overridden(own).into_iter().find(is_left).filter(|_| family == Some(Family::Go));
-    let left = left.map(|member| format!("it no longer implements {}", graph.declaration(member).qualified));
-    left.or_else(|| asserted_by_name(family, graph.declaration(own)))
+    left.map(|member| format!("it no longer implements {}", graph.declaration(member).qualified))
 }
 
 /// Where a comment still has the old name, if that is no ordinary word and nothing else bears it.

@@ -8,12 +8,14 @@ use std::collections::BTreeMap;
 
 use pillion_analysis::graph::modules::folders_around;
 use pillion_analysis::graph::{Symbol, folder_of, join};
+use pillion_analysis::search::is_format_capture;
 use pillion_syntax::{Family, Import, Kind, Span};
 use pillion_workspace::{Document, Result, Text, WorkPath, pattern};
+use regex::Match;
 
 use super::plan::{File, Move};
 use super::{loading, rust, specifier};
-use crate::edit::code::{Code, words};
+use crate::edit::code::Code;
 use crate::edit::draft::Draft;
 use crate::edit::imports::{Item, traits};
 use crate::edit::moving::python::is_package;
@@ -160,10 +162,10 @@ fn names_in_strings<'c>(code: &Code<'c>) -> Vec<(Span, &'c str)> {
                 || pattern!(r"(?:cast\(|bound=|TypeAlias\s*=|[A-Z]\w*\[(?:[^\]]*,)?)\s*$").is_match(lead)
         };
         let is_code = code.family == Family::Python && is_type();
-        let is_captured = |at: usize| code.family == Family::Rust && code.slice(string)[..at].ends_with('{');
-        found.extend(
-            words(code.slice(string)).filter(|(at, _)| is_code || is_captured(*at)).map(|(_, word)| (string, word)),
-        );
+        let text = code.slice(string);
+        let is_captured = |word: &Match<'_>| code.family == Family::Rust && is_format_capture(text, &word.range());
+        let names = pattern!(r"[^\W\d]\w*").find_iter(text).filter(|word| is_code || is_captured(word));
+        found.extend(names.map(|word| (string, word.as_str())));
     }
     found
 }
