@@ -24,6 +24,7 @@ pub struct Track {
     serials: u64,
     /// Hunks that later changes took away, each group with the text that last had it. `git stash pop` or an
     /// editor's undo may bring them back.
+    #[serde(default)]
     shelves: Vec<Track>,
 }
 
