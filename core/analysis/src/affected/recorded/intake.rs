@@ -7,7 +7,7 @@ use pillion_workspace::{Result, WorkPath};
 use rustc_hash::FxHashMap;
 
 use super::drift::{Drift, shape_of};
-use super::hidden;
+use super::{caches, hidden};
 use crate::Analysis;
 use crate::affected::changes::why_not_source;
 use crate::affected::conventions::Naming;
@@ -225,7 +225,7 @@ impl Reader<'_> {
         let shares_process =
             |symbol: &&Symbol| !matches!(side.conventions(symbol.file).naming, Naming::Function | Naming::ModulePath);
         for (askers, fillers) in
-            hidden::caches(side, &self.sets.iter().flatten().filter(shares_process).copied().collect())
+            caches::among(side, &self.sets.iter().flatten().filter(shares_process).copied().collect())
         {
             let asking = Vec::from_iter(self.sets.iter().map(|set| askers.iter().any(|asker| set.contains(asker))));
             // Only what ran beside the cache can have filled it.

@@ -1,5 +1,6 @@
 //! Narrows the graph's selection by recorded coverage, and leaves to the graph each test whose record is in doubt.
 
+mod caches;
 mod drift;
 mod frontier;
 mod hidden;
