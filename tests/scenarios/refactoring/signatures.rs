@@ -249,3 +249,31 @@ fn a_property_keeps_its_signature_and_a_decorated_function_may_have_unseen_calle
     assert_refused(&project, "change_signature", add("total"), &["the language calls it with"]);
     assert_has(&project.ok("change_signature", add("close")), &["a library may call it too"]);
 }
+
+#[test]
+fn go_leaves_the_calls_of_a_librarys_method_that_fits_the_same_interface() {
+    require!("gopls");
+    let project = patient(
+        r#"
+        //- go.mod
+        module m
+
+        go 1.22
+        //- a.go
+        package m
+
+        import "io"
+
+        type File struct{}
+
+        func (File) Close() error { return nil }
+
+        func both(own File, other io.Closer) {
+            own.Close()
+            other.Close()
+        }
+        "#,
+    );
+    project.ok("change_signature", json!({ "symbol": "File.Close", "parameters": ["n int"], "argument": "7" }));
+    assert_has(&project.read("a.go"), &["own.Close(7)", "other.Close()"]);
+}

@@ -8,7 +8,7 @@ use pillion_analysis::references::{CrossCheck, Site, Sources, Survey, Unseen, tw
 use pillion_analysis::search::words_in;
 use pillion_analysis::symbol::Symbol;
 use pillion_syntax::{Node, Tokens, UseKind};
-use pillion_workspace::servers::{self, FilePosition, Lookup, ServerError, ServerReply, Thoroughness};
+use pillion_workspace::servers::{self, Definition, FilePosition, Lookup, ServerError, ServerReply, Thoroughness};
 use pillion_workspace::{Error, Result, pattern};
 
 use super::BY_HAND;
@@ -45,7 +45,8 @@ impl<'a> Family<'a> {
             own.ok_or_else(|| Error::refused(format!("{} is in a file too large to parse. {BY_HAND}", symbol.id())))?;
         let members = members(&survey, own);
         // tsserver counts the member that a method overrides among its references, also a library's.
-        let is_foreign = |found| Site::of(found).is_none_or(|site| !sources.is_the_projects(&site.path));
+        let is_foreign =
+            |found: &servers::Location| Site::of(found).is_none_or(|site| !sources.is_the_projects(&site.path));
         let is_inherited = survey.graph.family(own.file) == Some(pillion_syntax::Family::JavaScript)
             && !survey.graph.foreign_supertypes(own).is_empty()
             && !survey.graph.is_constructor(own)
@@ -69,6 +70,13 @@ impl<'a> Family<'a> {
         sites.iter_mut().for_each(|site| narrow(site, &declaration.name));
         sites.retain(|site| !sources.is_import(site) && !sources.is_declaration(site) && !site.is_quoted());
         Site::put_in_order(&mut sites);
+        if survey.graph.family(own.file) == Some(pillion_syntax::Family::Go) && survey.graph.is_member(own) {
+            // gopls counts the calls of any method that shares an interface with it, also a library's.
+            let found = call.definitions(symbol.path(), &Vec::from_iter(sites.iter().map(Site::spot)), thoroughness);
+            let is_librarys =
+                |it: &Definition| matches!(it, Definition::Found(all) if !all.is_empty() && all.iter().all(is_foreign));
+            sites = sites.into_iter().zip(&found).filter(|(_, it)| !is_librarys(it)).map(|(site, _)| site).collect();
+        }
         // A text that only names it needs no change.
         missed.possible.retain(|site| {
             site.text[site.range.end..].starts_with('(')
