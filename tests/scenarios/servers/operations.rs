@@ -18,6 +18,8 @@ fn perform(project: &Project, changes: &str) -> Reply {
            const create = (name, options) => ({{ kind: 'create', uri: at(name), options }});
            const move = (from, to, options) => ({{ kind: 'rename', oldUri: at(from), newUri: at(to), options }});
            const remove = (name, options) => ({{ kind: 'delete', uri: at(name), options }});
+           const name = {{ start: {{ line: 0, character: 4 }}, end: {{ line: 0, character: 8 }} }};
+           const rename = {{ ...prepend('a.py'), edits: [{{ range: name, newText: 'size' }}] }};
            return {{ documentChanges: [{changes}] }};
          }};"
     );
@@ -43,9 +45,21 @@ fn operations_follow_their_options_and_each_other() {
     ];
     for (changes, b, c) in cases {
         let project = project(FILES, "");
-        let reply = perform(&project, changes).ok();
+        let reply = perform(&project, &format!("rename, {changes}")).ok();
         assert_eq!([project.read("b.py"), project.read("c.py")], [b, c], "{changes}\n{reply}");
     }
+}
+
+#[test]
+fn a_rename_of_something_else_is_asked_again_and_then_refused() {
+    let astray = "prepend('b.py', 'x'), move('b.py', 'size.py')";
+    let refused = project(FILES, "");
+    assert_has(&perform(&refused, astray).text, "would rename something other than `area`");
+    assert_eq!([refused.read("a.py"), refused.read("b.py")], ["def area(): pass\n", "b = 1\n"]);
+
+    let mended = project(FILES, "");
+    perform(&mended, &format!("...((globalThis.asked = !globalThis.asked) ? [{astray}] : [rename])")).ok();
+    assert_eq!([mended.read("a.py"), mended.read("b.py")], ["def size(): pass\n", "b = 1\n"]);
 }
 
 #[test]

@@ -10,7 +10,7 @@ use pillion_workspace::words::count;
 use pillion_workspace::{Error, Result, pattern};
 
 use super::plan::Plan;
-use super::{BY_HAND, as_name, capture, trial};
+use super::{BY_HAND, as_name, capture, server, trial};
 use crate::edit::calls::parameters::{Parameters, Role};
 use crate::edit::calls::{arguments, family};
 use crate::edit::code::Code;
@@ -60,7 +60,7 @@ pub fn at(draft: &mut Draft, spot: &FilePosition, new: &str) -> Result<()> {
 }
 
 fn by_server(draft: &mut Draft, plan: &mut Plan<'_>, spot: &FilePosition) -> Result<String> {
-    match ask(draft, plan.before, |call| call.servers()?.rename(call, spot, plan.new)) {
+    match ask(draft, plan.before, |call| server::rename(call, spot, plan.new)) {
         Err(ServerError::Absent(why)) | Ok(ServerReply { doubt: Some(why), .. }) => {
             Err(Error::unavailable(format!("{why}. {BY_HAND}")))
         }

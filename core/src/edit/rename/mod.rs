@@ -5,6 +5,7 @@
 pub mod capture;
 mod local;
 mod plan;
+mod server;
 pub mod target;
 mod trial;
 
@@ -35,7 +36,7 @@ pub fn rename(draft: &mut Draft, symbol: &Symbol, new: &str) -> Result<()> {
     }
     let (before, mut declined) = (draft.view(), None);
     let ServerReply { server, value: operations, doubt } =
-        match ask_about(draft, symbol, |call, spot| call.servers()?.rename(call, spot, new)) {
+        match ask_about(draft, symbol, |call, spot| server::rename(call, spot, new)) {
             Err(ServerError::Absent(why)) => return Err(Error::unavailable(format!("{why}. {BY_HAND}"))),
             Err(why @ ServerError::Declined(_)) if is_outside_the_build(&before, symbol) => {
                 declined = Some(Error::from(why));
@@ -143,7 +144,7 @@ fn rename_related(
         next += 1;
         if let Some(site) = survey.declared(symbol).filter(|site| !plan.covers(site)) {
             // No server answers for a file that is in none of its builds, and then the graph has to find the uses.
-            if let Ok(answer) = call.servers().and_then(|servers| servers.rename(call, &site.spot(), plan.new)) {
+            if let Ok(answer) = server::rename(call, &site.spot(), plan.new) {
                 plan.add(draft, &answer.server, answer.value)?;
             }
             plan.rename(vec![site]);

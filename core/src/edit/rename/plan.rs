@@ -186,7 +186,7 @@ impl Outcome {
 }
 
 /// jdtls and pylsp replace a whole passage to rename the names in it.
-fn by_words(base: &str, splice: &Splice) -> Vec<Splice> {
+pub fn by_words(base: &str, splice: &Splice) -> Vec<Splice> {
     let old = &base[splice.range.clone()];
     if pieces(old).count() != pieces(&splice.text).count() {
         return vec![splice.clone()];
