@@ -29,7 +29,9 @@ pub type Tree = BTreeMap<String, String>;
 /// Everything in the project, folders and `.git` included.
 pub fn tree(project: &Project) -> Tree {
     fn add(root: &Path, folder: &Path, tree: &mut Tree) {
-        for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+        // The portable watcher makes and removes one of these at any time.
+        let is_cookie = |entry: &fs::DirEntry| entry.file_name().to_string_lossy().starts_with(".pillion-cookie-");
+        for path in fs::read_dir(folder).unwrap().map(Result::unwrap).filter(|it| !is_cookie(it)).map(|it| it.path()) {
             let metadata = fs::symlink_metadata(&path).unwrap();
             let content = match fs::read_link(&path) {
                 Ok(target) => format!("-> {}", target.display()),

@@ -126,6 +126,9 @@ fn an_agent_needs_force_to_undo_another_connected_agent_or_a_save_and_a_person_n
     let editor = Editor::own(&project);
     editor.open("c.txt");
     editor.append("c.txt", "typed\n");
+    editor.sync();
+    // A write that comes before its `didSave` is the editor's only if the typing has been seen.
+    first.ok("log", json!({}));
     editor.save("c.txt");
     assert_has(&first.err("revert", all_to("c1")), &["what the person saved in c.txt"]);
 }
