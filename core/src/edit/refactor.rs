@@ -28,7 +28,7 @@ pub fn ask_about<T>(
         let Some(file) = draft.files.get(symbol.path()).filter(|file| file.is_changed()) else {
             return Some(symbol.spot());
         };
-        let document = draft.call.view.read(file.moved_from.as_ref().unwrap_or(symbol.path())).ok()?;
+        let document = draft.call.view.read(draft.earlier_path(symbol.path())).ok()?;
         let (outline, name) = (symbol::outline_of(draft.call, &document), symbol.declaration().name_span.range());
         let mut names = outline.declarations.iter().map(|declared| declared.name_span.range());
         let offset = names.find(|earlier| file.follow(earlier.clone()).as_ref() == Some(&name))?.start;

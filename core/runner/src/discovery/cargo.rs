@@ -79,9 +79,12 @@ fn features_from_workspace(site: &Site) -> BTreeSet<String> {
     let mut above = site.folder.and_above().map(|folder| (manifest_in(&folder), folder));
     let Some((workspace, root)) = above.find(|(manifest, _)| manifest.is_workspace()) else { return BTreeSet::new() };
     let is_member = |folder: &WorkPath| folder.strip_folder(&root).is_some_and(|it| workspace.has_member(it));
+    if !is_member(&site.folder) {
+        return BTreeSet::new();
+    }
     let manifests = site.analysis.workspace.files.paths_where(|path| path.file_name() == site.manifest);
     let (own, mut features) = (manifest_in(&site.folder), BTreeSet::new());
-    for member in manifests.iter().filter_map(WorkPath::parent).filter(|it| is_member(it) && is_member(&site.folder)) {
+    for member in manifests.iter().filter_map(WorkPath::parent).filter(is_member) {
         let manifest = manifest_in(&member);
         let required =
             manifest.features_required().filter(|(package, _)| Some(*package) == own.field("package", "name"));

@@ -2,24 +2,26 @@
 
 use pillion_analysis::Analysis;
 use pillion_analysis::search::words_in;
-use pillion_workspace::servers::{FileOperation, FilePosition, ServerError, ServerReply, ServerResult};
+use pillion_workspace::servers::{FileOperation, FilePosition, ServerError, ServerResult};
 
 use super::plan::by_words;
 
 /// A server that still has a file's earlier tree renames whatever stood at the place then, so it is asked twice.
 pub fn rename(call: &Analysis, spot: &FilePosition, new: &str) -> ServerResult<Vec<FileOperation>> {
     let old = spot.word();
-    let is_astray = |reply: &ServerReply<Vec<FileOperation>>| renames_another(&reply.value, old);
     let ask = || call.servers()?.rename(call, spot, new);
-    match ask()? {
-        first if !is_astray(&first) => Ok(first),
-        _ => match ask()? {
-            second if !is_astray(&second) => Ok(second),
-            ServerReply { server, .. } => Err(ServerError::Unusable(format!(
-                "{server} would rename something other than `{old}`, so nothing is changed. Try again"
-            ))),
-        },
+    let first = ask()?;
+    if !renames_another(&first.value, old) {
+        return Ok(first);
     }
+    let second = ask()?;
+    if !renames_another(&second.value, old) {
+        return Ok(second);
+    }
+    let server = second.server;
+    Err(ServerError::Unusable(format!(
+        "{server} would rename something other than `{old}`, so nothing is changed. Try again"
+    )))
 }
 
 /// Whether there are edits, and none is at or beside the old name.

@@ -26,13 +26,15 @@ pub fn among(side: &Side, executed: &BTreeSet<Symbol>) -> Vec<(Vec<Symbol>, BTre
             .any(|it| wrapper.is_match(it))
     };
     let cache = |symbol: &Symbol| {
-        let askers = match is_wrapped(*symbol) {
-            true => graph.uses(*symbol).into_iter().filter_map(|used| used.within).chain([*symbol]).collect(),
-            false => Some(vec![*symbol]).filter(|_| remembers(side, *symbol) || writes_shared_state(side, *symbol))?,
-        };
+        let has_wrapper = is_wrapped(*symbol);
+        if !(has_wrapper || remembers(side, *symbol) || writes_shared_state(side, *symbol)) {
+            return None;
+        }
+        let users = Vec::from_iter(graph.uses(*symbol).into_iter().filter_map(|used| used.within));
+        let askers = users.iter().filter(|_| has_wrapper).chain([symbol]).copied().collect();
         // In `get = once(build)`, the value names what fills it.
-        let values = graph.uses(*symbol).into_iter().filter_map(|used| used.within);
-        let values = values.filter(|it| matches!(graph.declaration(*it).kind, Kind::Variable | Kind::Constant));
+        let values =
+            users.into_iter().filter(|it| matches!(graph.declaration(*it).kind, Kind::Variable | Kind::Constant));
         let (mut fillers, mut pending) = (BTreeSet::from([*symbol]), Vec::from_iter(values.chain([*symbol])));
         while let Some(caller) = pending.pop() {
             pending.extend(called_by(side, caller).filter(|it| executed.contains(it) && fillers.insert(*it)));
